@@ -1,0 +1,118 @@
+#include "api/commands/command.h"
+#include "api/operations/collections.h"
+#include "api/operations/reads.h"
+#include "lib/base/fail.h"
+
+namespace docfold::api {
+namespace {
+
+using bson::Builder;
+
+void create(Call& call) {
+  if (call.options.flag("capped")) fail(ErrorCode::InvalidOptions, "capped collections are not supported");
+  call.options.finish();
+  create_collection(call.context, call.collection());
+}
+
+void drop(Call& call) {
+  call.options.finish();
+  const storage::CollectionPointer dropped = drop_collection(call.context, call.collection());
+  if (!dropped) fail(ErrorCode::NamespaceNotFound, "ns not found");
+  call.reply.add("nIndexesWas", dropped->indexes.size() + 1).add("ns", dropped->name.to_string());
+}
+
+void drop_database_command(Call& call) {
+  call.options.finish();
+  drop_database(call.context, call.database);
+  call.reply.add("dropped", call.database);
+}
+
+void rename(Call& call) {
+  const auto from = storage::Namespace::parse(call.options.required_string(call.subject.name));
+  const auto to = storage::Namespace::parse(call.options.required_string("to"));
+  const bool drop_target = call.options.flag("dropTarget");
+  call.options.finish();
+  rename_collection(call.context, from, to, drop_target);
+}
+
+void list_collections_command(Call& call) {
+  const query::Filter filter(call.options.document("filter"));
+  call.options.accept({"cursor", "nameOnly", "authorizedCollections"});
+  call.options.finish();
+  std::vector<bson::Document> entries;
+  for (const storage::CollectionPointer& collection : list_collections(*call.context.reader(), call.database)) {
+    bson::Document entry = bson::make_document([&](Builder& out) {
+      out.add("name", collection->name.collection).add("type", "collection").add("options", bson::View());
+      out.add("info", bson::document([](Builder& info) { info.add("readOnly", false); }));
+      out.add("idIndex", list_indexes(*collection).front().view());
+    });
+    if (filter.matches(entry)) entries.push_back(std::move(entry));
+  }
+  call.context.instance.cursors.open(call.reply, fmt::format("{}.$cmd.listCollections", call.database), list_cursor(std::move(entries)), UINT64_MAX);
+}
+
+void list_databases(Call& call) {
+  const query::Filter filter(call.options.document("filter"));
+  call.options.accept({"nameOnly", "authorizedDatabases"});
+  call.options.finish();
+  const storage::Snapshot snapshot(call.context.store());
+  std::map<std::string_view, double> sizes;
+  for (const auto& [name, collection] : snapshot.catalog()) {
+    for (const storage::RangeId range : collection->ranges()) sizes[name.database] += static_cast<double>(snapshot.estimate_size(range));
+  }
+  double total = 0;
+  call.reply.add("databases", bson::array([&](Builder& list) {
+    for (const auto& entry : sizes) {
+      const bson::Document database = bson::make_document([&](Builder& out) { out.add("name", entry.first).add("sizeOnDisk", entry.second).add("empty", false); });
+      if (filter.matches(database)) list.push(database.view()), total += entry.second;
+    }
+  }));
+  call.reply.add("totalSize", total);
+}
+
+void create_indexes_command(Call& call) {
+  std::vector<storage::Index> indexes;
+  for (const bson::Element& entry : call.options.array("indexes")) {
+    if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "each index must be an object");
+    indexes.emplace_back(entry.value.as_document());
+  }
+  if (indexes.empty()) fail(ErrorCode::BadValue, "Must specify at least one index to create");
+  call.options.finish();
+  const IndexChange change = create_indexes(call.context, call.collection(), std::move(indexes));
+  if (change.before != change.after || change.created_collection) call.reply.add("createdCollectionAutomatically", change.created_collection);
+  call.reply.add("numIndexesBefore", change.before).add("numIndexesAfter", change.after);
+  if (change.before == change.after) call.reply.add("note", "all indexes already exist");
+}
+
+void drop_indexes_command(Call& call) {
+  const bson::Value which = call.options.required("index");
+  call.options.finish();
+  call.reply.add("nIndexesWas", drop_indexes(call.context, call.collection(), which).before);
+  if (which.is(bson::Type::String) && which.as_string() == "*") call.reply.add("msg", "non-_id indexes dropped for collection");
+}
+
+void list_indexes_command(Call& call) {
+  call.options.accept({"cursor"});
+  call.options.finish();
+  const storage::CollectionPointer collection = call.context.reader()->require(call.collection());
+  call.context.instance.cursors.open(call.reply, collection->name.to_string(), list_cursor(list_indexes(*collection)), UINT64_MAX);
+}
+
+constexpr Command commands[] = {
+    {"create", create},
+    {"drop", drop},
+    {"dropDatabase", drop_database_command},
+    {"renameCollection", rename},
+    {"listCollections", list_collections_command},
+    {"listDatabases", list_databases},
+    {"createIndexes", create_indexes_command},
+    {"dropIndexes", drop_indexes_command},
+    {"listIndexes", list_indexes_command},
+    {"ping", [](Call& /*call*/) {}},
+};
+
+}  // namespace
+
+std::span<const Command> catalog_commands() { return commands; }
+
+}  // namespace docfold::api

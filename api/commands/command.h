@@ -1,0 +1,32 @@
+#pragma once
+
+#include "api/context.h"
+#include "lib/bson/options.h"
+
+/// What the files of this folder share. Each holds a family of commands, which only translate: the work is in
+/// api/operations.
+namespace docfold::api {
+
+struct Call {
+  Context context;
+  std::string_view database;
+  /// The command's first field.
+  bson::Element subject;
+  /// A command calls `finish` on these before it changes anything.
+  bson::Options options;
+  bson::Builder& reply;
+
+  /// The collection that the subject names.
+  storage::Namespace collection() const;
+};
+
+struct Command {
+  std::string_view name;
+  void (*run)(Call&);
+};
+
+std::span<const Command> read_commands();
+std::span<const Command> write_commands();
+std::span<const Command> catalog_commands();
+
+}  // namespace docfold::api

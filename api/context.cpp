@@ -1,0 +1,32 @@
+#include "api/context.h"
+
+#include "lib/base/fail.h"
+#include "lib/base/parallel.h"
+#include "mr/script/where.h"
+
+namespace docfold::api {
+
+storage::Resources Context::resources() const { return {.threads = core_count(), .interrupt = interrupt}; }
+
+std::shared_ptr<const storage::Reader> Context::reader() const {
+  if (transaction != nullptr) return {std::shared_ptr<void>(), transaction};
+  return std::make_shared<storage::Snapshot>(store());
+}
+
+void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(storage::Transaction&)> change) const {
+  if (transaction != nullptr) return change(*transaction);
+  storage::Transaction own(store(), std::move(names), interrupt);
+  change(own);
+  own.commit();
+}
+
+void Context::refuse_in_transaction(std::string_view operation) const {
+  if (transaction != nullptr) fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", operation);
+}
+
+query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification) const {
+  const auto where = [&](std::string_view source) { return mr::compile_where(source, reader, name.database, {.interrupt = interrupt, .print = print}); };
+  return query::Filter(specification, std::ref(where));
+}
+
+}  // namespace docfold::api

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "api/open_cursors.h"
+#include "mr/job.h"
+#include "storage/transaction.h"
+
+namespace docfold::api {
+
+/// An open store, with what its users share. Thread-safe.
+struct Instance {
+  explicit Instance(storage::StoreOptions options) : store(std::move(options)) {}
+
+  storage::Store store;
+  OpenCursors cursors;
+};
+
+/// On whose behalf an operation runs: its transaction, its time limit, and where its output goes.
+struct Context {
+  Instance& instance;
+  Interrupt interrupt = {};
+  /// Gets each line that JavaScript prints.
+  std::function<void(std::string_view)> print = {};
+  mr::ProgressCallback progress = {};
+  storage::Transaction* transaction = nullptr;
+
+  storage::Store& store() const { return instance.store; }
+  /// Every core, the default memory limit, and this interrupt.
+  storage::Resources resources() const;
+
+  /// The transaction, or else a new snapshot.
+  std::shared_ptr<const storage::Reader> reader() const;
+  /// Runs `change` in the transaction, or else in a new one on these collections, which it then commits.
+  void write(std::vector<storage::Namespace> names, FunctionRef<void(storage::Transaction&)> change) const;
+  /// Throws Error, naming the operation, if there is a transaction.
+  void refuse_in_transaction(std::string_view operation) const;
+
+  /// Compiles a filter whose `$where` sees the database's `system.js`.
+  query::Filter filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification) const;
+};
+
+}  // namespace docfold::api

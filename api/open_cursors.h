@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "lib/bson/builder.h"
+#include "storage/cursor.h"
+
+namespace docfold::api {
+
+/// The results that clients of the command layer have yet to fetch. Thread-safe.
+class OpenCursors {
+ public:
+  /// Writes the `cursor` field of a reply with the first batch, and keeps the rest under an id.
+  void open(bson::Builder& reply, std::string name, storage::CursorPointer documents, std::optional<std::uint64_t> batch_size, bool single_batch = false);
+  /// The same with the next batch. Throws Error if there is no such cursor.
+  void resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size);
+  bool kill(std::int64_t id);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Entry {
+    std::string name;
+    /// It stands on the next document to give.
+    storage::CursorPointer documents;
+    Clock::time_point last_used = {};
+  };
+
+  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry, std::uint64_t batch_size, bool keep);
+
+  std::mutex mutex_;
+  std::map<std::int64_t, Entry> entries_;
+  std::int64_t last_id_ = 0;
+};
+
+}  // namespace docfold::api

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/context.h"
+#include "lib/bson/options.h"
+
+namespace docfold::api {
+
+/// Runs the `mapReduce` command whose remaining options are given, and writes its reply but for `ok`.
+void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, bson::Builder& reply);
+
+}  // namespace docfold::api

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "api/context.h"
+
+namespace docfold::api {
+
+/// Borrows its documents until the operation returns.
+struct FindRequest {
+  bson::View filter = {};
+  bson::View sort = {};
+  bson::View projection = {};
+  std::uint64_t skip = 0;
+  std::optional<std::uint64_t> limit = {};
+  /// An index's name or key pattern, or missing.
+  bson::Value hint = {};
+};
+
+storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name, const FindRequest& request);
+
+/// The cursor reads the store as it was at this call, and may outlive everything but the Instance.
+storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request);
+std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request);
+/// Pushes the distinct values at a path, in BSON order. Arrays count as their items.
+void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter, bson::Builder& values);
+
+/// A cursor over documents that are at hand.
+storage::CursorPointer list_cursor(std::vector<bson::Document> documents);
+
+}  // namespace docfold::api

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "docfold/export.h"
+
+namespace docfold {
+
+/// MongoDB's error codes. MongoDB also numbers many errors without naming them, so other values occur.
+enum class ErrorCode : int {
+  InternalError = 1,
+  BadValue = 2,
+  FailedToParse = 9,
+  UnsupportedFormat = 12,
+  TypeMismatch = 14,
+  Overflow = 15,
+  InvalidLength = 16,
+  IllegalOperation = 20,
+  InvalidBSON = 22,
+  NamespaceNotFound = 26,
+  IndexNotFound = 27,
+  PathNotViable = 28,
+  FileNotOpen = 38,
+  FileStreamFailed = 39,
+  ConflictingUpdateOperators = 40,
+  CursorNotFound = 43,
+  NamespaceExists = 48,
+  MaxTimeMSExpired = 50,
+  DollarPrefixedFieldName = 52,
+  InvalidIdField = 53,
+  NotSingleValueField = 54,
+  EmptyFieldName = 56,
+  CommandNotFound = 59,
+  ImmutableField = 66,
+  CannotCreateIndex = 67,
+  InvalidOptions = 72,
+  InvalidNamespace = 73,
+  IndexOptionsConflict = 85,
+  IndexKeySpecsConflict = 86,
+  DBPathInUse = 98,
+  WriteConflict = 112,
+  CommandNotSupported = 115,
+  JSInterpreterFailure = 139,
+  ExceededMemoryLimit = 146,
+  InvalidPipelineOperator = 168,
+  CannotIndexParallelArrays = 171,
+  InvalidIndexSpecificationOption = 197,
+  ConversionFailure = 241,
+  NoSuchTransaction = 251,
+  OperationNotSupportedInTransaction = 263,
+  ChecksumMismatch = 288,
+  BSONObjectTooLarge = 10334,
+  DuplicateKey = 11000,
+  Interrupted = 11601,
+  OutOfDiskSpace = 14031,
+};
+
+/// The one exception that docfold throws. `what()` says what happened, where, and what to do.
+class DOCFOLD_API Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  ErrorCode code() const noexcept { return code_; }
+
+  /// MongoDB's `codeName`: "DuplicateKey", or "Location10077" for a code with no name.
+  std::string code_name() const;
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace docfold

@@ -1,0 +1,72 @@
+#include "lib/base/fail.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace docfold {
+
+void throw_error(ErrorCode code, fmt::string_view format, fmt::format_args arguments) {
+  throw Error(code, fmt::vformat(format, arguments));
+}
+
+void fail_with_errno(std::string_view action) {
+  const int cause = errno;
+  fail(cause == ENOSPC ? ErrorCode::OutOfDiskSpace : ErrorCode::FileStreamFailed, "{}: {}", action,
+       std::generic_category().message(cause));
+}
+
+std::string Error::code_name() const {
+#define NAMED(name) \
+  case ErrorCode::name: return #name
+  switch (code_) {
+    NAMED(InternalError);
+    NAMED(BadValue);
+    NAMED(FailedToParse);
+    NAMED(UnsupportedFormat);
+    NAMED(TypeMismatch);
+    NAMED(Overflow);
+    NAMED(InvalidLength);
+    NAMED(IllegalOperation);
+    NAMED(InvalidBSON);
+    NAMED(NamespaceNotFound);
+    NAMED(IndexNotFound);
+    NAMED(PathNotViable);
+    NAMED(FileNotOpen);
+    NAMED(FileStreamFailed);
+    NAMED(ConflictingUpdateOperators);
+    NAMED(CursorNotFound);
+    NAMED(NamespaceExists);
+    NAMED(MaxTimeMSExpired);
+    NAMED(DollarPrefixedFieldName);
+    NAMED(InvalidIdField);
+    NAMED(NotSingleValueField);
+    NAMED(EmptyFieldName);
+    NAMED(CommandNotFound);
+    NAMED(ImmutableField);
+    NAMED(CannotCreateIndex);
+    NAMED(InvalidOptions);
+    NAMED(InvalidNamespace);
+    NAMED(IndexOptionsConflict);
+    NAMED(IndexKeySpecsConflict);
+    NAMED(DBPathInUse);
+    NAMED(WriteConflict);
+    NAMED(CommandNotSupported);
+    NAMED(JSInterpreterFailure);
+    NAMED(ExceededMemoryLimit);
+    NAMED(InvalidPipelineOperator);
+    NAMED(CannotIndexParallelArrays);
+    NAMED(InvalidIndexSpecificationOption);
+    NAMED(ConversionFailure);
+    NAMED(NoSuchTransaction);
+    NAMED(OperationNotSupportedInTransaction);
+    NAMED(ChecksumMismatch);
+    NAMED(BSONObjectTooLarge);
+    NAMED(DuplicateKey);
+    NAMED(Interrupted);
+    NAMED(OutOfDiskSpace);
+  }
+#undef NAMED
+  return fmt::format("Location{}", static_cast<int>(code_));
+}
+
+}  // namespace docfold

@@ -1,0 +1,89 @@
+#include "lib/base/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/fail.h"
+
+namespace docfold {
+
+File::File(std::string path, int flags)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_with_errno("cannot open " + path_);
+}
+
+File File::standard_input() { return {::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"}; }
+
+File File::anonymous(const std::string& folder) {
+  std::string path = folder + "/spill-XXXXXX";
+  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) fail_with_errno("cannot create a temporary file in " + folder);
+  ::unlink(path.c_str());
+  return {descriptor, "a temporary file in " + folder};
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) fail_with_errno("cannot read " + path_);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::size_t File::read(Buffer& out, std::size_t count) {
+  char* start = out.extend(count);
+  std::size_t filled = 0;
+  while (filled < count) {
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, start + filled, count - filled));
+    if (got < 0) fail_with_errno("cannot read " + path_);
+    if (got == 0) break;
+    filled += static_cast<std::size_t>(got);
+  }
+  out.truncate(out.size() - count + filled);
+  return filled;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t wrote = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (wrote < 0) fail_with_errno("cannot write " + path_);
+    bytes.remove_prefix(static_cast<std::size_t>(wrote));
+  }
+}
+
+void File::read_at(std::uint64_t offset, char* out, std::size_t count) const {
+  const ssize_t got = TEMP_FAILURE_RETRY(::pread(descriptor_, out, count, static_cast<off_t>(offset)));
+  if (got < 0) fail_with_errno("cannot read " + path_);
+  if (static_cast<std::size_t>(got) < count) fail(ErrorCode::FileStreamFailed, "{} ends too soon", path_);
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t wrote =
+        TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (wrote < 0) fail_with_errno("cannot write " + path_);
+    bytes.remove_prefix(static_cast<std::size_t>(wrote));
+    offset += static_cast<std::uint64_t>(wrote);
+  }
+}
+
+bool File::try_lock() {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) fail_with_errno("cannot lock " + path_);
+  return false;
+}
+
+std::string read_file(File file, std::size_t limit) {
+  constexpr std::size_t step = 64 << 10;
+  Buffer bytes;
+  while (bytes.size() <= limit && file.read(bytes, step) == step) {
+  }
+  if (bytes.size() > limit) fail(ErrorCode::Overflow, "{} is over the limit of {} MiB", file.path(), limit >> 20);
+  return std::string(bytes.view());
+}
+
+}  // namespace docfold

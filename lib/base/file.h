@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "lib/base/buffer.h"
+
+namespace docfold {
+
+/// An open file. Every call throws Error, naming the file, when it fails.
+class File {
+ public:
+  /// Takes open(2)'s flags.
+  File(std::string path, int flags);
+  static File standard_input();
+  /// A file with no name in `folder`. The system deletes it when it is closed, however the process ends.
+  static File anonymous(const std::string& folder);
+
+  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const std::string& path() const { return path_; }
+  /// Zero for a pipe or a terminal.
+  std::uint64_t size() const;
+
+  /// Appends up to `count` bytes to `out`, fewer only at the end of the file. Returns how many.
+  std::size_t read(Buffer& out, std::size_t count);
+  void write(std::string_view bytes);
+
+  /// These two are safe to call from many threads.
+  void read_at(std::uint64_t offset, char* out, std::size_t count) const;
+  void write_at(std::uint64_t offset, std::string_view bytes);
+
+  /// Takes an exclusive lock that lasts until the file is closed. False if another opener has it.
+  bool try_lock();
+
+ private:
+  File(int descriptor, std::string path) : path_(std::move(path)), descriptor_(descriptor) {}
+
+  std::string path_;
+  int descriptor_;
+};
+
+/// Throws Error if the file cannot be read or holds more than `limit` bytes.
+std::string read_file(File file, std::size_t limit);
+
+}  // namespace docfold

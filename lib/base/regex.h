@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace docfold {
+
+/// A compiled PCRE2 pattern over valid UTF-8. Copies share the compiled code. Safe to match from many threads.
+class Regex {
+ public:
+  /// Byte offsets of one match. They last until this thread's next match, with any pattern.
+  class Match {
+   public:
+    Match(const std::size_t* offsets, std::size_t set_groups) : offsets_(offsets), set_groups_(set_groups) {}
+
+    bool has(std::size_t group) const { return group < set_groups_ && begin(group) != SIZE_MAX; }
+    std::size_t begin(std::size_t group = 0) const { return offsets_[2 * group]; }
+    std::size_t end(std::size_t group = 0) const { return offsets_[2 * group + 1]; }
+
+   private:
+    const std::size_t* offsets_;
+    std::size_t set_groups_;
+  };
+
+  /// `options` holds any of the letters i, m, s and x. Throws Error if the pattern or an option is bad.
+  Regex(std::string_view pattern, std::string_view options);
+
+  /// Not counting the whole match.
+  std::size_t groups() const { return groups_; }
+
+  /// The first match at or after `from`. Throws Error when the search passes the match limit.
+  std::optional<Match> find(std::string_view subject, std::size_t from = 0) const;
+
+ private:
+  std::shared_ptr<void> code_;
+  std::uint32_t groups_ = 0;
+  bool machine_code_ = false;
+};
+
+}  // namespace docfold

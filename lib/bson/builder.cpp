@@ -1,0 +1,38 @@
+#include "lib/bson/builder.h"
+
+
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+
+namespace docfold::bson {
+
+
+
+Type write(Buffer& out, Binary binary) {
+  out.append_number(static_cast<std::uint32_t>(binary.bytes.size()));
+  out.append_number(binary.subtype);
+  out.append(binary.bytes);
+  return Type::Binary;
+}
+
+Type write(Buffer& out, RegularExpression regex) {
+  std::string options(regex.options);
+  std::ranges::sort(options);
+  for (const std::string_view text : {regex.pattern, std::string_view(options)}) {
+    if (text.find('\0') != std::string_view::npos) fail(ErrorCode::BadValue, "a regular expression cannot hold a NUL");
+    out.append(text);
+    out.push('\0');
+  }
+  return Type::Regex;
+}
+
+Type write(Buffer& out, Code code, View scope) {
+  out.append_number(static_cast<std::uint32_t>(4 + code.text.size() + 5 + scope.bytes().size()));
+  write(out, code);
+  write(out, scope);
+  return Type::CodeWithScope;
+}
+
+}  // namespace docfold::bson

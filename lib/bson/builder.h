@@ -1,0 +1,160 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+
+#include "lib/bson/decimal.h"
+#include "lib/bson/object_id.h"
+#include "lib/bson/value.h"
+
+/// Writing BSON. Each `write` appends one payload and returns its type. Names must hold no NUL, and text must be UTF-8.
+namespace docfold::bson {
+
+struct Date {
+  std::int64_t millis;
+};
+
+struct Code {
+  std::string_view text;
+};
+
+struct Binary {
+  std::uint8_t subtype;
+  std::string_view bytes;
+};
+
+struct RegularExpression {
+  std::string_view pattern;
+  std::string_view options;
+};
+
+
+
+inline Type write(Buffer& out, double number) { return out.append_number(number), Type::Double; }
+inline Type write(Buffer& out, std::int32_t number) { return out.append_number(number), Type::Int32; }
+inline Type write(Buffer& out, std::int64_t number) { return out.append_number(number), Type::Int64; }
+inline Type write(Buffer& out, Decimal number) { return out.append_number(number), Type::Decimal; }
+inline Type write(Buffer& out, Date date) { return out.append_number(date.millis), Type::Date; }
+inline Type write(Buffer& out, const ObjectId& id) { return out.append({id.data(), id.size()}), Type::ObjectId; }
+inline Type write(Buffer& out, Value value) { return out.append(value.payload()), value.type(); }
+inline Type write(Buffer& out, View document) { return write(out, document.value()); }
+inline Type write(Buffer& /*out*/, std::nullptr_t) { return Type::Null; }
+
+// A template, so that a string literal does not convert to it.
+Type write(Buffer& out, std::same_as<bool> auto truth) { return out.push(truth ? 1 : 0), Type::Boolean; }
+
+inline Type write(Buffer& out, std::string_view text) {
+  char* at = out.extend(text.size() + 5);
+  store(at, static_cast<std::uint32_t>(text.size() + 1));
+  copy_bytes(at + 4, text);
+  at[4 + text.size()] = '\0';
+  return Type::String;
+}
+
+inline Type write(Buffer& out, Code code) { return write(out, code.text), Type::Code; }
+Type write(Buffer& out, Binary binary);
+/// Sorts the options, as BSON asks. Throws Error if either text holds a NUL.
+Type write(Buffer& out, RegularExpression regex);
+Type write(Buffer& out, Code code, View scope);
+
+/// A count, in the narrowest type that holds it.
+inline Type write(Buffer& out, std::size_t count) {
+  return count <= INT32_MAX ? write(out, static_cast<std::int32_t>(count)) : write(out, static_cast<std::int64_t>(count));
+}
+
+/// A callable that writes a payload itself.
+template <class Writer>
+  requires std::is_invocable_r_v<Type, const Writer&, Buffer&>
+Type write(Buffer& out, const Writer& writer) {
+  return writer(out);
+}
+
+/// Appends one document or array to a buffer, field by field.
+class Builder {
+ public:
+  explicit Builder(Buffer& out) : out_(out), start_(out.size()) { out.extend(4); }
+
+  /// A value that turns out to be missing adds nothing.
+  template <class Content>
+  Builder& add(std::string_view name, const Content& content) {
+    const std::size_t start = out_.size();
+    char* header = out_.extend(name.size() + 2);
+    copy_bytes(header + 1, name);
+    header[name.size() + 1] = '\0';
+    const Type type = write(out_, content);
+    out_.data()[start] = static_cast<char>(type);
+    if (type == Type::Missing) {
+      out_.truncate(start);
+    } else {
+      ++count_;
+    }
+    return *this;
+  }
+
+  Builder& add(const Element& element) { return add(element.name, element.value); }
+
+  Builder& add_all(View document) {
+    for (const Element& element : document) add(element);
+    return *this;
+  }
+
+  /// Adds an array's next item.
+  template <class Content>
+  Builder& push(const Content& content) {
+    std::array<char, 10> digits;
+    return add({digits.data(), std::to_chars(digits.begin(), digits.end(), count_).ptr}, content);
+  }
+
+  std::uint32_t count() const { return count_; }
+  std::size_t size() const { return out_.size() - start_; }
+
+  /// Closes the document. The view lasts until the buffer next changes.
+  View finish() {
+    out_.push('\0');
+    store(out_.data() + start_, static_cast<std::uint32_t>(size()));
+    return View(out_.data() + start_);
+  }
+
+ private:
+  Buffer& out_;
+  std::size_t start_;
+  std::uint32_t count_ = 0;
+};
+
+template <Type ContainerType>
+auto container(const auto& fill) {
+  return [&fill](Buffer& out) {
+    Builder builder(out);
+    fill(builder);
+    builder.finish();
+    return ContainerType;
+  };
+}
+
+/// Content for `add`, `push` or `write`, to use within the same statement: what `fill(Builder&)` adds.
+auto document(const auto& fill) { return container<Type::Document>(fill); }
+auto array(const auto& fill) { return container<Type::Array>(fill); }
+
+Document make_document(const auto& fill) {
+  Buffer bytes;
+  write(bytes, document(fill));
+  return Document(std::move(bytes));
+}
+
+/// Appends any content as a tagged value.
+void write_tagged(Buffer& out, const auto& content) {
+  const std::size_t start = out.size();
+  out.push('\0');
+  const Type type = write(out, content);
+  out.data()[start] = static_cast<char>(type);
+}
+
+OwnedValue make_value(const auto& content) {
+  Buffer tagged;
+  write_tagged(tagged, content);
+  return OwnedValue(std::move(tagged));
+}
+
+}  // namespace docfold::bson

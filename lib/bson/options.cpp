@@ -1,0 +1,88 @@
+#include "lib/bson/options.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/bson/json_writer.h"
+
+namespace docfold::bson {
+
+Value Options::value(std::string_view name) {
+  const Value found = document_[name];
+  if (found) known_.push_back(name);
+  return found.is_nullish() ? Value() : found;
+}
+
+Value Options::required(std::string_view name) {
+  const Value found = value(name);
+  if (!found) fail(ErrorCode::FailedToParse, "{} needs '{}'", owner_, name);
+  return found;
+}
+
+Value Options::typed(std::string_view name, Type type) {
+  const Value found = value(name);
+  if (found && !found.is(type)) reject(name, found, fmt::format("of type {}", type_name(type)));
+  return found;
+}
+
+std::optional<std::string_view> Options::string(std::string_view name) {
+  const Value found = typed(name, Type::String);
+  return found ? std::optional(found.as_string()) : std::nullopt;
+}
+
+std::string_view Options::required_string(std::string_view name) {
+  required(name);
+  return typed(name, Type::String).as_string();
+}
+
+View Options::document(std::string_view name) {
+  const Value found = typed(name, Type::Document);
+  return found ? found.as_document() : View();
+}
+
+View Options::array(std::string_view name) {
+  const Value found = typed(name, Type::Array);
+  return found ? found.as_document() : View();
+}
+
+bool Options::flag(std::string_view name, bool otherwise) {
+  const Value found = value(name);
+  if (found && !found.is(Type::Boolean) && !found.is_number()) reject(name, found, "true or false");
+  return found ? found.is_truthy() : otherwise;
+}
+
+std::optional<double> Options::number(std::string_view name) {
+  const Value found = value(name);
+  if (found && !found.is_number()) reject(name, found, "a number");
+  return found ? std::optional(found.to_double()) : std::nullopt;
+}
+
+std::optional<std::int64_t> Options::integer(std::string_view name) {
+  const Value found = value(name);
+  if (found && !found.exact_integer()) reject(name, found, "a whole number");
+  return found.exact_integer();
+}
+
+std::optional<std::uint64_t> Options::count(std::string_view name) {
+  const std::optional<std::int64_t> found = integer(name);
+  if (found && *found < 0) fail(ErrorCode::BadValue, "'{}' of {} must not be negative", name, owner_);
+  return found;
+}
+
+void Options::accept(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) value(name);
+}
+
+void Options::finish(ErrorCode code) const {
+  for (const Element& element : document_) {
+    if (!element.value.is_nullish() && std::ranges::find(known_, element.name) == known_.end()) {
+      fail(code, "{} does not support the option '{}'", owner_, element.name);
+    }
+  }
+}
+
+void Options::reject(std::string_view name, Value value, std::string_view expected) const {
+  fail(ErrorCode::TypeMismatch, "'{}' of {} must be {}, not {}", name, owner_, expected, describe(value));
+}
+
+}  // namespace docfold::bson

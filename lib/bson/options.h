@@ -1,0 +1,48 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "docfold/error.h"
+#include "lib/bson/value.h"
+
+namespace docfold::bson {
+
+/// Reads a command or an options document by name and type. A null option is absent. Each getter throws Error, naming
+/// the option, when it has another type; `finish` refuses the options that nobody asked for.
+class Options {
+ public:
+  /// `owner` names the command in messages. Both arguments are borrowed.
+  Options(std::string_view owner, View document) : owner_(owner), document_(document) {}
+
+  Value value(std::string_view name);
+  Value required(std::string_view name);
+  Value typed(std::string_view name, Type type);
+
+  std::optional<std::string_view> string(std::string_view name);
+  std::string_view required_string(std::string_view name);
+  /// An absent document or array reads as empty.
+  View document(std::string_view name);
+  View array(std::string_view name);
+  /// Takes booleans and numbers.
+  bool flag(std::string_view name, bool otherwise = false);
+  std::optional<double> number(std::string_view name);
+  std::optional<std::int64_t> integer(std::string_view name);
+  /// A whole number that is not negative.
+  std::optional<std::uint64_t> count(std::string_view name);
+
+  /// Accepts options that change nothing here.
+  void accept(std::initializer_list<std::string_view> names);
+  void finish(ErrorCode code = ErrorCode::InvalidOptions) const;
+
+ private:
+  [[noreturn]] void reject(std::string_view name, Value value, std::string_view expected) const;
+
+  std::string_view owner_;
+  View document_;
+  std::vector<std::string_view> known_;
+};
+
+}  // namespace docfold::bson

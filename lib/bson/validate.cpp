@@ -1,0 +1,148 @@
+#include "lib/bson/validate.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+
+namespace docfold::bson {
+namespace {
+
+constexpr std::uint8_t old_binary_subtype = 2;
+
+void require(bool holds, std::string_view otherwise) {
+  if (!holds) fail(ErrorCode::InvalidBSON, "invalid BSON: {}", otherwise);
+}
+
+/// Each call takes what it checks from the front of the bytes that are left.
+class Checker {
+ public:
+  Checker(std::string_view bytes, int levels_left) : rest_(bytes), levels_left_(levels_left) {}
+
+  void finish() const { require(rest_.empty(), "bytes are left over after a document"); }
+
+  void document(Type type) {
+    if (levels_left_ == 0) fail_too_deep();
+    const char* start = rest_.data();
+    Checker fields(take(length(5) - 4), levels_left_ - 1);
+    for (char tag = fields.take(1)[0]; tag != '\0'; tag = fields.take(1)[0]) {
+      fields.terminated_text();
+      fields.value(static_cast<Type>(tag));
+    }
+    fields.finish();
+    if (type == Type::Document) check_unique_names(View(start));
+  }
+
+ private:
+  std::string_view take(std::size_t size) {
+    require(size <= rest_.size(), "a value runs past the end of its document");
+    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
+  }
+
+  std::size_t length(std::int32_t at_least) {
+    const auto length = load<std::int32_t>(take(4).data());
+    require(length >= at_least, "a length is too small");
+    return static_cast<std::size_t>(length);
+  }
+
+  void text(std::string_view bytes) const {
+    require(bytes.ends_with('\0'), "a string has no terminator");
+    require(is_utf8(bytes), "text is not UTF-8");
+  }
+
+  void terminated_text() { text(take(std::min(rest_.find('\0'), rest_.size()) + 1)); }
+  void string() { text(take(length(1))); }
+
+  void binary() {
+    const std::string_view bytes = take(length(0) + 1);
+    if (static_cast<std::uint8_t>(bytes[0]) != old_binary_subtype) return;
+    Checker inner(bytes.substr(1), 0);
+    inner.take(inner.length(0));
+    inner.finish();
+  }
+
+  void code_with_scope() {
+    Checker inner(take(length(14) - 4), levels_left_);
+    inner.string();
+    inner.document(Type::Document);
+    inner.finish();
+  }
+
+  void value(Type type) {
+    switch (type) {
+      case Type::String:
+      case Type::Code:
+      case Type::Symbol: return string();
+      case Type::Document:
+      case Type::Array: return document(type);
+      case Type::Binary: return binary();
+      case Type::CodeWithScope: return code_with_scope();
+      case Type::Boolean: return require((take(1)[0] & ~1) == 0, "a boolean is neither 0 nor 1");
+      case Type::Regex: terminated_text(); return terminated_text();
+      case Type::DbPointer:
+        string();
+        take(object_id_size);
+        return;
+      default:
+        require(type_name(type) != "missing", "a value has an unknown type");
+        take(payload_size(type, rest_.data()));
+    }
+  }
+
+  std::string_view rest_;
+  int levels_left_;
+};
+
+void check_depth(View document, int levels_left) {
+  // Every level takes at least 7 bytes, so most documents need no walk.
+  if (document.bytes().size() < 5 + 7 * static_cast<std::size_t>(levels_left)) return;
+  if (levels_left == 0) fail_too_deep();
+  for (const Element& element : document) {
+    if (element.value.is_container()) check_depth(element.value.as_document(), levels_left - 1);
+  }
+}
+
+}  // namespace
+
+View validate(std::string_view bytes, int depth_limit) {
+  Checker checker(bytes, depth_limit);
+  checker.document(Type::Document);
+  checker.finish();
+  return View(bytes.data());
+}
+
+void check_unique_names(View document) {
+  // A small Bloom filter clears most documents without comparing any names.
+  std::array<std::uint64_t, 64> seen{};
+  bool suspect = false;
+  for (const Element& element : document) {
+    const std::size_t hash = std::hash<std::string_view>()(element.name);
+    const std::uint64_t bits = std::uint64_t{1} << (hash >> 6 & 63) | std::uint64_t{1} << (hash >> 12 & 63);
+    suspect |= (seen[hash & 63] & bits) == bits;
+    seen[hash & 63] |= bits;
+  }
+  if (!suspect) return;
+  std::vector<std::string_view> names;
+  for (const Element& element : document) names.push_back(element.name);
+  std::ranges::sort(names);
+  if (const auto repeated = std::ranges::adjacent_find(names); repeated != names.end()) {
+    fail(ErrorCode::InvalidBSON, "the field \"{}\" appears twice in one document", abbreviate(*repeated));
+  }
+}
+
+void check_limits(View document) {
+  check_size(document.bytes().size());
+  check_depth(document, max_depth);
+}
+
+void check_size(std::size_t size) {
+  if (size > max_document_size) {
+    fail(ErrorCode::BSONObjectTooLarge, "document is larger than the limit of {} MiB", max_document_size >> 20);
+  }
+}
+
+void fail_too_deep() { fail(ErrorCode::Overflow, "document is nested deeper than the limit of {} levels", max_depth); }
+
+}  // namespace docfold::bson

@@ -1,0 +1,238 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/base/buffer.h"
+
+/// Borrowed views of BSON bytes. They trust the bytes: whatever comes from outside goes through `validate` first.
+/// Reading is inline, and not libbson's, because every job walks every document with it.
+namespace docfold::bson {
+
+inline constexpr std::size_t max_document_size = 16 << 20;
+inline constexpr int max_depth = 180;
+
+enum class Type : std::uint8_t {
+  /// Not a BSON type: what looking up an absent field gives.
+  Missing = 0x00,
+  Double = 0x01,
+  String = 0x02,
+  Document = 0x03,
+  Array = 0x04,
+  Binary = 0x05,
+  Undefined = 0x06,
+  ObjectId = 0x07,
+  Boolean = 0x08,
+  Date = 0x09,
+  Null = 0x0A,
+  Regex = 0x0B,
+  DbPointer = 0x0C,
+  Code = 0x0D,
+  Symbol = 0x0E,
+  CodeWithScope = 0x0F,
+  Int32 = 0x10,
+  Timestamp = 0x11,
+  Int64 = 0x12,
+  Decimal = 0x13,
+  MaxKey = 0x7F,
+  MinKey = 0xFF,
+};
+
+/// MongoDB's names, as `$type` takes them: "double", "objectId", "long".
+std::string_view type_name(Type type);
+std::optional<Type> type_named(std::string_view name);
+
+inline constexpr std::size_t object_id_size = 12;
+
+/// The size of the value of this type that starts at `payload`.
+inline std::size_t payload_size(Type type, const char* payload) {
+  switch (type) {
+    case Type::Double:
+    case Type::Date:
+    case Type::Timestamp:
+    case Type::Int64: return 8;
+    case Type::Int32: return 4;
+    case Type::String:
+    case Type::Code:
+    case Type::Symbol: return 4 + load<std::uint32_t>(payload);
+    case Type::Document:
+    case Type::Array:
+    case Type::CodeWithScope: return load<std::uint32_t>(payload);
+    case Type::ObjectId: return object_id_size;
+    case Type::Boolean: return 1;
+    case Type::Decimal: return 16;
+    case Type::Binary: return 5 + load<std::uint32_t>(payload);
+    case Type::DbPointer: return 4 + load<std::uint32_t>(payload) + object_id_size;
+    case Type::Regex: {
+      const std::size_t pattern = std::strlen(payload) + 1;
+      return pattern + std::strlen(payload + pattern) + 1;
+    }
+    default: return 0;
+  }
+}
+
+class View;
+
+/// One value. An accessor may be called only for the types that it names.
+class Value {
+ public:
+  Value() = default;
+  explicit Value(Type type, const char* payload = "") : payload_(payload), type_(type) {}
+
+  Type type() const { return type_; }
+  bool is(Type type) const { return type_ == type; }
+  explicit operator bool() const { return type_ != Type::Missing; }
+  const char* data() const { return payload_; }
+  std::string_view payload() const { return {payload_, payload_size(type_, payload_)}; }
+
+  bool is_integer() const { return is(Type::Int32) || is(Type::Int64); }
+  bool is_number() const { return is(Type::Double) || is_integer() || is(Type::Decimal); }
+  bool is_container() const { return is(Type::Document) || is(Type::Array); }
+  bool is_nullish() const { return is(Type::Missing) || is(Type::Null) || is(Type::Undefined); }
+
+  double as_double() const { return load<double>(payload_); }
+  /// Int32, Int64, Date and Timestamp.
+  std::int64_t as_integer() const {
+    return is(Type::Int32) ? load<std::int32_t>(payload_) : load<std::int64_t>(payload_);
+  }
+  bool as_boolean() const { return *payload_ != 0; }
+  /// String, Symbol, the text of Code and CodeWithScope, and a DbPointer's namespace.
+  std::string_view as_string() const {
+    const char* string = is(Type::CodeWithScope) ? payload_ + 4 : payload_;
+    return {string + 4, load<std::uint32_t>(string) - 1};
+  }
+  /// Document and Array.
+  View as_document() const;
+  View code_scope() const;
+  std::uint8_t binary_subtype() const { return static_cast<std::uint8_t>(payload_[4]); }
+  std::string_view binary_bytes() const { return payload().substr(5); }
+  std::string_view regex_pattern() const { return payload_; }
+  std::string_view regex_options() const { return payload_ + regex_pattern().size() + 1; }
+
+  /// Any number, as the nearest double.
+  double to_double() const;
+  /// Any value that is a whole number within 64 bits.
+  std::optional<std::int64_t> exact_integer() const;
+  /// Any value. False, zero, null, undefined and missing are false.
+  bool is_truthy() const;
+
+  /// The same type and bytes. For equality by value, see `compare`.
+  bool identical(Value other) const { return type_ == other.type_ && payload() == other.payload(); }
+
+ private:
+  const char* payload_ = "";
+  Type type_ = Type::Missing;
+};
+
+struct Element {
+  std::string_view name;
+  Value value;
+};
+
+/// A document or an array.
+class View {
+ public:
+  class Iterator {
+   public:
+    using value_type = Element;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(const char* at) { read(at); }
+
+    const Element& operator*() const { return element_; }
+    const Element* operator->() const { return &element_; }
+    Iterator& operator++() {
+      read(element_.value.data() + element_.value.payload().size());
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t) const { return !element_.value; }
+
+   private:
+    void read(const char* at) {
+      const auto type = static_cast<Type>(*at);
+      const char* name_end = at + 1;
+      // Names are too short for strlen to pay.
+      while (type != Type::Missing && *name_end != '\0') ++name_end;
+      element_ = {{at + 1, name_end}, Value(type, type != Type::Missing ? name_end + 1 : name_end)};
+    }
+
+    Element element_;
+  };
+
+  /// The empty document.
+  View() = default;
+  explicit View(const char* bytes) : bytes_(bytes) {}
+
+  std::string_view bytes() const { return {bytes_, load<std::uint32_t>(bytes_)}; }
+  Value value() const { return Value(Type::Document, bytes_); }
+  bool empty() const { return bytes_[4] == '\0'; }
+  std::size_t count() const;
+
+  Iterator begin() const { return Iterator(bytes_ + 4); }
+  std::default_sentinel_t end() const { return {}; }
+  /// Its value is missing if the document is empty.
+  Element front() const { return *begin(); }
+
+  /// The field of this name, or a missing value. A dot is an ordinary character here.
+  Value operator[](std::string_view name) const {
+    for (const Element& element : *this) {
+      if (same_bytes(element.name, name)) return element.value;
+    }
+    return {};
+  }
+
+ private:
+  const char* bytes_ = "\5\0\0\0";
+};
+
+inline View Value::as_document() const { return View(payload_); }
+inline View Value::code_scope() const { return View(as_string().end() + 1); }
+
+/// A value outside a document is kept "tagged": its type byte, then its payload.
+inline Value load_tagged(const char* at) { return Value(static_cast<Type>(*at), at + 1); }
+
+inline Value take_tagged(const char*& at) {
+  const Value value = load_tagged(at);
+  at += 1 + value.payload().size();
+  return value;
+}
+
+inline void append_tagged(Buffer& out, Value value) {
+  out.push(static_cast<char>(value.type()));
+  out.append(value.payload());
+}
+
+/// A document that owns its bytes. Moving it keeps views of it valid.
+class Document {
+ public:
+  Document() = default;
+  explicit Document(View view) : bytes_(view.bytes()) {}
+  explicit Document(Buffer bytes) : bytes_(std::move(bytes)) {}
+
+  View view() const { return bytes_.empty() ? View() : View(bytes_.data()); }
+  operator View() const { return view(); }
+  Value operator[](std::string_view name) const { return view()[name]; }
+
+ private:
+  Buffer bytes_;
+};
+
+/// A value that owns its bytes. Moving it keeps views of it valid.
+class OwnedValue {
+ public:
+  OwnedValue() = default;
+  explicit OwnedValue(Value value) { append_tagged(tagged_, value); }
+  explicit OwnedValue(Buffer tagged) : tagged_(std::move(tagged)) {}
+
+  Value get() const { return tagged_.empty() ? Value() : load_tagged(tagged_.data()); }
+
+ private:
+  Buffer tagged_;
+};
+
+}  // namespace docfold::bson

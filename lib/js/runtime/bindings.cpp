@@ -1,0 +1,149 @@
+// The native globals: `emit`, `print`, the BSON types and the host's own functions.
+#include "lib/base/fail.h"
+#include "lib/bson/validate.h"
+#include "lib/js/runtime/engine.h"
+
+namespace docfold::js {
+namespace {
+
+using bson::Type;
+
+/// Converts the values on the stack to BSON, after `self` if there is one, and returns what `call` makes of them.
+bson::Value call_on_bson(duk_context* context, bson::Value self, const auto& call, Buffer& result) {
+  Engine& engine = Engine::of(context);
+  Buffer tagged;
+  for (duk_idx_t index = 0; index < duk_get_top(context); ++index) append_tagged(engine, index, tagged);
+  std::vector<bson::Value> arguments(self ? 1 : 0, self);
+  for (const char* at = tagged.data(); at != tagged.view().end();) arguments.push_back(bson::take_tagged(at));
+  const Type type = call(BsonArguments(arguments), result);
+  return bson::Value(type, result.data());
+}
+
+duk_ret_t call_function(duk_context* context) {
+  Buffer bytes;
+  const bson::Value result = call_on_bson(context, {}, bson_functions()[current_variant(context)].call, bytes);
+  result.is(Type::Int32) ? push_wrapper(Engine::of(context), result) : push_value(Engine::of(context), result);
+  return 1;
+}
+
+duk_ret_t call_member(duk_context* context) {
+  const BsonMember& member = bson_members()[current_variant(context)];
+  duk_push_this(context);
+  const bson::Value self = wrapped_value(context, -1);
+  duk_pop(context);
+  if (wrapper_type(self.type()) != member.owner) {
+    if (member.is_getter) return 0;
+    fail(ErrorCode::BadValue, "{} was called on something that is not of type {}", member.name, type_name(member.owner));
+  }
+  Buffer bytes;
+  push_value(Engine::of(context), call_on_bson(context, self, member.call, bytes));
+  return 1;
+}
+
+duk_ret_t call_host(duk_context* context) {
+  Engine& engine = Engine::of(context);
+  Buffer bytes;
+  push_value(engine, call_on_bson(context, {}, engine.host_functions[current_variant(context)], bytes));
+  return 1;
+}
+
+duk_ret_t emit(duk_context* context) {
+  Engine& engine = Engine::of(context);
+  if (engine.emitted == nullptr) fail(ErrorCode::JSInterpreterFailure, "emit can be called only from map");
+  if (duk_get_top(context) != 2) fail(ErrorCode{10077}, "emit takes 2 arguments, a key and a value");
+  // A script may catch a failure and go on, so half a pair must not be left behind.
+  thread_local Buffer spare;
+  Buffer pair = std::move(spare);
+  pair.clear();
+  append_tagged(engine, 0, pair);
+  append_tagged(engine, 1, pair);
+  bson::check_size(pair.size());
+  if (engine.emitted->size() > engine.options.memory_limit) {
+    fail(ErrorCode::ExceededMemoryLimit, "one document emitted more than {} MiB", engine.options.memory_limit >> 20);
+  }
+  engine.emitted->append(pair.view());
+  spare = std::move(pair);
+  return 0;
+}
+
+duk_ret_t print(duk_context* context) {
+  std::string line;
+  for (duk_idx_t index = 0; index < duk_get_top(context); ++index) line += (index > 0 ? " " : "") + text_at(context, index);
+  if (const auto& sink = Engine::of(context).options.print) sink(line);
+  return 0;
+}
+
+/// Lets Map and Set look an object up.
+duk_ret_t address_of(duk_context* context) {
+  duk_push_number(context, static_cast<double>(reinterpret_cast<std::uintptr_t>(duk_get_heapptr(context, 0))));
+  return 1;
+}
+
+duk_ret_t return_callee(duk_context* context) {
+  duk_push_current_function(context);
+  return 1;
+}
+
+/// Pushes a prototype with the type's members.
+void push_prototype(Engine& engine, Type type) {
+  duk_context* context = engine.context();
+  duk_push_object(context);
+  for (std::size_t i = 0; i < bson_members().size(); ++i) {
+    const BsonMember& member = bson_members()[i];
+    if (member.owner != type) continue;
+    define_native<call_member>(context, member.name, member.is_getter ? 0 : DUK_VARARGS, i);
+    if (!member.is_getter) continue;
+    push_text(context, member.name);
+    duk_get_prop_lstring(context, -2, member.name.data(), member.name.size());
+    duk_def_prop(context, -3, DUK_DEFPROP_HAVE_GETTER);
+  }
+  duk_dup_top(context);
+  engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
+}
+
+void install_bson_types(Engine& engine) {
+  duk_context* context = engine.context();
+  for (std::size_t i = 0; i < bson_functions().size(); ++i) {
+    const BsonFunction& function = bson_functions()[i];
+    define_native<call_function>(context, function.name, DUK_VARARGS, i);
+    if (function.constructs == Type::Missing) continue;
+    duk_get_global_lstring(context, function.name.data(), function.name.size());
+    push_prototype(engine, function.constructs);
+    duk_dup(context, -2);
+    define_hidden(context, "constructor");
+    define_hidden(context, "prototype");
+    duk_pop(context);
+  }
+  push_prototype(engine, Type::Regex);
+  duk_pop(context);
+  // As in the mongo shell, `MinKey` and `MinKey()` are the same value.
+  for (const auto& [name, type] : {std::pair("MinKey", Type::MinKey), std::pair("MaxKey", Type::MaxKey)}) {
+    define_native<return_callee>(context, name, 0);
+    duk_get_global_string(context, name);
+    wrap(context, bson::Value(type));
+    engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
+  }
+}
+
+}  // namespace
+
+void install_bindings(Engine& engine) {
+  duk_context* context = engine.context();
+  duk_get_global_literal(context, "Date");
+  engine.date_constructor = engine.retain();
+  duk_get_global_literal(context, "RegExp");
+  engine.regex_constructor = engine.retain();
+  duk_push_global_object(context);
+  define_native<emit>(context, "emit", DUK_VARARGS);
+  define_native<print>(context, "print", DUK_VARARGS);
+  define_native<address_of>(context, "__docfold_address", 1);
+  install_bson_types(engine);
+}
+
+void define_host_function(Engine& engine, std::string_view name, Heap::HostFunction function) {
+  duk_push_global_object(engine.context());
+  define_native<call_host>(engine.context(), name, DUK_VARARGS, engine.host_functions.size());
+  engine.host_functions.push_back(std::move(function));
+}
+
+}  // namespace docfold::js

@@ -1,0 +1,46 @@
+// Duktape with our settings. Include this, never <duktape.h>: Debian's shared library has no time limit and no stack
+// check, and unwinds with longjmp, past destructors. So duk_build.cpp compiles the packaged source instead.
+#pragma once
+
+#include <stdexcept>
+
+#include <duk_config.h>  // first, so that the lines below override it
+
+#define DUK_USE_CPP_EXCEPTIONS
+#define DUK_USE_FASTINT
+#define DUK_USE_STRHASH_DENSE
+#define DUK_USE_JSON_STRINGIFY_FASTPATH
+#define DUK_USE_INTERRUPT_COUNTER
+#define DUK_USE_EXEC_TIMEOUT_CHECK(heap_data) docfold::js::is_interrupted(heap_data)
+#define DUK_USE_NATIVE_STACK_CHECK() docfold::js::must_unwind()
+#undef DUK_USE_DATE_GET_LOCAL_TZOFFSET
+#define DUK_USE_DATE_GET_LOCAL_TZOFFSET(time) docfold::js::local_offset(time)
+#undef DUK_USE_NONSTD_STRING_FROMCHARCODE_32BIT
+#undef DUK_USE_NONSTD_JSON_ESC_U2028_U2029
+#undef DUK_EXTERNAL_DECL
+#define DUK_EXTERNAL_DECL extern
+#undef DUK_EXTERNAL
+#define DUK_EXTERNAL
+
+#include <duktape.h>
+
+static_assert(DUK_VERSION == 20700, "duk_build.cpp relies on the internals of Duktape 2.7.0");
+
+namespace docfold::js {
+
+// Duktape calls these.
+bool is_interrupted(void* heap_data);
+bool must_unwind();
+
+// duk_build.cpp defines these, because the public API has no way to ask.
+enum class ObjectClass { Other, Array, Function, Date, RegExp };
+ObjectClass class_of(duk_context* context, duk_idx_t index);
+/// The line on which a script function ends, or 0 for a native one.
+duk_uint_t last_line_of(duk_context* context, duk_idx_t index);
+/// Pushes the key and the value of the first enumerable property from `position` on, and moves `position` past it.
+/// It skips an enumerator, which costs more than a small object does. Only for objects that `has_plain_properties`.
+bool push_next_property(duk_context* context, duk_idx_t index, duk_uint32_t& position);
+/// Whether the object holds only data properties with ordinary names, which therefore enumerate as they are stored.
+bool has_plain_properties(duk_context* context, duk_idx_t index);
+
+}  // namespace docfold::js

@@ -1,0 +1,142 @@
+// Compiles Debian's copy of Duktape, and routes its conversions of numbers and dates to lib/js/standard: its own
+// misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit.
+//
+// Duktape has no hooks for these, and we keep no patched copy. A macro can tell a function's declaration from a call to
+// it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
+// the declaration in place under another name, and sends the calls to us.
+#define DUK_COMPILING_DUKTAPE
+#include "lib/js/runtime/duk.hpp"
+#include "lib/js/runtime/letter_case.h"
+#include "lib/js/standard/date.h"
+#include "lib/js/standard/number.h"
+
+static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_small_uint_t flags);
+static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits, duk_small_uint_t flags);
+static duk_ret_t our_parse_date(duk_context* context, const char* text);
+static double our_make_time(const double* parts, duk_small_uint_t flags);
+
+// clang-format off
+#define duk_numconv_parse(first, ...) PARSE_NUMBER_##first, __VA_ARGS__)
+#define PARSE_NUMBER_duk_hthread their_parse_number(duk_hthread
+#define PARSE_NUMBER_thr our_parse_number(thr
+#define PARSE_NUMBER_lex_ctx our_parse_number(lex_ctx
+
+#define duk_numconv_stringify(first, ...) FORMAT_NUMBER_##first, __VA_ARGS__)
+#define FORMAT_NUMBER_duk_hthread their_format_number(duk_hthread
+#define FORMAT_NUMBER_thr our_format_number(thr
+
+#define duk__parse_string(first, ...) PARSE_DATE_##first, __VA_ARGS__)
+#define PARSE_DATE_duk_hthread their_parse_date(duk_hthread
+#define PARSE_DATE_thr our_parse_date(thr
+
+#define duk_bi_date_get_timeval_from_dparts(first, ...) MAKE_TIME_##first, __VA_ARGS__)
+#define MAKE_TIME_duk_double_t their_make_time(duk_double_t
+#define MAKE_TIME_dparts our_make_time(dparts
+// clang-format on
+
+#include <duktape.c>
+
+namespace js = docfold::js;
+
+static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_small_uint_t flags) {
+  duk_size_t size = 0;
+  const char* bytes = duk_require_lstring(context, -1, &size);
+  const std::string_view text(bytes, size);
+  double number = 0;
+  if ((flags & DUK_S2N_FLAG_ALLOW_FRAC) == 0) {
+    number = js::parse_int(text, radix == 10 && (flags & DUK_S2N_FLAG_ALLOW_AUTO_HEX_INT) != 0 ? 0 : radix);
+  } else if ((flags & DUK_S2N_FLAG_ALLOW_GARBAGE) != 0) {
+    number = js::parse_float(text);
+  } else if ((flags & DUK_S2N_FLAG_ALLOW_MINUS) != 0 && (flags & DUK_S2N_FLAG_ALLOW_PLUS) == 0) {
+    // JSON has a stricter grammar, which Duktape checks well.
+    their_parse_number(context, radix, flags);
+    if (duk_is_nan(context, -1)) return;
+    number = js::string_to_number(text);
+  } else {
+    number = js::string_to_number(text);
+  }
+  duk_pop(context);
+  duk_push_number(context, number);
+  DUK_TVAL_CHKFAST_INPLACE_SLOW(DUK_GET_TVAL_NEGIDX(context, -1));
+}
+
+static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits, duk_small_uint_t flags) {
+  if (radix != 10) return their_format_number(context, radix, digits, flags);
+  const double number = duk_require_number(context, -1);
+  const bool fixed = (flags & DUK_N2S_FLAG_FIXED_FORMAT) != 0;
+  const std::string text = (flags & DUK_N2S_FLAG_FORCE_EXP) != 0         ? js::to_exponential(number, fixed ? digits - 1 : -1)
+                           : (flags & DUK_N2S_FLAG_FRACTION_DIGITS) != 0 ? js::to_fixed(number, digits)
+                           : fixed                                       ? js::to_precision(number, digits)
+                                                                         : js::number_to_string(number);
+  duk_pop(context);
+  duk_push_lstring(context, text.data(), text.size());
+}
+
+static duk_ret_t our_parse_date(duk_context* context, const char* text) {
+  duk_push_number(context, js::parse_date(text));
+  return 1;
+}
+
+static double our_make_time(const double* parts, duk_small_uint_t flags) {
+  return js::make_time({parts[0], parts[1], std::trunc(parts[2] + 1), parts[3], parts[4], parts[5], parts[6]},
+                       (flags & DUK_DATE_FLAG_LOCALTIME) != 0 ? js::Zone::Local : js::Zone::Utc);
+}
+
+namespace docfold::js {
+
+ObjectClass class_of(duk_context* context, duk_idx_t index) {
+  const duk_hobject* object = duk_require_hobject(context, index);
+  switch (DUK_HOBJECT_GET_CLASS_NUMBER(object)) {
+    case DUK_HOBJECT_CLASS_ARRAY: return ObjectClass::Array;
+    case DUK_HOBJECT_CLASS_FUNCTION: return ObjectClass::Function;
+    case DUK_HOBJECT_CLASS_DATE: return ObjectClass::Date;
+    case DUK_HOBJECT_CLASS_REGEXP: return ObjectClass::RegExp;
+    default: return ObjectClass::Other;
+  }
+}
+
+duk_uint_t last_line_of(duk_context* context, duk_idx_t index) {
+  duk_hobject* object = duk_get_hobject(context, index);
+  if (object == nullptr || !DUK_HOBJECT_IS_COMPFUNC(object)) return 0;
+  const duk_size_t instructions = DUK_HCOMPFUNC_GET_CODE_COUNT(context->heap, reinterpret_cast<duk_hcompfunc*>(object));
+  return duk_hobject_pc2line_query(context, duk_normalize_index(context, index), instructions - 1);
+}
+
+bool has_plain_properties(duk_context* context, duk_idx_t index) {
+  duk_hobject* object = duk_require_hobject(context, index);
+  if (DUK_HOBJECT_HAS_EXOTIC_BEHAVIOR(object) || DUK_HOBJECT_HAS_ARRAY_PART(object)) return false;
+  for (duk_uint32_t i = 0; i < DUK_HOBJECT_GET_ENEXT(object); ++i) {
+    duk_hstring* key = DUK_HOBJECT_E_GET_KEY(context->heap, object, i);
+    if (key != nullptr && (DUK_HSTRING_HAS_ARRIDX(key) || DUK_HSTRING_HAS_SYMBOL(key) ||
+                           DUK_HOBJECT_E_SLOT_IS_ACCESSOR(context->heap, object, i))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool push_next_property(duk_context* context, duk_idx_t index, duk_uint32_t& position) {
+  duk_hobject* object = duk_require_hobject(context, index);
+  for (; position < DUK_HOBJECT_GET_ENEXT(object); ++position) {
+    duk_hstring* key = DUK_HOBJECT_E_GET_KEY(context->heap, object, position);
+    if (key == nullptr || !DUK_HOBJECT_E_SLOT_IS_ENUMERABLE(context->heap, object, position) ||
+        DUK_HOBJECT_E_SLOT_IS_ACCESSOR(context->heap, object, position)) {
+      continue;
+    }
+    duk_push_hstring(context, key);
+    duk_push_tval(context, DUK_HOBJECT_E_GET_VALUE_TVAL_PTR(context->heap, object, position++));
+    return true;
+  }
+  return false;
+}
+
+std::optional<char32_t> change_case(char32_t code_point, LetterCase wanted) {
+  constexpr char32_t capital_sigma = 0x3A3;
+  if (code_point > 0xFFFF) return code_point;
+  if (code_point == capital_sigma && wanted == LetterCase::Lower) return std::nullopt;
+  const duk_codepoint_t changed =
+      duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point), -1, -1, wanted == LetterCase::Upper);
+  return changed < 0 ? std::nullopt : std::optional<char32_t>(changed);
+}
+
+}  // namespace docfold::js

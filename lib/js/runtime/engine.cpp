@@ -1,0 +1,127 @@
+#include "lib/js/runtime/engine.h"
+
+#include <malloc.h>
+
+#include "lib/base/fail.h"
+#include "lib/base/parallel.h"
+#include "lib/base/text.h"
+
+namespace docfold::js {
+namespace {
+
+constexpr std::string_view script_prefix = "script ";
+
+thread_local Engine* running = nullptr;
+
+}  // namespace
+
+bool is_interrupted(void* heap_data) { return static_cast<Engine*>(heap_data)->options.interrupt.fired(); }
+
+// Duktape polls for a timeout only between bytecodes. This is the one hook that runs inside a regular expression.
+bool must_unwind() {
+  thread_local unsigned calls = 0;
+  return stack_is_low() || (++calls % 1024 == 0 && running != nullptr && is_interrupted(running));
+}
+
+Engine::Engine(HeapOptions heap_options) : options(std::move(heap_options)) {
+  context_ = duk_create_heap([](void* self, duk_size_t size) { return reallocate(self, nullptr, size); }, reallocate,
+                             [](void* self, void* memory) { reallocate(self, memory, 0); }, this, nullptr);
+  if (context_ == nullptr) fail(ErrorCode::ExceededMemoryLimit, "there is no memory for a JavaScript heap");
+}
+
+Engine::~Engine() { duk_destroy_heap(context_); }
+
+Engine& Engine::of(duk_context* context) {
+  duk_memory_functions functions;
+  duk_get_memory_functions(context, &functions);
+  return *static_cast<Engine*>(functions.udata);
+}
+
+void* Engine::reallocate(void* self, void* memory, duk_size_t size) {
+  Engine& engine = *static_cast<Engine*>(self);
+  const std::size_t others = engine.allocated_ - (memory != nullptr ? malloc_usable_size(memory) : 0);
+  if (size == 0) {
+    std::free(memory);
+    engine.allocated_ = others;
+    return nullptr;
+  }
+  void* moved = others + size <= engine.options.memory_limit ? std::realloc(memory, size) : nullptr;
+  if (moved == nullptr) {
+    engine.refused_memory_ = true;
+  } else {
+    engine.allocated_ = others + malloc_usable_size(moved);
+  }
+  return moved;
+}
+
+void Engine::protect(FunctionRef<void()> body) {
+  struct Call {
+    FunctionRef<void()> body;
+    std::exception_ptr our_error = nullptr;
+  } call{body};
+  const auto enter = [](duk_context* /*context*/, void* data) -> duk_ret_t {
+    auto* entered = static_cast<Call*>(data);
+    try {
+      entered->body();
+    } catch (const std::exception&) {  // Duktape's own unwinding is no std::exception, and passes
+      entered->our_error = std::current_exception();
+    }
+    return 0;
+  };
+  refused_memory_ = false;
+  Engine* outer = std::exchange(running, this);
+  const duk_int_t status = duk_safe_call(context_, enter, &call, 0, 1);
+  running = outer;
+  std::optional<ScriptError> error;
+  if (status != DUK_EXEC_SUCCESS) error = to_script_error(*this);
+  duk_pop(context_);
+  if (call.our_error) std::rethrow_exception(call.our_error);
+  if (!error) return;
+  options.interrupt.check();
+  const std::string_view message = error->what();
+  if (refused_memory_ && (message.ends_with("alloc failed") || message.starts_with("DoubleError"))) {
+    fail(ErrorCode::ExceededMemoryLimit, "JavaScript used more than its memory limit of {} MiB", options.memory_limit >> 20);
+  }
+  throw *std::move(error);
+}
+
+void* Engine::retain() {
+  void* pointer = duk_require_heapptr(context_, -1);
+  duk_push_heap_stash(context_);
+  duk_swap_top(context_, -2);
+  duk_put_prop_index(context_, -2, retained_++);
+  duk_pop(context_);
+  return pointer;
+}
+
+void Engine::push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::string source, const std::string& name) {
+  try {
+    scripts_.push_back({name, lower(*parse(std::move(source)))});
+  } catch (const SyntaxError& error) {
+    throw ScriptError(error.code(), fmt::format("SyntaxError: {}", error.what()), name, error.location());
+  }
+  const std::string code = std::move(scripts_.back().lowered.code);
+  push_text(context_, fmt::format("{}{}", script_prefix, scripts_.size() - 1));
+  duk_compile_lstring_filename(context_, 0, code.data(), code.size());
+  duk_push_global_object(context_);
+  duk_call_method(context_, 0);
+}
+
+Place Engine::place_of(duk_idx_t index, duk_uint_t line) {
+  if (line == 0) return {};
+  duk_get_prop_literal(context_, index, "fileName");
+  const std::string_view file = duk_get_string_default(context_, -1, "");
+  const auto number = static_cast<std::size_t>(
+      file.starts_with(script_prefix) ? parse_integer(file.substr(script_prefix.size())).value_or(-1) : -1);
+  duk_pop(context_);
+  if (number >= scripts_.size() || line > scripts_[number].lowered.origins.size()) return {};
+  return {&scripts_[number], scripts_[number].lowered.origins[line - 1]};
+}
+
+void define_hidden(duk_context* context, std::string_view name) {
+  push_text(context, name);
+  duk_swap_top(context, -2);
+  duk_def_prop(context, -3, DUK_DEFPROP_HAVE_VALUE | DUK_DEFPROP_ATTR_WC);
+}
+
+}  // namespace docfold::js

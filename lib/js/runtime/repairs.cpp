@@ -1,0 +1,115 @@
+// Replaces the builtins that Duktape gets wrong, or that the compiled tier has to match exactly.
+#include <numeric>
+
+#include "lib/js/runtime/engine.h"
+#include "lib/js/standard/date.h"
+#include "lib/js/standard/math.h"
+#include "lib/js/standard/sort.h"
+#include "lib/js/syntax/parse.h"
+
+namespace docfold::js {
+namespace {
+
+/// Duktape's own sort is unstable, and picks its pivots at random.
+duk_ret_t sort(duk_context* context) {
+  enum Slot : duk_idx_t { Comparator, Self, Items, Texts };
+  const bool by_text = duk_is_undefined(context, Comparator) != 0;
+  if (!by_text) duk_require_callable(context, Comparator);
+  duk_push_this(context);
+  duk_push_array(context);
+  duk_push_array(context);
+  const auto length = static_cast<duk_uarridx_t>(duk_get_length(context, Self));
+  duk_uarridx_t defined = 0;
+  duk_uarridx_t present = 0;
+  std::vector<std::string_view> texts;
+  for (duk_uarridx_t index = 0; index < length; ++index, duk_set_top(context, Texts + 1)) {
+    present += duk_get_prop_index(context, Self, index);
+    if (duk_is_undefined(context, -1) != 0) continue;
+    if (by_text) {
+      duk_dup_top(context);
+      texts.push_back(raw_text(context, -1));
+      duk_put_prop_index(context, Texts, defined);
+    }
+    duk_put_prop_index(context, Items, defined++);
+  }
+  std::vector<duk_uarridx_t> order(defined);
+  std::iota(order.begin(), order.end(), 0);
+  merge_sort(std::span(order), [&](duk_uarridx_t earlier, duk_uarridx_t later) {
+    if (by_text) return texts[earlier] > texts[later];
+    duk_dup(context, Comparator);
+    duk_get_prop_index(context, Items, earlier);
+    duk_get_prop_index(context, Items, later);
+    duk_call(context, 2);
+    const bool after = duk_to_number(context, -1) > 0;
+    duk_pop(context);
+    return after;
+  });
+  for (duk_uarridx_t index = 0; index < present; ++index) {
+    duk_get_prop_index(context, Items, index < defined ? order[index] : defined);
+    duk_put_prop_index(context, Self, index);
+  }
+  for (duk_uarridx_t index = present; index < length; ++index) duk_del_prop_index(context, Self, index);
+  duk_dup(context, Self);
+  return 1;
+}
+
+duk_ret_t date_text(duk_context* context) {
+  duk_push_this(context);
+  push_text(context, format_date(duk_to_number(context, -1), static_cast<DateFormat>(current_variant(context))));
+  return 1;
+}
+
+duk_ret_t math(duk_context* context) {
+  duk_push_number(context, math_functions()[current_variant(context)].compute(duk_to_number(context, 0)));
+  return 1;
+}
+
+duk_ret_t function_text(duk_context* context) {
+  duk_push_this(context);
+  push_text(context, source_of(Engine::of(context), -1).value_or("function () { [native code] }"));
+  return 1;
+}
+
+/// `new Function(…)` goes through our parser, so that the function has source text.
+duk_ret_t construct_function(duk_context* context) {
+  const duk_idx_t body = duk_get_top(context) - 1;
+  std::string source = "function anonymous(";
+  for (duk_idx_t index = 0; index < body; ++index) source += (index > 0 ? ", " : "") + text_at(context, index);
+  source += ") {\n" + (body >= 0 ? text_at(context, body) : "") + "\n}";
+  Engine::of(context).push_evaluated(parse_function, std::move(source), "Function");
+  return 1;
+}
+
+void push_prototype(duk_context* context, const char* constructor) {
+  duk_get_global_string(context, constructor);
+  duk_get_prop_literal(context, -1, "prototype");
+}
+
+}  // namespace
+
+void install_repairs(Engine& engine) {
+  duk_context* context = engine.context();
+  push_prototype(context, "Array");
+  define_native<sort>(context, "sort", 1);
+
+  push_prototype(context, "Date");
+  constexpr std::pair<std::string_view, DateFormat> date_formats[] = {{"toString", DateFormat::Full},
+                                                                      {"toDateString", DateFormat::DateOnly},
+                                                                      {"toTimeString", DateFormat::TimeOnly},
+                                                                      {"toUTCString", DateFormat::Utc},
+                                                                      {"toGMTString", DateFormat::Utc}};
+  for (const auto& [name, format] : date_formats) define_native<date_text>(context, name, 0, static_cast<std::size_t>(format));
+
+  duk_get_global_literal(context, "Math");
+  for (std::size_t i = 0; i < math_functions().size(); ++i) define_native<math>(context, math_functions()[i].name, 1, i);
+
+  push_prototype(context, "Function");
+  define_native<function_text>(context, "toString", 0);
+  define_native<construct_function>(context, "constructor", DUK_VARARGS);
+  duk_get_prop_literal(context, -1, "constructor");
+  duk_dup(context, -2);
+  define_hidden(context, "prototype");
+  duk_put_global_literal(context, "Function");
+}
+
+}  // namespace docfold::js

@@ -1,0 +1,297 @@
+#include "lib/js/syntax/desugar.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace docfold::js {
+namespace {
+
+bool is_pattern(const Node* node) { return node->is(Kind::Array) || node->is(Kind::Object); }
+
+bool is_function_declaration(const Node* node) {
+  return node != nullptr && node->is(Kind::Declare) && (*(*node)[0])[1] != nullptr && (*(*node)[0])[1]->declaration;
+}
+
+/// Works from the top down: a rule replaces a node with simpler ones, which are then rewritten in their turn.
+class Desugarer {
+ public:
+  explicit Desugarer(Tree& tree) : tree_(tree) {}
+
+  Node* rewrite(Node* node) {
+    if (node == nullptr) return nullptr;
+    span_ = node->span;
+    if (node->is(Kind::Function)) return function(node);
+    if (Node* simpler = apply_rule(node)) return rewrite(simpler);
+    for (Node*& child : node->children) child = rewrite(child);
+    return node;
+  }
+
+ private:
+  /// The (target, value) pairs that a pattern comes to.
+  using Steps = std::vector<std::pair<Node*, Node*>>;
+
+  /// Gives a replacement, or null if the node stays, perhaps changed in place.
+  Node* apply_rule(Node* node) {
+    switch (node->kind) {
+      case Kind::Template: return concatenation(node);
+      case Kind::Chain: return optional_chain((*node)[0]);
+      case Kind::Class: return class_expression(node);
+      case Kind::Assign: return assignment(node);
+      case Kind::Call: return super_call(node);
+      case Kind::Super: return parent_members();
+      case Kind::Declare: flatten(node); break;
+      case Kind::ForIn:
+      case Kind::ForOf: simplify_head(node); break;
+      case Kind::Catch: simplify_target(node->children[0], "let", node->children[1]); break;
+      case Kind::Block: std::ranges::stable_partition(node->children, is_function_declaration); break;
+      case Kind::Logical:
+        if (node->text == "??") node->children.push_back(name(temporary()));
+        break;
+      case Kind::Unary:
+        if (node->text == "delete" && (*node)[0]->is(Kind::Chain)) reject("delete through ?. is not supported");
+        break;
+      case Kind::Property:
+        if (node->needs_pattern) reject("expected ':' but found '='");
+        break;
+      default: break;
+    }
+    return nullptr;
+  }
+
+  [[noreturn]] void reject(const std::string& message) const { tree_.reject(span_.begin, message); }
+
+  Node* make(Kind kind, std::vector<Node*> children = {}, std::string text = {}) {
+    return tree_.make(kind, span_, std::move(children), std::move(text));
+  }
+  Node* name(std::string text) { return make(Kind::Identifier, {}, std::move(text)); }
+  Node* intrinsic(std::string text, std::vector<Node*> arguments) {
+    return make(Kind::Intrinsic, std::move(arguments), std::move(text));
+  }
+  Node* assign(Node* target, Node* value) { return make(Kind::Assign, {target, value}, "="); }
+  Node* declare(std::string keyword, Node* target, Node* value) {
+    return make(Kind::Declare, {make(Kind::Declarator, {target, value})}, std::move(keyword));
+  }
+  Node* number(std::size_t value) {
+    Node* literal = make(Kind::Number);
+    literal->number = static_cast<double>(value);
+    return literal;
+  }
+  Node* make_function(std::vector<Node*> parameters, std::vector<Node*> body) {
+    return make(Kind::Function, {make(Kind::Sequence, std::move(parameters)), make(Kind::Block, std::move(body))});
+  }
+
+  /// A new variable of the function that is being rewritten.
+  std::string temporary() { return temporaries_.emplace_back(unique_name("t")); }
+
+  /// Makes `node` save its value, and returns a node that reads the value again.
+  Node* save(Node*& node) {
+    const std::string saved = temporary();
+    Node* again = tree_.make(Kind::Identifier, node->span, {}, saved);
+    node = tree_.make(Kind::Assign, node->span, {name(saved), node}, "=");
+    return again;
+  }
+
+  /// A second copy of an assignment's target that does not repeat its side effects.
+  Node* repeat(Node* target) {
+    std::vector<Node*> parts;
+    for (Node*& part : target->children) parts.push_back(save(part));
+    return tree_.make(target->kind, target->span, std::move(parts), target->text);
+  }
+
+  Node* function(Node* node) {
+    std::vector<std::string> outer = std::exchange(temporaries_, {});
+    std::vector<Node*>& parameters = (*node)[0]->children;
+    std::vector<Node*> prologue;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      Node* parameter = parameters[i];
+      if (parameter->is(Kind::Spread)) {
+        if (i + 1 < parameters.size()) reject("a rest parameter must come last");
+        prologue.push_back(declare("var", (*parameter)[0], intrinsic("rest", {number(i)})));
+        parameters.pop_back();
+      } else if (!parameter->is(Kind::Identifier)) {
+        parameters[i] = name(unique_name("p"));
+        prologue.push_back(declare("var", parameter, name(parameters[i]->text)));
+      }
+    }
+    for (Node*& statement : prologue) statement = rewrite(statement);
+    std::vector<Node*>& body = rewrite((*node)[1])->children;
+    for (const std::string& variable : temporaries_) prologue.push_back(declare("var", name(variable), nullptr));
+    body.insert(body.begin(), prologue.begin(), prologue.end());
+    temporaries_ = std::move(outer);
+    return node;
+  }
+
+  /// `declares`: whether the steps become declarators, and so declare their own temporaries.
+  void destructure(Node* target, Node* value, bool declares, Steps& steps) {
+    const auto hold = [&](Node* held) {
+      if (held->is(Kind::Identifier) && held->text.starts_with("__docfold")) return held->text;
+      std::string variable = declares ? unique_name("t") : temporary();
+      steps.emplace_back(name(variable), held);
+      return variable;
+    };
+    if (target->is(Kind::Assign)) {
+      const std::string given = hold(value);
+      Node* absent = make(Kind::Binary, {name(given), make(Kind::Undefined)}, "===");
+      return destructure((*target)[0], make(Kind::Conditional, {absent, (*target)[1], name(given)}), declares, steps);
+    }
+    if (!is_pattern(target)) {
+      steps.emplace_back(target, value);
+      return;
+    }
+    const std::vector<Node*>& elements = target->children;
+    const bool is_array = target->is(Kind::Array);
+    const bool has_rest = !elements.empty() && elements.back()->is(Kind::Spread);
+    const std::string whole = hold(!is_array  ? value
+                                   : has_rest ? intrinsic("toArray", {value})
+                                              : intrinsic("toArray", {value, number(elements.size())}));
+    std::vector<Node*> taken = {name(whole)};
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      Node* element = elements[i];
+      span_ = element->span;
+      if (element->is(Kind::Spread)) {
+        if (element != elements.back()) reject("a rest element must come last");
+        Node* rest = is_array ? make(Kind::Call, {make(Kind::Member, {name(whole)}, "slice"), number(i)})
+                              : intrinsic("omit", taken);
+        destructure((*element)[0], rest, declares, steps);
+      } else if (!is_array) {
+        Node* key = (*element)[0];
+        const bool named = key->is(Kind::String);
+        if (!named) key = name(hold(key));
+        taken.push_back(make(key->kind, {}, key->text));
+        destructure((*element)[1], named ? make(Kind::Member, {name(whole)}, key->text) : make(Kind::Index, {name(whole), key}),
+                    declares, steps);
+      } else if (!element->is(Kind::Undefined)) {
+        destructure(element, make(Kind::Index, {name(whole), number(i)}), declares, steps);
+      }
+    }
+  }
+
+  void flatten(Node* declaration) {
+    Steps steps;
+    for (Node* declarator : declaration->children) destructure((*declarator)[0], (*declarator)[1], true, steps);
+    declaration->children.clear();
+    for (const auto& [target, value] : steps) declaration->children.push_back(make(Kind::Declarator, {target, value}));
+    if (steps.empty()) declaration->kind = Kind::Block;
+  }
+
+  Node* assignment(Node* node) {
+    Node* target = (*node)[0];
+    if (node->text == "&&=" || node->text == "||=" || node->text == "?\?=") {
+      Node* again = repeat(target);
+      return make(Kind::Logical, {target, assign(again, (*node)[1])}, node->text.substr(0, 2));
+    }
+    if (!is_pattern(target)) return nullptr;
+    const std::string value = temporary();
+    Steps steps = {{name(value), (*node)[1]}};
+    destructure(target, name(value), false, steps);
+    std::vector<Node*> sequence;
+    for (const auto& [to, from] : steps) sequence.push_back(assign(to, from));
+    sequence.push_back(name(value));
+    return make(Kind::Sequence, std::move(sequence));
+  }
+
+  /// Gives `target` a plain name, and has `body` start by passing its value on. No keyword means an assignment.
+  void simplify_target(Node*& target, const std::string& keyword, Node*& body) {
+    if (target->is(Kind::Identifier)) return;
+    Node* pattern = std::exchange(target, name(unique_name("item")));
+    Node* value = name(target->text);
+    body = make(Kind::Block, {keyword.empty() ? make(Kind::Expression, {assign(pattern, value)}) : declare(keyword, pattern, value), body});
+  }
+
+  void simplify_head(Node* loop) {
+    Node*& head = loop->children[0];
+    if (head->is(Kind::Declare)) return simplify_target((*head)[0]->children[0], head->text, loop->children[2]);
+    if (head->is(Kind::Identifier)) return;
+    simplify_target(head, "", loop->children[2]);
+    head = declare("let", head, nullptr);
+  }
+
+  Node* concatenation(Node* node) {
+    Node* text = (*node)[0];
+    for (std::size_t i = 1; i < node->children.size(); ++i) {
+      Node* part = (*node)[i];
+      const bool literal = i % 2 == 0;
+      if (!literal || !part->text.empty()) text = make(Kind::Binary, {text, literal ? part : intrinsic("string", {part})}, "+");
+    }
+    return text;
+  }
+
+  /// Takes out the first `?.` of the chain that ends in `last`.
+  Node* optional_chain(Node* last) {
+    Node* first = nullptr;
+    for (Node* link = last; (link->is_access() || link->is(Kind::Call)) && (link == last || !link->parenthesized);
+         link = (*link)[0]) {
+      if (link->optional) first = link;
+    }
+    if (first == nullptr) return last;
+    first->optional = false;
+    Node* tested = (*first)[0];
+    // A method has to stay attached to its object, so it is looked up twice.
+    first->children[0] = first->is(Kind::Call) && tested->is_access() ? repeat(tested) : save(tested);
+    Node* absent = make(Kind::Binary, {tested, make(Kind::Null)}, "==");
+    return make(Kind::Conditional, {absent, make(Kind::Undefined), make(Kind::Chain, {last})});
+  }
+
+  /// `(parent => { const Name = function …; inherit(Name, parent); method(…)…; return Name; })(Parent)`
+  Node* class_expression(Node* node) {
+    const Span whole = span_;
+    const std::string own_name = node->text.empty() ? unique_name("class") : node->text;
+    Node* constructor = nullptr;
+    std::vector<Node*> definitions;
+    for (std::size_t i = 1; i < node->children.size(); ++i) {
+      Node* member = (*node)[i];
+      if (!member->is_static && (*member)[0]->is(Kind::String, "constructor")) {
+        constructor = (*member)[1];
+        continue;
+      }
+      Node* home = member->is_static ? name(own_name) : make(Kind::Member, {name(own_name)}, "prototype");
+      Node* method = (*member)[1];
+      if (contains(method, [](const Node& inner) { return inner.is(Kind::Super); })) method = with_home(method, member->is_static);
+      definitions.push_back(intrinsic("method", {home, (*member)[0], make(Kind::String, {}, member->text), method}));
+    }
+    if (constructor == nullptr) {
+      Node* forward = make(Kind::Call, {make(Kind::Super), make(Kind::Spread, {name("arguments")})});
+      constructor = make_function({}, {(*node)[0] != nullptr ? make(Kind::Expression, {forward}) : make(Kind::Block)});
+    }
+    constructor->span = whole;
+    constructor->text = node->text;
+    std::vector<Node*> body = {declare("const", name(own_name), with_home(constructor, false))};
+    if ((*node)[0] != nullptr) definitions.insert(definitions.begin(), intrinsic("inherit", {name(own_name), name(parent_name)}));
+    for (Node* definition : definitions) body.push_back(make(Kind::Expression, {definition}));
+    body.push_back(make(Kind::Return, {name(own_name)}));
+    Node* maker = make_function({name(parent_name)}, std::move(body));
+    maker->arrow = maker->strict = true;
+    return make(Kind::Call, {maker, (*node)[0] != nullptr ? (*node)[0] : name("Object")});
+  }
+
+  /// Wraps a method so that `super.name` in it can find the parent's members.
+  Node* with_home(Node* method, bool is_static) {
+    Node* wrapper = make_function({name(home_name)}, {make(Kind::Return, {method})});
+    return make(Kind::Call, {wrapper, is_static ? name(parent_name) : make(Kind::Member, {name(parent_name)}, "prototype")});
+  }
+
+  Node* parent_members() { return name(home_name); }
+
+  Node* super_call(Node* call) {
+    Node* callee = (*call)[0];
+    const bool of_constructor = callee->is(Kind::Super);
+    if (!of_constructor && !(callee->is_access() && (*callee)[0]->is(Kind::Super))) return nullptr;
+    Node* arguments = make(Kind::Array, {call->children.begin() + 1, call->children.end()});
+    if (of_constructor) return intrinsic("construct", {name(parent_name), make(Kind::This), arguments});
+    return make(Kind::Call, {make(Kind::Member, {callee}, "apply"), make(Kind::This), arguments});
+  }
+
+  static constexpr const char* parent_name = "__docfold_parent";
+  static constexpr const char* home_name = "__docfold_super";
+
+  Tree& tree_;
+  /// New nodes take the place of the node that they stand for.
+  Span span_;
+  std::vector<std::string> temporaries_;
+};
+
+}  // namespace
+
+void desugar(Tree& tree) { Desugarer(tree).rewrite(tree.script); }
+
+}  // namespace docfold::js

@@ -1,0 +1,353 @@
+// Prints the core tree as ES5.
+//
+// `let` and `const` become `var` under a unique name. Where a closure captures one inside a loop, the block keeps its
+// variables in a "box", an object made afresh on each pass, and each closure is tied to the boxes that are current.
+// Loops stay loops, so `break`, `return`, `this` and `arguments` need no special care.
+#include "lib/js/syntax/lower.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <unordered_map>
+#include <utility>
+
+#include "lib/base/text.h"
+#include "lib/js/standard/number.h"
+#include "lib/js/standard/unicode.h"
+
+namespace docfold::js {
+namespace {
+
+using Nodes = std::span<Node* const>;
+
+bool is_boxed(const Binding* binding) { return binding->per_iteration && binding->captured; }
+bool is_spread(const Node* node) { return node->is(Kind::Spread); }
+
+Origin origin_of(const Node* node) { return {node->position, {}, node->is_access() ? (*node)[0]->span : Span{}}; }
+
+/// ES5 cannot say these in an object literal.
+bool needs_helper(const Node* member) { return is_spread(member) || !member->text.empty(); }
+
+class Printer {
+ public:
+  Lowered print(const Tree& tree) && {
+    out_.source = tree.source();
+    out_.origins.emplace_back();
+    function_body(tree.script);
+    return std::move(out_);
+  }
+
+ private:
+  /// Prints text, and nodes as expressions.
+  void put(const auto&... parts) { (put_one(parts), ...); }
+  void put_one(std::string_view text) { out_.code += text; }
+  void put_one(const Node* node) { expression(node); }
+  void put_one(Origin origin) {
+    out_.code += '\n';
+    out_.origins.push_back(origin);
+  }
+
+  void list(Nodes nodes, const auto& print_one) {
+    for (const Node* const& node : nodes) {
+      if (&node != nodes.data()) put(",");
+      print_one(node);
+    }
+  }
+  void list(Nodes nodes) {
+    list(nodes, [this](const Node* node) { expression(node); });
+  }
+
+  void string(std::string_view text) {
+    put("\"");
+    for (const char16_t unit : to_utf16(text)) {
+      const bool plain = unit >= ' ' && unit < 0x7F && unit != '"' && unit != '\\';
+      out_.code += plain ? std::string(1, static_cast<char>(unit)) : fmt::format("\\u{:04x}", int{unit});
+    }
+    put("\"");
+  }
+
+  // Variables.
+
+  const std::string& generated_name(const void* owner, std::string_view hint) {
+    std::string& name = generated_names_[owner];
+    if (name.empty()) name = unique_name(hint);
+    return name;
+  }
+
+  std::string name_of(const Binding* binding) {
+    if (is_boxed(binding)) return generated_name(binding->scope, "box") + ".$" + binding->name;
+    if (binding->kind == Binding::Kind::Arguments && binding->captured) return "__docfold_arguments";
+    const bool in_block = binding->is_lexical() && binding->scope != binding->function;
+    return in_block ? generated_name(binding, binding->name) : binding->name;
+  }
+
+  /// Starts one entry of a `var` list. The value comes next.
+  void declarator(const Binding* binding) { put(is_boxed(binding) ? "__docfold_void=" : "", name_of(binding), "="); }
+
+  /// Prints the start of a `var` list that sets up the scope's variables. Call `leave` at the scope's end.
+  void enter(const Node* scope) {
+    put("var __docfold_void");
+    if (std::ranges::any_of(scope->declares, is_boxed)) put(",", boxes_.emplace_back(generated_name(scope, "box")), "={}");
+    for (const Binding* binding : scope->declares) {
+      if (binding->checked) put(","), declarator(binding), put("__docfold.unset");
+    }
+  }
+
+  void leave(const Node* scope) {
+    if (std::ranges::any_of(scope->declares, is_boxed)) boxes_.pop_back();
+  }
+
+  void read(const Node* identifier) {
+    const Origin origin{identifier->position};
+    if (!identifier->checked) return put(origin, name_of(identifier->binding));
+    put("__docfold.ready(", name_of(identifier->binding), ",\"", identifier->text, "\"", origin, ")");
+  }
+
+  /// Prints an assignment or an update, given the text before and after its target.
+  void modify(const Node* target, std::string_view before, const auto&... after) {
+    if (!target->is(Kind::Identifier)) return put("(", before, target, after..., ")");
+    put("(");
+    if (target->checked) put(target, ",");
+    if (target->binding->kind == Binding::Kind::Const) {
+      put("__docfold.constant(\"", target->text, "\"", Origin{target->position}, "),");
+    }
+    put(before, Origin{target->position}, name_of(target->binding), after..., ")");
+  }
+
+  // Expressions. Each prints so that it can stand wherever an operand can.
+
+  void expression(const Node* node) {
+    switch (node->kind) {
+      case Kind::Number: return put("(", std::isinf(node->number) ? "1e999" : number_to_string(node->number), ")");
+      case Kind::String: return string(node->text);
+      case Kind::Regex: return put("(", Origin{node->position}, "/", node->text, "/", (*node)[0]->text, ")");
+      case Kind::True: return put("true");
+      case Kind::False: return put("false");
+      case Kind::Null: return put("null");
+      case Kind::This: return put(function_->arrow ? "__docfold_this" : "this");
+      case Kind::Identifier: return read(node);
+      case Kind::Array: return array(node->children);
+      case Kind::Object: return object(node->children);
+      case Kind::Function: return closure(node);
+      case Kind::Unary: return put("(", node->text, " ", (*node)[0], ")");
+      case Kind::Update: return modify((*node)[0], node->prefix ? node->text : "", node->prefix ? "" : node->text);
+      case Kind::Assign: return modify((*node)[0], "", node->text, "(", (*node)[1], origin_of((*node)[0]), ")");
+      case Kind::Binary:
+      case Kind::Logical: return put("("), operation(node), put(")");
+      case Kind::Conditional: return put("(", (*node)[0], "?", (*node)[1], ":", (*node)[2], ")");
+      case Kind::Call:
+      case Kind::New: return call(node);
+      case Kind::Member:
+      case Kind::Index: return put((*node)[0], "["), key(node), put(origin_of(node), "]");
+      case Kind::Sequence: return put("("), list(node->children), put(")");
+      case Kind::Intrinsic:
+        put("__docfold.", node->text, "(", node->text == "rest" ? "arguments," : "");
+        return list(node->children), put(Origin{node->position}, ")");
+      default: return put("(void 0)");
+    }
+  }
+
+  void key(const Node* access) { access->is(Kind::Member) ? string(access->text) : expression((*access)[1]); }
+
+  void operation(const Node* node) {
+    const Node* left = (*node)[0];
+    if (node->text == "??") return put("(", (*node)[2], "=", left, ")!=null?", (*node)[2], ":", (*node)[1]);
+    // A long sum must not become as many nested parentheses.
+    node->text == "+" && left->is(Kind::Binary, "+") ? operation(left) : expression(left);
+    put(" ", node->text, " ", (*node)[1]);
+  }
+
+  void array(Nodes items) {
+    if (std::ranges::any_of(items, is_spread)) {
+      put("[].concat(");
+      list(items, [this](const Node* item) {
+        is_spread(item) ? put("__docfold.toArray(", (*item)[0], Origin{item->position}, ")") : put("[", item, "]");
+      });
+      return put(")");
+    }
+    put("[");
+    for (const Node* item : items) item->is(Kind::Undefined, "hole") ? put(",") : put(item, ",");
+    put("]");
+  }
+
+  void object(Nodes members) {
+    const bool in_parts = std::ranges::any_of(members, needs_helper);
+    put(in_parts ? "__docfold.object({" : "({");
+    for (const Node* member : members) {
+      if (is_spread(member)) {
+        put("},__docfold.omit(", (*member)[0], "),{");
+      } else if (needs_helper(member)) {
+        put("},__docfold.accessor(", (*member)[0], ",\"", member->text, "\",", (*member)[1], "),{");
+      } else {
+        (*member)[0]->is(Kind::String) ? put((*member)[0]) : put("[", (*member)[0], "]");
+        put(":", (*member)[1], ",");
+      }
+    }
+    put("})");
+  }
+
+  void call(const Node* node) {
+    const Node* callee = (*node)[0];
+    const Nodes arguments = Nodes(node->children).subspan(1);
+    const Origin origin{node->position, callee->span, origin_of(callee).object};
+    if (std::ranges::none_of(arguments, is_spread)) {
+      const bool hide_box = callee->is(Kind::Identifier) && is_boxed(callee->binding);
+      put(node->is(Kind::New) ? "(new(" : "((", hide_box ? "0," : "", callee, ")(");
+      return list(arguments), put(origin, "))");
+    }
+    if (node->is(Kind::New)) {
+      put("Reflect.construct(", callee, ",");
+    } else if (callee->is_access()) {
+      put("__docfold.invoke(", (*callee)[0], ","), key(callee), put(",");
+    } else {
+      put("Reflect.apply(", callee, ",void 0,");
+    }
+    array(arguments);
+    put(origin, ")");
+  }
+
+  void closure(const Node* node) {
+    std::string boxes;
+    for (const std::string& box : boxes_) boxes += (boxes.empty() ? "" : ",") + box;
+    put(boxes.empty() ? "(" : "(function(" + boxes + "){return ");
+    function(node, node->declaration ? "" : node->text);
+    put(boxes.empty() ? ")" : "})(" + boxes + ")");
+  }
+
+  void function(const Node* node, std::string_view name) {
+    put("function ", name, "(");
+    list(node->parameters(), [this](const Node* parameter) { put(parameter->text); });
+    put("){");
+    function_body(node);
+    put(Origin{node->position, node->span}, ";}");
+  }
+
+  void function_body(const Node* node) {
+    const Node* outer = std::exchange(function_, node);
+    std::vector<std::string> outer_boxes = std::exchange(boxes_, {});
+    if (node->strict) put("\"use strict\";");
+    enter(node);
+    if (node->arrow_uses_this) put(",__docfold_this=this");
+    for (const Binding* binding : node->declares) {
+      if (binding->kind == Binding::Kind::Arguments && binding->captured) put(",__docfold_arguments=arguments");
+    }
+    put(";");
+    for (const Node* next : node->body()) {
+      const Node* value = next->is(Kind::Declare) ? (*(*next)[0])[1] : nullptr;
+      value != nullptr && value->declaration ? function(value, value->text) : statement(next);
+    }
+    boxes_ = std::move(outer_boxes);
+    function_ = outer;
+  }
+
+  // Statements.
+
+  void statement(const Node* node) {
+    if (node == nullptr) return put(";");
+    switch (node->kind) {
+      case Kind::Block: return scoped(node, [&] { statements(node->children); });
+      case Kind::Declare: return put("var __docfold_void"), declarators(node), put(";");
+      case Kind::If:
+        put("if(", (*node)[0], "){"), statement((*node)[1]), put("}");
+        return (*node)[2] != nullptr ? (put("else "), statement((*node)[2])) : void();
+      case Kind::For: return for_loop(node);
+      case Kind::ForIn:
+      case Kind::ForOf: return iteration(node);
+      case Kind::DoWhile: return put("do{"), statement((*node)[0]), put("}while(", (*node)[1], ");");
+      case Kind::Return: return (*node)[0] != nullptr ? put("return(", (*node)[0], ");") : put("return;");
+      case Kind::Break: return put("break ", node->text, ";");
+      case Kind::Continue: return put("continue ", node->text, ";");
+      case Kind::Throw: return put("throw(", (*node)[0], Origin{node->position}, ");");
+      case Kind::Try: return try_statement(node);
+      case Kind::Switch: return scoped(node, [&] { switch_statement(node); });
+      case Kind::Labeled: return put(node->text, ":"), statement((*node)[0]);
+      case Kind::With: return put("with(", (*node)[0], ")"), statement((*node)[1]);
+      default: return put((*node)[0], ";");
+    }
+  }
+
+  void statements(Nodes nodes) {
+    for (const Node* node : nodes) statement(node);
+  }
+
+  void scoped(const Node* scope, const auto& print_inside) {
+    put("{"), enter(scope), put(";");
+    print_inside();
+    leave(scope), put("}");
+  }
+
+  void declarators(const Node* declaration) {
+    for (const Node* entry : declaration->children) {
+      put(",");
+      if ((*entry)[1] == nullptr && declaration->text == "var") {
+        put(name_of((*entry)[0]->binding));
+      } else {
+        declarator((*entry)[0]->binding);
+        (*entry)[1] != nullptr ? put((*entry)[1]) : put("void 0");
+      }
+    }
+  }
+
+  void for_loop(const Node* node) {
+    const Node* start = (*node)[0];
+    put("for("), enter(node);
+    if (start != nullptr) start->is(Kind::Declare) ? declarators(start) : put(",__docfold_void=", (*start)[0]);
+    put(";");
+    if ((*node)[1] != nullptr) put((*node)[1]);
+    put(";");
+    const bool boxed = std::ranges::any_of(node->declares, is_boxed);
+    if (boxed) put(boxes_.back(), "=__docfold.omit(", boxes_.back(), ")", (*node)[2] != nullptr ? "," : "");
+    if ((*node)[2] != nullptr) put((*node)[2]);
+    put(")"), statement((*node)[3]), leave(node);
+  }
+
+  void iteration(const Node* node) {
+    const Node* head = (*node)[0];
+    std::string item = unique_name("at");
+    if (node->is(Kind::ForIn)) {
+      put("for(var ", item, " in ", (*node)[1], ")");
+    } else {
+      const std::string steps = unique_name("steps");
+      put("for(var ", steps, "=__docfold.steps(", (*node)[1], Origin{(*node)[1]->position}, "),");
+      put(fmt::format("{0}=0;{0}<{1}.length||__docfold.pull({1});{0}++)", item, steps));
+      item = steps + "[" + item + "]";
+    }
+    scoped(node, [&] {
+      if (head->is(Kind::Declare)) {
+        put("var "), declarator((*(*head)[0])[0]->binding), put(item, ";");
+      } else {
+        modify(head, "", "=", item), put(";");
+      }
+      statement((*node)[2]);
+    });
+  }
+
+  void try_statement(const Node* node) {
+    put("try"), statement((*node)[0]);
+    if (const Node* handler = (*node)[1]) put("catch(", (*handler)[0]->text, ")"), statement((*handler)[1]);
+    if ((*node)[2] != nullptr) put("finally"), statement((*node)[2]);
+  }
+
+  void switch_statement(const Node* node) {
+    put("switch(", (*node)[0], "){");
+    for (const Node* clause : Nodes(node->children).subspan(1)) {
+      (*clause)[0] != nullptr ? put("case ", (*clause)[0], ":") : put("default:");
+      statements(Nodes(clause->children).subspan(1));
+    }
+    put("}");
+  }
+
+  Lowered out_;
+  const Node* function_ = nullptr;
+  /// The boxes of the scopes around the current node, within its function.
+  std::vector<std::string> boxes_;
+  std::unordered_map<const void*, std::string> generated_names_;
+};
+
+}  // namespace
+
+Lowered lower(const Tree& tree) { return Printer().print(tree); }
+
+}  // namespace docfold::js

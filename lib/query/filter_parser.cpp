@@ -1,0 +1,172 @@
+// Compiles a filter: its structure here, and the operators that test a single value in value_tests.cpp.
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/bson/validate.h"
+#include "lib/query/expression.h"
+#include "lib/query/filter.h"
+#include "lib/query/value_tests.h"
+
+namespace docfold::query {
+namespace {
+
+using bson::Element;
+using bson::Type;
+using bson::Value;
+using Kind = Condition::Kind;
+
+constexpr std::pair<std::string_view, Kind> logical_operators[] = {{"$and", Kind::All}, {"$or", Kind::Any}, {"$nor", Kind::None}};
+
+bool is_reference_field(std::string_view name) { return name == "$ref" || name == "$id" || name == "$db"; }
+
+bool holds_operators(Value value) {
+  if (!value.is(Type::Document)) return false;
+  const std::string_view first = value.as_document().front().name;
+  return first.starts_with('$') && !is_reference_field(first);
+}
+
+/// Keeps conjunctions flat, for the planner.
+void add(Condition& parent, Condition child) {
+  if (parent.kind == Kind::All && child.kind == Kind::All) {
+    std::ranges::move(child.children, std::back_inserter(parent.children));
+  } else {
+    parent.children.push_back(std::move(child));
+  }
+}
+
+Condition negation(Condition condition) { return {.kind = Kind::None, .children = {std::move(condition)}}; }
+
+Condition at(const Path& path, Condition condition) {
+  condition.kind = Kind::AtPath;
+  condition.path = path;
+  return condition;
+}
+
+Condition parse_operators(const Path& path, bson::View operators);
+
+Condition parse_value(const Path& path, Value value) {
+  return at(path, value.is(Type::Regex) ? regex_test(value, {}) : value_test({"$eq", value}));
+}
+
+Condition parse_not(const Path& path, Value operand) {
+  if (operand.is(Type::Regex)) return negation(parse_value(path, operand));
+  if (!operand.is(Type::Document)) fail(ErrorCode::BadValue, "$not needs a regex or a document");
+  if (operand.as_document().empty()) fail(ErrorCode::BadValue, "$not cannot be empty");
+  return negation(parse_operators(path, operand.as_document()));
+}
+
+Condition parse_elem_match(const Path& path, Value operand) {
+  if (!operand.is(Type::Document)) fail(ErrorCode::BadValue, "$elemMatch needs an Object");
+  return at(path, {.test = item_test(operand.as_document()), .items = false, .on_each_item = true});
+}
+
+Condition parse_all(const Path& path, Value operand) {
+  if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$all needs an array");
+  if (operand.as_document().empty()) return {.kind = Kind::Any};
+  const auto is_elem_match = [](Value item) { return holds_operators(item) && item.as_document().front().name == "$elemMatch"; };
+  const bool of_elem_matches = is_elem_match(operand.as_document().front().value);
+  Condition all;
+  for (const Element& item : operand.as_document()) {
+    if (of_elem_matches ? !is_elem_match(item.value) : holds_operators(item.value)) {
+      fail(ErrorCode::BadValue, "$all takes either values or $elemMatch conditions");
+    }
+    add(all, of_elem_matches ? parse_operators(path, item.value.as_document()) : parse_value(path, item.value));
+  }
+  return all;
+}
+
+Condition parse_operator(const Path& path, const Element& element, bson::View siblings) {
+  const auto& [name, operand] = element;
+  if (name == "$not") return parse_not(path, operand);
+  if (name == "$all") return parse_all(path, operand);
+  if (name == "$elemMatch") return parse_elem_match(path, operand);
+  if (name == "$regex") return at(path, regex_test(operand, siblings["$options"]));
+  if (name == "$options") {
+    if (!siblings["$regex"]) fail(ErrorCode::BadValue, "$options needs a $regex");
+    return {};
+  }
+  if (name == "$ne" && operand.is(Type::Regex)) fail(ErrorCode::BadValue, "Can't have regex as arg to $ne.");
+  if (name == "$ne" || name == "$nin") return negation(at(path, value_test({name == "$ne" ? "$eq" : "$in", operand})));
+  const Condition test = at(path, value_test(element));
+  return name == "$exists" && !operand.is_truthy() ? negation(test) : test;
+}
+
+Condition parse_operators(const Path& path, bson::View operators) {
+  Condition all;
+  for (const Element& element : operators) add(all, parse_operator(path, element, operators));
+  return all;
+}
+
+class FilterParser {
+ public:
+  /// Null inside `$elemMatch`, where there is no whole document.
+  explicit FilterParser(const WhereCompiler* where) : where_(where) {}
+
+  Condition parse(bson::View filter) const {
+    Condition all;
+    for (const Element& element : filter) {
+      if (element.name.starts_with('$') && !is_reference_field(element.name)) {
+        add(all, top_level_operator(element));
+      } else if (holds_operators(element.value)) {
+        add(all, parse_operators(Path(element.name), element.value.as_document()));
+      } else {
+        add(all, parse_value(Path(element.name), element.value));
+      }
+    }
+    return all;
+  }
+
+ private:
+  Condition top_level_operator(const Element& element) const {
+    const auto& [name, operand] = element;
+    for (const auto& [known, kind] : logical_operators) {
+      if (name == known) return logical(kind, operand);
+    }
+    if (name == "$comment") return {};
+    if (name == "$text" || name == "$jsonSchema") fail(ErrorCode::BadValue, "{} is not supported", name);
+    if (name != "$where" && name != "$expr") fail(ErrorCode::BadValue, "unknown top level operator: {}", name);
+    if (where_ == nullptr) fail(ErrorCode::BadValue, "{} can only be applied to the top-level document", name);
+    if (name == "$expr") return {.kind = Kind::OnDocument, .document_test = expression_test(operand)};
+    if (!*where_) fail(ErrorCode::BadValue, "$where is not allowed in this context");
+    if (!operand.is(Type::String) && !operand.is(Type::Code)) fail(ErrorCode::BadValue, "$where needs a function or a string");
+    return {.kind = Kind::OnDocument, .document_test = (*where_)(operand.as_string())};
+  }
+
+  Condition logical(Kind kind, Value operand) const {
+    if (!operand.is(Type::Array) || operand.as_document().empty()) {
+      fail(ErrorCode::BadValue, "$and/$or/$nor must be a nonempty array");
+    }
+    Condition combined{.kind = operand.as_document().count() == 1 && kind == Kind::Any ? Kind::All : kind};
+    for (const Element& clause : operand.as_document()) {
+      if (!clause.value.is(Type::Document)) fail(ErrorCode::BadValue, "$or/$and/$nor entries need to be full objects");
+      add(combined, parse(clause.value.as_document()));
+    }
+    return combined;
+  }
+
+  const WhereCompiler* where_;
+};
+
+}  // namespace
+
+Filter::Filter(bson::View specification, const WhereCompiler& where) {
+  if (specification.empty()) return;
+  bson::check_limits(specification);
+  auto compiled = std::make_shared<Compiled>(Compiled{bson::Document(specification), {}});
+  compiled->root = FilterParser(&where).parse(compiled->specification);
+  compiled_ = std::move(compiled);
+}
+
+std::function<bool(Value)> item_test(bson::View specification) {
+  const std::string_view first = specification.front().name;
+  const bool top_level = first == "$where" || first == "$expr" || first == "$comment" ||
+                         std::ranges::any_of(logical_operators, [&](const auto& entry) { return entry.first == first; });
+  if (holds_operators(specification.value()) && !top_level) {
+    return [condition = parse_operators(Path(""), specification)](Value item) { return condition.matches_value(item); };
+  }
+  return [condition = FilterParser(nullptr).parse(specification)](Value item) {
+    return item.is_container() && condition.matches(item.as_document());
+  };
+}
+
+}  // namespace docfold::query

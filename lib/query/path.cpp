@@ -1,0 +1,71 @@
+#include "lib/query/path.h"
+
+#include <algorithm>
+#include <span>
+
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+
+namespace docfold::query {
+namespace {
+
+using bson::Type;
+using Parts = std::span<const std::string>;
+
+class Walk {
+ public:
+  Walk(bool items, Path::Visitor visitor) : items_(items), visitor_(visitor) {}
+
+  bool from(bson::Value value, Parts rest, std::string_view position) const {
+    for (; !rest.empty() && !value.is(Type::Array); rest = rest.subspan(1)) {
+      value = value.is(Type::Document) ? value.as_document()[rest[0]] : bson::Value();
+    }
+    if (!value.is(Type::Array) || (rest.empty() && !items_)) return visitor_(value, position);
+    for (const bson::Element& item : value.as_document()) {
+      if (from_item(item, rest, position.empty() ? item.name : position)) return true;
+    }
+    return rest.empty() && visitor_(value, position);
+  }
+
+ private:
+  bool from_item(const bson::Element& item, Parts rest, std::string_view position) const {
+    if (rest.empty()) return visitor_(item.value, position);
+    if (item.value.is(Type::Document) && from(item.value, rest, position)) return true;
+    if (item.name != rest[0]) return false;
+    if (rest.size() == 1) return visitor_(item.value, position);
+    return item.value.is_container() && from(item.value, rest.subspan(1), position);
+  }
+
+  bool items_;
+  Path::Visitor visitor_;
+};
+
+}  // namespace
+
+Path::Path(std::string_view dotted) : dotted_(dotted) {
+  for (std::size_t begin = 0; begin <= dotted.size(); begin += parts_.back().size() + 1) {
+    if (parts_.size() == bson::max_depth) fail(ErrorCode::Overflow, "a path has more than {} parts", bson::max_depth);
+    parts_.emplace_back(dotted.substr(begin, dotted.find('.', begin) - begin));
+  }
+}
+
+bool Path::has_position() const {
+  return std::any_of(parts_.begin() + 1, parts_.end(), [](const std::string& part) { return array_position(part); });
+}
+
+bool Path::any(bson::View document, bool items, Visitor visitor) const {
+  return Walk(items, visitor).from(document.value(), parts_, {});
+}
+
+bson::Value Path::find(bson::View document) const {
+  bson::Value value = document.value();
+  for (const std::string& part : parts_) value = value.is_container() ? value.as_document()[part] : bson::Value();
+  return value;
+}
+
+std::optional<std::size_t> array_position(std::string_view part) {
+  if (part.empty() || !is_digit(part[0])) return std::nullopt;
+  return parse_integer(part);
+}
+
+}  // namespace docfold::query

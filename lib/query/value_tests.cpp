@@ -1,0 +1,221 @@
+#include "lib/query/value_tests.h"
+
+#include <algorithm>
+#include <bitset>
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/base/regex.h"
+#include "lib/base/text.h"
+#include "lib/bson/builder.h"
+#include "lib/bson/json_writer.h"
+
+namespace docfold::query {
+namespace {
+
+using bson::Element;
+using bson::KeyRange;
+using bson::Type;
+using bson::Value;
+using Comparison = Bounds::Comparison;
+
+Condition within(Bounds bounds) {
+  return {.test = [bounds](Value value) { return bounds.contains(value); }, .bounds = bounds, .exact = true};
+}
+
+/// An index holds an array's items and not the array, so an equal array is found by its first item.
+Condition among(const std::vector<Value>& operands) {
+  std::vector<KeyRange> ranges;
+  std::vector<KeyRange> first_items;
+  for (const Value operand : operands) {
+    if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
+    std::ranges::copy(Bounds::of(Comparison::Equal, operand).ranges(), std::back_inserter(ranges));
+    if (operand.is(Type::Array)) first_items.push_back(point(operand.as_document().front().value));
+  }
+  Condition condition = within(Bounds(ranges));
+  if (!first_items.empty()) {
+    ranges.insert(ranges.end(), first_items.begin(), first_items.end());
+    condition.bounds = Bounds(std::move(ranges));
+    condition.exact = false;
+  }
+  if (operands.size() == 1) condition.equals = operands[0];
+  return condition;
+}
+
+Condition equal_to(Value operand) { return among({operand}); }
+
+template <Comparison How>
+Condition compared_with(Value operand) {
+  if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
+  if (operand.is(Type::Regex)) fail(ErrorCode::BadValue, "Can't have RegEx as arg to a comparison");
+  Condition condition = within(Bounds::of(How, operand));
+  // These can hold for a whole array, or for a missing field, which an index keeps under other keys.
+  if (operand.is(Type::Array) || operand.is(Type::MinKey) || operand.is(Type::MaxKey)) condition.bounds.reset();
+  return condition;
+}
+
+Condition one_of(Value operand) {
+  if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$in and $nin need an array");
+  std::vector<Value> values;
+  std::vector<Condition> tests;
+  for (const Element& item : operand.as_document()) {
+    if (item.value.is(Type::Document) && item.value.as_document().front().name.starts_with('$') && !item.value.as_document()["$ref"]) {
+      fail(ErrorCode::BadValue, "cannot nest $ under $in");
+    }
+    item.value.is(Type::Regex) ? tests.push_back(regex_test(item.value, {})) : values.push_back(item.value);
+  }
+  if (tests.empty()) return among(values);
+  tests.push_back(among(values));
+  return {.test = [tests](Value value) { return std::ranges::any_of(tests, [&](const Condition& one) { return one.test(value); }); }};
+}
+
+Condition exists(Value /*operand*/) {
+  return {.test = [](Value value) { return static_cast<bool>(value); }, .is_presence = true};
+}
+
+void add_type(std::bitset<256>& types, Value name) {
+  const auto add = [&](Type type) { types.set(static_cast<std::size_t>(type)); };
+  if (name.is(Type::String) && name.as_string() == "number") {
+    for (const Type type : {Type::Double, Type::Int32, Type::Int64, Type::Decimal}) add(type);
+    return;
+  }
+  if (!name.is(Type::String) && !name.is_number()) fail(ErrorCode::TypeMismatch, "type must be represented as a number or a string");
+  const std::int64_t code = name.exact_integer().value_or(0);
+  const std::optional<Type> type = bson::type_named(
+      name.is_number() ? bson::type_name(static_cast<Type>(code >= -1 && code < 128 ? code : 0)) : name.as_string());
+  if (!type) fail(ErrorCode::BadValue, "unknown type {}", bson::describe(name));
+  add(*type);
+}
+
+Condition of_type(Value operand) {
+  std::bitset<256> types;
+  if (!operand.is(Type::Array)) add_type(types, operand);
+  for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View()) add_type(types, name.value);
+  if (types.none()) fail(ErrorCode::FailedToParse, "$type must match at least one type");
+  return {.test = [types](Value value) { return types[static_cast<std::size_t>(value.type())]; }};
+}
+
+Condition of_size(Value operand) {
+  const std::int64_t size = operand.exact_integer().value_or(-1);
+  if (size < 0) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
+  return {.test = [size](Value value) { return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size); },
+          .items = false};
+}
+
+std::optional<std::int64_t> truncated(Value number) {
+  if (number.is(Type::Decimal)) return bson::Decimal(number).truncate();
+  if (!number.is(Type::Double)) return number.exact_integer();
+  return bson::make_value(std::trunc(number.as_double())).get().exact_integer();
+}
+
+Condition with_remainder(Value operand) {
+  const bson::View pair = operand.is(Type::Array) ? operand.as_document() : bson::View();
+  const std::optional<std::int64_t> divisor = truncated(pair["0"]);
+  const std::optional<std::int64_t> remainder = truncated(pair["1"]);
+  if (pair.count() != 2 || !divisor || !remainder) fail(ErrorCode::BadValue, "malformed mod, needs [divisor, remainder]");
+  if (*divisor == 0) fail(ErrorCode::BadValue, "divisor cannot be 0");
+  return {.test = [divisor = *divisor, remainder = *remainder](Value value) {
+    const std::optional<std::int64_t> number = truncated(value);
+    return number && (divisor == -1 ? 0 : *number % divisor) == remainder;
+  }};
+}
+
+/// Nothing if the value has no bits. A number's sign goes on for ever.
+std::optional<bool> bit_at(Value value, std::uint64_t position) {
+  if (value.is(Type::Binary)) {
+    const std::string_view bytes = value.binary_bytes();
+    return position / 8 < bytes.size() && (bytes[position / 8] >> position % 8 & 1) != 0;
+  }
+  const std::optional<std::int64_t> number = value.exact_integer();
+  return number ? std::optional((*number >> std::min<std::uint64_t>(position, 63) & 1) != 0) : std::nullopt;
+}
+
+std::vector<std::uint64_t> bit_positions(Value mask) {
+  std::vector<std::uint64_t> positions;
+  if (mask.is(Type::Array)) {
+    for (const Element& item : mask.as_document()) {
+      const std::int64_t position = item.value.exact_integer().value_or(-1);
+      if (position < 0 || position > INT32_MAX) fail(ErrorCode::BadValue, "bit positions must be whole numbers that are not negative");
+      positions.push_back(static_cast<std::uint64_t>(position));
+    }
+    return positions;
+  }
+  if (!mask.is(Type::Binary) && mask.exact_integer().value_or(-1) < 0) {
+    fail(mask.is_number() ? ErrorCode::FailedToParse : ErrorCode::BadValue,
+         "a bit test takes an array, a whole number that is not negative, or BinData");
+  }
+  for (std::uint64_t position = 0; position < (mask.is(Type::Binary) ? mask.binary_bytes().size() * 8 : 63); ++position) {
+    if (bit_at(mask, position) == true) positions.push_back(position);
+  }
+  return positions;
+}
+
+template <bool Every, bool Set>
+Condition with_bits(Value operand) {
+  return {.test = [positions = bit_positions(operand)](Value value) {
+    const auto as_wanted = [&](std::uint64_t position) { return bit_at(value, position) == Set; };
+    return bit_at(value, 0).has_value() && (Every ? std::ranges::all_of(positions, as_wanted) : std::ranges::any_of(positions, as_wanted));
+  }};
+}
+
+constexpr std::pair<std::string_view, Condition (*)(Value)> operators[] = {
+    {"$eq", equal_to},
+    {"$lt", compared_with<Comparison::Less>},
+    {"$lte", compared_with<Comparison::LessOrEqual>},
+    {"$gt", compared_with<Comparison::Greater>},
+    {"$gte", compared_with<Comparison::GreaterOrEqual>},
+    {"$in", one_of},
+    {"$exists", exists},
+    {"$type", of_type},
+    {"$size", of_size},
+    {"$mod", with_remainder},
+    {"$bitsAllSet", with_bits<true, true>},
+    {"$bitsAllClear", with_bits<true, false>},
+    {"$bitsAnySet", with_bits<false, true>},
+    {"$bitsAnyClear", with_bits<false, false>},
+};
+
+/// The text that every match starts with, when the pattern plainly says.
+std::string_view literal_prefix(std::string_view pattern, std::string_view options) {
+  if (!pattern.starts_with('^') || !options.empty() || pattern.find('|') != std::string_view::npos) return {};
+  pattern.remove_prefix(1);
+  std::size_t size = std::min(pattern.find_first_of("\\^$.[()?*+{"), pattern.size());
+  if (size > 0 && size < pattern.size() && std::string_view("?*{").find(pattern[size]) != std::string_view::npos) {
+    while (is_continuation_byte(pattern[--size])) {
+    }
+  }
+  return pattern.substr(0, size);
+}
+
+}  // namespace
+
+Condition value_test(const Element& operation) {
+  for (const auto& [name, make] : operators) {
+    if (name == operation.name) return make(operation.value);
+  }
+  const bool geospatial = operation.name.starts_with("$geo") || operation.name.starts_with("$near") || operation.name == "$within";
+  fail(ErrorCode::BadValue, "{} operator: {}", geospatial ? "unsupported" : "unknown", operation.name);
+}
+
+Condition regex_test(Value pattern, Value options) {
+  const bool literal = pattern.is(Type::Regex);
+  if (!literal && !pattern.is(Type::String)) fail(ErrorCode::BadValue, "$regex has to be a string");
+  if (options && !options.is(Type::String)) fail(ErrorCode::BadValue, "$options has to be a string");
+  if (options && literal && !pattern.regex_options().empty()) fail(ErrorCode{51074}, "options set in both $regex and $options");
+  const bson::RegularExpression source{literal ? pattern.regex_pattern() : pattern.as_string(),
+                                       options ? options.as_string() : literal ? pattern.regex_options() : ""};
+  const bson::OwnedValue itself = bson::make_value(source);
+  std::string flags(source.options);
+  std::erase(flags, 'g');  // JavaScript literals often carry it, and it means nothing to a test
+  Condition condition{.test = [regex = Regex(source.pattern, flags), itself](Value value) {
+    return value.is(Type::String) || value.is(Type::Symbol) ? regex.find(value.as_string()).has_value() : value.identical(itself.get());
+  }};
+  if (const std::string_view prefix = literal_prefix(source.pattern, flags); !prefix.empty()) {
+    std::string key = bson::key_of(bson::make_value(prefix).get());
+    key.pop_back();  // the terminator
+    condition.bounds = Bounds({KeyRange::with_prefix(key), point(itself.get())});
+  }
+  return condition;
+}
+
+}  // namespace docfold::query

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "lib/query/filter.h"
+
+/// The filter operators that look at one value. Each gives a Condition that lacks only its path, and that borrows the
+/// operand. They throw Error for an unknown operator or a bad operand.
+namespace docfold::query {
+
+/// `$exists` gives the test for presence, whatever its operand.
+Condition value_test(const bson::Element& operation);
+
+/// `pattern` is a string or a regular expression. `options` may be missing.
+Condition regex_test(bson::Value pattern, bson::Value options);
+
+}  // namespace docfold::query

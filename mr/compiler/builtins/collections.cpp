@@ -1,0 +1,113 @@
+// Map, Set and iteration. Both are an Object whose names stand for the keys, which have to be primitives: a string is
+// its own name, and anything else is a byte that UTF-8 never has, followed by the Value itself.
+#include "mr/compiler/builtins/builtins.h"
+#include "mr/compiler/strings.h"
+
+namespace docfold::mr::compiler {
+namespace {
+
+constexpr char not_text = '\xFF';
+
+class KeyName {
+ public:
+  explicit KeyName(Value key) {
+    require(key.is_primitive());
+    if (key.is(Tag::Number)) key = Value::number(std::isnan(key.as_number()) ? NAN : key.as_number() + 0.0);
+    store(&bytes_[1], key);
+    view_ = key.is(Tag::String) ? key.as_string() : std::string_view(bytes_.data(), bytes_.size());
+  }
+
+  std::string_view view() const { return view_; }
+  std::string_view lasting(Arena& arena) const { return view_.data() == bytes_.data() ? arena.copy(view_) : view_; }
+
+ private:
+  std::array<char, 1 + sizeof(Value)> bytes_ = {not_text};
+  std::string_view view_;
+};
+
+Value key_named(std::string_view name) { return name.starts_with(not_text) ? load<Value>(name.data() + 1) : Value::string(name); }
+
+Value lookup(Machine& machine, Value self, Value key) { return self.as_object().find(machine.arena, KeyName(key).view()); }
+
+Value put(Machine& machine, Value self, Arguments in) {
+  const KeyName name(in[0]);
+  const bool is_new = self.as_object().find(machine.arena, name.view()).is(Tag::Unset);
+  self.as_object().slot(machine.arena, is_new ? name.lasting(machine.arena) : name.view()) = in[1];
+  return self;
+}
+
+Value get_value(Machine& machine, Value self, Arguments in) {
+  const Value found = lookup(machine, self, in[0]);
+  return found.is(Tag::Unset) ? Value() : found;
+}
+
+Value has_key(Machine& machine, Value self, Arguments in) { return Value::boolean(!lookup(machine, self, in[0]).is(Tag::Unset)); }
+
+Value erase(Machine& machine, Value self, Arguments in) { return Value::boolean(self.as_object().erase(machine.arena, KeyName(in[0]).view())); }
+
+Value for_each(Machine& machine, Value self, Arguments in) {
+  require(in[0].is(Tag::Function));
+  Iteration entries(self, Projection::Entries);
+  for (Value entry; !(entry = entries.next(machine.arena)).is(Tag::Unset);) {
+    machine.call_with(in[0], in[1], items_of(machine, entry)[1], items_of(machine, entry)[0], self);
+  }
+  return {};
+}
+
+template <Tag Kind>
+Value construct(Machine& machine, Value /*self*/, Arguments in) {
+  const Value collection = new_object(machine.arena, Kind);
+  if (in[0].is_nullish()) return collection;
+  for (const Value& item : items_of(machine, in[0].is(Tag::Array) ? in[0] : collect(machine, in[0]))) {
+    put(machine, collection, Kind == Tag::Map ? items_of(machine, item) : std::span(&item, 1));
+  }
+  return collection;
+}
+
+constexpr Builtin of_maps[] = {{"get", get_value}, {"set", put}, {"has", has_key}, {"delete", erase}, {"forEach", for_each}};
+constexpr Builtin of_sets[] = {{"add", put}, {"has", has_key}, {"delete", erase}, {"forEach", for_each}};
+constexpr Builtin functions[] = {{"new Map", construct<Tag::Map>}, {"new Set", construct<Tag::Set>}};
+
+}  // namespace
+
+Builtins map_methods() { return of_maps; }
+Builtins set_methods() { return of_sets; }
+Builtins collection_functions() { return functions; }
+
+Iteration::Iteration(Value subject, Projection projection) : subject_(subject), projection_(projection) {
+  require(subject.is(Tag::Array) || subject.is(Tag::Map) || subject.is(Tag::Set) || (subject.is(Tag::String) && projection == Projection::Default));
+  if (projection == Projection::Default) projection_ = subject.is(Tag::Map) ? Projection::Entries : Projection::Values;
+}
+
+Value Iteration::next(Arena& arena) {
+  std::array<Value, 2> entry;
+  if (subject_.is(Tag::Array)) {
+    const std::span<const Value> items = subject_.as_array().items(arena);
+    if (position_ >= items.size()) return Value::of(Tag::Unset);
+    entry = {Value::number(position_), items[position_]};
+    ++position_;
+  } else if (subject_.is(Tag::String)) {
+    const std::string_view text = subject_.as_string();
+    const std::size_t begin = position_;
+    if (begin == text.size()) return Value::of(Tag::Unset);
+    take_code_point(text, position_);
+    return part_of(subject_, text.substr(begin, position_ - begin));
+  } else {
+    const std::span<const Property> entries = subject_.as_object().entries();
+    while (position_ < entries.size() && entries[position_].value.is(Tag::Unset)) ++position_;
+    if (position_ == entries.size()) return Value::of(Tag::Unset);
+    const Value key = key_named(entries[position_].name);
+    entry = {key, subject_.is(Tag::Set) ? key : entries[position_].value};
+    ++position_;
+  }
+  return projection_ == Projection::Entries ? copy_array(arena, entry) : entry[projection_ == Projection::Keys ? 0 : 1];
+}
+
+Value collect(Machine& machine, Value subject, Projection projection, std::size_t limit) {
+  const Value list = new_array(machine.arena);
+  Iteration iteration(subject, projection);
+  for (Value item; limit-- > 0 && !(item = iteration.next(machine.arena)).is(Tag::Unset);) list.as_array().push(machine.arena, item);
+  return list;
+}
+
+}  // namespace docfold::mr::compiler

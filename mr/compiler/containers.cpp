@@ -1,0 +1,157 @@
+#include "mr/compiler/containers.h"
+
+#include <algorithm>
+
+#include "lib/base/hash.h"
+#include "lib/js/standard/number.h"
+#include "mr/compiler/bridge.h"
+
+namespace docfold::mr::compiler {
+namespace {
+
+constexpr std::uint32_t largest_without_index = 16;
+constexpr std::size_t largest_to_scan_often = 256;
+constexpr std::size_t longest_array = 1 << 28;
+
+}  // namespace
+
+void bail() { throw Bail(); }
+
+Value Object::find_packed(Arena& arena, std::string_view name, bool often) {
+  if (size_ >= largest_without_index / 2 || (often && packed().bytes().size() > largest_to_scan_often)) {
+    unpack(arena);
+    return find(arena, name);
+  }
+  if (const Property* read_before = locate(name)) return read_before->value;
+  const bson::Value field = packed()[name];
+  if (!field) return Value::of(Tag::Unset);
+  const Value value = from_bson(arena, field);
+  // The name that was asked for may not last as long as this object, but the one just before the field does.
+  if (!value.is_primitive() && !value.is(Tag::Bson)) add(arena, {field.data() - name.size() - 1, name.size()}) = value;
+  return value;
+}
+
+void Object::unpack(Arena& arena) {
+  if (packed_ == nullptr) return;
+  const Object read_before = std::exchange(*this, Object());
+  reserve(arena, 4);
+  for (const bson::Element& field : read_before.packed()) {
+    const Property* same = read_before.locate(field.name);
+    const Value value = same != nullptr ? same->value : from_bson(arena, field.value);
+    add(arena, field.name) = value;
+  }
+}
+
+Value& Object::add(Arena& arena, std::string_view name) {
+  if (size_ == capacity_) reserve(arena, std::bit_ceil(std::max(4U, size_ + 1)));
+  needs_ordering_ |= !name.empty() && is_digit(name[0]);
+  properties_[size_] = {name, Value::of(Tag::Unset)};
+  if (index_ != nullptr) index(size_);
+  return properties_[size_++].value;
+}
+
+void Object::reserve(Arena& arena, std::uint32_t capacity) {
+  properties_ = std::copy_backward(properties_, properties_ + size_, arena.make_array<Property>(capacity) + size_);
+  capacity_ = capacity;
+  index_ = nullptr;
+  if (capacity <= largest_without_index) return;
+  index_ = arena.make_array<std::uint32_t>(2 * std::size_t{capacity});
+  std::fill_n(index_, 2 * capacity, 0);
+  for (std::uint32_t position = 0; position < size_; ++position) index(position);
+}
+
+void Object::index(std::uint32_t position) {
+  const std::size_t mask = 2 * capacity_ - 1;
+  std::size_t at = hash_bytes(properties_[position].name) & mask;
+  while (index_[at] != 0) at = (at + 1) & mask;
+  index_[at] = position + 1;
+}
+
+Property* Object::locate_hashed(std::string_view name) const {
+  const std::size_t mask = 2 * capacity_ - 1;
+  for (std::size_t at = hash_bytes(name) & mask; index_[at] != 0; at = (at + 1) & mask) {
+    Property& property = properties_[index_[at] - 1];
+    if (same_bytes(property.name, name) && !property.value.is(Tag::Unset)) return &property;
+  }
+  return nullptr;
+}
+
+bool Object::erase(Arena& arena, std::string_view name) {
+  require(!frozen_);
+  unpack(arena);
+  Property* property = locate(name);
+  if (property == nullptr) return false;
+  property->value = Value::of(Tag::Unset);
+  ++erased_;
+  return true;
+}
+
+std::span<Property> Object::properties(Arena& arena) {
+  unpack(arena);
+  if (needs_ordering_) {
+    const auto rank = [](const Property& property) { return js::array_index(property.name).value_or(UINT32_MAX); };
+    needs_ordering_ = false;
+    if (!std::ranges::is_sorted(entries(), {}, rank)) {
+      std::ranges::stable_sort(entries(), {}, rank);
+      relocate(arena);
+    }
+  }
+  return entries();
+}
+
+void Object::relocate(Arena& arena) { reserve(arena, std::bit_ceil(size_)); }
+
+void Array::unpack(Arena& arena) {
+  const bson::View source(std::exchange(packed_, nullptr));
+  move_items(arena, source.count());
+  for (const bson::Element& item : source) items_[size_++] = from_bson(arena, item.value);
+}
+
+void Array::check_no_holes() {
+  require(std::none_of(items_, items_ + size_, [](Value item) { return item.is(Tag::Unset); }));
+  may_have_holes_ = false;
+}
+
+void Array::move_items(Arena& arena, std::size_t capacity) {
+  require(capacity <= longest_array);
+  items_ = std::copy_backward(items_, items_ + size_, arena.make_array<Value>(capacity) + size_);
+  capacity_ = static_cast<std::uint32_t>(capacity);
+  shared_ = false;
+}
+
+void Array::prepare_write(Arena& arena, std::size_t extra) {
+  require(!frozen_);
+  const std::size_t needed = slots(arena).size() + extra;
+  if (needed > capacity_ || shared_) move_items(arena, extra == 0 ? needed : std::max({needed, std::size_t{2} * size_, std::size_t{8}}));
+}
+
+void Array::resize(Arena& arena, std::size_t size) {
+  prepare_write(arena, size - std::min(size, slots(arena).size()));
+  for (; size_ < size; ++size_, may_have_holes_ = true) items_[size_] = Value::of(Tag::Unset);
+  size_ = static_cast<std::uint32_t>(size);
+}
+
+Array* Array::continued(Arena& arena, std::size_t extra) {
+  const std::size_t needed = items(arena).size() + extra;
+  auto* longer = arena.make<Array>(items_, size_);
+  if (needed > capacity_ || frozen_) {
+    longer->move_items(arena, needed + size_);
+  } else {
+    longer->capacity_ = std::exchange(capacity_, size_);
+    longer->shared_ = shared_ = true;
+  }
+  return longer;
+}
+
+void Array::append(std::span<const Value> more) {
+  std::ranges::copy(more, items_ + size_);
+  size_ += static_cast<std::uint32_t>(more.size());
+}
+
+Value copy_array(Arena& arena, std::span<const Value> items) {
+  auto* copies = arena.make_array<Value>(items.size());
+  std::ranges::copy(items, copies);
+  return Value::array(arena.make<Array>(copies, items.size()));
+}
+
+}  // namespace docfold::mr::compiler

@@ -1,0 +1,153 @@
+#pragma once
+
+#include "lib/base/arena.h"
+#include "mr/compiler/value.h"
+
+/// Objects and arrays. They live in an arena, and those that come from BSON are unpacked only when they have to be.
+namespace docfold::mr::compiler {
+
+struct Property {
+  std::string_view name;
+  Value value;
+};
+
+/// Named values in the order in which they were added. Maps and Sets are made of one too.
+class Object {
+ public:
+  Object() = default;
+  explicit Object(bson::View packed) : packed_(packed.bytes().data()) {}
+  /// Takes over properties whose names are distinct, and none of them an array index.
+  Object(Property* properties, std::uint32_t size) : properties_(properties), size_(size), capacity_(size) {}
+
+  /// Unset if there is no such property. `often` says that more lookups are likely.
+  Value find(Arena& arena, std::string_view name, bool often = false) {
+    if (packed_ != nullptr) return find_packed(arena, name, often);
+    const Property* property = locate(name);
+    return property != nullptr ? property->value : Value::of(Tag::Unset);
+  }
+
+  /// Where the property's value is, for changing it. A new property is Unset. It lasts until one is added.
+  Value& slot(Arena& arena, std::string_view name) {
+    require(!frozen_);
+    if (packed_ != nullptr) unpack(arena);
+    Property* property = locate(name);
+    return property != nullptr ? property->value : add(arena, name);
+  }
+
+  bool erase(Arena& arena, std::string_view name);
+
+  /// In JavaScript's order: array indices first. Deleted properties are among them, and are Unset.
+  std::span<Property> properties(Arena& arena);
+  /// In the order added, for a Map or a Set.
+  std::span<Property> entries() const { return {properties_, size_}; }
+  std::size_t live_size() const { return size_ - erased_; }
+
+  bool has_erased() const { return erased_ > 0; }
+  /// The size of the BSON that it has yet to unpack.
+  std::size_t packed_size() const { return packed_ != nullptr ? packed().bytes().size() : 0; }
+
+  /// Makes every change bail. It must be unpacked.
+  void freeze() { frozen_ = true; }
+  bool is_frozen() const { return frozen_; }
+  /// Moves the properties, but not what they point to, into `arena`.
+  void relocate(Arena& arena);
+  void unpack(Arena& arena);
+
+ private:
+  bson::View packed() const { return bson::View(packed_); }
+
+  Property* locate(std::string_view name) const {
+    if (index_ != nullptr) return locate_hashed(name);
+    for (Property& property : entries()) {
+      if (same_bytes(property.name, name) && !property.value.is(Tag::Unset)) return &property;
+    }
+    return nullptr;
+  }
+
+  Property* locate_hashed(std::string_view name) const;
+  Value find_packed(Arena& arena, std::string_view name, bool often);
+  Value& add(Arena& arena, std::string_view name);
+  void reserve(Arena& arena, std::uint32_t capacity);
+  void index(std::uint32_t position);
+
+  /// While this is set, the properties are only the objects that have been read from it, so that each stays itself.
+  const char* packed_ = nullptr;
+  Property* properties_ = nullptr;
+  /// For a large object: a hash table, twice its capacity, of positions counted from 1.
+  std::uint32_t* index_ = nullptr;
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = 0;
+  std::uint32_t erased_ = 0;
+  bool needs_ordering_ = false;
+  bool frozen_ = false;
+};
+
+class Array {
+ public:
+  Array() = default;
+  explicit Array(bson::View packed) : packed_(packed.bytes().data()) {}
+  /// Takes over the items.
+  Array(Value* items, std::size_t size) : items_(items), size_(static_cast<std::uint32_t>(size)), capacity_(size_) {}
+
+  /// Holes are Unset. The span lasts until the array changes.
+  std::span<const Value> slots(Arena& arena) {
+    if (packed_ != nullptr) unpack(arena);
+    return {items_, size_};
+  }
+  /// The same, but it bails if there is a hole.
+  std::span<const Value> items(Arena& arena) {
+    if (may_have_holes_) check_no_holes();
+    return slots(arena);
+  }
+  /// For changing items in place.
+  std::span<Value> writable(Arena& arena) {
+    prepare_write(arena, 0);
+    return {items_, size_};
+  }
+
+  void push(Arena& arena, Value item) {
+    if (size_ >= capacity_ || shared_) prepare_write(arena, 1);
+    items_[size_++] = item;
+  }
+  /// Growing leaves holes.
+  void resize(Arena& arena, std::size_t size);
+
+  /// A new array that starts with this one's items, and has room for `extra` more, to be added with `append`. It takes
+  /// over this one's spare room if it can, which makes `list = list.concat(more)` linear.
+  Array* continued(Arena& arena, std::size_t extra);
+  void append(std::span<const Value> more);
+
+  /// These two tell what it holds without unpacking it.
+  std::span<const Value> unpacked_slots() const { return {items_, size_}; }
+  std::size_t packed_size() const { return packed_ != nullptr ? bson::View(packed_).bytes().size() : 0; }
+
+  /// Marks the result of a match, whose `index` and `input` we do not keep, so that listing its names bails.
+  Value with_hidden_properties() { return has_hidden_properties_ = true, Value::array(this); }
+  bool has_hidden_properties() const { return has_hidden_properties_; }
+
+  void freeze() { frozen_ = true; }
+  bool is_frozen() const { return frozen_; }
+  void relocate(Arena& arena) { move_items(arena, slots(arena).size()); }
+
+ private:
+  void unpack(Arena& arena);
+  void check_no_holes();
+  void prepare_write(Arena& arena, std::size_t extra);
+  void move_items(Arena& arena, std::size_t capacity);
+
+  const char* packed_ = nullptr;
+  Value* items_ = nullptr;
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = 0;
+  /// Another array has the same items in memory, so they are copied before a change.
+  bool shared_ = false;
+  bool may_have_holes_ = false;
+  bool has_hidden_properties_ = false;
+  bool frozen_ = false;
+};
+
+inline Value new_array(Arena& arena) { return Value::array(arena.make<Array>()); }
+inline Value new_object(Arena& arena, Tag tag = Tag::Object) { return Value::object(arena.make<Object>(), tag); }
+Value copy_array(Arena& arena, std::span<const Value> items);
+
+}  // namespace docfold::mr::compiler

@@ -1,0 +1,128 @@
+#include "mr/compiler/machine.h"
+
+#include <algorithm>
+
+#include "lib/base/parallel.h"
+
+#include "mr/compiler/bridge.h"
+#include "mr/compiler/pattern.h"
+
+namespace docfold::mr::compiler {
+namespace {
+
+/// Well within Duktape's limits, so that whatever recurses too deeply fails there, on both tiers.
+constexpr int deepest_call = 200;
+constexpr std::size_t slots_on_stack = 16;
+constexpr std::size_t most_emits = 1 << 22;
+constexpr std::size_t most_patterns = 1024;
+
+}  // namespace
+
+Machine::Machine(const Program& program, Interrupt interrupt)
+    : arena(arena_limit), program_(program), poll_(std::move(interrupt)), root_frame_(program.functions[0].frame_size) {
+  for (const Function& function : program.functions) functions_.push_back(&function);
+  for (const bson::Value global : program.globals) {
+    if (!global) scratch_globals_.push_back(globals.size());
+    globals.push_back(load_constant(global));
+  }
+}
+
+/// Unpacks all of it now, because nothing in it may point into a call's arena.
+Value Machine::load_constant(bson::Value value) {
+  const auto function = std::ranges::find(program_.functions_in_globals, value.data(), &std::pair<const char*, std::size_t>::first);
+  const bool is_code = value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope);
+  if (is_code) return Value::function(function->second, nullptr);
+  if (value.is(bson::Type::Regex)) {
+    const std::shared_ptr<const Pattern> translated = Pattern::translate(value.regex_pattern(), value.regex_options());
+    if (!translated) return Value::bson(value);
+    return Value::regex(constants_.make<Regex>(patterns_.emplace(std::pair(value.payload(), "scope"), translated).first->second.get()));
+  }
+  if (value.is(bson::Type::Array)) {
+    const Value array = new_array(constants_);
+    for (const bson::Element& item : value.as_document()) array.as_array().push(constants_, load_constant(item.value));
+    array.as_array().relocate(constants_);
+    array.as_array().freeze();
+    return array;
+  }
+  if (!value.is(bson::Type::Document)) return from_bson(constants_, value);
+  const Value object = new_object(constants_);
+  for (const bson::Element& field : value.as_document()) {
+    const Value loaded = load_constant(field.value);
+    object.as_object().slot(constants_, field.name) = loaded;
+  }
+  object.as_object().properties(constants_);
+  object.as_object().freeze();
+  return object;
+}
+
+Value Machine::call_root(Arguments arguments) {
+  std::ranges::fill(root_frame_, Value());
+  return run(*functions_[0], root_frame_.data(), {}, arguments);
+}
+
+void Machine::call_map(bson::View document) {
+  const Function& map = *functions_[0];
+  if (!program_.fields) {
+    const Value whole = Value::object(arena.make<Object>(document));
+    run(map, root_frame_.data(), whole, {{&whole, 1}});
+    return;
+  }
+  const std::vector<std::string>& names = *program_.fields;
+  Value* fields = root_frame_.data() + map.end_slot;
+  std::fill_n(fields, names.size(), Value());
+  std::size_t missing = names.size();
+  for (auto field = document.begin(); missing > 0 && field != document.end(); ++field) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!same_bytes(names[i], field->name)) continue;
+      fields[i] = from_bson(arena, field->value);
+      --missing;
+      break;
+    }
+  }
+  run(map, root_frame_.data(), {}, {});
+}
+
+void Machine::bind_rarities(const Function& function, Frame frame, Value self, Arguments arguments) {
+  if (function.this_slot) frame[*function.this_slot] = self;
+  const Arguments rest = arguments.from(function.parameters);
+  if (function.rest_slot) frame[*function.rest_slot] = copy_array(arena, {rest.begin(), rest.end()});
+}
+
+Value Machine::call_with_frame(const Function& function, Frame environment, Value self, Arguments arguments) {
+  if (function.native != nullptr) return function.native(*this, self, arguments);
+  require(folder == nullptr && ++depth_ < deepest_call && (depth_ < 4 || !stack_is_low()));
+  tick();
+  alignas(Value) std::array<char, slots_on_stack * sizeof(Value)> local;
+  Frame frame = function.frame_escapes || function.frame_size > slots_on_stack ? arena.make_array<Value>(function.frame_size)
+                                                                               : reinterpret_cast<Value*>(local.data());
+  frame[0] = Value::function(0, environment);
+  const Value returned = run(function, frame, self, arguments);
+  --depth_;
+  return returned;
+}
+
+Value Machine::copy_as_bson(Value value) {
+  scratch_.clear();
+  const bson::Type type = to_bson(arena, value, scratch_);
+  return Value::bson(bson::Value(type, arena.copy(scratch_.view()).data()));
+}
+
+void Machine::emit(Value key, Value value) {
+  require(emits.size() < most_emits);
+  const bool copies = !value.is(Tag::Number) && ((program_.mutates && !value.is_primitive()) || !is_plain(value));
+  const bool simple_key = key.is(Tag::String) ? is_plain(key) : key.is(Tag::Bson) || (key.is(Tag::Number) && !std::isnan(key.as_number()));
+  emits.push_back({simple_key ? key : copy_as_bson(key.is(Tag::Undefined) ? Value::null() : key), copies ? copy_as_bson(value) : value, copies});
+}
+
+const Pattern& Machine::pattern(std::string_view source, std::string_view flags) {
+  std::pair<std::string, std::string> name(source, flags);
+  auto found = patterns_.find(name);
+  if (found == patterns_.end()) {
+    require(patterns_.size() < most_patterns);
+    found = patterns_.emplace(std::move(name), Pattern::translate(source, flags)).first;
+  }
+  require(found->second != nullptr);
+  return *found->second;
+}
+
+}  // namespace docfold::mr::compiler

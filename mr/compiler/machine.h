@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "lib/base/interrupt.h"
+#include "mr/compiler/code.h"
+#include "mr/compiler/operators.h"
+
+namespace docfold::mr::compiler {
+
+class Pattern;
+class PassRun;
+class Folder;
+
+/// A call that needs more is left to Duktape, which collects its garbage.
+inline constexpr std::size_t arena_limit = std::size_t{256} << 20;
+
+/// One thread's state for running one Program.
+class Machine {
+ public:
+  struct Emit {
+    Value key;
+    /// Plain, or else a Bson value of any type that holds the copy which `emit` made.
+    Value value;
+    bool copied;
+  };
+
+  Machine(const Program& program, Interrupt interrupt);
+
+  const Program& program() const { return program_; }
+
+  /// Forgets the last call, and all the values that it made.
+  void reset() {
+    arena.reset();
+    emits.clear();
+    depth_ = 0;
+    for (const std::size_t slot : scratch_globals_) globals[slot] = {};
+  }
+
+  /// Calls the program's own function.
+  Value call_root(Arguments arguments);
+  void call_map(bson::View document);
+
+  Value call(Value callee, Value self, Arguments arguments) {
+    require(callee.is(Tag::Function));
+    const Function& function = *functions_[callee.code()];
+    if (!function.inlined) return call_with_frame(function, callee.environment(), self, arguments);
+    tick();
+    return run(function, callee.environment(), self, arguments);
+  }
+
+  template <class... Values>
+  Value call_with(Value callee, Value self, Values... arguments) {
+    const std::array<Value, sizeof...(Values)> list = {arguments...};
+    return call(callee, self, {list});
+  }
+
+  void emit(Value key, Value value);
+  /// Call it in every loop.
+  void tick() { poll_.tick(); }
+  /// A pattern that is built while running. Bails if it cannot be translated.
+  const Pattern& pattern(std::string_view source, std::string_view flags);
+
+  Arena arena;
+  std::vector<Value> globals;
+  std::vector<Emit> emits;
+  /// What the last `return` gave.
+  Value result;
+
+  /// While reducing: the pass that is under way. While mapping into a fold: where operands go.
+  PassRun* pass = nullptr;
+  Folder* folder = nullptr;
+  /// What an accumulator's `apply` reads.
+  Value operand;
+  Value operand_name;
+
+ private:
+  Value run(const Function& function, Frame frame, Value self, Arguments arguments) {
+    for (std::size_t i = 0; i < function.parameters; ++i) frame[function.first_slot + i] = arguments[i];
+    for (std::size_t slot = function.first_slot + function.parameters; slot < function.end_slot; ++slot) frame[slot] = {};
+    if (function.this_slot || function.rest_slot) bind_rarities(function, frame, self, arguments);
+    return function.body(*this, frame) == Flow::Return ? result : Value();
+  }
+
+  void bind_rarities(const Function& function, Frame frame, Value self, Arguments arguments);
+  Value call_with_frame(const Function& function, Frame environment, Value self, Arguments arguments);
+  Value load_constant(bson::Value value);
+  Value copy_as_bson(Value value);
+
+  const Program& program_;
+  std::vector<const Function*> functions_;
+  std::vector<std::size_t> scratch_globals_;
+  InterruptPoll poll_;
+  int depth_ = 0;
+  std::vector<Value> root_frame_;
+  Arena constants_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Pattern>> patterns_;
+  Buffer scratch_;
+};
+
+}  // namespace docfold::mr::compiler

@@ -1,0 +1,110 @@
+// Reading, writing and listing properties.
+#include "lib/js/standard/number.h"
+#include "mr/compiler/builtins/builtins.h"
+#include "mr/compiler/operators.h"
+#include "mr/compiler/strings.h"
+#include "mr/script/shapes.h"
+
+namespace docfold::mr::compiler {
+namespace {
+
+/// Duktape stores a sparser array differently, and so much more cheaply.
+constexpr std::size_t widest_gap = 1 << 16;
+
+std::optional<std::uint32_t> to_index(Value key) {
+  if (key.is(Tag::String)) return js::array_index(key.as_string());
+  if (!key.is(Tag::Number) || !(key.as_number() >= 0 && key.as_number() < UINT32_MAX)) return std::nullopt;
+  const auto index = static_cast<std::uint32_t>(key.as_number());
+  return index == key.as_number() ? std::optional(index) : std::nullopt;
+}
+
+Value array_item(Arena& arena, Value array, std::size_t index) {
+  const std::span<const Value> slots = array.as_array().slots(arena);
+  return index < slots.size() ? slots[index] : Value::of(Tag::Unset);
+}
+
+Value index_names(Arena& arena, std::size_t count) {
+  const Value names = new_array(arena);
+  for (std::size_t index = 0; index < count; ++index) names.as_array().push(arena, to_string(arena, Value::number(index)));
+  return names;
+}
+
+}  // namespace
+
+Value get_slow(Arena& arena, Value object, std::string_view name) {
+  switch (object.tag()) {
+    case Tag::Object: require(!is_inherited_name(name)); return {};
+    case Tag::Bson: return call_bson_member(arena, object, name, true, {});
+    case Tag::Array: require(name == "length"); return Value::number(object.as_array().slots(arena).size());
+    case Tag::String: require(name == "length"); return Value::number(length_of(object));
+    case Tag::Map:
+    case Tag::Set: require(name == "size"); return Value::number(object.as_object().live_size());
+    default: bail();
+  }
+}
+
+Value get(Arena& arena, Value object, Value key) {
+  if (object.is(Tag::Array) || object.is(Tag::String)) {
+    if (const std::optional<std::uint32_t> index = to_index(key)) {
+      if (object.is(Tag::String)) return *index < length_of(object) ? substring(object, *index, *index + 1) : Value();
+      const Value item = array_item(arena, object, *index);
+      return item.is(Tag::Unset) ? Value() : item;
+    }
+    if (key.is(Tag::Number) || key.is_nullish()) return {};
+  }
+  return get(arena, object, to_text(arena, key), true);
+}
+
+void set(Arena& arena, Value object, std::string_view name, Value value) {
+  if (object.is(Tag::Object) && name != "__proto__") {
+    object.as_object().slot(arena, name) = value;
+    return;
+  }
+  const std::optional<std::uint32_t> length = to_index(value);
+  if (!object.is(Tag::Array) || name != "length" || !length) bail();
+  require(*length <= object.as_array().slots(arena).size() + widest_gap);
+  object.as_array().resize(arena, *length);
+}
+
+void set(Arena& arena, Value object, Value key, Value value) {
+  const std::optional<std::uint32_t> index = object.is(Tag::Array) ? to_index(key) : std::nullopt;
+  if (!index) return set(arena, object, to_text(arena, key), value);
+  Array& array = object.as_array();
+  if (const std::size_t size = array.slots(arena).size(); *index >= size) {
+    require(*index <= size + widest_gap);
+    if (*index > size) array.resize(arena, *index);
+    return array.push(arena, value);
+  }
+  array.writable(arena)[*index] = value;
+}
+
+bool has_own(Arena& arena, Value object, Value key) {
+  if (object.is(Tag::Object)) return !object.as_object().find(arena, to_text(arena, key), true).is(Tag::Unset);
+  const std::optional<std::uint32_t> index = to_index(key);
+  if (!object.is(Tag::Array) || !index) bail();
+  return !array_item(arena, object, *index).is(Tag::Unset);
+}
+
+bool has(Arena& arena, Value object, Value key) {
+  if (has_own(arena, object, key)) return true;
+  require(!is_inherited_name(to_text(arena, key)));
+  return false;
+}
+
+Value keys_of(Arena& arena, Value object) {
+  switch (object.tag()) {
+    case Tag::Array: require(!object.as_array().has_hidden_properties()); return index_names(arena, object.as_array().items(arena).size());
+    case Tag::String: return index_names(arena, length_of(object));
+    case Tag::Object: break;
+    default: require(!object.is_nullish() && !object.is(Tag::Function)); return new_array(arena);
+  }
+  const std::span<const Property> properties = object.as_object().properties(arena);
+  auto* names = arena.make_array<Value>(properties.size());
+  std::size_t count = 0;
+  for (const Property& property : properties) {
+    if (!property.value.is(Tag::Unset)) names[count++] = Value::string(property.name);
+  }
+  return Value::array(arena.make<Array>(names, count));
+}
+
+}  // namespace docfold::mr::compiler

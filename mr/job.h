@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "mr/program.h"
+#include "storage/plan.h"
+#include "storage/store.h"
+
+namespace docfold::mr {
+
+struct Progress {
+  /// Read is for imports.
+  enum class Phase { Map, Reduce, Commit, Read };
+
+  Phase phase;
+  /// Documents while mapping, emitted values while reducing, bytes while reading. The total is 0 when it is not known.
+  std::uint64_t done;
+  std::uint64_t total;
+};
+
+/// Calls may come from any of a job's threads, but never two at once.
+using ProgressCallback = std::function<void(const Progress&)>;
+
+struct Input {
+  storage::Namespace collection;
+  storage::Query query = {};
+  /// Whether to give every thread a share of even a tiny input, where one thread would be quicker.
+  bool always_split = false;
+};
+
+struct Output {
+  enum class Mode { Inline, Replace, Merge, Reduce };
+
+  Mode mode = Mode::Inline;
+  /// Any mode but Inline.
+  std::optional<storage::Namespace> collection = {};
+  bool temporary = false;
+};
+
+struct Job {
+  Input input;
+  Output output = {};
+  storage::Resources resources = {};
+  /// Reduce a key that has one value, too.
+  bool reduce_singles = false;
+  /// Reduce in chunks, feeding each result back.
+  bool rereduce = false;
+  ProgressCallback progress = {};
+};
+
+struct JobResult {
+  std::uint64_t input = 0;
+  std::uint64_t emitted = 0;
+  std::uint64_t reduced = 0;
+  std::uint64_t skipped_reduce = 0;
+  std::uint64_t output = 0;
+  /// Inline output: the documents, back to back, in key order.
+  Buffer documents;
+
+  unsigned threads = 0;
+  std::size_t splits = 0;
+  std::size_t spilled_runs = 0;
+  unsigned restarts = 0;
+  std::chrono::duration<double, std::milli> map_time{};
+  std::chrono::duration<double, std::milli> reduce_time{};
+  std::chrono::duration<double, std::milli> commit_time{};
+};
+
+/// Runs a job on the snapshot, and commits its output atomically. The snapshot is released before the commit.
+/// Throws Error, and the old output is then as it was.
+JobResult run(const Job& job, Program& program, std::unique_ptr<storage::Snapshot> snapshot);
+
+}  // namespace docfold::mr

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "mr/output.h"
+
+namespace docfold::mr {
+
+/// Reduces and finalizes every key, a partition at a time on each thread, and gives the documents to `output`.
+void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions, Crew& crew,
+                       PendingOutput& output, JobResult& result);
+
+/// Turns one key's values into its output document. Not thread-safe.
+class KeyReducer {
+ public:
+  KeyReducer(const Job& job, Crew& crew, unsigned worker)
+      : job_(job), worker_(crew[worker]), has_finalize_(crew.program().has_finalize()) {}
+
+  bool skips_reduce(const Log& values) const { return values.count() == 1 && !job_.reduce_singles; }
+
+  /// Writes `{_id: key, value: finalize(key, reduce(key, values))}` over `out`. Throws Error if it is past the limits.
+  bson::View write_document(bson::Value key, Log& values, Buffer& out);
+
+ private:
+  bson::Value reduce(bson::Value key, Log& values);
+  bson::Value reduce_in_chunks(bson::Value key, Log& values);
+
+  const Job& job_;
+  Worker& worker_;
+  bool has_finalize_;
+  
+  Buffer reduced_;
+  Buffer finalized_;
+};
+
+}  // namespace docfold::mr

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+
+#include "mr/script/sources.h"
+
+namespace docfold::mr {
+
+using Names = std::set<std::string, std::less<>>;
+
+/// What a job's functions may do besides computing their results. It errs towards "may".
+struct Effects {
+  /// Why one heap has to make every call, in order. Empty if calls cannot affect each other.
+  std::string sequential_because;
+  /// Whether the job may change anything at all, builtins included.
+  bool unbounded = false;
+  /// Globals whose value or contents one call may leave for the next.
+  Names carried;
+  /// Globals that are always assigned before they are read, and so are as good as locals.
+  Names scratch;
+  /// Those of them that a function in `scope` or `system.js` assigns.
+  Names helpers_scratch;
+  /// The given globals that the job can reach.
+  Names reached;
+};
+
+/// `functions` are map, then reduce and finalize.
+Effects analyze_effects(std::span<const js::Tree* const> functions, Globals& globals);
+
+
+
+}  // namespace docfold::mr

@@ -1,0 +1,50 @@
+#include "mr/script/script_program.h"
+
+#include "lib/base/fail.h"
+#include "mr/script/script_worker.h"
+#include "mr/script/shapes.h"
+
+namespace docfold::mr {
+
+ScriptProgram::ScriptProgram(ScriptSources sources, Globals globals, ScriptOptions options)
+    : globals_(std::move(globals)), options_(std::move(options)) {
+  functions_.emplace_back("map", std::move(sources.map));
+  functions_.emplace_back("reduce", std::move(sources.reduce));
+  if (!sources.finalize.empty()) functions_.emplace_back("finalize", std::move(sources.finalize));
+
+  std::vector<std::unique_ptr<js::Tree>> trees;
+  std::vector<const js::Tree*> borrowed;
+  for (const Function& function : functions_) borrowed.push_back(trees.emplace_back(parse_job_function(function.name, function.source)).get());
+  const js::Node& map = *trees[0]->function();
+  if (map.arrow && map.uses_this) {
+    fail(ErrorCode::JSInterpreterFailure,
+         "map is an arrow function, so its 'this' is not the document: write doc => emit(doc.key, ...), or use function ()");
+  }
+  effects_ = analyze_effects(borrowed, globals_);
+  if (!effects_.unbounded) fields_ = fields_read(map);
+
+  for (std::size_t i = 0; i < functions_.size(); ++i) {
+    functions_[i].code = options_.compile ? compiler::compile(*trees[i], static_cast<compiler::Role>(i), globals_, effects_)
+                                          : compiler::Refusal{"engine is \"duktape\""};
+  }
+  // A job that starts again must not have been seen to start before.
+  if (options_.fold && !is_sequential() && streams()) {
+    const compiler::Pass& pass = functions_[1].compiled()->pass.value();
+    combining_ = !pass.is_fold ? Combining::None : pass.may_combine ? Combining::Accumulators : Combining::Operands;
+  }
+}
+
+std::unique_ptr<Worker> ScriptProgram::make_worker(const storage::Resources& resources) {
+  return std::make_unique<ScriptWorker>(*this, resources);
+}
+
+std::size_t ScriptProgram::accumulators() const {
+  return combining_ == Combining::Accumulators ? functions_[1].compiled()->pass.value().accumulators.size() : 0;
+}
+
+void ScriptProgram::retreat(Restart restart) {
+  combining_ = restart.next;
+  for (Function& function : functions_) function.repeated = 0;
+}
+
+}  // namespace docfold::mr

@@ -1,0 +1,151 @@
+#include "mr/script/script_worker.h"
+
+#include <fmt/core.h>
+
+#include "lib/bson/json_writer.h"
+#include "mr/compiler/bridge.h"
+#include "mr/compiler/pass_run.h"
+
+namespace docfold::mr {
+namespace {
+
+using compiler::Machine;
+using compiler::Tag;
+using compiler::Value;
+
+/// A bail costs about as much as this many calls gain by being compiled.
+constexpr int cost_of_bail = 3;
+constexpr int most_trouble = 1000;
+
+std::string key_text(bson::Value key) { return "key " + bson::describe(key); }
+
+}  // namespace
+
+ScriptWorker::ScriptWorker(ScriptProgram& program, const storage::Resources& resources) : program_(program), interrupt_(resources.interrupt) {
+  const std::array all = {&map_, &reduce_, &finalize_};
+  for (std::size_t i = 0; i < program.functions_.size(); ++i) {
+    all[i]->function = &program.functions_[i];
+    if (const compiler::Program* compiled = program.functions_[i].compiled()) all[i]->machine.emplace(*compiled, interrupt_);
+  }
+  if (program.combining() != Combining::None) folder_.emplace(*reduce_.function->compiled(), program.combining(), resources.threads, interrupt_);
+}
+
+js::Heap& ScriptWorker::heap() {
+  if (heap_) return *heap_;
+  js::Heap& made = heap_.emplace(js::HeapOptions{.interrupt = interrupt_, .print = program_.options_.print});
+  for (const std::string& name : program_.effects_.reached) made.set_global(name, program_.globals_.find(name));
+  for (Tiers* tiers : {&map_, &reduce_, &finalize_}) {
+    if (tiers->function != nullptr) tiers->on_heap = made.compile(tiers->function->source, tiers->function->name);
+  }
+  return made;
+}
+
+bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
+  if (!tiers.machine) return false;
+  // Once it has been given up on, it is still tried now and then, because the data may change.
+  if (tiers.trouble < most_trouble || ++tiers.skipped % 64 == 0) {
+    try {
+      tiers.machine->reset();
+      call(*tiers.machine);
+      tiers.trouble = std::clamp(tiers.trouble - 1, 0, most_trouble - 1);
+      return true;
+    } catch (const compiler::Bail&) {
+      tiers.trouble += cost_of_bail;
+    } catch (const Arena::Full&) {
+      tiers.trouble += cost_of_bail;
+    }
+    tiers.machine->reset();
+  }
+  ++tiers.function->repeated;
+  return false;
+}
+
+void ScriptWorker::map(bson::View document, GroupTable& table) {
+  if (try_compiled(map_, [document](Machine& machine) { machine.call_map(document); })) {
+    for (const Machine::Emit& emit : map_.machine->emits) take(emit, table);
+  } else {
+    emitted_.clear();
+    try {
+      js::Heap& on_duktape = heap();
+      on_duktape.map(map_.on_heap, document, program_.fields_, emitted_);
+    } catch (const Error&) {
+      fail_in_function("map", fmt::format("{{_id: {}}}", bson::describe(document["_id"])));
+    }
+    for (const char* at = emitted_.data(); at != emitted_.view().end();) {
+      const bson::Value key = bson::take_tagged(at);
+      const bson::Value value = bson::take_tagged(at);
+      take({Value::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key), Value::bson(value), true}, table);
+    }
+    
+  }
+  unpacked_.reset();
+  if (folder_) folder_->reset();
+}
+
+void ScriptWorker::take(const Machine::Emit& emit, GroupTable& table) {
+  key_.clear();
+  if (emit.key.is(Tag::String)) {
+    bson::append_key(key_, emit.key.as_string());
+  } else {
+    emit.key.is(Tag::Number) ? bson::append_key(key_, emit.key.as_number()) : bson::append_key(key_, emit.key.as_bson());
+  }
+  // Emitting has made sure that both can be written.
+  GroupTable::Group* group = table.count_emit(key_.view(), [&](Buffer& key_form, Buffer& first_value) {
+    compiler::append_tagged(unpacked_, emit.key, key_form);
+    compiler::append_tagged(unpacked_, emit.value, first_value);
+  });
+  if (group == nullptr) return;
+  if (folder_) return folder_->fold(table, *group, emit.copied ? compiler::from_bson(folder_->arena(), emit.value.as_bson()) : emit.value);
+  bytes_.clear();
+  bytes_.push(value_slot);
+  compiler::append_tagged(unpacked_, emit.value, bytes_);
+  table.append(*group, bytes_.view());
+}
+
+void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
+  const bool folded = folder_ && !values.is_listed();
+  const bool done = try_compiled(reduce_, [&](Machine& machine) {
+    std::array<Value, 2> arguments = {compiler::from_bson(machine.arena, key)};
+    std::optional<compiler::PassRun> pass;
+    if (machine.program().pass) {
+      machine.pass = &pass.emplace(machine, values, folded ? program_.combining() : Combining::None);
+    } else {
+      arguments[1] = compiler::new_array(machine.arena);
+      for (std::string_view block; !(block = machine.arena.copy(values.next_block())).empty();) {
+        for (const char* at = block.begin(); at != block.end();) {
+          arguments[1].as_array().push(machine.arena, compiler::from_bson(machine.arena, bson::take_tagged(++at)));
+        }
+      }
+    }
+    compiler::append_tagged(machine.arena, machine.call_root({arguments}), result);
+  });
+  if (done) return;
+  if (folded) throw Restart{Combining::None};
+  result.clear();
+  values.rewind();
+  ValueReader reader(values);
+  const auto next = [reader = &reader] { return reader->next(); };
+  try {
+    js::Heap& on_duktape = heap();
+    on_duktape.reduce(reduce_.on_heap, key, next, result);
+  } catch (const Error&) {
+    fail_in_function("reduce", key_text(key));
+  }
+}
+
+void ScriptWorker::finalize(bson::Value key, bson::Value value, Buffer& result) {
+  const bool done = try_compiled(finalize_, [&](Machine& machine) {
+    const std::array arguments = {compiler::from_bson(machine.arena, key), compiler::from_bson(machine.arena, value)};
+    compiler::append_tagged(machine.arena, machine.call_root({arguments}), result);
+  });
+  if (done) return;
+  result.clear();
+  try {
+    js::Heap& on_duktape = heap();
+    on_duktape.finalize(finalize_.on_heap, key, value, result);
+  } catch (const Error&) {
+    fail_in_function("finalize", key_text(key));
+  }
+}
+
+}  // namespace docfold::mr

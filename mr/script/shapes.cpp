@@ -1,0 +1,109 @@
+#include "mr/script/shapes.h"
+
+#include <algorithm>
+
+namespace docfold::mr {
+namespace {
+
+using js::Kind;
+using js::Node;
+
+/// Adds the fields that `node` uses. False if it does anything else with the document.
+bool collect_fields(const Node* node, const Node& map, const Node* this_owner, std::vector<std::string>& fields) {
+  if (node == nullptr) return true;
+  if (is_document(*node, map, this_owner) || node->is_global("eval") || node->is(Kind::With) ||
+      (node->is(Kind::Identifier, "arguments") && node->binding->function == &map)) {
+    return false;
+  }
+  if (node->is(Kind::Function)) return collect_fields((*node)[1], map, node->arrow ? this_owner : node, fields);
+  const auto is_field = [&](const Node* access) { return access->is_access() && is_document(*(*access)[0], map, this_owner); };
+  if ((node->is(Kind::Call) || node->is(Kind::Unary, "delete")) && is_field((*node)[0])) return false;
+  if (!is_field(node)) {
+    return std::ranges::all_of(node->children, [&](const Node* child) { return collect_fields(child, map, this_owner, fields); });
+  }
+  const std::string* name = property_name(*node);
+  if (name == nullptr || is_inherited_name(*name)) return false;
+  if (std::ranges::find(fields, *name) == fields.end()) fields.push_back(*name);
+  return true;
+}
+
+}  // namespace
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+const std::string* property_name(const Node& access) {
+  if (access.is(Kind::Member)) return &access.text;
+  return access.is(Kind::Index) && access[1]->is(Kind::String) ? &access[1]->text : nullptr;
+}
+
+bool is_method_call(const Node& node, std::string_view name) { return node.is(Kind::Call) && node[0]->is(Kind::Member, name); }
+
+std::string global_path(const Node& node) {
+  if (!node.is(Kind::Member)) return node.is_global(node.text) ? node.text : "";
+  const std::string outer = global_path(*node[0]);
+  return outer.empty() ? "" : outer + "." + node.text;
+}
+
+bool same_expression(const Node* a, const Node* b) {
+  if (a == nullptr || b == nullptr) return a == b;
+  return a->kind == b->kind && a->text == b->text && a->number == b->number && a->binding == b->binding &&
+         std::ranges::equal(a->children, b->children, same_expression);
+}
+
+bool changes_first_argument(std::string_view name) {
+  return is_one_of(name, {"assign", "extend", "defineProperty", "defineProperties", "setPrototypeOf", "freeze", "seal",
+                          "preventExtensions", "shuffle"});
+}
+
+bool is_mutating_method(std::string_view name) {
+  return name.starts_with("set") || name.starts_with("__define") || changes_first_argument(name) ||
+         is_one_of(name, {"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "add", "delete", "clear"});
+}
+
+std::size_t callback_position(std::string_view name) {
+  if (is_one_of(name, {"replace", "replaceAll", "from"})) return 2;
+  return is_one_of(name, {"forEach", "map", "filter", "reduce", "reduceRight", "some", "every", "find", "findIndex", "findLast",
+                          "findLastIndex", "flatMap", "sort"}) ? 1 : 0;
+}
+
+bool is_inherited_name(std::string_view name) {
+  return name.size() >= 5 &&
+         is_one_of(name, {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty", "isPrototypeOf",
+                          "propertyIsEnumerable", "__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__",
+                          "__lookupSetter__", "tojson", "getCollection", "getRef", "getId", "getDb"});
+}
+
+bool may_mutate(const Node& code) {
+  return js::contains(&code, [](const Node& node) {
+    if (node.is(Kind::Assign) || node.is(Kind::Update) || node.is(Kind::Unary, "delete")) return node[0]->is_access();
+    const std::string* name = property_name(node);
+    return name != nullptr && is_mutating_method(*name);
+  });
+}
+
+bool has_only_callbacks(const Node* code) {
+  if (code == nullptr) return true;
+  if (code->is(Kind::Function)) return false;
+  const std::size_t position = code->is(Kind::Call) && (*code)[0]->is(Kind::Member) ? callback_position((*code)[0]->text) : 0;
+  for (std::size_t i = 0; i < code->children.size(); ++i) {
+    const Node* child = (*code)[i];
+    const bool is_callback = i > 0 && i == position && child->is(Kind::Function) && child->text.empty();
+    if (!has_only_callbacks(is_callback ? (*child)[1] : child)) return false;
+  }
+  return true;
+}
+
+bool is_document(const Node& node, const Node& map, const Node* this_owner) {
+  if (node.is(Kind::This)) return this_owner == &map;
+  return node.is(Kind::Identifier) && !map.parameters().empty() && node.binding == map.parameters()[0]->binding;
+}
+
+js::FieldList fields_read(const Node& map) {
+  std::vector<std::string> fields;
+  const bool has_rest = js::contains(&map, [](const Node& node) { return node.is(Kind::Intrinsic, "rest"); });
+  return !has_rest && collect_fields(&map, map, nullptr, fields) ? js::FieldList(std::move(fields)) : std::nullopt;
+}
+
+}  // namespace docfold::mr

@@ -1,0 +1,187 @@
+#include "mr/shuffle/group_table.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/bson/builder.h"
+
+namespace docfold::mr {
+
+struct GroupTable::Chunk {
+  Chunk* next;
+  std::uint32_t split;
+  std::uint32_t size;
+
+  char* bytes() { return reinterpret_cast<char*>(this + 1); }
+};
+
+namespace {
+
+using Group = GroupTable::Group;
+using Chunk = GroupTable::Chunk;
+using storage::KeyIndex;
+
+constexpr std::size_t smallest_chunk = 32;
+constexpr std::size_t largest_chunk = 16 << 10;
+
+class TableCursor final : public storage::Cursor {
+ public:
+  TableCursor(std::span<const KeyIndex::Entry> entries, std::size_t accumulators, std::uint64_t generation)
+      : entries_(entries), accumulators_(accumulators), generation_(generation) {}
+
+  bool next() override {
+    if (chunk_ != last_chunk_) {
+      chunk_ = (chunk_ != nullptr ? chunk_ : last_chunk_)->next;
+      record_.value = {chunk_->bytes(), chunk_->size};
+      record_.order = chunk_order_bit | order(chunk_->split);
+      return true;
+    }
+    if (entries_.empty()) return false;
+    const char* at = storage::take_entry(entries_);
+    Group& group = *(reinterpret_cast<Group*>(const_cast<char*>(at)) - 1);
+    record_.key = take_sized(at);
+    record_.value = head(group, take_sized(at));
+    record_.order = order(group.first_split);
+    chunk_ = nullptr;
+    last_chunk_ = group.last_chunk;
+    return true;
+  }
+
+ private:
+  std::uint64_t order(std::uint64_t split) const { return split << 32 | generation_; }
+
+  /// `stored` is the head as it was when the group was new.
+  std::string_view head(Group& group, std::string_view stored) {
+    if (group.count == 1) return stored;
+    head_.clear();
+    head_.append_varint(group.count);
+    head_.append(stored.substr(1));
+    for (std::size_t slot = 1; slot <= accumulators_; ++slot) {
+      if (std::isnan(group.accumulator(slot))) continue;
+      head_.push(static_cast<char>(slot));
+      bson::write_tagged(head_, group.accumulator(slot));
+    }
+    return head_.view();
+  }
+
+  std::span<const KeyIndex::Entry> entries_;
+  std::size_t accumulators_;
+  std::uint64_t generation_;
+  Chunk* chunk_ = nullptr;
+  Chunk* last_chunk_ = nullptr;
+  Buffer head_;
+};
+
+class TableRun final : public storage::Run {
+ public:
+  TableRun(Arena memory, KeyIndex index, std::size_t accumulators, std::uint64_t generation)
+      : memory_(std::move(memory)), index_(std::move(index)), accumulators_(accumulators), generation_(generation) {
+    index_.sort();
+  }
+
+  storage::CursorPointer open(const bson::KeyRange& range) const override {
+    return std::make_unique<TableCursor>(index_.within(range), accumulators_, generation_);
+  }
+
+  void sample(std::vector<Sample>& samples) const override { index_.sample(memory_.used(), samples); }
+
+ private:
+  Arena memory_;
+  KeyIndex index_;
+  std::size_t accumulators_;
+  std::uint64_t generation_;
+};
+
+}  // namespace
+
+void GroupTable::collect(bson::Value key, bson::Value value) {
+  if (key.is_nullish()) key = bson::Value(bson::Type::Null);
+  key_.clear();
+  bson::append_key(key_, key);
+  Group* group = count_emit(key_.view(), [&](Buffer& key_form, Buffer& first_value) {
+    bson::append_tagged(key_form, key);
+    bson::append_tagged(first_value, value);
+  });
+  if (group == nullptr) return;
+  scratch_.clear();
+  scratch_.push(value_slot);
+  bson::append_tagged(scratch_, value);
+  append(*group, scratch_.view());
+}
+
+void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key, FunctionRef<void(Buffer&, Buffer&)> write_head) {
+  head_.clear();
+  head_.append_varint(1);
+  scratch_.clear();
+  scratch_.push(value_slot);
+  write_head(head_, scratch_);
+  head_.append(scratch_.view());
+  scratch_.clear();
+  scratch_.append_sized(encoded_key);
+  scratch_.append_sized(head_.view());
+
+  auto* accumulators = reinterpret_cast<double*>(memory_.allocate(accumulators_ * sizeof(double) + sizeof(Group) + scratch_.size()));
+  auto* group = new (std::fill_n(accumulators, accumulators_, NAN)) Group{1, nullptr, split_, 0};
+  slot.sized_key = reinterpret_cast<char*>(group + 1);
+  copy_bytes(slot.sized_key, scratch_.view());
+  index_.add(slot.sized_key);
+}
+
+char* GroupTable::append(Group& group, std::string_view entries) {
+  if (entries.size() > group.room || group.last_chunk->split != split_) add_chunk(group, entries.size());
+  const auto size = static_cast<std::uint32_t>(entries.size());
+  char* at = group.last_chunk->bytes() + group.last_chunk->size;
+  copy_bytes(at, entries);
+  group.last_chunk->size += size;
+  group.room -= size;
+  return at;
+}
+
+void GroupTable::add_chunk(Group& group, std::size_t at_least) {
+  Chunk* last = group.last_chunk;
+  const std::size_t padding = last != nullptr ? -last->size % alignof(Chunk) : 0;
+  char* memory = nullptr;
+  if (last != nullptr && group.room >= padding + sizeof(Chunk) + at_least) {  // a new split carries on in the same memory
+    memory = last->bytes() + last->size + padding;
+    group.room -= static_cast<std::uint32_t>(padding + sizeof(Chunk));
+  } else {
+    // Room for about as many entries as the group has had, so that chunks double.
+    group.room = static_cast<std::uint32_t>(std::max(at_least, std::clamp(at_least * (group.count - 1), smallest_chunk, largest_chunk)));
+    memory = memory_.allocate(sizeof(Chunk) + group.room);
+  }
+  auto* chunk = new (memory) Chunk{nullptr, split_, 0};
+  chunk->next = last != nullptr ? std::exchange(last->next, chunk) : chunk;
+  group.last_chunk = chunk;
+}
+
+char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
+  key_.clear();
+  key_.append_number(reinterpret_cast<std::uintptr_t>(&group));
+  key_.push(slot);
+  key_.append(name);
+  KeyTable::Slot& found = notes_.find(key_.view());
+  if (found.sized_key == nullptr) {
+    scratch_.clear();
+    scratch_.append_number<char*>(nullptr);
+    scratch_.append_sized(key_.view());
+    found.sized_key = const_cast<char*>(memory_.copy(scratch_.view()).data()) + sizeof(char*);
+  }
+  return *(reinterpret_cast<char**>(found.sized_key) - 1);
+}
+
+storage::RunPointer GroupTable::take_run() {
+  groups_ = {};
+  notes_ = {};
+  return std::make_unique<TableRun>(std::exchange(memory_, Arena()), std::exchange(index_, {}), accumulators_, runs_.size());
+}
+
+void GroupTable::spill() {
+  if (index_.size() > 0) runs_.push_back(spill_->write(*take_run()->open({})));
+}
+
+std::vector<storage::RunPointer> GroupTable::finish() {
+  if (index_.size() > 0) runs_.push_back(take_run());
+  return std::move(runs_);
+}
+
+}  // namespace docfold::mr

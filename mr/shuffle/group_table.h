@@ -1,0 +1,100 @@
+// The map side of the shuffle. Each worker groups what it emits in a table of its own, and writes the table out as a
+// sorted run when it is full. Nothing is shared until the runs are merged.
+//
+// In a run, a key has one head record, and then one record for each chunk of the rest of its log:
+//
+//     head     count, the key as first emitted, the first value, the accumulators
+//     chunk    log entries that all come from one split
+//
+// A record's order is its split, then how many times the worker had spilled; chunks rank after all heads. A split is
+// mapped by one worker, so merging by that order gives back the order of the input.
+#pragma once
+
+
+
+#include "lib/base/function_ref.h"
+#include "mr/shuffle/key_table.h"
+#include "mr/shuffle/log.h"
+#include "storage/sort/sorter.h"
+
+namespace docfold::mr {
+
+inline constexpr std::uint64_t chunk_order_bit = std::uint64_t{1} << 63;
+
+/// Not thread-safe.
+class GroupTable {
+ public:
+  struct Chunk;
+
+  /// In memory a group comes after its accumulators, and before its key and its head.
+  struct Group {
+    std::uint64_t count;
+    /// The chunks form a ring, so this also leads to the first.
+    Chunk* last_chunk;
+    std::uint32_t first_split;
+    /// Bytes free after the last chunk.
+    std::uint32_t room;
+
+    /// For slots from 1. NaN until it is given a value; then it joins the log as an operand for its slot.
+    double& accumulator(std::size_t slot) { return *(reinterpret_cast<double*>(this) - slot); }
+  };
+
+  GroupTable(storage::SpillFile& spill, std::size_t memory_limit, std::size_t accumulators)
+      : spill_(&spill), memory_limit_(memory_limit), accumulators_(accumulators) {}
+
+  /// Splits must come in rising order.
+  void start_split(std::size_t number) { split_ = static_cast<std::uint32_t>(number); }
+
+  /// Counts one emit, and returns the key's group. A new key has none yet: `write_head` is then asked for its tagged
+  /// form and its tagged first value, and the result is null.
+  Group* count_emit(std::string_view encoded_key, FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
+    ++emits_;
+    KeyTable::Slot& slot = groups_.find(encoded_key);
+    if (slot.sized_key == nullptr) return add_group(slot, encoded_key, write_head), nullptr;
+    Group* group = reinterpret_cast<Group*>(slot.sized_key) - 1;
+    ++group->count;
+    return group;
+  }
+
+  /// Counts and collects a value. An undefined or missing key counts as null.
+  void collect(bson::Value key, bson::Value value);
+
+  /// Appends whole entries to the group's log. They stay where they are until the next spill.
+  char* append(Group& group, std::string_view entries);
+
+  /// A pointer that is kept for this name in this group until the next spill. It starts as null.
+  char*& note(const Group& group, char slot, std::string_view name);
+
+  /// Call it between documents.
+  void spill_if_full() {
+    if (memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >= memory_limit_) spill();
+  }
+
+  std::uint64_t emits() const { return emits_; }
+
+  /// The last run is still in memory.
+  std::vector<storage::RunPointer> finish();
+
+ private:
+  void add_group(KeyTable::Slot& slot, std::string_view encoded_key, FunctionRef<void(Buffer&, Buffer&)> write_head);
+  void add_chunk(Group& group, std::size_t at_least);
+  storage::RunPointer take_run();
+  void spill();
+
+  storage::SpillFile* spill_;
+  std::size_t memory_limit_;
+  std::size_t accumulators_;
+  std::uint32_t split_ = 0;
+  std::uint64_t emits_ = 0;
+
+  Arena memory_;
+  KeyTable groups_;
+  KeyTable notes_;
+  storage::KeyIndex index_;
+  std::vector<storage::RunPointer> runs_;
+  Buffer key_;
+  Buffer head_;
+  Buffer scratch_;
+};
+
+}  // namespace docfold::mr

@@ -1,0 +1,43 @@
+#include "shell/arguments.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+
+namespace docfold::shell {
+
+Arguments::Arguments(std::span<char*> words, std::span<const Flag> flags) {
+  constexpr int first_code = 256;
+  std::vector<option> options;
+  std::string letters = ":";
+  for (const Flag& flag : flags) {
+    options.push_back({flag.name, flag.takes_value ? required_argument : no_argument, nullptr, first_code + static_cast<int>(options.size())});
+    if (flag.letter != 0) letters += flag.letter + std::string(flag.takes_value ? ":" : "");
+  }
+  options.emplace_back();
+  for (int code = 0; (code = getopt_long(static_cast<int>(words.size()), words.data(), letters.c_str(), options.data(), nullptr)) != -1;) {
+    const std::string_view word = words[static_cast<std::size_t>(optind - 1)];
+    if (code == ':') fail(ErrorCode::InvalidOptions, "{} needs a value", word);
+    if (code == '?') fail(ErrorCode::InvalidOptions, "the option {} is not supported; see docfold --help", word);
+    const Flag& flag = code >= first_code ? flags[static_cast<std::size_t>(code - first_code)] : *std::ranges::find(flags, code, &Flag::letter);
+    values_[flag.name].emplace_back(flag.takes_value ? optarg : "");
+  }
+  operands_.assign(words.begin() + optind, words.end());
+}
+
+std::optional<std::string> Arguments::value(std::string_view flag) const {
+  return has(flag) ? std::optional(all(flag).back()) : std::nullopt;
+}
+
+std::string Arguments::required(std::string_view flag) const {
+  if (value(flag).value_or("").empty()) fail(ErrorCode::InvalidOptions, "--{} is required; see docfold --help", flag);
+  return all(flag).back();
+}
+
+std::vector<std::string> Arguments::all(std::string_view flag) const {
+  return has(flag) ? values_.find(flag)->second : std::vector<std::string>();
+}
+
+}  // namespace docfold::shell

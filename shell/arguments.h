@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace docfold::shell {
+
+struct Flag {
+  const char* name;
+  bool takes_value = true;
+  char letter = 0;
+};
+
+/// One subcommand's command line.
+class Arguments {
+ public:
+  /// `words[0]` is the name of the program or subcommand. Throws Error for a flag that is unknown or lacks its value.
+  Arguments(std::span<char*> words, std::span<const Flag> flags);
+
+  bool has(std::string_view flag) const { return values_.contains(flag); }
+  /// The last one given.
+  std::optional<std::string> value(std::string_view flag) const;
+  std::string required(std::string_view flag) const;
+  std::vector<std::string> all(std::string_view flag) const;
+  /// The words that are not flags.
+  const std::vector<std::string>& operands() const { return operands_; }
+
+ private:
+  std::map<std::string, std::vector<std::string>, std::less<>> values_;
+  std::vector<std::string> operands_;
+};
+
+}  // namespace docfold::shell

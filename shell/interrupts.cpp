@@ -1,0 +1,45 @@
+#include "shell/interrupts.h"
+
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+namespace docfold::shell {
+namespace {
+
+constexpr int interrupted_status = 128 + SIGINT;
+
+struct Current {
+  std::mutex mutex;
+  std::stop_source source;
+};
+
+// Never destroyed, because the thread that waits for signals outlives main.
+Current& current() {
+  static auto* const instance = new Current;
+  return *instance;
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread([signals] {
+    for (int signal = 0; sigwait(&signals, &signal) == 0;) {
+      const std::lock_guard lock(current().mutex);
+      if (!current().source.request_stop()) std::_Exit(interrupted_status);
+    }
+  }).detach();
+}
+
+Interrupt next_interrupt() {
+  const std::lock_guard lock(current().mutex);
+  current().source = {};
+  return Interrupt(current().source.get_token());
+}
+
+}  // namespace docfold::shell

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lib/base/interrupt.h"
+
+/// Ctrl-C. The first one cancels the current work, and a second ends the process.
+namespace docfold::shell {
+
+/// Call it before any other thread starts.
+void catch_interrupts();
+
+/// An interrupt that fires at the next Ctrl-C.
+Interrupt next_interrupt();
+
+}  // namespace docfold::shell

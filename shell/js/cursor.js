@@ -1,0 +1,94 @@
+// Cursors.
+
+/** Reads the batches of the reply that `open` gives when it is first needed. */
+class DBCommandCursor {
+  constructor(db, open) {
+    Object.assign(this, {_db: db, _open: open, _batch: null, _at: 0, _id: null, _batchSize: 1000});
+  }
+
+  _take(reply) {
+    this._batch = reply.cursor.firstBatch || reply.cursor.nextBatch;
+    this._at = 0;
+    this._id = reply.cursor.id == 0 ? null : reply.cursor.id;
+  }
+
+  hasNext() {
+    if (this._batch === null) this._take(this._open());
+    while (this._at === this._batch.length && this._id !== null) {
+      this._take(this._db._run({getMore: this._id, batchSize: this._batchSize}));
+    }
+    return this._at < this._batch.length;
+  }
+
+  next() {
+    if (!this.hasNext()) throw new Error("the cursor has no more documents");
+    return this._batch[this._at++];
+  }
+
+  forEach(visit) { while (this.hasNext()) visit(this._batch[this._at++]); }
+
+  map(convert) {
+    const results = [];
+    this.forEach(document => { results.push(convert(document)); });
+    return results;
+  }
+
+  toArray() { return this._all || (this._all = this.map(document => document)); }
+  length() { return this.toArray().length; }
+
+  itcount() {
+    let count = 0;
+    this.forEach(() => { count++; });
+    return count;
+  }
+
+  close() {
+    if (this._id !== null) this._db._run({killCursors: "", cursors: [this._id]});
+    Object.assign(this, {_batch: [], _at: 0, _id: null});
+  }
+
+  batchSize(size) { return Object.assign(this, {_batchSize: size || 1000}); }
+  pretty() { return Object.assign(this, {_pretty: true}); }
+  objsLeftInBatch() { return this.hasNext() ? this._batch.length - this._at : 0; }
+  isExhausted() { return !this.hasNext(); }
+  isClosed() { return this._batch !== null && this._id === null; }
+
+  [Symbol.iterator]() { return __docfold.iterator(() => this.hasNext() ? {value: this.next(), done: false} : {done: true}); }
+
+  shellPrint() { this.forEach(document => print(this._pretty ? tojson(document) : tojson(document, "", true))); }
+}
+
+/** What `find` gives. It can be refined until it is first read. */
+class DBQuery extends DBCommandCursor {
+  constructor(collection, command) {
+    super(collection._db, () => this._db._run( this._command()));
+    this._collection = collection;
+    this._options = command;
+  }
+
+  _command() { return Object.assign({find: this._collection._name, batchSize: this._batchSize}, this._options); }
+
+  _with(options) {
+    if (this._batch !== null) throw new Error("query already executed");
+    Object.assign(this._options, options);
+    return this;
+  }
+
+  sort(sort) { return this._with({sort}); }
+  skip(skip) { return this._with({skip}); }
+  limit(limit) { return this._with({limit: Math.abs(limit || 0)}); }
+  hint(hint) { return this._with({hint}); }
+  maxTimeMS(maxTimeMS) { return this._with({maxTimeMS}); }
+  comment(comment) { return this._with({comment}); }
+  projection(projection) { return this._with({projection}); }
+  collation(collation) { return this._with({collation}); }
+
+  count(applySkipAndLimit) {
+    const {filter, skip, limit, hint, maxTimeMS} = this._options;
+    return this._collection.count(filter, applySkipAndLimit ? {skip, limit, hint, maxTimeMS} : {hint, maxTimeMS});
+  }
+
+  size() { return this.count(true); }
+  toString() { return `DBQuery: ${this._collection} -> ${tojson(this._options.filter)}`; }
+  tojson() { return this.toString(); }
+}

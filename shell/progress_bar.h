@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+
+#include "mr/job.h"
+
+namespace docfold::shell {
+
+/// One line on standard error, if that is a terminal, for work that has gone on for a while.
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  void show(const mr::Progress& progress);
+  /// Removes the line, and gets ready for other work.
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool enabled_;
+  bool visible_ = false;
+  std::optional<mr::Progress::Phase> phase_;
+  Clock::time_point phase_start_;
+  Clock::time_point next_draw_;
+};
+
+}  // namespace docfold::shell

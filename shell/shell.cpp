@@ -1,0 +1,110 @@
+#include "shell/shell.h"
+
+#include <fcntl.h>
+
+#include <thread>
+
+#include "api/commands/commands.h"
+#include "lib/base/fail.h"
+#include "lib/js/syntax/parse.h"
+#include "shell/interrupts.h"
+
+namespace docfold::shell {
+namespace {
+
+using bson::Type;
+using js::BsonArguments;
+
+constexpr std::size_t heap_limit = std::size_t{4} << 30;
+
+std::string read_script(const std::string& path) { return read_file(File(path, O_RDONLY), js::max_source_size); }
+
+std::string_view text_argument(std::string_view function, bson::Value given) {
+  if (!given.is(Type::String)) fail(ErrorCode::BadValue, "{} needs a string", function);
+  return given.as_string();
+}
+
+Interrupt already_fired() {
+  std::stop_source source;
+  source.request_stop();
+  return Interrupt(source.get_token());
+}
+
+}  // namespace
+
+Shell::Shell(const std::string& folder, std::string_view database)
+    : instance_({.folder = folder, .defer_sync = true}),
+      context_{.instance = instance_,
+               .print = [this](std::string_view line) { print(line); },
+               .progress = [this](const mr::Progress& progress) { progress_.show(progress); }},
+      heap_({.memory_limit = heap_limit, .print = context_.print}) {
+  storage::check_database_name(database);
+  define_natives();
+  heap_.set_global("__docfold_database", bson::make_value(database).get());
+  heap_.run_library(library);
+}
+
+void Shell::define_natives() {
+  heap_.define("__docfold_run", [this](BsonArguments in, Buffer& reply) {
+    if (!in[1].is(Type::Document)) fail(ErrorCode::BadValue, "a command must be an object");
+    context_.interrupt.check();
+    api::run_command(context_, text_argument("a database", in[0]), in[1].as_document(), reply);
+    progress_.clear();
+    return Type::Document;
+  });
+  heap_.define("load", [this](BsonArguments in, Buffer& out) {
+    const std::string path(text_argument("load", in[0]));
+    heap_.run(read_script(path), path);
+    return bson::write(out, true);
+  });
+  heap_.define("sleep", [this](BsonArguments in, Buffer& /*out*/) {
+    if (!in[0].is_number()) fail(ErrorCode::BadValue, "sleep needs a number of milliseconds");
+    for (double left = in[0].to_double(); left > 0; left -= 20) {
+      context_.interrupt.check();
+      std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(std::min(left, 20.0)));
+    }
+    return Type::Undefined;
+  });
+  // A script could catch the exception, so from here on it is also interrupted, and can neither write nor print.
+  heap_.define("quit", [this](BsonArguments in, Buffer& /*out*/) -> Type {
+    exit_status_ = static_cast<int>(in[0].exact_integer().value_or(0));
+    heap_.set_interrupt(context_.interrupt = already_fired());
+    fail(ErrorCode::Interrupted, "quit");
+  });
+}
+
+void Shell::print(std::string_view line) {
+  if (exit_status_) return;
+  instance_.store.sync();
+  progress_.clear();
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fputc('\n', stdout);
+}
+
+void Shell::run(std::string source, const std::string& name, bool echo) {
+  if (exit_status_) return;
+  heap_.set_interrupt(context_.interrupt = next_interrupt());
+  try {
+    heap_.run(std::move(source), name, echo ? "__docfold_show" : "");
+  } catch (const Error&) {
+    if (!exit_status_) throw;
+  }
+}
+
+void Shell::run_file(const std::string& path) {
+  if (!exit_status_) run(read_script(path), path);
+}
+
+void Shell::finish() {
+  instance_.store.sync();
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("cannot write the output");
+}
+
+std::string describe_error(const Error& error) {
+  const auto* from_script = dynamic_cast<const js::ScriptError*>(&error);
+  const std::optional<js::Location> location = from_script != nullptr ? from_script->location() : std::nullopt;
+  if (!location) return error.what();
+  return fmt::format("{}:{}:{}: {}", from_script->script(), location->line, location->column, error.what());
+}
+
+}  // namespace docfold::shell

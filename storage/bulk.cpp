@@ -1,0 +1,182 @@
+#include "storage/bulk.h"
+
+#include <list>
+
+#include "lib/base/parallel.h"
+#include "storage/documents.h"
+
+namespace docfold::storage {
+namespace {
+
+/// Changing a document in a batch costs about as much as copying this many.
+constexpr std::uint64_t batch_cost = 8;
+constexpr std::uint64_t largest_batch = 32 << 20;
+constexpr std::uint64_t smallest_parallel_scan = 1 << 20;
+
+bool exists(const Collection& collection) { return collection.id != RangeId{}; }
+
+/// The sorted entries of an index on a collection whose documents are in the store.
+RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, SpillFile& spill, const Resources& resources) {
+  const unsigned threads = snapshot.estimate_size(documents) < smallest_parallel_scan ? 1 : resources.threads;
+  const std::vector<bson::KeyRange> splits = snapshot.split(documents, {}, threads == 1 ? 1 : threads * 4);
+  std::vector<Sorter> sorters;
+  while (sorters.size() < threads) sorters.emplace_back(spill, resources.memory_limit / threads);
+  std::atomic<bool> multikey = false;
+  run_tasks(threads, splits.size(), [&](std::size_t split, unsigned worker) {
+    InterruptPoll poll(resources.interrupt);
+    for (const CursorPointer cursor = snapshot.scan(documents, splits[split]); cursor->next(); poll.tick()) {
+      const auto add = [&](const Record& entry) { sorters[worker].add(entry); };
+      if (index_entries(index, cursor->document(), cursor->record().key, add)) multikey.store(true, std::memory_order_relaxed);
+    }
+  });
+  index.multikey = multikey;
+  return {sorters, spill, resources};
+}
+
+/// Gives the index a new range, which joins `staged`.
+void build_index(Store& store, const Collection& collection, Index& index, const Resources& resources, std::list<StagedRange>& staged) {
+  const Snapshot snapshot(store);
+  SpillFile spill(store.spill_folder());
+  const RunSet entries = sort_entries(snapshot, collection.id, index, spill, resources);
+  const std::vector<bson::KeyRange> partitions = entries.partition(resources);
+  StagedRange& range = staged.emplace_back(store, partitions.size());
+  run_tasks(resources.threads, partitions.size(), [&](std::size_t number, unsigned) {
+    InterruptPoll poll(resources.interrupt);
+    Buffer previous;
+    for (const CursorPointer cursor = entries.open(partitions[number]); cursor->next(); poll.tick()) {
+      const Record& entry = cursor->record();
+      if (entry.key == previous.view()) {
+        std::string document;
+        snapshot.get(collection.id, IndexValue(index, entry.value, 0).id_key, document);
+        fail_duplicate(collection.name, &index, bson::View(document.data()), entry.key);
+      }
+      previous.assign(entry.key);
+      range.part(number).add(entry.key, entry.value);
+    }
+    range.part(number).finish();
+  });
+  range.install();
+  index.id = range.id();
+}
+
+/// The one batch that makes everything staged visible.
+void publish(Transaction& transaction, Collection collection, std::list<StagedRange>& indexes, StagedRange* documents,
+             const Interrupt& interrupt) {
+  interrupt.check();
+  transaction.define(std::move(collection));
+  transaction.checkpoint();
+  for (StagedRange& range : indexes) range.keep();
+  if (documents != nullptr) documents->keep();
+  transaction.commit();
+}
+
+/// Steps through incoming documents, one `_id` at a time.
+class IncomingDocuments {
+ public:
+  IncomingDocuments(CursorPointer cursor, Resolver resolve, unsigned worker)
+      : cursor_(std::move(cursor)), resolve_(resolve), worker_(worker), more_(cursor_->next()) {}
+
+  bool more() const { return more_; }
+  std::string_view next_key() const { return cursor_->record().key; }
+
+  /// Applies every document that has the next key, which `key` then gives.
+  std::optional<bson::View> apply(std::optional<bson::View> current) {
+    key_.assign(next_key());
+    for (; more_ && next_key() == key_.view(); more_ = cursor_->next()) {
+      current = resolve_(current, cursor_->record(), scratch_, worker_);
+      if (!current || current->bytes().data() == result_.data()) continue;
+      result_.assign(current->bytes());
+      current = bson::View(result_.data());
+    }
+    return current;
+  }
+
+  std::string_view key() const { return key_.view(); }
+
+ private:
+  CursorPointer cursor_;
+  Resolver resolve_;
+  unsigned worker_;
+  bool more_;
+  Buffer key_;
+  Buffer scratch_;
+  Buffer result_;
+};
+
+void merge_in_batch(Transaction& transaction, const Collection& target, IncomingDocuments incoming, const Interrupt& interrupt) {
+  DocumentWriter writer(transaction, target.name);
+  std::vector<bson::Document> results;
+  std::string stored;
+  for (InterruptPoll poll(interrupt); incoming.more(); poll.tick()) {
+    std::optional<bson::View> current;
+    if (transaction.get(target.id, incoming.next_key(), stored)) current = bson::View(stored.data());
+    if (const std::optional<bson::View> result = incoming.apply(current)) results.emplace_back(*result);
+    if (current) writer.erase(*current);
+  }
+  // The old documents all go first, so that unique indexes judge only the outcome, as they do in a merged copy.
+  for (const bson::Document& result : results) writer.insert(result);
+  writer.flush();
+  interrupt.check();
+}
+
+void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part, const Interrupt& interrupt) {
+  bool more_stored = stored && stored->next();
+  for (InterruptPoll poll(interrupt); more_stored || incoming.more(); poll.tick()) {
+    const int order = !more_stored ? 1 : !incoming.more() ? -1 : stored->record().key.compare(incoming.next_key());
+    if (order < 0) {
+      part.add(stored->record().key, stored->record().value);
+    } else if (const auto result = incoming.apply(order == 0 ? std::optional(stored->document()) : std::nullopt)) {
+      part.add(incoming.key(), result->bytes());
+    }
+    if (order <= 0) more_stored = stored->next();
+  }
+  part.finish();
+}
+
+}  // namespace
+
+void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources) {
+  documents.install();
+  target.id = documents.id();
+  std::list<StagedRange> indexes;
+  for (Index& index : target.indexes) build_index(transaction.store(), target, index, resources, indexes);
+  transaction.set_count(target.id, documents.count());
+  publish(transaction, std::move(target), indexes, &documents, resources.interrupt);
+}
+
+std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
+                              const Resources& resources) {
+  const std::uint64_t size = incoming.bytes();
+  if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
+      size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + (256 << 10)) {
+    merge_in_batch(transaction, target, {incoming.open(), resolve, 0}, resources.interrupt);
+    const std::uint64_t count = transaction.count(target);
+    transaction.commit();
+    return count;
+  }
+  const std::vector<bson::KeyRange> partitions = incoming.partition(resources);
+  StagedRange merged(transaction.store(), partitions.size());
+  run_tasks(resources.threads, partitions.size(), [&](std::size_t number, unsigned worker) {
+    merge_into_part(exists(target) ? transaction.scan(target.id, partitions[number]) : nullptr,
+                    {incoming.open(partitions[number]), resolve, worker}, merged.part(number), resources.interrupt);
+  });
+  replace_documents(transaction, std::move(target), merged, resources);
+  return merged.count();
+}
+
+void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes, const Resources& resources) {
+  if (!exists(collection)) collection.id = transaction.store().new_range();
+  std::list<StagedRange> staged;
+  for (Index& index : indexes) {
+    build_index(transaction.store(), collection, index, resources, staged);
+    collection.indexes.push_back(std::move(index));
+  }
+  publish(transaction, std::move(collection), staged, nullptr, resources.interrupt);
+}
+
+Collection existing_or_new(const Reader& reader, const Namespace& name) {
+  const CollectionPointer existing = reader.find(name);
+  return existing ? *existing : Collection{name};
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "storage/sort/sorter.h"
+#include "storage/staged_range.h"
+#include "storage/transaction.h"
+
+/// Atomic writes of any size. Each function commits the transaction, which must hold the collection's lock and have no
+/// changes of its own. If one throws, or the process dies, the collection is as it was.
+namespace docfold::storage {
+
+/// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its indexes.
+/// `target` gives the name, the indexes and the options.
+void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources);
+
+/// Decides what an `_id` ends up with, given its current document, if any, and one that is coming in. It returns either
+/// of those, a new one that it has written to `scratch`, or nothing for no document. Each worker has its own thread.
+using Resolver = FunctionRef<std::optional<bson::View>(std::optional<bson::View> current, const Record& incoming,
+                                                       Buffer& scratch, unsigned worker)>;
+
+/// Merges documents, prepared and keyed by `_id`, into `target`: as one batch if they are few, else as a merged copy.
+/// A target without an id starts empty. Returns how many documents it then has.
+std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
+                              const Resources& resources);
+
+/// Builds the indexes and adds them to the collection.
+void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes, const Resources& resources);
+
+/// The collection of this name, or else an entry for a new one, with no id.
+Collection existing_or_new(const Reader& reader, const Namespace& name);
+
+}  // namespace docfold::storage

@@ -1,0 +1,140 @@
+#include "storage/catalog.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+#include "lib/bson/builder.h"
+#include "lib/bson/json_writer.h"
+#include "lib/bson/options.h"
+
+namespace docfold::storage {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t longest_database_name = 63;
+constexpr std::size_t longest_namespace = 255;
+
+std::string default_index_name(bson::View keys) {
+  std::string name;
+  for (const bson::Element& field : keys) {
+    name += fmt::format("{}{}_{}", name.empty() ? "" : "_", field.name, field.value.to_double());
+  }
+  return name;
+}
+
+/// The planner has to be able to tell when a query stays within the filter.
+void check_partial_filter(bson::View filter) {
+  constexpr std::string_view allowed[] = {"$eq", "$gt", "$gte", "$lt", "$lte", "$exists", "$type"};
+  const auto refuse = [](std::string_view what) {
+    fail(ErrorCode::CannotCreateIndex, "unsupported expression in partial index: {}", what);
+  };
+  for (const auto& [name, value] : filter) {
+    if (name == "$and") {
+      for (const bson::Element& clause : value.as_document()) check_partial_filter(clause.value.as_document());
+    } else if (name.starts_with('$') || value.is(bson::Type::Regex)) {
+      refuse(name.starts_with('$') ? name : "$regex");
+    } else if (value.is(bson::Type::Document)) {
+      for (const auto& [operation, operand] : value.as_document()) {
+        const bool known = std::ranges::find(allowed, operation) != std::end(allowed);
+        if (operation.starts_with('$') && (!known || (operation == "$exists" && !operand.is_truthy()))) refuse(operation);
+      }
+    }
+  }
+}
+
+std::int64_t stored(RangeId id) { return static_cast<std::int64_t>(id); }
+
+}  // namespace
+
+void check_database_name(std::string_view name) {
+  if (name.empty() || name.size() > longest_database_name || name.find_first_of("/\\. \"$\0"sv) != std::string_view::npos ||
+      !is_utf8(name)) {
+    fail(ErrorCode::InvalidNamespace, "invalid database name '{}': use 1 to {} bytes, without spaces or any of /\\.\"$",
+         abbreviate(name), longest_database_name);
+  }
+}
+
+Namespace::Namespace(std::string_view database_name, std::string_view collection_name)
+    : database(database_name), collection(collection_name) {
+  check_database_name(database);
+  if (collection.empty() || collection.starts_with('.') || collection.find_first_of("$\0"sv) != std::string::npos ||
+      database.size() + 1 + collection.size() > longest_namespace || !is_utf8(collection)) {
+    fail(ErrorCode::InvalidNamespace,
+         "invalid collection name '{}': it must not be empty, start with a dot or hold $, and with the database's name "
+         "it takes at most {} bytes", abbreviate(collection), longest_namespace);
+  }
+}
+
+Namespace Namespace::parse(std::string_view dotted) {
+  const std::size_t dot = dotted.find('.');
+  return {dotted.substr(0, dot), dot == std::string_view::npos ? "" : dotted.substr(dot + 1)};
+}
+
+Index::Index(bson::View requested) {
+  bson::Options options("an index", requested);
+  options.required("key");
+  const bson::View keys = options.document("key");
+  pattern = query::KeyPattern::for_index(keys);
+  name = options.string("name").value_or(default_index_name(keys));
+  unique = options.flag("unique");
+  sparse = options.flag("sparse");
+  const bson::Value partial = options.typed("partialFilterExpression", bson::Type::Document);
+  const bson::Value expiry = options.value("expireAfterSeconds");
+  options.accept({"v", "ns", "background"});
+  options.finish(ErrorCode::InvalidIndexSpecificationOption);
+  if (name.empty() || name == "*") fail(ErrorCode::CannotCreateIndex, "'{}' cannot be the name of an index", name);
+  if (partial) {
+    if (sparse) fail(ErrorCode::CannotCreateIndex, R"(cannot mix "partialFilterExpression" and "sparse" options)");
+    filter = query::Filter(partial.as_document());
+    check_partial_filter(partial.as_document());
+  }
+  if (expiry) {
+    if (!expiry.is_number() || !(expiry.to_double() >= 0) || pattern.fields().size() > 1) {
+      fail(ErrorCode::CannotCreateIndex, "expireAfterSeconds needs a number that is not negative, and an index of one field");
+    }
+    expire_after_seconds = expiry.to_double();
+  }
+  specification = bson::make_document([&](bson::Builder& out) {
+    out.add("v", 2);
+    if (unique) out.add("unique", true);
+    out.add("key", keys).add("name", name);
+    if (sparse) out.add("sparse", true);
+    out.add("partialFilterExpression", partial).add("expireAfterSeconds", expiry);
+  });
+}
+
+std::vector<RangeId> Collection::ranges() const {
+  std::vector<RangeId> ids = {id};
+  for (const Index& index : indexes) ids.push_back(index.id);
+  return ids;
+}
+
+bson::Document Collection::encode() const {
+  return bson::make_document([this](bson::Builder& entry) {
+    entry.add("id", stored(id)).add("temporary", temporary);
+    entry.add("indexes", bson::array([this](bson::Builder& list) {
+      for (const Index& index : indexes) {
+        list.push(bson::document([&](bson::Builder& item) {
+          item.add("id", stored(index.id)).add("multikey", index.multikey).add("specification", index.specification.view());
+        }));
+      }
+    }));
+  });
+}
+
+Collection Collection::decode(Namespace name, bson::View entry) {
+  Collection collection{.name = std::move(name),
+                        .id = static_cast<RangeId>(entry["id"].as_integer()),
+                        .temporary = entry["temporary"].as_boolean()};
+  for (const bson::Element& element : entry["indexes"].as_document()) {
+    const bson::View item = element.value.as_document();
+    Index& index = collection.indexes.emplace_back(item["specification"].as_document());
+    index.id = static_cast<RangeId>(item["id"].as_integer());
+    index.multikey = item["multikey"].as_boolean();
+  }
+  return collection;
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/query/filter.h"
+#include "lib/query/key_pattern.h"
+
+namespace docfold::storage {
+
+/// Names the keys of one collection or index. It is never used twice.
+enum class RangeId : std::uint64_t {};
+
+/// A collection's full name.
+struct Namespace {
+  /// Throws Error if either name is not allowed.
+  Namespace(std::string_view database, std::string_view collection);
+  /// From "database.collection".
+  static Namespace parse(std::string_view dotted);
+
+  std::string to_string() const { return database + "." + collection; }
+  auto operator<=>(const Namespace&) const = default;
+
+  std::string database;
+  std::string collection;
+};
+
+/// Throws Error if the name is not allowed.
+void check_database_name(std::string_view name);
+
+struct Index {
+  /// Takes one entry of `createIndexes`. Throws Error if it is invalid or asks for what is not supported.
+  explicit Index(bson::View requested);
+
+  /// As `listIndexes` gives it.
+  bson::Document specification;
+  std::string name;
+  query::KeyPattern pattern;
+  bool unique = false;
+  bool sparse = false;
+  /// The documents that it holds.
+  query::Filter filter;
+  std::optional<double> expire_after_seconds;
+
+  RangeId id{};
+  /// Whether any document has had an array in its fields.
+  bool multikey = false;
+};
+
+/// A collection's entry in the catalog. Its documents are kept by `_id`, so that needs no index.
+struct Collection {
+  Namespace name;
+  RangeId id{};
+  std::vector<Index> indexes = {};
+  /// Dropped when the store closes, or else when it next opens.
+  bool temporary = false;
+
+  std::vector<RangeId> ranges() const;
+
+  bson::Document encode() const;
+  static Collection decode(Namespace name, bson::View entry);
+};
+
+using CollectionPointer = std::shared_ptr<const Collection>;
+using Catalog = std::map<Namespace, CollectionPointer>;
+
+}  // namespace docfold::storage

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "lib/bson/value.h"
+
+namespace docfold::storage {
+
+struct Record {
+  std::string_view key;
+  std::string_view value;
+  /// Ranks records that have the same key.
+  std::uint64_t order = 0;
+};
+
+/// Records, one at a time: from the store, a sorted run, a merge or a query. Not thread-safe.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  /// Moves to the first or the next record. False at the end, after which it must not be called. Throws Error.
+  virtual bool next() = 0;
+
+  /// Its bytes last until `next`.
+  const Record& record() const { return record_; }
+  /// For a record whose value is a document.
+  bson::View document() const { return bson::View(record_.value.data()); }
+
+ protected:
+  Record record_;
+};
+
+using CursorPointer = std::unique_ptr<Cursor>;
+
+/// A cursor made of a callable `bool(Record&)`.
+template <class Next>
+CursorPointer make_cursor(Next next) {
+  class Generated final : public Cursor {
+   public:
+    explicit Generated(Next generate) : generate_(std::move(generate)) {}
+    bool next() override { return generate_(record_); }
+
+   private:
+    Next generate_;
+  };
+  return std::make_unique<Generated>(std::move(next));
+}
+
+}  // namespace docfold::storage

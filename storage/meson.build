@@ -1,0 +1,17 @@
+sources += files(
+  'bulk.cpp',
+  'catalog.cpp',
+  'documents.cpp',
+  'plan.cpp',
+  'query_cursor.cpp',
+  'reader.cpp',
+  'rocks.cpp',
+  'snapshot.cpp',
+  'sort/key_index.cpp',
+  'sort/run.cpp',
+  'sort/sorter.cpp',
+  'staged_range.cpp',
+  'store.cpp',
+  'transaction.cpp',
+  'write_locks.cpp',
+)

@@ -1,0 +1,157 @@
+#include "storage/plan.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "lib/base/fail.h"
+
+namespace docfold::storage {
+namespace {
+
+using bson::KeyRange;
+using query::Bounds;
+using query::Condition;
+using Fields = std::span<const query::KeyPattern::Field>;
+
+/// Past this many ranges, a further field of an index is left to the filter.
+constexpr std::size_t most_combinations = 4096;
+
+bool is_on(const Condition& condition, const query::Path& path) {
+  return condition.kind == Condition::Kind::AtPath && condition.path.dotted() == path.dotted() && !path.has_position();
+}
+
+/// In a multikey index each condition may hold for a different item, so only one of them can narrow the scan.
+std::optional<Bounds> bounds_on(const query::Filter& filter, const query::Path& path, bool multikey) {
+  std::optional<Bounds> bounds;
+  for (const Condition& condition : filter.conjuncts()) {
+    if (!is_on(condition, path) || !condition.bounds) continue;
+    if (!bounds || (multikey && condition.bounds->only_points())) {
+      bounds = condition.bounds;
+    } else if (!multikey) {
+      bounds = bounds->intersect(*condition.bounds);
+    }
+  }
+  return bounds;
+}
+
+/// Whether the filter matches only documents that have something at the path.
+bool requires_field(const query::Filter& filter, const query::Path& path) {
+  return std::ranges::any_of(filter.conjuncts(), [&](const Condition& condition) {
+    return is_on(condition, path) && !condition.on_each_item && !condition.test(bson::Value());
+  });
+}
+
+/// Whether every document that `filter` matches passes a condition of a partial index.
+bool implies(const query::Filter& filter, const Condition& needed) {
+  if (needed.is_presence) return requires_field(filter, needed.path);
+  return needed.bounds && needed.exact && std::ranges::any_of(filter.conjuncts(), [&](const Condition& given) {
+           return is_on(given, needed.path) && given.bounds && given.exact && needed.bounds->contains(*given.bounds);
+         });
+}
+
+bool holds_every_match(const Index& index, const query::Filter& filter) {
+  const auto is_required = [&](const auto& field) { return requires_field(filter, field.path); };
+  return (!index.sparse || std::ranges::any_of(index.pattern.fields(), is_required)) &&
+         std::ranges::all_of(index.filter.conjuncts(), [&](const Condition& needed) { return implies(filter, needed); });
+}
+
+/// A range that holds the same values, and perhaps the one at either end, where keys are stored with inverted bits.
+KeyRange inverted(const KeyRange& range) {
+  // A last byte of 0xFF may belong to a key, or put the bound just past one. Dropping it is safe in both cases.
+  const auto around = [](std::string bound, bool exact) {
+    if (!exact && bound.ends_with('\xFF')) bound.pop_back();
+    for (char& byte : bound) byte = static_cast<char>(~byte);
+    return KeyRange::with_prefix(std::move(bound));
+  };
+  if (query::is_point(range)) return around(range.begin, true);
+  const KeyRange last = around(range.end, false);
+  return {range.end.ends_with('\xFF') ? last.begin : last.end, around(range.begin, false).end};
+}
+
+/// One way to answer the query, and how good it is.
+struct Candidate {
+  Plan plan;
+  /// Leading fields that the filter fixes to a few values, and to just one.
+  std::size_t point_fields = 0;
+  std::size_t constant_fields = 0;
+  bool has_range = false;
+  bool finds_by_key = false;
+
+  auto score() const { return std::tuple(finds_by_key, point_fields, has_range, !plan.sorts); }
+};
+
+void narrow(Candidate& candidate, Fields fields, bool multikey, const query::Filter& filter) {
+  std::vector<KeyRange>& ranges = candidate.plan.ranges;
+  for (std::size_t i = 0; i < fields.size() && !candidate.has_range; ++i) {
+    const auto shares_array = [&](const auto& earlier) { return multikey && earlier.path[0] == fields[i].path[0]; };
+    const std::optional<Bounds> bounds = bounds_on(filter, fields[i].path, multikey);
+    if (!bounds || std::ranges::any_of(fields.first(i), shares_array)) break;
+    if (i > 0 && ranges.size() * bounds->ranges().size() > std::max(most_combinations, ranges.size())) break;
+    std::vector<KeyRange> longer;
+    for (const KeyRange& prefix : ranges) {
+      for (const KeyRange& range : bounds->ranges()) {
+        const KeyRange stored = fields[i].descending ? inverted(range) : range;
+        longer.push_back({prefix.begin + stored.begin, prefix.begin + stored.end});
+      }
+    }
+    ranges = std::move(longer);
+    candidate.has_range = !bounds->only_points();
+    if (!candidate.has_range) ++candidate.point_fields;
+    if (!candidate.has_range && ranges.size() <= 1) ++candidate.constant_fields;
+  }
+  // Inverting can widen a range at its ends, into its neighbour.
+  std::ranges::sort(ranges, {}, &KeyRange::begin);
+  for (std::size_t i = 1; i < ranges.size(); ++i) {
+    ranges[i].end = std::max(ranges[i].end, ranges[i - 1].end);
+    ranges[i].begin = std::max(ranges[i].begin, ranges[i - 1].end);
+  }
+}
+
+/// Reads the keys in the order of the sort, if it continues from the fields that the filter fixes.
+void follow_sort(Candidate& candidate, Fields fields, Fields sort) {
+  // Ties are in _id order anyway.
+  if (sort.size() > 1 && sort.back().path.dotted() == "_id" && !sort.back().descending) sort = sort.first(sort.size() - 1);
+  for (std::size_t first = 0; first <= candidate.constant_fields && first + sort.size() <= fields.size(); ++first) {
+    const bool backward = fields[first].descending != sort[0].descending;
+    const auto agrees = [backward](const auto& wanted, const auto& stored) {
+      return wanted.path.dotted() == stored.path.dotted() && (wanted.descending != stored.descending) == backward &&
+             !stored.path.has_position();
+    };
+    if (!std::ranges::equal(sort, fields.subspan(first, sort.size()), agrees)) continue;
+    candidate.plan.sorts = false;
+    candidate.plan.direction = backward ? Direction::Backward : Direction::Forward;
+    if (backward || first + sort.size() < fields.size()) candidate.plan.tie_fields = first + sort.size();
+    return;
+  }
+}
+
+Candidate consider(const Index* index, const Query& query) {
+  static const query::KeyPattern::Field id_field{query::Path("_id"), false};
+  const Fields fields = index != nullptr ? Fields(index->pattern.fields()) : Fields(&id_field, 1);
+  const bool multikey = index != nullptr && index->multikey;
+  Candidate candidate{.plan = {.index = index, .sorts = !query.sort.empty()}};
+  narrow(candidate, fields, multikey, query.filter);
+  candidate.finds_by_key = (index == nullptr || index->unique) && candidate.point_fields == fields.size();
+  if (candidate.plan.sorts && !multikey) follow_sort(candidate, fields, query.sort.fields());
+  if (query.sort.empty() && query.in_id_order && candidate.constant_fields < fields.size()) candidate.plan.tie_fields = 0;
+  return candidate;
+}
+
+}  // namespace
+
+Plan make_plan(const Collection& collection, const Query& query) {
+  if (query.hint && *query.hint != "_id_") {
+    const auto hinted = std::ranges::find(collection.indexes, *query.hint, &Index::name);
+    if (hinted == collection.indexes.end()) fail(ErrorCode::BadValue, "hint provided does not correspond to an existing index");
+    return consider(&*hinted, query).plan;
+  }
+  Candidate best = consider(nullptr, query);
+  if (query.hint || best.finds_by_key) return std::move(best.plan);
+  for (const Index& index : collection.indexes) {
+    if (!holds_every_match(index, query.filter)) continue;
+    if (Candidate candidate = consider(&index, query); candidate.score() > best.score()) best = std::move(candidate);
+  }
+  return std::move(best.plan);
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,176 @@
+// Runs a plan as a chain of cursors: ranges, ids, documents, filter, sort, skip and limit.
+#include <algorithm>
+#include <unordered_set>
+
+#include "storage/documents.h"
+#include "storage/plan.h"
+#include "storage/sort/sorter.h"
+
+namespace docfold::storage {
+namespace {
+
+/// Up to this many of the first documents are picked out as they pass, rather than by sorting everything.
+constexpr std::uint64_t most_to_pick = 1000;
+
+/// What the cursors of one query share.
+struct Context {
+  const Reader& reader;
+  CollectionPointer collection;
+  Plan plan;
+  Resources resources;
+  SpillFile spill;
+  InterruptPoll poll{resources.interrupt};
+  Examined ignored = {};
+  Examined* examined = &ignored;
+};
+
+/// The records of the plan's ranges, one range after another.
+CursorPointer read_ranges(Context& context) {
+  return make_cursor([&context, opened = std::size_t{0}, current = CursorPointer(), found = std::string()](Record& record) mutable {
+    const Plan& plan = context.plan;
+    const RangeId id = plan.index != nullptr ? plan.index->id : context.collection->id;
+    while (!current || !current->next()) {
+      if (opened == plan.ranges.size()) return false;
+      const bson::KeyRange& range = plan.ranges[plan.direction == Direction::Forward ? opened : plan.ranges.size() - 1 - opened];
+      ++opened;
+      const bool lookup = plan.index == nullptr && query::is_point(range);
+      current = lookup ? nullptr : context.reader.scan(id, range, plan.direction);
+      if (lookup && context.reader.get(id, range.begin, found)) return record = {range.begin, found}, true;
+    }
+    record = current->record();
+    return true;
+  });
+}
+
+/// Turns index entries into records whose keys are `_id` keys, each once.
+class IdCursor final : public Cursor {
+ public:
+  explicit IdCursor(Context& context) : context_(context), index_(*context.plan.index), entries_(read_ranges(context)) {}
+
+  bool next() override {
+    if (context_.plan.tie_fields) return next_of_ties(*context_.plan.tie_fields);
+    while (next_entry()) {
+      record_.key = IndexValue(index_, entries_->record().value, 0).id_key;
+      if (!index_.multikey || seen_.emplace(record_.key).second) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool next_entry() {
+    context_.poll.tick();
+    more_ = entries_->next();
+    context_.examined->keys += more_ ? 1 : 0;
+    return more_;
+  }
+
+  bool next_of_ties(std::size_t fields) {
+    if (!ties_) next_entry();
+    do {
+      if (ties_ && ties_->next()) continue;
+      if (!more_) return false;
+      sort_ties(fields);
+      ties_->next();
+    } while (ties_->record().key == id_.view());
+    id_.assign(ties_->record().key);
+    record_.key = id_.view();
+    return true;
+  }
+
+  void sort_ties(std::size_t fields) {
+    const Record& entry = entries_->record();
+    const std::string shared(entry.key.substr(0, IndexValue(index_, entry.value, fields).leading_size));
+    Sorter sorter(context_.spill, context_.resources.memory_limit);
+    do {
+      sorter.add({IndexValue(index_, entry.value, 0).id_key, {}});
+    } while (next_entry() && entry.key.starts_with(shared));
+    sorted_ = RunSet({&sorter, 1}, context_.spill, context_.resources);
+    ties_ = sorted_.open();
+  }
+
+  Context& context_;
+  const Index& index_;
+  CursorPointer entries_;
+  bool more_ = false;
+  std::unordered_set<std::string> seen_;
+  RunSet sorted_;
+  CursorPointer ties_;
+  Buffer id_;
+};
+
+CursorPointer read_matches(Context& context, const query::Filter& filter) {
+  CursorPointer source = context.plan.index != nullptr ? std::make_unique<IdCursor>(context) : read_ranges(context);
+  return make_cursor([&context, filter, source = std::move(source), fetched = std::string()](Record& record) mutable {
+    while (source->next()) {
+      context.poll.tick();
+      record = source->record();
+      if (context.plan.index != nullptr) {
+        if (!context.reader.get(context.collection->id, record.key, fetched)) continue;
+        record.value = fetched;
+      }
+      ++context.examined->documents;
+      if (filter.matches(bson::View(record.value.data()))) return true;
+    }
+    return false;
+  });
+}
+
+RunSet sort_documents(Context& context, Cursor& documents, const Query& query) {
+  const bool picks = query.limit && *query.limit <= most_to_pick && query.skip <= most_to_pick;
+  Sorter sorter(context.spill, context.resources.memory_limit);
+  // The keys of the first documents so far, as a heap. A document that comes after them all need not be kept.
+  std::vector<std::string> first;
+  Buffer key;
+  while (documents.next()) {
+    key.clear();
+    query.sort.append_sort_key(key, documents.document());
+    key.append(documents.record().key);
+    if (picks) {
+      if (first.size() > query.skip + *query.limit && key.view() > first.front()) continue;
+      first.emplace_back(key.view());
+      std::ranges::push_heap(first);
+      if (first.size() > query.skip + *query.limit + 1) std::ranges::pop_heap(first), first.pop_back();
+    }
+    sorter.add({key.view(), documents.record().value});
+  }
+  return {{&sorter, 1}, context.spill, context.resources};
+}
+
+class QueryCursor final : public Cursor {
+ public:
+  QueryCursor(const Reader& reader, const CollectionPointer& collection, Query query, const Resources& resources, Examined* examined)
+      : query_(std::move(query)),
+        context_{reader, collection, make_plan(*collection, query_), resources, SpillFile(reader.store().spill_folder())} {
+    if (examined != nullptr) context_.examined = examined;
+    documents_ = read_matches(context_, query_.filter);
+    if (!context_.plan.sorts) return;
+    sorted_ = sort_documents(context_, *documents_, query_);
+    documents_ = sorted_.open();
+  }
+
+  bool next() override {
+    for (; query_.skip > 0; --query_.skip) {
+      if (!documents_->next()) return false;
+    }
+    if (given_++ == query_.limit || !documents_->next()) return false;
+    record_.value = documents_->record().value;
+    return true;
+  }
+
+ private:
+  Query query_;
+  Context context_;
+  RunSet sorted_;
+  CursorPointer documents_;
+  std::uint64_t given_ = 0;
+};
+
+}  // namespace
+
+CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query, const Interrupt& interrupt,
+                        std::size_t memory_limit, Examined* examined) {
+  if (!collection) return make_cursor([](Record&) { return false; });
+  return std::make_unique<QueryCursor>(reader, collection, query, Resources{1, memory_limit, interrupt}, examined);
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lib/bson/key.h"
+#include "storage/catalog.h"
+#include "storage/cursor.h"
+
+namespace docfold::storage {
+
+class Store;
+
+enum class Direction : bool { Forward, Backward };
+
+/// A state of the store that can be read: a Snapshot, or a Transaction with its own writes.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  virtual Store& store() const = 0;
+  virtual const Catalog& catalog() const = 0;
+  virtual bool get(RangeId range, std::string_view key, std::string& value) const = 0;
+  /// The cursor borrows the reader.
+  virtual CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const = 0;
+
+  /// Null if there is no such collection.
+  CollectionPointer find(const Namespace& name) const;
+  /// Throws Error if there is none.
+  CollectionPointer require(const Namespace& name) const;
+  /// How many documents it has, without reading them.
+  std::uint64_t count(const Collection& collection) const;
+};
+
+}  // namespace docfold::storage

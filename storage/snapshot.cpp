@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "storage/layout.h"
+#include "storage/rocks.h"
+#include "storage/store.h"
+
+namespace docfold::storage {
+namespace {
+
+/// A key about halfway between two others, read as fractions. It is above `low`, and not above `high`.
+std::string midpoint(std::string_view low, std::string_view high) {
+  const auto common = static_cast<std::size_t>(std::ranges::mismatch(low, high).in1 - low.begin());
+  const auto next_bytes = [common](std::string_view key) {
+    std::string bytes(key.substr(common, 8));
+    bytes.resize(8);
+    return load_ordered(bytes.data());
+  };
+  Buffer middle(low.substr(0, common));
+  middle.append_ordered(next_bytes(high) - (next_bytes(high) - next_bytes(low)) / 2);
+  return std::string(std::min(middle.view(), high));
+}
+
+/// Halves ranges of keys until each is small enough.
+class Splitter {
+ public:
+  Splitter(const Snapshot& snapshot, RangeId range) : snapshot_(snapshot), range_(range) {}
+
+  std::vector<bson::KeyRange> split(const bson::KeyRange& keys, std::size_t parts) {
+    const std::uint64_t size = snapshot_.estimate_size(range_, keys);
+    largest_ = size / parts * 3 / 2;
+    cuts_left_ = 4 * parts;
+    ranges_ = {keys};
+    if (std::string first, last; parts > 1 && find_ends(keys, first, last)) bisect(first, last, size);
+    return std::move(ranges_);
+  }
+
+ private:
+  bool find_ends(const bson::KeyRange& keys, std::string& first, std::string& last) const {
+    for (const Direction direction : {Direction::Forward, Direction::Backward}) {
+      const CursorPointer cursor = snapshot_.scan(range_, keys, direction);
+      if (!cursor->next()) return false;
+      (direction == Direction::Forward ? first : last) = cursor->record().key;
+    }
+    return true;
+  }
+
+  /// The keys run from `low` to `high`, and may include both.
+  void bisect(const std::string& low, const std::string& high, std::uint64_t size) {
+    if (size <= largest_ || low >= high || cuts_left_ == 0) return;
+    --cuts_left_;
+    const std::string middle = midpoint(low, high);
+    const std::uint64_t left = std::min(size, snapshot_.estimate_size(range_, {low, middle}));
+    bisect_half(low, middle, left, size);
+    ranges_.push_back({middle, std::exchange(ranges_.back().end, middle)});
+    bisect_half(middle, high, size - left, size);
+  }
+
+  /// Keys often fill only a corner of a range. A half that kept nearly everything is first shrunk to its real keys.
+  void bisect_half(std::string low, std::string high, std::uint64_t size, std::uint64_t whole) {
+    if (size > largest_ && size > whole / 8 * 7 && !find_ends({low, high + '\0'}, low, high)) return;
+    bisect(low, high, size);
+  }
+
+  const Snapshot& snapshot_;
+  RangeId range_;
+  std::uint64_t largest_ = 0;
+  std::size_t cuts_left_ = 0;
+  std::vector<bson::KeyRange> ranges_;
+};
+
+}  // namespace
+
+Snapshot::Snapshot(Store& store) : store_(store) {
+  const std::shared_lock lock(store.catalog_mutex_);
+  catalog_ = store.catalog_;
+  snapshot_ = store.db_->GetSnapshot();
+  ++store.snapshots_;
+}
+
+Snapshot::~Snapshot() {
+  store_.db_->ReleaseSnapshot(snapshot_);
+  --store_.snapshots_;
+}
+
+bool Snapshot::get(RangeId range, std::string_view key, std::string& value) const {
+  return rocks::found(store_.db_->Get(rocks::read_options(snapshot_), layout::key(range, key), &value));
+}
+
+CursorPointer Snapshot::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
+  return rocks::scan(range, keys, direction, snapshot_,
+                     [this](const rocksdb::ReadOptions& options) { return store_.db_->NewIterator(options); });
+}
+
+std::uint64_t Snapshot::estimate_size(RangeId range, const bson::KeyRange& keys) const {
+  if (keys.empty()) return 0;
+  const std::string begin = layout::key(range, keys.begin);
+  const std::string end = layout::key(range, keys.end.empty() ? layout::count_key : keys.end);
+  const rocksdb::Range span(begin, end);
+  rocksdb::SizeApproximationOptions options;
+  options.include_memtables = true;
+  std::uint64_t size = 0;
+  rocks::check(store_.db_->GetApproximateSizes(options, store_.db_->DefaultColumnFamily(), &span, 1, &size), "cannot read the store");
+  return size;
+}
+
+std::vector<bson::KeyRange> Snapshot::split(RangeId range, const bson::KeyRange& keys, std::size_t parts) const {
+  return Splitter(*this, range).split(keys, parts);
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,101 @@
+#include "storage/staged_range.h"
+
+#include <rocksdb/sst_file_writer.h>
+
+#include "docfold/error.h"
+#include "storage/layout.h"
+#include "storage/rocks.h"
+
+namespace docfold::storage {
+namespace {
+
+/// Below this, going through the log costs less than a file's syncs.
+constexpr std::size_t smallest_file = 64 << 10;
+/// A writer keeps a hash of every key for the file's filter.
+constexpr std::uint64_t most_keys_in_file = 1 << 20;
+constexpr std::uint64_t largest_file = 128 << 20;
+constexpr std::string_view write_failed = "cannot write to the store";
+
+void for_each_waiting(const Buffer& waiting, const auto& visit) {
+  for (const char* at = waiting.data(); at != waiting.view().end();) {
+    const std::string_view key = take_sized(at);
+    visit(key, take_sized(at));
+  }
+}
+
+}  // namespace
+
+StagedRange::Part::Part(StagedRange& range) : range_(range), key_(layout::key(range.id_)) {}
+StagedRange::Part::Part(Part&&) noexcept = default;
+
+StagedRange::Part::~Part() {
+  writer_.reset();
+  for (const std::string& file : files_) range_.store_.options_.env->DeleteFile(file).PermitUncheckedError();
+}
+
+void StagedRange::Part::add(std::string_view key, std::string_view value) {
+  ++count_;
+  if (!files_.empty()) return add_to_file(key, value);
+  waiting_.append_sized(key);
+  waiting_.append_sized(value);
+  if (waiting_.size() < smallest_file) return;
+  for_each_waiting(std::exchange(waiting_, {}), [this](auto early_key, auto early_value) { add_to_file(early_key, early_value); });
+}
+
+void StagedRange::Part::add_to_file(std::string_view key, std::string_view value) {
+  if (!writer_) {
+    Store& store = range_.store_;
+    // The last argument leaves the file in the page cache, since it is about to be read.
+    writer_ = std::make_unique<rocksdb::SstFileWriter>(rocksdb::EnvOptions(), store.db_->GetOptions(), nullptr, false);
+    rocks::check(writer_->Open(files_.emplace_back(store.staging_path())), write_failed);
+  }
+  key_.truncate(layout::prefix_size);
+  key_.append(key);
+  rocks::check(writer_->Put(key_.view(), value), write_failed);
+  if (count_ % most_keys_in_file == 0 || writer_->FileSize() >= largest_file) close_file();
+}
+
+void StagedRange::Part::close_file() { rocks::check(std::exchange(writer_, nullptr)->Finish(), write_failed); }
+
+void StagedRange::Part::finish() {
+  if (writer_) close_file();
+}
+
+StagedRange::StagedRange(Store& store, std::size_t parts) : store_(store), id_(store.new_range()) {
+  parts_.reserve(parts);
+  while (parts_.size() < parts) parts_.emplace_back(*this);
+}
+
+StagedRange::~StagedRange() {
+  try {
+    if (abandoned_) store_.discard(id_);
+  } catch (const Error&) {
+    // The next open sweeps it.
+  }
+}
+
+std::uint64_t StagedRange::count() const {
+  std::uint64_t total = 0;
+  for (const Part& part : parts_) total += part.count_;
+  return total;
+}
+
+// The files are durable at once. The batch is in the log before the commit that names the range, and is synced with it.
+void StagedRange::install() {
+  abandoned_ = true;
+  std::vector<std::string> files;
+  rocksdb::WriteBatch batch;
+  for (const Part& part : parts_) {
+    files.insert(files.end(), part.files_.begin(), part.files_.end());
+    for_each_waiting(part.waiting_, [&](auto key, auto value) { rocks::check(batch.Put(layout::key(id_, key), value), write_failed); });
+  }
+  rocksdb::IngestExternalFileOptions options;
+  options.move_files = true;
+  options.write_global_seqno = false;
+  options.snapshot_consistency = false;  // no snapshot knows this id
+  if (!files.empty()) rocks::check(store_.db_->IngestExternalFile(files, options), write_failed);
+  for (Part& part : parts_) part.files_.clear();
+  if (batch.Count() > 0) store_.write(batch);
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <shared_mutex>
+
+#include "lib/base/file.h"
+#include "storage/reader.h"
+#include "storage/write_locks.h"
+
+namespace rocksdb {
+class DB;
+class Env;
+class Snapshot;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace docfold::storage {
+
+struct StoreOptions {
+  /// Empty for a store in memory.
+  std::string folder = {};
+  bool create_if_missing = true;
+  /// Commits return before they are synced, and the caller syncs before it tells anyone about them.
+  bool defer_sync = false;
+  /// A file system for tests to put faults in.
+  rocksdb::Env* env = nullptr;
+};
+
+/// Collections that have changed, by name. Null means dropped.
+using CatalogChanges = std::map<Namespace, CollectionPointer>;
+
+/// Every database of one folder, in one RocksDB. Read it through a Snapshot, and write through a Transaction; those
+/// must not outlive it. Thread-safe.
+class Store {
+ public:
+  /// Opens or creates it, and clears away what a crash left. Throws Error if the folder is in use, holds something
+  /// else, is damaged, or has a newer format.
+  explicit Store(StoreOptions options);
+  Store(const Store&) = delete;
+  ~Store();
+
+  bool in_memory() const { return options_.folder.empty(); }
+  /// For SpillFile. It is on disk even when the store is not.
+  std::string spill_folder() const;
+
+  /// Returns once every commit before the call is on disk. Threads that call at the same time share one sync.
+  void sync();
+
+  RangeId new_range() { return RangeId{next_id_++}; }
+
+ private:
+  friend class Snapshot;
+  friend class StagedRange;
+  friend class Transaction;
+
+  void claim_folder();
+  void load_catalog();
+  void sweep();
+  void drop_temporary_collections();
+
+  std::shared_ptr<const Catalog> current_catalog() const;
+  /// Applies the batch and the changes as one, without syncing. Ranges that lose their name are deleted.
+  void write(rocksdb::WriteBatch& batch, const CatalogChanges& changes = {});
+  /// Deletes a range that the catalog never named.
+  void discard(RangeId range);
+  /// Deletes the files of dropped ranges at once, unless a snapshot might still read them.
+  void reclaim_space();
+  std::string staging_path();
+
+  StoreOptions options_;
+  std::optional<File> folder_lock_;
+  std::unique_ptr<rocksdb::Env> memory_env_;
+  /// RocksDB's folder, which for a store in memory is only a name.
+  std::string root_;
+  std::unique_ptr<rocksdb::DB> db_;
+  WriteLocks write_locks_;
+
+  /// Held exclusively while the catalog changes, so that a snapshot and its catalog agree.
+  mutable std::shared_mutex catalog_mutex_;
+  std::shared_ptr<const Catalog> catalog_ = std::make_shared<Catalog>();
+  std::vector<RangeId> dropped_;
+  std::atomic<std::size_t> snapshots_ = 0;
+  std::atomic<std::uint64_t> next_id_ = 1;
+  std::atomic<std::uint64_t> next_file_ = 0;
+
+  std::mutex sync_mutex_;
+  std::atomic<std::uint64_t> writes_ = 0;
+  std::atomic<std::uint64_t> synced_writes_ = 0;
+};
+
+/// The store as it was at one moment. It neither blocks writers nor sees them. Many threads may read it.
+class Snapshot final : public Reader {
+ public:
+  explicit Snapshot(Store& store);
+  Snapshot(const Snapshot&) = delete;
+  ~Snapshot() override;
+
+  Store& store() const override { return store_; }
+  const Catalog& catalog() const override { return *catalog_; }
+  bool get(RangeId range, std::string_view key, std::string& value) const override;
+  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const override;
+
+  /// Roughly how many bytes these keys take, as stored.
+  std::uint64_t estimate_size(RangeId range, const bson::KeyRange& keys = {}) const;
+  /// Cuts the keys into about `parts` ranges of similar size, in order.
+  std::vector<bson::KeyRange> split(RangeId range, const bson::KeyRange& keys, std::size_t parts) const;
+
+ private:
+  Store& store_;
+  std::shared_ptr<const Catalog> catalog_;
+  const rocksdb::Snapshot* snapshot_;
+};
+
+}  // namespace docfold::storage

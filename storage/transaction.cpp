@@ -1,0 +1,76 @@
+#include "storage/transaction.h"
+
+#include <rocksdb/utilities/write_batch_with_index.h>
+
+#include "storage/layout.h"
+#include "storage/rocks.h"
+
+namespace docfold::storage {
+
+Transaction::Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt)
+    : store_(store),
+      lock_(std::in_place, store.write_locks_, std::move(names), interrupt),
+      catalog_(store.current_catalog()),
+      batch_(std::make_unique<rocksdb::WriteBatchWithIndex>(rocksdb::BytewiseComparator(), 0, true)) {}
+
+Transaction::~Transaction() = default;
+
+// The locks keep its collections still, so a transaction needs no snapshot.
+bool Transaction::get(RangeId range, std::string_view key, std::string& value) const {
+  return rocks::found(batch_->GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), layout::key(range, key), &value));
+}
+
+CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
+  return rocks::scan(range, keys, direction, nullptr, [this](const rocksdb::ReadOptions& options) {
+    rocksdb::Iterator* stored = store_.db_->NewIterator(options);
+    return batch_->GetWriteBatch()->Count() == 0 ? stored : batch_->NewIteratorWithBase(stored);
+  });
+}
+
+void Transaction::put(RangeId range, std::string_view key, std::string_view value) {
+  rocks::check(batch_->Put(layout::key(range, key), value), "cannot write");
+}
+
+void Transaction::erase(RangeId range, std::string_view key) {
+  rocks::check(batch_->Delete(layout::key(range, key)), "cannot write");
+}
+
+void Transaction::set_count(RangeId documents, std::uint64_t count) { put(documents, layout::count_key, layout::number(count)); }
+
+CollectionPointer Transaction::define(Collection collection) {
+  const auto defined = std::make_shared<const Collection>(std::move(collection));
+  change_catalog(defined->name, defined);
+  return defined;
+}
+
+void Transaction::drop(const Namespace& name) { change_catalog(name, nullptr); }
+
+void Transaction::change_catalog(const Namespace& name, CollectionPointer collection) {
+  auto changed = std::make_shared<Catalog>(*catalog_);
+  if (collection) {
+    changed->insert_or_assign(name, collection);
+  } else {
+    changed->erase(name);
+  }
+  changes_.insert_or_assign(name, std::move(collection));
+  catalog_ = std::move(changed);
+  changed_catalog_ = true;
+}
+
+std::size_t Transaction::pending_bytes() const { return batch_->GetDataSize(); }
+
+void Transaction::checkpoint() {
+  if (batch_->GetWriteBatch()->Count() == 0 && changes_.empty()) return;
+  store_.write(*batch_->GetWriteBatch(), changes_);
+  batch_->Clear();
+  changes_.clear();
+}
+
+void Transaction::commit() {
+  checkpoint();
+  lock_.reset();
+  if (!store_.options_.defer_sync) store_.sync();
+  if (changed_catalog_) store_.reclaim_space();
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "storage/store.h"
+
+namespace rocksdb {
+class WriteBatchWithIndex;
+}
+
+namespace docfold::storage {
+
+/// Changes that happen together or not at all. It holds its collections' write locks from start to end, so
+/// transactions are serializable, and it reads its own writes. Whatever is not committed is discarded.
+/// Not thread-safe, except that many threads may read it while none writes.
+class Transaction final : public Reader {
+ public:
+  /// It may change only the named collections; with no names, any. Waits for other writers of them.
+  Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt = {});
+  ~Transaction() override;
+
+  Store& store() const override { return store_; }
+  const Catalog& catalog() const override { return *catalog_; }
+  bool get(RangeId range, std::string_view key, std::string& value) const override;
+  /// Do not write while the cursor is in use.
+  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const override;
+
+  void put(RangeId range, std::string_view key, std::string_view value);
+  void erase(RangeId range, std::string_view key);
+  void set_count(RangeId documents, std::uint64_t count);
+
+  /// Adds the collection to the catalog, or replaces the one of its name. Ranges that lose their name are deleted.
+  CollectionPointer define(Collection collection);
+  void drop(const Namespace& name);
+
+  std::size_t pending_bytes() const;
+  /// Applies the changes so far, and goes on with the locks still held. For long writes that need not be atomic.
+  void checkpoint();
+  /// Applies the changes, releases the locks and then syncs, so that writers share syncs. Call it last.
+  void commit();
+
+ private:
+  void change_catalog(const Namespace& name, CollectionPointer collection);
+
+  Store& store_;
+  std::optional<WriteLocks::Lock> lock_;
+  std::shared_ptr<const Catalog> catalog_;
+  CatalogChanges changes_;
+  bool changed_catalog_ = false;
+  std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
+};
+
+}  // namespace docfold::storage
