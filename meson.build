@@ -45,3 +45,5 @@ core_library = static_library(
 core = declare_dependency(link_with: core_library, include_directories: includes, dependencies: fmt)
 
 subdir('shell')
+subdir('tests')
+subdir('bench')

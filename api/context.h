@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/open_cursors.h"
+#include "docfold/error.h"
 #include "mr/job.h"
 #include "storage/transaction.h"
 

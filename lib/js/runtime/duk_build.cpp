@@ -32,6 +32,9 @@ static double our_make_time(const double* parts, duk_small_uint_t flags);
 #define duk_bi_date_get_timeval_from_dparts(first, ...) MAKE_TIME_##first, __VA_ARGS__)
 #define MAKE_TIME_duk_double_t their_make_time(duk_double_t
 #define MAKE_TIME_dparts our_make_time(dparts
+// The table of builtins names this one without parentheses, and so gets ours.
+#define duk_bi_date_constructor(parameter) their_date_constructor(parameter)
+static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
 // clang-format on
 
 #include <duktape.c>
@@ -57,7 +60,6 @@ static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_sm
   }
   duk_pop(context);
   duk_push_number(context, number);
-  DUK_TVAL_CHKFAST_INPLACE_SLOW(DUK_GET_TVAL_NEGIDX(context, -1));
 }
 
 static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits, duk_small_uint_t flags) {
@@ -75,6 +77,16 @@ static void our_format_number(duk_context* context, duk_small_int_t radix, duk_s
 static duk_ret_t our_parse_date(duk_context* context, const char* text) {
   duk_push_number(context, js::parse_date(text));
   return 1;
+}
+
+/// Theirs copies a date through its text, and so drops the milliseconds.
+static duk_ret_t(duk_bi_date_constructor)(duk_context* context) {
+  if (duk_is_constructor_call(context) == 0) {
+    duk_push_string(context, js::format_date(duk_get_now(context), js::DateFormat::Full).c_str());
+    return 1;
+  }
+  if (duk_get_top(context) == 1 && duk_is_object(context, 0) && js::class_of(context, 0) == js::ObjectClass::Date) duk_to_number(context, 0);
+  return their_date_constructor(context);
 }
 
 static double our_make_time(const double* parts, duk_small_uint_t flags) {

@@ -1,0 +1,26 @@
+"""Prints measurements as Markdown tables."""
+import statistics
+from typing import Optional, Sequence
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(len(row[column]) for row in (header, *rows)) for column in range(len(header))]
+    rule = [":" + "-" * (widths[0] - 1), *("-" * (width - 1) + ":" for width in widths[1:])]
+    print(f"\n{title}\n")
+    for row in (header, rule, *rows):
+        cells = [row[0].ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(row[1:], widths[1:]))]
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_comparison(title: str, ours: dict[str, float], peers: dict[str, Optional[dict[str, float]]]) -> None:
+    """Each peer's milliseconds, and how many times longer than ours that is. None means that a peer is absent."""
+    def cell(times: Optional[dict[str, float]], name: str) -> str:
+        if times is None:
+            return "absent"
+        return f"{times[name]:,.0f} ({times[name] / ours[name]:.1f}x)" if name in times else ""
+
+    def mean(times: Optional[dict[str, float]]) -> str:
+        return f"{statistics.geometric_mean(times[name] / ours[name] for name in times):.1f}x" if times else ""
+
+    rows = [[name, f"{ours[name]:,.0f}", *(cell(times, name) for times in peers.values())] for name in ours]
+    print_table(title, ["", "docfold", *peers], [*rows, ["geometric mean", "", *map(mean, peers.values())]])

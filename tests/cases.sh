@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs every script case, and then those with a job again under each way of running it, which must not show.
+# Usage: cases.sh PROGRAM
+set -euo pipefail
+program=$(realpath "$1")
+cd "$(dirname "$0")"
+./run-cases "$program" cases/*.js
+
+wrapper=$(mktemp)
+trap 'rm -f "$wrapper"' EXIT
+mapfile -t jobs < <(grep -il mapreduce cases/*.js)
+for threads in 1 4; do
+  for engine in auto duktape; do
+    for megabytes in 256 0.0001; do
+      options="{threads: $threads, engine: '$engine', memoryLimitMB: $megabytes}"
+      printf '#!/bin/sh\nexec "%s" --eval "var forcedOptions = %s" force-options.js "$@"\n' "$program" "$options" >"$wrapper"
+      chmod +x "$wrapper"
+      echo -n "$options: "
+      ./run-cases "$wrapper" "${jobs[@]}"
+    done
+  done
+done
