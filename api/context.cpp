@@ -21,11 +21,15 @@ void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(stor
 }
 
 void Context::refuse_in_transaction(std::string_view operation) const {
-  if (transaction != nullptr) fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", operation);
+  if (transaction != nullptr)
+    fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", operation);
 }
 
-query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification) const {
-  const auto where = [&](std::string_view source) { return mr::compile_where(source, reader, name.database, {.interrupt = interrupt, .print = print}); };
+query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name,
+                              bson::View specification) const {
+  const auto where = [&](std::string_view source) {
+    return mr::compile_where(source, reader, name.database, {.interrupt = interrupt, .print = print});
+  };
   return query::Filter(specification, std::ref(where));
 }
 

@@ -11,19 +11,22 @@ constexpr std::chrono::minutes idle_limit(10);
 
 }  // namespace
 
-void OpenCursors::open(bson::Builder& reply, std::string name, storage::CursorPointer documents, std::optional<std::uint64_t> batch_size,
-                       bool single_batch) {
+void OpenCursors::open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
+                       std::optional<std::uint64_t> batch_size, bool single_batch) {
   if (!documents->next()) documents.reset();
-  write_batch(reply, "firstBatch", 0, {std::move(name), std::move(documents)}, batch_size.value_or(single_batch ? UINT64_MAX : first_batch_size),
-              !single_batch);
+  write_batch(reply, "firstBatch", 0, {std::move(name), std::move(documents)},
+              batch_size.value_or(single_batch ? UINT64_MAX : first_batch_size), !single_batch);
 }
 
 void OpenCursors::resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size) {
   std::unique_lock lock(mutex_);
   auto taken = entries_.extract(id);
   lock.unlock();
-  if (!taken) fail(ErrorCode::CursorNotFound, "cursor id {} not found; a cursor expires after {} idle minutes", id, idle_limit.count());
-  write_batch(reply, "nextBatch", id, std::move(taken.mapped()), batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size, true);
+  if (!taken)
+    fail(ErrorCode::CursorNotFound, "cursor id {} not found; a cursor expires after {} idle minutes", id,
+         idle_limit.count());
+  write_batch(reply, "nextBatch", id, std::move(taken.mapped()), batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size,
+              true);
 }
 
 bool OpenCursors::kill(std::int64_t id) {
@@ -31,24 +34,27 @@ bool OpenCursors::kill(std::int64_t id) {
   return entries_.erase(id) > 0;
 }
 
-void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry, std::uint64_t batch_size, bool keep) {
+void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry,
+                              std::uint64_t batch_size, bool keep) {
   reply.add("cursor", bson::document([&](bson::Builder& cursor) {
-    cursor.add(field, bson::array([&](bson::Builder& batch) {
-      while (entry.documents && batch.count() < batch_size &&
-             (batch.count() == 0 || batch.size() + entry.documents->record().value.size() <= bson::max_document_size)) {
-        batch.push(entry.documents->document());
-        if (!entry.documents->next()) entry.documents.reset();
-      }
-    }));
-    const bool stays_open = keep && entry.documents;
-    const std::lock_guard lock(mutex_);
-    if (stays_open && id == 0) id = ++last_id_;
-    cursor.add("id", stays_open ? id : std::int64_t{0}).add("ns", entry.name);
-    if (!stays_open) return;
-    entry.last_used = Clock::now();
-    std::erase_if(entries_, [&](const auto& other) { return entry.last_used - other.second.last_used > idle_limit; });
-    entries_.emplace(id, std::move(entry));
-  }));
+              cursor.add(field, bson::array([&](bson::Builder& batch) {
+                           while (entry.documents && batch.count() < batch_size &&
+                                  (batch.count() == 0 ||
+                                   batch.size() + entry.documents->record().value.size() <= bson::max_document_size)) {
+                             batch.push(entry.documents->document());
+                             if (!entry.documents->next()) entry.documents.reset();
+                           }
+                         }));
+              const bool stays_open = keep && entry.documents;
+              const std::lock_guard lock(mutex_);
+              if (stays_open && id == 0) id = ++last_id_;
+              cursor.add("id", stays_open ? id : std::int64_t{0}).add("ns", entry.name);
+              if (!stays_open) return;
+              entry.last_used = Clock::now();
+              std::erase_if(entries_,
+                            [&](const auto& other) { return entry.last_used - other.second.last_used > idle_limit; });
+              entries_.emplace(id, std::move(entry));
+            }));
 }
 
 }  // namespace docfold::api

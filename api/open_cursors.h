@@ -14,7 +14,8 @@ namespace docfold::api {
 class OpenCursors {
  public:
   /// Writes the `cursor` field of a reply with the first batch, and keeps the rest under an id.
-  void open(bson::Builder& reply, std::string name, storage::CursorPointer documents, std::optional<std::uint64_t> batch_size, bool single_batch = false);
+  void open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
+            std::optional<std::uint64_t> batch_size, bool single_batch = false);
   /// The same with the next batch. Throws Error if there is no such cursor.
   void resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size);
   bool kill(std::int64_t id);
@@ -29,7 +30,8 @@ class OpenCursors {
     Clock::time_point last_used = {};
   };
 
-  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry, std::uint64_t batch_size, bool keep);
+  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry, std::uint64_t batch_size,
+                   bool keep);
 
   std::mutex mutex_;
   std::map<std::int64_t, Entry> entries_;

@@ -5,6 +5,7 @@ sources += files(
   'base/fail.cpp',
   'base/file.cpp',
   'base/interrupt.cpp',
+  'base/pages.cpp',
   'base/parallel.cpp',
   'base/regex.cpp',
   'base/text.cpp',

@@ -19,7 +19,8 @@ class Stopwatch {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot>& snapshot, Stopwatch& clock, JobResult& result) {
+void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot>& snapshot, Stopwatch& clock,
+             JobResult& result) {
   storage::Store& store = snapshot->store();
   storage::SpillFile spill(store.spill_folder());
   Crew crew(program, job.resources);
@@ -27,7 +28,8 @@ void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot
   result.map_time = clock.lap();
 
   const std::vector<bson::KeyRange> partitions = shuffle.partition(crew.resources());
-  const std::unique_ptr<PendingOutput> output = make_output(job, store, crew, spill, partitions.size());  // discarded unless committed
+  const std::unique_ptr<PendingOutput> output =
+      make_output(job, store, crew, spill, partitions.size());  // discarded unless committed
   reduce_partitions(job, std::move(shuffle), partitions, crew, *output, result);
   result.reduce_time = clock.lap();
 

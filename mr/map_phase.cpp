@@ -5,7 +5,8 @@
 
 namespace docfold::mr {
 
-storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill, JobResult& result) {
+storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
+                           JobResult& result) {
   Splits splits(snapshot, job.input, crew.resources());
   ProgressMeter meter(job.progress, Progress::Phase::Map, splits.known_documents());
   // Each table is made by its own thread, which keeps them off each other's cache lines.
@@ -14,7 +15,8 @@ storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Cr
 
   const auto map_split = [&](std::size_t split, unsigned number, FunctionRef<void(Splits::Visitor)> read) {
     if (!tables[number]) {
-      tables[number] = std::make_unique<GroupTable>(spill, job.resources.memory_limit / splits.threads(), crew.program().accumulators());
+      tables[number] = std::make_unique<GroupTable>(spill, job.resources.memory_limit / splits.threads(),
+                                                    crew.program().accumulators());
     }
     GroupTable& table = *tables[number];
     Worker& worker = crew[number];

@@ -53,7 +53,8 @@ class InlineOutput final : public PendingOutput {
 /// Writes a new collection under an id that has no name yet.
 class ReplacingOutput final : public PendingOutput {
  public:
-  ReplacingOutput(const Job& job, storage::Store& store, std::size_t partitions) : job_(job), store_(store), documents_(store, partitions) {}
+  ReplacingOutput(const Job& job, storage::Store& store, std::size_t partitions)
+      : job_(job), store_(store), documents_(store, partitions) {}
 
   void add(std::size_t partition, std::string_view encoded_key, bson::View document) override {
     check_storable_key(document);
@@ -93,7 +94,8 @@ class MergingOutput final : public PendingOutput {
     const storage::RunSet documents(sorters_, spill_, job_.resources);
     const storage::Namespace& name = job_.output.collection.value();
     storage::Transaction transaction(store_, {name}, job_.resources.interrupt);
-    const auto resolve = [this](std::optional<bson::View> stored, const storage::Record& incoming, Buffer& scratch, unsigned worker) {
+    const auto resolve = [this](std::optional<bson::View> stored, const storage::Record& incoming, Buffer& scratch,
+                                unsigned worker) {
       const bson::View fresh(incoming.value.data());
       if (!stored || job_.output.mode == Output::Mode::Merge) return std::optional(fresh);
       ListedValues both;
@@ -101,7 +103,8 @@ class MergingOutput final : public PendingOutput {
       both.add((*stored)["value"] ? (*stored)["value"] : bson::Value(bson::Type::Undefined));
       return std::optional(KeyReducer(job_, crew_, worker).write_document(fresh["_id"], both, scratch));
     };
-    result.output = storage::merge_documents(transaction, storage::existing_or_new(transaction, name), documents, resolve, crew_.resources());
+    result.output = storage::merge_documents(transaction, storage::existing_or_new(transaction, name), documents,
+                                             resolve, crew_.resources());
   }
 
  private:
@@ -114,7 +117,8 @@ class MergingOutput final : public PendingOutput {
 
 }  // namespace
 
-std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill, std::size_t partitions) {
+std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill,
+                                           std::size_t partitions) {
   switch (job.output.mode) {
     case Output::Mode::Inline: return std::make_unique<InlineOutput>(partitions);
     case Output::Mode::Replace: return std::make_unique<ReplacingOutput>(job, store, partitions);

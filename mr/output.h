@@ -17,6 +17,7 @@ class PendingOutput {
 };
 
 /// Borrows its arguments.
-std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill, std::size_t partitions);
+std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill,
+                                           std::size_t partitions);
 
 }  // namespace docfold::mr

@@ -22,8 +22,8 @@ bson::Value undefined_to_null(const Buffer& tagged) {
 
 }  // namespace
 
-void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions, Crew& crew,
-                       PendingOutput& output, JobResult& result) {
+void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions,
+                       Crew& crew, PendingOutput& output, JobResult& result) {
   ProgressMeter meter(job.progress, Progress::Phase::Reduce, result.emitted);
   std::atomic<std::uint64_t> all_keys = 0;
   std::atomic<std::uint64_t> all_skipped = 0;
@@ -55,7 +55,6 @@ bson::View KeyReducer::write_document(bson::Value key, Log& values, Buffer& out)
   if (skips_reduce(values)) {
     value = ValueReader(values).next();
   } else {
-    
     value = job_.rereduce ? reduce_in_chunks(key, values) : reduce(key, values);
   }
   if (has_finalize_) {
@@ -85,7 +84,8 @@ bson::Value KeyReducer::reduce_in_chunks(bson::Value key, Log& values) {
   for (bson::Value next = reader.next(); next;) {
     ListedValues chunk;
     if (so_far) chunk.add(so_far);
-    for (; next && (chunk.count() < 2 || (chunk.count() < chunk_values && chunk.bytes() < chunk_bytes)); next = reader.next()) {
+    for (; next && (chunk.count() < 2 || (chunk.count() < chunk_values && chunk.bytes() < chunk_bytes));
+         next = reader.next()) {
       chunk.add(next);
     }
     so_far = reduce(key, chunk);

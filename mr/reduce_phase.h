@@ -5,8 +5,8 @@
 namespace docfold::mr {
 
 /// Reduces and finalizes every key, a partition at a time on each thread, and gives the documents to `output`.
-void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions, Crew& crew,
-                       PendingOutput& output, JobResult& result);
+void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions,
+                       Crew& crew, PendingOutput& output, JobResult& result);
 
 /// Turns one key's values into its output document. Not thread-safe.
 class KeyReducer {
@@ -26,7 +26,7 @@ class KeyReducer {
   const Job& job_;
   Worker& worker_;
   bool has_finalize_;
-  
+
   Buffer reduced_;
   Buffer finalized_;
 };

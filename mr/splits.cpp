@@ -19,13 +19,17 @@ constexpr std::size_t most_ranges = 16;
 }  // namespace
 
 Splits::Splits(const storage::Snapshot& snapshot, const Input& input, const storage::Resources& resources)
-    : snapshot_(snapshot), collection_(snapshot.find(input.collection)), filter_(input.query.filter), interrupt_(resources.interrupt) {
+    : snapshot_(snapshot),
+      collection_(snapshot.find(input.collection)),
+      filter_(input.query.filter),
+      interrupt_(resources.interrupt) {
   if (!collection_) return;
   storage::Query query = input.query;
   query.in_id_order = true;
   const std::uint64_t stored = snapshot.count(*collection_);
   const std::uint64_t at_most = std::min(stored, query.limit.value_or(stored));
-  const std::uint64_t parts = std::clamp<std::uint64_t>(at_most / (input.always_split ? 1 : smallest_split), 1, resources.threads * splits_per_thread);
+  const std::uint64_t parts = std::clamp<std::uint64_t>(at_most / (input.always_split ? 1 : smallest_split), 1,
+                                                        resources.threads * splits_per_thread);
   threads_ = static_cast<unsigned>(std::min<std::uint64_t>(resources.threads, parts));
   known_documents_ = filter_.matches_all() && query.skip == 0 ? at_most : 0;
 
@@ -34,7 +38,8 @@ Splits::Splits(const storage::Snapshot& snapshot, const Input& input, const stor
                           !query.limit && query.skip == 0 && plan.ranges.size() <= most_ranges;
   if (is_stretch && (threads_ == 1 || stored >= fewest_for_ranges)) {
     const std::size_t each = threads_ == 1 ? 1 : std::min(parts, stored / largest_batch);
-    for (const bson::KeyRange& range : plan.ranges) std::ranges::move(snapshot.split(collection_->id, range, each), std::back_inserter(ranges_));
+    for (const bson::KeyRange& range : plan.ranges)
+      std::ranges::move(snapshot.split(collection_->id, range, each), std::back_inserter(ranges_));
   } else {
     batch_documents_ = std::clamp<std::uint64_t>(at_most / parts, 1, largest_batch);
     query_ = storage::run_query(snapshot, collection_, query, interrupt_, resources.memory_limit / 2);
@@ -82,7 +87,8 @@ void Splits::read(std::size_t number, const Buffer& batch, Visitor visit) const 
     if (!visit(bson::View(at))) return;
   }
   if (!batch.empty()) return;
-  for (const storage::CursorPointer cursor = snapshot_.scan(collection_->id, ranges_[number]); cursor->next(); poll.tick()) {
+  for (const storage::CursorPointer cursor = snapshot_.scan(collection_->id, ranges_[number]); cursor->next();
+       poll.tick()) {
     if (filter_.matches(cursor->document()) && !visit(cursor->document())) return;
   }
 }

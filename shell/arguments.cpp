@@ -13,15 +13,18 @@ Arguments::Arguments(std::span<char*> words, std::span<const Flag> flags) {
   std::vector<option> options;
   std::string letters = ":";
   for (const Flag& flag : flags) {
-    options.push_back({flag.name, flag.takes_value ? required_argument : no_argument, nullptr, first_code + static_cast<int>(options.size())});
+    options.push_back({flag.name, flag.takes_value ? required_argument : no_argument, nullptr,
+                       first_code + static_cast<int>(options.size())});
     if (flag.letter != 0) letters += flag.letter + std::string(flag.takes_value ? ":" : "");
   }
   options.emplace_back();
-  for (int code = 0; (code = getopt_long(static_cast<int>(words.size()), words.data(), letters.c_str(), options.data(), nullptr)) != -1;) {
+  for (int code = 0; (code = getopt_long(static_cast<int>(words.size()), words.data(), letters.c_str(), options.data(),
+                                         nullptr)) != -1;) {
     const std::string_view word = words[static_cast<std::size_t>(optind - 1)];
     if (code == ':') fail(ErrorCode::InvalidOptions, "{} needs a value", word);
     if (code == '?') fail(ErrorCode::InvalidOptions, "the option {} is not supported; see docfold --help", word);
-    const Flag& flag = code >= first_code ? flags[static_cast<std::size_t>(code - first_code)] : *std::ranges::find(flags, code, &Flag::letter);
+    const Flag& flag = code >= first_code ? flags[static_cast<std::size_t>(code - first_code)]
+                                          : *std::ranges::find(flags, code, &Flag::letter);
     values_[flag.name].emplace_back(flag.takes_value ? optarg : "");
   }
   operands_.assign(words.begin() + optind, words.end());

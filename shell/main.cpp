@@ -17,7 +17,8 @@ constexpr std::string_view usage = R"(usage:
 int run_scripts(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"}, {"db", true, 'd'}, {"eval"}, {"help", false, 'h'}};
   const Arguments arguments(words, flags);
-  if (arguments.has("help") || (!arguments.has("eval") && arguments.operands().empty())) return fmt::print("{}", usage), 0;
+  if (arguments.has("help") || (!arguments.has("eval") && arguments.operands().empty()))
+    return fmt::print("{}", usage), 0;
   Shell shell(arguments.has("dbpath") ? arguments.required("dbpath") : "", arguments.value("db").value_or("test"));
   for (const std::string& source : arguments.all("eval")) shell.run(source, "--eval", arguments.operands().empty());
   for (const std::string& path : arguments.operands()) shell.run_file(path);

@@ -16,7 +16,8 @@ struct Wording {
   std::string_view unit;
 };
 
-constexpr Wording wordings[] = {{"mapping", " documents"}, {"reducing", " values"}, {"committing", ""}, {"reading", "B"}};
+constexpr Wording wordings[] = {
+    {"mapping", " documents"}, {"reducing", " values"}, {"committing", ""}, {"reading", "B"}};
 
 std::string rounded(double amount) {
   return amount >= 1e9   ? fmt::format("{:.1f}G", amount / 1e9)
@@ -45,13 +46,15 @@ void ProgressBar::show(const mr::Progress& progress) {
   std::string line(wording.activity);
   if (progress.total > 0) {
     const double share = std::min(1.0, done / static_cast<double>(progress.total));
-    line += fmt::format(" [{:<{}}] {:3.0f}%", std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width, share * 100);
+    line += fmt::format(" [{:<{}}] {:3.0f}%", std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width,
+                        share * 100);
   } else if (done > 0) {
     line += fmt::format(" {}{}", rounded(done), wording.unit);
   }
   if (done > 0 && !new_phase) {
     line += fmt::format("  {}{}/s", rounded(rate), wording.unit);
-    if (progress.total > progress.done) line += fmt::format("  {:.0f} s left", static_cast<double>(progress.total - progress.done) / rate);
+    if (progress.total > progress.done)
+      line += fmt::format("  {:.0f} s left", static_cast<double>(progress.total - progress.done) / rate);
   }
   fmt::print(stderr, "{}{}", erase_line, line);
 }

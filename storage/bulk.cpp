@@ -16,7 +16,8 @@ constexpr std::uint64_t smallest_parallel_scan = 1 << 20;
 bool exists(const Collection& collection) { return collection.id != RangeId{}; }
 
 /// The sorted entries of an index on a collection whose documents are in the store.
-RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, SpillFile& spill, const Resources& resources) {
+RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, SpillFile& spill,
+                    const Resources& resources) {
   const unsigned threads = snapshot.estimate_size(documents) < smallest_parallel_scan ? 1 : resources.threads;
   const std::vector<bson::KeyRange> splits = snapshot.split(documents, {}, threads == 1 ? 1 : threads * 4);
   std::vector<Sorter> sorters;
@@ -26,7 +27,8 @@ RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, S
     InterruptPoll poll(resources.interrupt);
     for (const CursorPointer cursor = snapshot.scan(documents, splits[split]); cursor->next(); poll.tick()) {
       const auto add = [&](const Record& entry) { sorters[worker].add(entry); };
-      if (index_entries(index, cursor->document(), cursor->record().key, add)) multikey.store(true, std::memory_order_relaxed);
+      if (index_entries(index, cursor->document(), cursor->record().key, add))
+        multikey.store(true, std::memory_order_relaxed);
     }
   });
   index.multikey = multikey;
@@ -34,7 +36,8 @@ RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, S
 }
 
 /// Gives the index a new range, which joins `staged`.
-void build_index(Store& store, const Collection& collection, Index& index, const Resources& resources, std::list<StagedRange>& staged) {
+void build_index(Store& store, const Collection& collection, Index& index, const Resources& resources,
+                 std::list<StagedRange>& staged) {
   const Snapshot snapshot(store);
   SpillFile spill(store.spill_folder());
   const RunSet entries = sort_entries(snapshot, collection.id, index, spill, resources);
@@ -103,7 +106,8 @@ class IncomingDocuments {
   Buffer result_;
 };
 
-void merge_in_batch(Transaction& transaction, const Collection& target, IncomingDocuments incoming, const Interrupt& interrupt) {
+void merge_in_batch(Transaction& transaction, const Collection& target, IncomingDocuments incoming,
+                    const Interrupt& interrupt) {
   DocumentWriter writer(transaction, target.name);
   std::vector<bson::Document> results;
   std::string stored;
@@ -119,7 +123,8 @@ void merge_in_batch(Transaction& transaction, const Collection& target, Incoming
   interrupt.check();
 }
 
-void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part, const Interrupt& interrupt) {
+void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part,
+                     const Interrupt& interrupt) {
   bool more_stored = stored && stored->next();
   for (InterruptPoll poll(interrupt); more_stored || incoming.more(); poll.tick()) {
     const int order = !more_stored ? 1 : !incoming.more() ? -1 : stored->record().key.compare(incoming.next_key());
@@ -135,7 +140,8 @@ void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRan
 
 }  // namespace
 
-void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources) {
+void replace_documents(Transaction& transaction, Collection target, StagedRange& documents,
+                       const Resources& resources) {
   documents.install();
   target.id = documents.id();
   std::list<StagedRange> indexes;
@@ -164,7 +170,8 @@ std::uint64_t merge_documents(Transaction& transaction, Collection target, const
   return merged.count();
 }
 
-void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes, const Resources& resources) {
+void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,
+                 const Resources& resources) {
   if (!exists(collection)) collection.id = transaction.store().new_range();
   std::list<StagedRange> staged;
   for (Index& index : indexes) {

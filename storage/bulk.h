@@ -8,8 +8,8 @@
 /// changes of its own. If one throws, or the process dies, the collection is as it was.
 namespace docfold::storage {
 
-/// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its indexes.
-/// `target` gives the name, the indexes and the options.
+/// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its
+/// indexes. `target` gives the name, the indexes and the options.
 void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources);
 
 /// Decides what an `_id` ends up with, given its current document, if any, and one that is coming in. It returns either
@@ -23,7 +23,8 @@ std::uint64_t merge_documents(Transaction& transaction, Collection target, const
                               const Resources& resources);
 
 /// Builds the indexes and adds them to the collection.
-void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes, const Resources& resources);
+void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,
+                 const Resources& resources);
 
 /// The collection of this name, or else an entry for a new one, with no id.
 Collection existing_or_new(const Reader& reader, const Namespace& name);

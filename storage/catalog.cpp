@@ -38,7 +38,8 @@ void check_partial_filter(bson::View filter) {
     } else if (value.is(bson::Type::Document)) {
       for (const auto& [operation, operand] : value.as_document()) {
         const bool known = std::ranges::find(allowed, operation) != std::end(allowed);
-        if (operation.starts_with('$') && (!known || (operation == "$exists" && !operand.is_truthy()))) refuse(operation);
+        if (operation.starts_with('$') && (!known || (operation == "$exists" && !operand.is_truthy())))
+          refuse(operation);
       }
     }
   }
@@ -49,8 +50,8 @@ std::int64_t stored(RangeId id) { return static_cast<std::int64_t>(id); }
 }  // namespace
 
 void check_database_name(std::string_view name) {
-  if (name.empty() || name.size() > longest_database_name || name.find_first_of("/\\. \"$\0"sv) != std::string_view::npos ||
-      !is_utf8(name)) {
+  if (name.empty() || name.size() > longest_database_name ||
+      name.find_first_of("/\\. \"$\0"sv) != std::string_view::npos || !is_utf8(name)) {
     fail(ErrorCode::InvalidNamespace, "invalid database name '{}': use 1 to {} bytes, without spaces or any of /\\.\"$",
          abbreviate(name), longest_database_name);
   }
@@ -63,7 +64,8 @@ Namespace::Namespace(std::string_view database_name, std::string_view collection
       database.size() + 1 + collection.size() > longest_namespace || !is_utf8(collection)) {
     fail(ErrorCode::InvalidNamespace,
          "invalid collection name '{}': it must not be empty, start with a dot or hold $, and with the database's name "
-         "it takes at most {} bytes", abbreviate(collection), longest_namespace);
+         "it takes at most {} bytes",
+         abbreviate(collection), longest_namespace);
   }
 }
 
@@ -92,7 +94,8 @@ Index::Index(bson::View requested) {
   }
   if (expiry) {
     if (!expiry.is_number() || !(expiry.to_double() >= 0) || pattern.fields().size() > 1) {
-      fail(ErrorCode::CannotCreateIndex, "expireAfterSeconds needs a number that is not negative, and an index of one field");
+      fail(ErrorCode::CannotCreateIndex,
+           "expireAfterSeconds needs a number that is not negative, and an index of one field");
     }
     expire_after_seconds = expiry.to_double();
   }
@@ -115,12 +118,14 @@ bson::Document Collection::encode() const {
   return bson::make_document([this](bson::Builder& entry) {
     entry.add("id", stored(id)).add("temporary", temporary);
     entry.add("indexes", bson::array([this](bson::Builder& list) {
-      for (const Index& index : indexes) {
-        list.push(bson::document([&](bson::Builder& item) {
-          item.add("id", stored(index.id)).add("multikey", index.multikey).add("specification", index.specification.view());
-        }));
-      }
-    }));
+                for (const Index& index : indexes) {
+                  list.push(bson::document([&](bson::Builder& item) {
+                    item.add("id", stored(index.id))
+                        .add("multikey", index.multikey)
+                        .add("specification", index.specification.view());
+                  }));
+                }
+              }));
   });
 }
 

@@ -26,7 +26,8 @@ void check_no_operators(bson::View document) {
 
 void check_id(Value id) {
   if (id.is(Type::Array)) fail(ErrorCode::BadValue, "can't use an array for _id");
-  if (id.is(Type::Regex) || id.is(Type::Undefined)) fail(ErrorCode::BadValue, "can't use a {} for _id", type_name(id.type()));
+  if (id.is(Type::Regex) || id.is(Type::Undefined))
+    fail(ErrorCode::BadValue, "can't use a {} for _id", type_name(id.type()));
   if (id.is(Type::Document)) check_no_operators(id.as_document());
 }
 
@@ -54,7 +55,8 @@ bson::View prepare(bson::View document, Buffer& scratch) {
   return prepare(document, scratch, [] { return bson::new_object_id(); });
 }
 
-bool index_entries(const Index& index, bson::View document, std::string_view id_key, FunctionRef<void(const Record&)> visit) {
+bool index_entries(const Index& index, bson::View document, std::string_view id_key,
+                   FunctionRef<void(const Record&)> visit) {
   if (!index.filter.matches(document)) return false;
   thread_local Buffer bytes;
   thread_local Buffer value;
@@ -102,13 +104,14 @@ void fail_duplicate(const Namespace& name, const Index* index, bson::View docume
     std::string text;
     for (std::size_t i = 0; i < fields.size(); ++i) {
       index->pattern.append_key(key, i, fields[i]);
-      text += fmt::format("{}{}: {}", i > 0 ? ", " : "", index->pattern.fields()[i].path.dotted(), bson::describe(fields[i]));
+      text += fmt::format("{}{}: {}", i > 0 ? ", " : "", index->pattern.fields()[i].path.dotted(),
+                          bson::describe(fields[i]));
     }
     if (key.view() == entry_key) shown = text;
   };
   if (index != nullptr) index->pattern.for_each(document, show_if_it_is_the_entry);
-  fail(ErrorCode::DuplicateKey, "E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}", name.to_string(),
-       index != nullptr ? index->name : "_id_", shown);
+  fail(ErrorCode::DuplicateKey, "E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}",
+       name.to_string(), index != nullptr ? index->name : "_id_", shown);
 }
 
 DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
@@ -129,14 +132,18 @@ void DocumentWriter::erase(bson::View document) {
 
 void DocumentWriter::flush() {
   if (added_ == 0) return;
-  transaction_.set_count(collection_->id, transaction_.count(*collection_) + static_cast<std::uint64_t>(std::exchange(added_, 0)));
+  transaction_.set_count(collection_->id,
+                         transaction_.count(*collection_) + static_cast<std::uint64_t>(std::exchange(added_, 0)));
 }
 
 /// In order of index and key.
-std::vector<DocumentWriter::Entry> DocumentWriter::entries_of(bson::View document, std::vector<RangeId>& multikey) const {
+std::vector<DocumentWriter::Entry> DocumentWriter::entries_of(bson::View document,
+                                                              std::vector<RangeId>& multikey) const {
   std::vector<Entry> entries;
   for (const Index& index : collection_->indexes) {
-    const auto keep = [&](const Record& entry) { entries.push_back({&index, std::string(entry.key), std::string(entry.value)}); };
+    const auto keep = [&](const Record& entry) {
+      entries.push_back({&index, std::string(entry.key), std::string(entry.value)});
+    };
     if (index_entries(index, document, id_key_.view(), keep) && !index.multikey) multikey.push_back(index.id);
   }
   return entries;
@@ -149,7 +156,8 @@ void DocumentWriter::change(const bson::View* old_document, const bson::View* ne
     fail_duplicate(name_, nullptr, *new_document);
   }
   std::vector<RangeId> multikey;
-  const std::vector<Entry> before = old_document != nullptr ? entries_of(*old_document, multikey) : std::vector<Entry>();
+  const std::vector<Entry> before =
+      old_document != nullptr ? entries_of(*old_document, multikey) : std::vector<Entry>();
   const std::vector<Entry> after = new_document != nullptr ? entries_of(*new_document, multikey) : std::vector<Entry>();
   const auto has = [](const std::vector<Entry>& entries, const Entry& entry) {
     return std::ranges::binary_search(entries, entry, [](const Entry& a, const Entry& b) {

@@ -14,7 +14,8 @@ bson::View prepare(bson::View document, Buffer& scratch, FunctionRef<bson::Objec
 bson::View prepare(bson::View document, Buffer& scratch);
 
 /// Visits the entries that a prepared document has in an index, once each. Returns whether it met an array.
-bool index_entries(const Index& index, bson::View document, std::string_view id_key, FunctionRef<void(const Record&)> visit);
+bool index_entries(const Index& index, bson::View document, std::string_view id_key,
+                   FunctionRef<void(const Record&)> visit);
 
 /// What the value of an index entry says.
 struct IndexValue {
@@ -26,7 +27,8 @@ struct IndexValue {
 };
 
 /// Throws the DuplicateKey error for a document's entry. No index means `_id`.
-[[noreturn]] void fail_duplicate(const Namespace& name, const Index* index, bson::View document, std::string_view entry_key = {});
+[[noreturn]] void fail_duplicate(const Namespace& name, const Index* index, bson::View document,
+                                 std::string_view entry_key = {});
 
 /// Changes one collection's documents within a transaction, and keeps its indexes and count in step. The documents
 /// must be prepared. A call that throws Error has changed nothing. The first insert creates the collection.

@@ -52,7 +52,8 @@ bool implies(const query::Filter& filter, const Condition& needed) {
 bool holds_every_match(const Index& index, const query::Filter& filter) {
   const auto is_required = [&](const auto& field) { return requires_field(filter, field.path); };
   return (!index.sparse || std::ranges::any_of(index.pattern.fields(), is_required)) &&
-         std::ranges::all_of(index.filter.conjuncts(), [&](const Condition& needed) { return implies(filter, needed); });
+         std::ranges::all_of(index.filter.conjuncts(),
+                             [&](const Condition& needed) { return implies(filter, needed); });
 }
 
 /// A range that holds the same values, and perhaps the one at either end, where keys are stored with inverted bits.
@@ -110,7 +111,8 @@ void narrow(Candidate& candidate, Fields fields, bool multikey, const query::Fil
 /// Reads the keys in the order of the sort, if it continues from the fields that the filter fixes.
 void follow_sort(Candidate& candidate, Fields fields, Fields sort) {
   // Ties are in _id order anyway.
-  if (sort.size() > 1 && sort.back().path.dotted() == "_id" && !sort.back().descending) sort = sort.first(sort.size() - 1);
+  if (sort.size() > 1 && sort.back().path.dotted() == "_id" && !sort.back().descending)
+    sort = sort.first(sort.size() - 1);
   for (std::size_t first = 0; first <= candidate.constant_fields && first + sort.size() <= fields.size(); ++first) {
     const bool backward = fields[first].descending != sort[0].descending;
     const auto agrees = [backward](const auto& wanted, const auto& stored) {
@@ -133,7 +135,8 @@ Candidate consider(const Index* index, const Query& query) {
   narrow(candidate, fields, multikey, query.filter);
   candidate.finds_by_key = (index == nullptr || index->unique) && candidate.point_fields == fields.size();
   if (candidate.plan.sorts && !multikey) follow_sort(candidate, fields, query.sort.fields());
-  if (query.sort.empty() && query.in_id_order && candidate.constant_fields < fields.size()) candidate.plan.tie_fields = 0;
+  if (query.sort.empty() && query.in_id_order && candidate.constant_fields < fields.size())
+    candidate.plan.tie_fields = 0;
   return candidate;
 }
 
@@ -142,7 +145,8 @@ Candidate consider(const Index* index, const Query& query) {
 Plan make_plan(const Collection& collection, const Query& query) {
   if (query.hint && *query.hint != "_id_") {
     const auto hinted = std::ranges::find(collection.indexes, *query.hint, &Index::name);
-    if (hinted == collection.indexes.end()) fail(ErrorCode::BadValue, "hint provided does not correspond to an existing index");
+    if (hinted == collection.indexes.end())
+      fail(ErrorCode::BadValue, "hint provided does not correspond to an existing index");
     return consider(&*hinted, query).plan;
   }
   Candidate best = consider(nullptr, query);

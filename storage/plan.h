@@ -42,7 +42,7 @@ struct Examined {
 };
 
 /// The matching documents. The cursor borrows the reader and `examined`. A sort of any size works, in `memory_limit`.
-CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query, const Interrupt& interrupt,
-                        std::size_t memory_limit = 64 << 20, Examined* examined = nullptr);
+CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query,
+                        const Interrupt& interrupt, std::size_t memory_limit = 64 << 20, Examined* examined = nullptr);
 
 }  // namespace docfold::storage

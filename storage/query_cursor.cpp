@@ -26,26 +26,29 @@ struct Context {
 
 /// The records of the plan's ranges, one range after another.
 CursorPointer read_ranges(Context& context) {
-  return make_cursor([&context, opened = std::size_t{0}, current = CursorPointer(), found = std::string()](Record& record) mutable {
-    const Plan& plan = context.plan;
-    const RangeId id = plan.index != nullptr ? plan.index->id : context.collection->id;
-    while (!current || !current->next()) {
-      if (opened == plan.ranges.size()) return false;
-      const bson::KeyRange& range = plan.ranges[plan.direction == Direction::Forward ? opened : plan.ranges.size() - 1 - opened];
-      ++opened;
-      const bool lookup = plan.index == nullptr && query::is_point(range);
-      current = lookup ? nullptr : context.reader.scan(id, range, plan.direction);
-      if (lookup && context.reader.get(id, range.begin, found)) return record = {range.begin, found}, true;
-    }
-    record = current->record();
-    return true;
-  });
+  return make_cursor(
+      [&context, opened = std::size_t{0}, current = CursorPointer(), found = std::string()](Record& record) mutable {
+        const Plan& plan = context.plan;
+        const RangeId id = plan.index != nullptr ? plan.index->id : context.collection->id;
+        while (!current || !current->next()) {
+          if (opened == plan.ranges.size()) return false;
+          const bson::KeyRange& range =
+              plan.ranges[plan.direction == Direction::Forward ? opened : plan.ranges.size() - 1 - opened];
+          ++opened;
+          const bool lookup = plan.index == nullptr && query::is_point(range);
+          current = lookup ? nullptr : context.reader.scan(id, range, plan.direction);
+          if (lookup && context.reader.get(id, range.begin, found)) return record = {range.begin, found}, true;
+        }
+        record = current->record();
+        return true;
+      });
 }
 
 /// Turns index entries into records whose keys are `_id` keys, each once.
 class IdCursor final : public Cursor {
  public:
-  explicit IdCursor(Context& context) : context_(context), index_(*context.plan.index), entries_(read_ranges(context)) {}
+  explicit IdCursor(Context& context)
+      : context_(context), index_(*context.plan.index), entries_(read_ranges(context)) {}
 
   bool next() override {
     if (context_.plan.tie_fields) return next_of_ties(*context_.plan.tie_fields);
@@ -138,9 +141,11 @@ RunSet sort_documents(Context& context, Cursor& documents, const Query& query) {
 
 class QueryCursor final : public Cursor {
  public:
-  QueryCursor(const Reader& reader, const CollectionPointer& collection, Query query, const Resources& resources, Examined* examined)
+  QueryCursor(const Reader& reader, const CollectionPointer& collection, Query query, const Resources& resources,
+              Examined* examined)
       : query_(std::move(query)),
-        context_{reader, collection, make_plan(*collection, query_), resources, SpillFile(reader.store().spill_folder())} {
+        context_{reader, collection, make_plan(*collection, query_), resources,
+                 SpillFile(reader.store().spill_folder())} {
     if (examined != nullptr) context_.examined = examined;
     documents_ = read_matches(context_, query_.filter);
     if (!context_.plan.sorts) return;
@@ -167,8 +172,8 @@ class QueryCursor final : public Cursor {
 
 }  // namespace
 
-CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query, const Interrupt& interrupt,
-                        std::size_t memory_limit, Examined* examined) {
+CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query,
+                        const Interrupt& interrupt, std::size_t memory_limit, Examined* examined) {
   if (!collection) return make_cursor([](Record&) { return false; });
   return std::make_unique<QueryCursor>(reader, collection, query, Resources{1, memory_limit, interrupt}, examined);
 }

@@ -18,7 +18,7 @@ CollectionPointer Reader::require(const Namespace& name) const {
 
 std::uint64_t Reader::count(const Collection& collection) const {
   std::string value;
-  return get(collection.id, layout::count_key, value) ? load<std::uint64_t>(value.data()) : 0;
+  return get(layout::system_range, layout::count_key(collection.id), value) ? load<std::uint64_t>(value.data()) : 0;
 }
 
 }  // namespace docfold::storage

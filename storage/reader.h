@@ -19,7 +19,8 @@ class Reader {
   virtual const Catalog& catalog() const = 0;
   virtual bool get(RangeId range, std::string_view key, std::string& value) const = 0;
   /// The cursor borrows the reader.
-  virtual CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const = 0;
+  virtual CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
+                             Direction direction = Direction::Forward) const = 0;
 
   /// Null if there is no such collection.
   CollectionPointer find(const Namespace& name) const;

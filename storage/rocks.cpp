@@ -23,7 +23,7 @@ class RangeCursor final : public Cursor {
   RangeCursor(RangeId range, const bson::KeyRange& keys, Direction direction, const rocksdb::Snapshot* snapshot,
               FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open)
       : begin_(layout::key(range, keys.begin)),
-        end_(layout::key(range, keys.end.empty() ? layout::count_key : std::min<std::string_view>(keys.end, layout::count_key))),
+        end_(keys.end.empty() ? layout::key_after(range) : layout::key(range, keys.end)),
         forward_(direction == Direction::Forward) {
     rocksdb::ReadOptions options = read_options(snapshot);
     options.iterate_lower_bound = forward_ ? nullptr : &lower_;
@@ -93,9 +93,11 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.info_log = std::make_shared<SilentLogger>();
   options.create_if_missing = true;
+  options.create_missing_column_families = true;
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = 32 << 20;
+  options.max_total_wal_size = 4 * options.write_buffer_size;
   // The default would drop everything after a damaged record in the log, and report success.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.allow_fallocate = false;

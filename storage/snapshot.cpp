@@ -83,23 +83,26 @@ Snapshot::~Snapshot() {
 }
 
 bool Snapshot::get(RangeId range, std::string_view key, std::string& value) const {
-  return rocks::found(store_.db_->Get(rocks::read_options(snapshot_), layout::key(range, key), &value));
+  return rocks::found(
+      store_.db_->Get(rocks::read_options(snapshot_), store_.family(range), layout::key(range, key), &value));
 }
 
 CursorPointer Snapshot::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
-  return rocks::scan(range, keys, direction, snapshot_,
-                     [this](const rocksdb::ReadOptions& options) { return store_.db_->NewIterator(options); });
+  return rocks::scan(range, keys, direction, snapshot_, [&](const rocksdb::ReadOptions& options) {
+    return store_.db_->NewIterator(options, store_.family(range));
+  });
 }
 
 std::uint64_t Snapshot::estimate_size(RangeId range, const bson::KeyRange& keys) const {
   if (keys.empty()) return 0;
   const std::string begin = layout::key(range, keys.begin);
-  const std::string end = layout::key(range, keys.end.empty() ? layout::count_key : keys.end);
+  const std::string end = keys.end.empty() ? layout::key_after(range) : layout::key(range, keys.end);
   const rocksdb::Range span(begin, end);
   rocksdb::SizeApproximationOptions options;
   options.include_memtables = true;
   std::uint64_t size = 0;
-  rocks::check(store_.db_->GetApproximateSizes(options, store_.db_->DefaultColumnFamily(), &span, 1, &size), "cannot read the store");
+  rocks::check(store_.db_->GetApproximateSizes(options, store_.db_->DefaultColumnFamily(), &span, 1, &size),
+               "cannot read the store");
   return size;
 }
 

@@ -39,7 +39,8 @@ void StagedRange::Part::add(std::string_view key, std::string_view value) {
   waiting_.append_sized(key);
   waiting_.append_sized(value);
   if (waiting_.size() < smallest_file) return;
-  for_each_waiting(std::exchange(waiting_, {}), [this](auto early_key, auto early_value) { add_to_file(early_key, early_value); });
+  for_each_waiting(std::exchange(waiting_, {}),
+                   [this](auto early_key, auto early_value) { add_to_file(early_key, early_value); });
 }
 
 void StagedRange::Part::add_to_file(std::string_view key, std::string_view value) {
@@ -87,7 +88,9 @@ void StagedRange::install() {
   rocksdb::WriteBatch batch;
   for (const Part& part : parts_) {
     files.insert(files.end(), part.files_.begin(), part.files_.end());
-    for_each_waiting(part.waiting_, [&](auto key, auto value) { rocks::check(batch.Put(layout::key(id_, key), value), write_failed); });
+    for_each_waiting(part.waiting_, [&](auto key, auto value) {
+      rocks::check(batch.Put(layout::key(id_, key), value), write_failed);
+    });
   }
   rocksdb::IngestExternalFileOptions options;
   options.move_files = true;

@@ -25,14 +25,6 @@ std::string catalog_key(const Namespace& name) {
   return layout::key(layout::system_range, std::string(layout::catalog_prefix) + name.to_string());
 }
 
-void delete_range(rocksdb::WriteBatch& batch, RangeId range) {
-  rocks::check(batch.DeleteRange(layout::key(range), layout::key_after(range)), "cannot drop");
-}
-
-void put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number) {
-  rocks::check(batch.Put(layout::key(layout::system_range, name), layout::number(number)), "cannot write");
-}
-
 std::set<RangeId> ranges_in(const Catalog& catalog) {
   std::set<RangeId> ranges;
   for (const auto& [name, collection] : catalog) {
@@ -52,9 +44,7 @@ Store::Store(StoreOptions options) : options_(std::move(options)) {
     claim_folder();
   }
   if (options_.env == nullptr) options_.env = rocksdb::Env::Default();
-  rocksdb::DB* db = nullptr;
-  rocks::check(rocksdb::DB::Open(rocks::options(*options_.env), root_, &db), "cannot open the store");
-  db_.reset(db);
+  open_database();
   load_catalog();
   sweep();
 }
@@ -68,8 +58,9 @@ Store::~Store() {
     // Nobody is left to tell. Whatever was acknowledged has been synced, and the next open does the rest.
   }
   std::uint64_t unflushed = 0;
-  db_->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
-  if (!in_memory() && unflushed > most_unflushed_at_close) db_->Flush({}).PermitUncheckedError();
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
+  if (!in_memory() && unflushed > most_unflushed_at_close)
+    db_->Flush({}, {data_family_.get(), system_family_.get()}).PermitUncheckedError();
 }
 
 // RocksDB's own lock comes too late to protect the folder, and misses a second opener in this process.
@@ -80,7 +71,8 @@ void Store::claim_folder() {
     if (!is_store && fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
       fail(ErrorCode::UnsupportedFormat, "{} is not a docfold store, nor an empty folder", options_.folder);
     }
-    if (!is_store && !options_.create_if_missing) fail(ErrorCode::FileNotOpen, "there is no store at {}", options_.folder);
+    if (!is_store && !options_.create_if_missing)
+      fail(ErrorCode::FileNotOpen, "there is no store at {}", options_.folder);
     fs::create_directories(folder);
     root_ = fs::canonical(folder);
   } catch (const fs::filesystem_error& error) {
@@ -89,6 +81,35 @@ void Store::claim_folder() {
   if (!folder_lock_.emplace(folder / marker_name, O_RDWR | O_CREAT).try_lock()) {
     fail(ErrorCode::DBPathInUse, "the store at {} is already open, in this process or another", options_.folder);
   }
+}
+
+void Store::open_database() {
+  const rocksdb::Options options = rocks::options(*options_.env);
+  rocksdb::ColumnFamilyOptions small(options);
+  small.write_buffer_size = 4 << 20;
+  const std::vector<rocksdb::ColumnFamilyDescriptor> families = {{rocksdb::kDefaultColumnFamilyName, options},
+                                                                 {std::string(layout::system_family), small}};
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DB* db = nullptr;
+  rocks::check(rocksdb::DB::Open(options, root_, families, &handles, &db), "cannot open the store");
+  db_.reset(db);
+  data_family_.reset(handles[0]);
+  system_family_.reset(handles[1]);
+}
+
+rocksdb::ColumnFamilyHandle* Store::family(RangeId range) const {
+  return (range == layout::system_range ? system_family_ : data_family_).get();
+}
+
+void Store::put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number) {
+  rocks::check(batch.Put(system_family_.get(), layout::key(layout::system_range, name), layout::number(number)),
+               "cannot write");
+}
+
+void Store::delete_range(rocksdb::WriteBatch& batch, RangeId range) {
+  rocks::check(batch.DeleteRange(layout::key(range), layout::key_after(range)), "cannot drop");
+  rocks::check(batch.Delete(system_family_.get(), layout::key(layout::system_range, layout::count_key(range))),
+               "cannot drop");
 }
 
 void Store::load_catalog() {
@@ -105,7 +126,8 @@ void Store::load_catalog() {
   }
   if (snapshot.get(layout::system_range, layout::next_id_key, value)) next_id_ = load<std::uint64_t>(value.data());
   auto catalog = std::make_shared<Catalog>();
-  const CursorPointer entries = snapshot.scan(layout::system_range, bson::KeyRange::with_prefix(std::string(layout::catalog_prefix)));
+  const CursorPointer entries =
+      snapshot.scan(layout::system_range, bson::KeyRange::with_prefix(std::string(layout::catalog_prefix)));
   while (entries->next()) {
     const Namespace name = Namespace::parse(entries->record().key.substr(layout::catalog_prefix.size()));
     catalog->emplace(name, std::make_shared<Collection>(Collection::decode(name, entries->document())));
@@ -119,7 +141,8 @@ void Store::sweep() {
   std::vector<std::string> files;
   rocks::check(options_.env->CreateDirIfMissing(staging), "cannot open the store");
   rocks::check(options_.env->GetChildren(staging, &files), "cannot open the store");
-  for (const std::string& file : files) rocks::check(options_.env->DeleteFile(fs::path(staging) / file), "cannot clear up");
+  for (const std::string& file : files)
+    rocks::check(options_.env->DeleteFile(fs::path(staging) / file), "cannot clear up");
 
   const std::set<RangeId> named = ranges_in(*catalog_);
   const std::unique_ptr<rocksdb::Iterator> keys(db_->NewIterator({}));
@@ -165,7 +188,8 @@ void Store::write(rocksdb::WriteBatch& batch, const CatalogChanges& changes) {
   for (const auto& [name, collection] : changes) {
     replaced.insert(changed->extract(name));
     if (collection) changed->emplace(name, collection);
-    rocks::check(collection ? batch.Put(catalog_key(name), collection->encode().view().bytes()) : batch.Delete(catalog_key(name)),
+    rocks::check(collection ? batch.Put(system_family_.get(), catalog_key(name), collection->encode().view().bytes())
+                            : batch.Delete(system_family_.get(), catalog_key(name)),
                  "cannot write");
   }
   std::set<RangeId> dropped = ranges_in(replaced);

@@ -9,6 +9,7 @@
 #include "storage/write_locks.h"
 
 namespace rocksdb {
+class ColumnFamilyHandle;
 class DB;
 class Env;
 class Snapshot;
@@ -55,10 +56,14 @@ class Store {
   friend class Transaction;
 
   void claim_folder();
+  void open_database();
   void load_catalog();
   void sweep();
   void drop_temporary_collections();
 
+  rocksdb::ColumnFamilyHandle* family(RangeId range) const;
+  void put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number);
+  void delete_range(rocksdb::WriteBatch& batch, RangeId range);
   std::shared_ptr<const Catalog> current_catalog() const;
   /// Applies the batch and the changes as one, without syncing. Ranges that lose their name are deleted.
   void write(rocksdb::WriteBatch& batch, const CatalogChanges& changes = {});
@@ -74,6 +79,8 @@ class Store {
   /// RocksDB's folder, which for a store in memory is only a name.
   std::string root_;
   std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> data_family_;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> system_family_;
   WriteLocks write_locks_;
 
   /// Held exclusively while the catalog changes, so that a snapshot and its catalog agree.
@@ -99,7 +106,8 @@ class Snapshot final : public Reader {
   Store& store() const override { return store_; }
   const Catalog& catalog() const override { return *catalog_; }
   bool get(RangeId range, std::string_view key, std::string& value) const override;
-  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const override;
+  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
+                     Direction direction = Direction::Forward) const override;
 
   /// Roughly how many bytes these keys take, as stored.
   std::uint64_t estimate_size(RangeId range, const bson::KeyRange& keys = {}) const;

@@ -17,25 +17,28 @@ Transaction::~Transaction() = default;
 
 // The locks keep its collections still, so a transaction needs no snapshot.
 bool Transaction::get(RangeId range, std::string_view key, std::string& value) const {
-  return rocks::found(batch_->GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), layout::key(range, key), &value));
+  return rocks::found(batch_->GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), store_.family(range),
+                                                layout::key(range, key), &value));
 }
 
 CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
-  return rocks::scan(range, keys, direction, nullptr, [this](const rocksdb::ReadOptions& options) {
-    rocksdb::Iterator* stored = store_.db_->NewIterator(options);
-    return batch_->GetWriteBatch()->Count() == 0 ? stored : batch_->NewIteratorWithBase(stored);
+  return rocks::scan(range, keys, direction, nullptr, [&](const rocksdb::ReadOptions& options) {
+    rocksdb::Iterator* stored = store_.db_->NewIterator(options, store_.family(range));
+    return batch_->GetWriteBatch()->Count() == 0 ? stored : batch_->NewIteratorWithBase(store_.family(range), stored);
   });
 }
 
 void Transaction::put(RangeId range, std::string_view key, std::string_view value) {
-  rocks::check(batch_->Put(layout::key(range, key), value), "cannot write");
+  rocks::check(batch_->Put(store_.family(range), layout::key(range, key), value), "cannot write");
 }
 
 void Transaction::erase(RangeId range, std::string_view key) {
-  rocks::check(batch_->Delete(layout::key(range, key)), "cannot write");
+  rocks::check(batch_->Delete(store_.family(range), layout::key(range, key)), "cannot write");
 }
 
-void Transaction::set_count(RangeId documents, std::uint64_t count) { put(documents, layout::count_key, layout::number(count)); }
+void Transaction::set_count(RangeId documents, std::uint64_t count) {
+  put(layout::system_range, layout::count_key(documents), layout::number(count));
+}
 
 CollectionPointer Transaction::define(Collection collection) {
   const auto defined = std::make_shared<const Collection>(std::move(collection));

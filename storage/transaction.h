@@ -21,7 +21,8 @@ class Transaction final : public Reader {
   const Catalog& catalog() const override { return *catalog_; }
   bool get(RangeId range, std::string_view key, std::string& value) const override;
   /// Do not write while the cursor is in use.
-  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward) const override;
+  CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
+                     Direction direction = Direction::Forward) const override;
 
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);

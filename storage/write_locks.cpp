@@ -13,13 +13,15 @@ WriteLocks::Lock::Lock(WriteLocks& locks, std::vector<Namespace> names, const In
     return other.names.empty() || holder_->names.empty() ||
            std::ranges::find_first_of(other.names, holder_->names) != other.names.end();
   };
-  for (auto blocker = locks.holders_.begin(); (blocker = std::find_if(locks.holders_.begin(), holder_, conflicts)) != holder_;) {
+  for (auto blocker = locks.holders_.begin();
+       (blocker = std::find_if(locks.holders_.begin(), holder_, conflicts)) != holder_;) {
     const bool own = blocker->thread == holder_->thread;
     if (own || interrupt.fired()) {
       locks.holders_.erase(holder_);
       locks.released_.notify_all();
       if (!own) interrupt.check();
-      fail(ErrorCode::WriteConflict, "this thread has a transaction open: write through it, or commit or abort it first");
+      fail(ErrorCode::WriteConflict,
+           "this thread has a transaction open: write through it, or commit or abort it first");
     }
     locks.released_.wait_for(guard, std::chrono::milliseconds(20));
   }

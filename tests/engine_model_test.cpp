@@ -21,7 +21,8 @@ constexpr std::string_view model_source = R"(
     });
   })";
 
-constexpr std::string_view scope = R"({'rate': 1.25, 'list': [2, 'a', 1], 'table': {'a': 1, '7': 2, 'x': 3}, 'pattern': {'$regex': 'E', '$options': 'i'},
+constexpr std::string_view scope =
+    R"({'rate': 1.25, 'list': [2, 'a', 1], 'table': {'a': 1, '7': 2, 'x': 3}, 'pattern': {'$regex': 'E', '$options': 'i'},
   'twice': {'$code': 'function (x) { return x * 2; }'}, 'tools': {'half': {'$code': 'x => x / 2'}},
   'factorial': {'$code': 'function f(n) { return n > 1 ? n * f(n - 1) : 1; }'}})";
 
@@ -35,7 +36,8 @@ struct Trial {
 std::vector<bson::Document> random_documents(Dice& dice, std::size_t count, int oddness) {
   std::vector<bson::Document> documents;
   while (documents.size() < count) {
-    documents.push_back(json(fmt::format("{{'_id': {}, {}}}", documents.size(), document_grammar().expand(dice, "%D", oddness))));
+    documents.push_back(
+        json(fmt::format("{{'_id': {}, {}}}", documents.size(), document_grammar().expand(dice, "%D", oddness))));
   }
   return documents;
 }
@@ -53,11 +55,12 @@ class Model {
   /// Empty if the job throws.
   std::string run(const Trial& trial) {
     heap_.run(fmt::format("function job(documents) {{ return model(documents, {}, {}, {}); }}", trial.map, trial.reduce,
-                          trial.finalize.empty() ? "null" : trial.finalize), "job");
+                          trial.finalize.empty() ? "null" : trial.finalize),
+              "job");
     try {
       return call("job", bson::make_value(bson::array([&](bson::Builder& list) {
-        for (const bson::Document& document : trial.documents) list.push(document.view());
-      })).get());
+                           for (const bson::Document& document : trial.documents) list.push(document.view());
+                         })).get());
     } catch (const js::ScriptError&) {
       return "";
     }
@@ -86,8 +89,9 @@ void check_trial(const Trial& trial, Model& model, std::span<const bson::Documen
   const std::string expected = model.run(trial);
   TestStore store;
   store.insert("input", trial.documents);
-  const bson::Document command = with(job(trial.map, trial.reduce, fmt::format("{{'scope': {}}}", scope)),
-                                      bson::make_document([&](bson::Builder& out) { out.add("finalize", trial.finalize); }));
+  const bson::Document command =
+      with(job(trial.map, trial.reduce, fmt::format("{{'scope': {}}}", scope)),
+           bson::make_document([&](bson::Builder& out) { out.add("finalize", trial.finalize); }));
   ++coverage.trials;
   coverage.failed += expected.empty() ? 1 : 0;
   std::optional<bson::Document> first;
@@ -100,7 +104,8 @@ void check_trial(const Trial& trial, Model& model, std::span<const bson::Documen
     if (!first) first = reply;
     if (expected.empty() || &variant != &variants[1]) continue;
     const bson::View stats = reply["stats"].as_document();
-    coverage.mapped_natively += stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"].exact_integer() == 0 ? 1 : 0;
+    coverage.mapped_natively +=
+        stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"].exact_integer() == 0 ? 1 : 0;
     coverage.spilled += stats["spilledRuns"].is_truthy() ? 1 : 0;
     ++coverage.combining[std::string(stats["combining"].as_string())];
   }
@@ -115,14 +120,17 @@ TEST_CASE("generated jobs give the model's result however they are run") {
   for (std::uint64_t seed = 0; seed < rounds(300); ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
-    check_trial({random_documents(dice, 5 + dice.below(60), static_cast<int>(dice.below(4))), job_grammar().expand(dice, "%M", 0),
-                 job_grammar().expand(dice, "%R", 1 + static_cast<int>(dice.below(3))), job_grammar().expand(dice, "%F", 0)},
-                model, variants, coverage);
+    check_trial(
+        {random_documents(dice, 5 + dice.below(60), static_cast<int>(dice.below(4))),
+         job_grammar().expand(dice, "%M", 0), job_grammar().expand(dice, "%R", 1 + static_cast<int>(dice.below(3))),
+         job_grammar().expand(dice, "%F", 0)},
+        model, variants, coverage);
   }
   // The trials would prove little if they mostly failed, or never left the slow paths.
   CHECK(coverage.failed < coverage.trials / 10);
   CHECK(coverage.spilled > coverage.trials / 2);
-  for (const char* combining : {"accumulators", "operands", "none"}) CHECK(coverage.combining[combining] > coverage.trials / 10);
+  for (const char* combining : {"accumulators", "operands", "none"})
+    CHECK(coverage.combining[combining] > coverage.trials / 10);
 }
 
 TEST_CASE("generated expressions and statements mean the same on both tiers") {
@@ -132,8 +140,10 @@ TEST_CASE("generated expressions and statements mean the same on both tiers") {
   for (std::uint64_t seed = 0; seed < rounds(1500); ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
-    const std::string body = expression_grammar().expand(dice, dice.one_in(3) ? "%X" : "acc.push(%V);", 2 + static_cast<int>(dice.below(3)));
-    const std::string map = fmt::format("doc => {{ let acc = []; try {{ {} }} catch (e) {{ acc = e.name; }} emit(doc._id, acc); }}", body);
+    const std::string body =
+        expression_grammar().expand(dice, dice.one_in(3) ? "%X" : "acc.push(%V);", 2 + static_cast<int>(dice.below(3)));
+    const std::string map =
+        fmt::format("doc => {{ let acc = []; try {{ {} }} catch (e) {{ acc = e.name; }} emit(doc._id, acc); }}", body);
     check_trial({random_documents(dice, 6, 3), map, "(key, values) => values", ""}, model, variants, coverage);
   }
   CHECK(coverage.failed < coverage.trials / 20);

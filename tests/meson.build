@@ -4,7 +4,7 @@ unit_tests = executable(
   'main.cpp',
   'support/random_jobs.cpp',
   'support/testing.cpp',
-  dependencies: [core, dependency('rocksdb', include_type: 'system')],
+  dependencies: core,
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   override_options: ['optimization=0'],
   build_by_default: false,

@@ -48,7 +48,8 @@ void list_collections_command(Call& call) {
     });
     if (filter.matches(entry)) entries.push_back(std::move(entry));
   }
-  call.context.instance.cursors.open(call.reply, fmt::format("{}.$cmd.listCollections", call.database), list_cursor(std::move(entries)), UINT64_MAX);
+  call.context.instance.cursors.open(call.reply, fmt::format("{}.$cmd.listCollections", call.database),
+                                     list_cursor(std::move(entries)), UINT64_MAX);
 }
 
 void list_databases(Call& call) {
@@ -58,15 +59,18 @@ void list_databases(Call& call) {
   const storage::Snapshot snapshot(call.context.store());
   std::map<std::string_view, double> sizes;
   for (const auto& [name, collection] : snapshot.catalog()) {
-    for (const storage::RangeId range : collection->ranges()) sizes[name.database] += static_cast<double>(snapshot.estimate_size(range));
+    for (const storage::RangeId range : collection->ranges())
+      sizes[name.database] += static_cast<double>(snapshot.estimate_size(range));
   }
   double total = 0;
   call.reply.add("databases", bson::array([&](Builder& list) {
-    for (const auto& entry : sizes) {
-      const bson::Document database = bson::make_document([&](Builder& out) { out.add("name", entry.first).add("sizeOnDisk", entry.second).add("empty", false); });
-      if (filter.matches(database)) list.push(database.view()), total += entry.second;
-    }
-  }));
+                   for (const auto& entry : sizes) {
+                     const bson::Document database = bson::make_document([&](Builder& out) {
+                       out.add("name", entry.first).add("sizeOnDisk", entry.second).add("empty", false);
+                     });
+                     if (filter.matches(database)) list.push(database.view()), total += entry.second;
+                   }
+                 }));
   call.reply.add("totalSize", total);
 }
 
@@ -79,7 +83,8 @@ void create_indexes_command(Call& call) {
   if (indexes.empty()) fail(ErrorCode::BadValue, "Must specify at least one index to create");
   call.options.finish();
   const IndexChange change = create_indexes(call.context, call.collection(), std::move(indexes));
-  if (change.before != change.after || change.created_collection) call.reply.add("createdCollectionAutomatically", change.created_collection);
+  if (change.before != change.after || change.created_collection)
+    call.reply.add("createdCollectionAutomatically", change.created_collection);
   call.reply.add("numIndexesBefore", change.before).add("numIndexesAfter", change.after);
   if (change.before == change.after) call.reply.add("note", "all indexes already exist");
 }
@@ -88,14 +93,16 @@ void drop_indexes_command(Call& call) {
   const bson::Value which = call.options.required("index");
   call.options.finish();
   call.reply.add("nIndexesWas", drop_indexes(call.context, call.collection(), which).before);
-  if (which.is(bson::Type::String) && which.as_string() == "*") call.reply.add("msg", "non-_id indexes dropped for collection");
+  if (which.is(bson::Type::String) && which.as_string() == "*")
+    call.reply.add("msg", "non-_id indexes dropped for collection");
 }
 
 void list_indexes_command(Call& call) {
   call.options.accept({"cursor"});
   call.options.finish();
   const storage::CollectionPointer collection = call.context.reader()->require(call.collection());
-  call.context.instance.cursors.open(call.reply, collection->name.to_string(), list_cursor(list_indexes(*collection)), UINT64_MAX);
+  call.context.instance.cursors.open(call.reply, collection->name.to_string(), list_cursor(list_indexes(*collection)),
+                                     UINT64_MAX);
 }
 
 constexpr Command commands[] = {

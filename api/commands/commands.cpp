@@ -10,7 +10,9 @@ namespace docfold::api {
 namespace {
 
 const Command& find_command(std::string_view name) {
-  const auto is_it = [name](const Command& command) { return std::ranges::equal(command.name, name, {}, ascii_lower, ascii_lower); };
+  const auto is_it = [name](const Command& command) {
+    return std::ranges::equal(command.name, name, {}, ascii_lower, ascii_lower);
+  };
   for (const std::span<const Command> family : {read_commands(), write_commands(), catalog_commands()}) {
     if (const auto found = std::ranges::find_if(family, is_it); found != family.end()) return *found;
   }
@@ -22,8 +24,8 @@ void dispatch(const Context& context, std::string_view database, bson::View comm
   const Command& known = find_command(command.front().name);
   Call call{context, database, command.front(), bson::Options(known.name, command), reply};
   // What drivers add to any command. Every write is durable and every read is consistent, whatever they ask for.
-  call.options.accept({call.subject.name, "$db", "lsid", "writeConcern", "readConcern", "$readPreference", "$clusterTime", "comment",
-                       "bypassDocumentValidation"});
+  call.options.accept({call.subject.name, "$db", "lsid", "writeConcern", "readConcern", "$readPreference",
+                       "$clusterTime", "comment", "bypassDocumentValidation"});
   const std::uint64_t limit = call.options.count("maxTimeMS").value_or(0);
   if (limit > INT32_MAX) fail(ErrorCode::BadValue, "maxTimeMS is out of range");
   if (limit > 0) call.context.interrupt = context.interrupt.within(std::chrono::milliseconds(limit));
@@ -33,7 +35,8 @@ void dispatch(const Context& context, std::string_view database, bson::View comm
 }  // namespace
 
 storage::Namespace Call::collection() const {
-  if (!subject.value.is(bson::Type::String)) fail(ErrorCode::InvalidNamespace, "{} needs the name of a collection", subject.name);
+  if (!subject.value.is(bson::Type::String))
+    fail(ErrorCode::InvalidNamespace, "{} needs the name of a collection", subject.name);
   return {database, subject.value.as_string()};
 }
 

@@ -5,18 +5,22 @@
 namespace docfold::api {
 namespace {
 
-std::optional<std::uint64_t> unless_zero(std::optional<std::uint64_t> limit) { return limit == 0 ? std::nullopt : limit; }
+std::optional<std::uint64_t> unless_zero(std::optional<std::uint64_t> limit) {
+  return limit == 0 ? std::nullopt : limit;
+}
 
 void find_command(Call& call) {
   bson::Options& options = call.options;
-  const FindRequest request{options.document("filter"),        options.document("sort"),           options.document("projection"),
-                            options.count("skip").value_or(0), unless_zero(options.count("limit")), options.value("hint")};
+  const FindRequest request{options.document("filter"),          options.document("sort"),
+                            options.document("projection"),      options.count("skip").value_or(0),
+                            unless_zero(options.count("limit")), options.value("hint")};
   const std::optional<std::uint64_t> batch_size = options.count("batchSize");
   const bool single_batch = options.flag("singleBatch");
   options.accept({"allowDiskUse", "allowPartialResults"});
   options.finish();
   const storage::Namespace name = call.collection();
-  call.context.instance.cursors.open(call.reply, name.to_string(), find(call.context, name, request), batch_size, single_batch);
+  call.context.instance.cursors.open(call.reply, name.to_string(), find(call.context, name, request), batch_size,
+                                     single_batch);
 }
 
 void get_more(Call& call) {
@@ -30,10 +34,11 @@ void kill_cursors(Call& call) {
   const bson::View ids = call.options.array("cursors");
   call.options.finish();
   call.reply.add("cursorsKilled", bson::array([&](bson::Builder& killed) {
-    for (const bson::Element& id : ids) {
-      if (call.context.instance.cursors.kill(id.value.exact_integer().value_or(0))) killed.push(id.value);
-    }
-  }));
+                   for (const bson::Element& id : ids) {
+                     if (call.context.instance.cursors.kill(id.value.exact_integer().value_or(0)))
+                       killed.push(id.value);
+                   }
+                 }));
 }
 
 void count_command(Call& call) {
@@ -50,7 +55,9 @@ void distinct_command(Call& call) {
   const std::string_view path = call.options.required_string("key");
   const bson::View filter = call.options.document("query");
   call.options.finish();
-  call.reply.add("values", bson::array([&](bson::Builder& values) { distinct(call.context, call.collection(), path, filter, values); }));
+  call.reply.add("values", bson::array([&](bson::Builder& values) {
+                   distinct(call.context, call.collection(), path, filter, values);
+                 }));
 }
 
 constexpr Command commands[] = {

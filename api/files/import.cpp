@@ -32,7 +32,8 @@ class Chunker {
     chunk.first_line = next_line_;
     std::size_t end = std::string_view::npos;
     while (end == std::string_view::npos) {
-      if (chunk.text.size() > longest_line) fail(ErrorCode::BSONObjectTooLarge, "line {} is longer than {} MiB", next_line_, longest_line >> 20);
+      if (chunk.text.size() > longest_line)
+        fail(ErrorCode::BSONObjectTooLarge, "line {} is longer than {} MiB", next_line_, longest_line >> 20);
       const std::size_t before = chunk.text.size();
       const bool more = file_.read(chunk.text, chunk_size) > 0;
       const std::size_t newline = chunk.text.view(before).rfind('\n');
@@ -56,7 +57,8 @@ class Chunker {
 
 }  // namespace
 
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, const ImportOptions& options) {
+std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file,
+                          const ImportOptions& options) {
   const storage::Resources resources = context.resources();
   storage::SpillFile spill(context.store().spill_folder());
   std::vector<storage::Sorter> sorters;
@@ -81,8 +83,10 @@ std::uint64_t import_file(const Context& context, const storage::Namespace& name
           if (text.find_first_not_of(" \t\r") == std::string_view::npos) continue;
           try {
             parsed.clear();
-            if (reader.read_padded(text, parsed) != bson::Type::Document) fail(ErrorCode::FailedToParse, "expected a JSON object");
-            const bson::View document = storage::prepare(bson::View(parsed.data()), scratch, [&] { return (*chunk.ids)[line - chunk.first_line]; });
+            if (reader.read_padded(text, parsed) != bson::Type::Document)
+              fail(ErrorCode::FailedToParse, "expected a JSON object");
+            const bson::View document = storage::prepare(bson::View(parsed.data()), scratch,
+                                                         [&] { return (*chunk.ids)[line - chunk.first_line]; });
             key.clear();
             bson::append_key(key, document.front().value);
             sorters[worker].add({key.view(), document.bytes(), line});
@@ -104,7 +108,9 @@ std::uint64_t import_file(const Context& context, const storage::Namespace& name
     if (current) storage::fail_duplicate(name, nullptr, *current);
     return std::optional(bson::View(incoming.value.data()));
   };
-  storage::merge_documents(transaction, options.drop ? storage::Collection{name} : storage::existing_or_new(transaction, name), documents, resolve, resources);
+  storage::merge_documents(transaction,
+                           options.drop ? storage::Collection{name} : storage::existing_or_new(transaction, name),
+                           documents, resolve, resources);
   return total;
 }
 

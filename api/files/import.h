@@ -11,6 +11,7 @@ struct ImportOptions {
 };
 
 /// Loads a file of JSON lines into a collection: all of it, or, if it throws Error, none. Returns how many documents.
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, const ImportOptions& options);
+std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file,
+                          const ImportOptions& options);
 
 }  // namespace docfold::api

@@ -14,7 +14,9 @@ using storage::Transaction;
 
 constexpr std::size_t most_indexes = 64;
 
-bool is_on_id_alone(const Index& index) { return index.pattern.fields().size() == 1 && index.pattern.fields()[0].path.dotted() == "_id"; }
+bool is_on_id_alone(const Index& index) {
+  return index.pattern.fields().size() == 1 && index.pattern.fields()[0].path.dotted() == "_id";
+}
 
 bool same_options(const Index& a, const Index& b) {
   return a.unique == b.unique && a.sparse == b.sparse && a.expire_after_seconds == b.expire_after_seconds &&
@@ -25,9 +27,11 @@ bool same_options(const Index& a, const Index& b) {
 bool is_duplicate(const Index& existing, const Index& wanted) {
   const bool same_keys = bson::equal(existing.specification["key"], wanted.specification["key"]);
   if (!same_keys && existing.name != wanted.name) return false;
-  if (!same_keys) fail(ErrorCode::IndexKeySpecsConflict, "an index named {} already exists, on other fields", existing.name);
+  if (!same_keys)
+    fail(ErrorCode::IndexKeySpecsConflict, "an index named {} already exists, on other fields", existing.name);
   if (existing.name != wanted.name || !same_options(existing, wanted)) {
-    fail(ErrorCode::IndexOptionsConflict, "the index {} already exists on these fields, with another name or other options", existing.name);
+    fail(ErrorCode::IndexOptionsConflict,
+         "the index {} already exists on these fields, with another name or other options", existing.name);
   }
   return true;
 }
@@ -54,11 +58,13 @@ storage::CollectionPointer drop_collection(const Context& context, const storage
 void drop_database(const Context& context, std::string_view database) {
   context.refuse_in_transaction("dropDatabase");
   context.write({}, [&](Transaction& transaction) {
-    for (const storage::CollectionPointer& collection : list_collections(transaction, database)) transaction.drop(collection->name);
+    for (const storage::CollectionPointer& collection : list_collections(transaction, database))
+      transaction.drop(collection->name);
   });
 }
 
-void rename_collection(const Context& context, const storage::Namespace& from, const storage::Namespace& to, bool drop_target) {
+void rename_collection(const Context& context, const storage::Namespace& from, const storage::Namespace& to,
+                       bool drop_target) {
   context.refuse_in_transaction("renameCollection");
   context.write({from, to}, [&](Transaction& transaction) {
     storage::Collection moved = *transaction.require(from);
@@ -86,7 +92,8 @@ IndexChange create_indexes(const Context& context, const storage::Namespace& nam
   std::vector<Index> added;
   for (Index& wanted : indexes) {
     if (is_on_id_alone(wanted)) {
-      if (wanted.pattern.fields()[0].descending) fail(ErrorCode::BadValue, "The field 'key' for an _id index must be {{_id: 1}}");
+      if (wanted.pattern.fields()[0].descending)
+        fail(ErrorCode::BadValue, "The field 'key' for an _id index must be {{_id: 1}}");
       if (wanted.unique || wanted.sparse || wanted.expire_after_seconds || !wanted.filter.matches_all()) {
         fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
       }
@@ -94,11 +101,15 @@ IndexChange create_indexes(const Context& context, const storage::Namespace& nam
     }
     if (wanted.name == "_id_") fail(ErrorCode::BadValue, "The index name '_id_' is reserved for the _id index");
     const auto is_it = [&](const Index& existing) { return is_duplicate(existing, wanted); };
-    if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it)) added.push_back(std::move(wanted));
+    if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it))
+      added.push_back(std::move(wanted));
   }
-  const IndexChange change{!transaction.find(name), collection.indexes.size() + 1, collection.indexes.size() + added.size() + 1};
-  if (change.after > most_indexes) fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
-  if (change.created_collection || !added.empty()) storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
+  const IndexChange change{!transaction.find(name), collection.indexes.size() + 1,
+                           collection.indexes.size() + added.size() + 1};
+  if (change.after > most_indexes)
+    fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
+  if (change.created_collection || !added.empty())
+    storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
   return change;
 }
 
@@ -137,7 +148,8 @@ std::vector<bson::Document> list_indexes(const storage::Collection& collection) 
 
 std::optional<std::string> find_index(const storage::Collection& collection, bson::Value which) {
   for (const bson::Document& index : list_indexes(collection)) {
-    if (bson::equal(index[which.is(bson::Type::String) ? "name" : "key"], which)) return std::string(index["name"].as_string());
+    if (bson::equal(index[which.is(bson::Type::String) ? "name" : "key"], which))
+      return std::string(index["name"].as_string());
   }
   return std::nullopt;
 }

@@ -9,7 +9,8 @@ void create_collection(const Context& context, const storage::Namespace& name);
 /// Returns what was dropped, or null if there was nothing.
 storage::CollectionPointer drop_collection(const Context& context, const storage::Namespace& name);
 void drop_database(const Context& context, std::string_view database);
-void rename_collection(const Context& context, const storage::Namespace& from, const storage::Namespace& to, bool drop_target);
+void rename_collection(const Context& context, const storage::Namespace& from, const storage::Namespace& to,
+                       bool drop_target);
 
 /// In order of name.
 std::vector<storage::CollectionPointer> list_collections(const storage::Reader& reader, std::string_view database);

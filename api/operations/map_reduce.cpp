@@ -19,7 +19,8 @@ constexpr double most_memory_mb = 1 << 24;
 mr::Output parse_output(const storage::Namespace& input, Value out, bool keep_temporary) {
   if (!out) {
     const bson::ObjectId unique = bson::new_object_id();
-    return {Mode::Replace, storage::Namespace(input.database, "tmp.mr." + to_hex({unique.data(), unique.size()})), !keep_temporary};
+    return {Mode::Replace, storage::Namespace(input.database, "tmp.mr." + to_hex({unique.data(), unique.size()})),
+            !keep_temporary};
   }
   if (out.is(Type::String)) return {Mode::Replace, storage::Namespace(input.database, out.as_string())};
   if (!out.is(Type::Document)) fail(ErrorCode{13606}, "'out' has to be a string or an object");
@@ -30,7 +31,9 @@ mr::Output parse_output(const storage::Namespace& input, Value out, bool keep_te
   const std::string_view database = options.string("db").value_or(input.database);
   for (const auto& [name, mode] : modes) {
     if (!options.value(name)) continue;
-    given.push_back({mode, mode == Mode::Inline ? std::nullopt : std::optional(storage::Namespace(database, options.required_string(name)))});
+    given.push_back({mode, mode == Mode::Inline
+                               ? std::nullopt
+                               : std::optional(storage::Namespace(database, options.required_string(name)))});
   }
   if (given.size() != 1) fail(ErrorCode{13522}, "please specify one of [replace|merge|reduce|inline] in 'out' object");
   options.accept({"nonAtomic"});
@@ -52,17 +55,20 @@ std::string function_source(bson::Options& options, std::string_view name, std::
 
 void parse_resources(bson::Options& options, mr::Job& job) {
   if (const std::optional<std::int64_t> threads = options.integer("threads")) {
-    if (*threads < 1 || *threads > most_threads) fail(ErrorCode::BadValue, "'threads' must be from 1 to {}", most_threads);
+    if (*threads < 1 || *threads > most_threads)
+      fail(ErrorCode::BadValue, "'threads' must be from 1 to {}", most_threads);
     job.resources.threads = static_cast<unsigned>(*threads);
     job.input.always_split = true;
   }
   if (const std::optional<double> megabytes = options.number("memoryLimitMB")) {
-    if (!(*megabytes > 0 && *megabytes <= most_memory_mb)) fail(ErrorCode::BadValue, "'memoryLimitMB' must be above 0, and at most {}", most_memory_mb);
+    if (!(*megabytes > 0 && *megabytes <= most_memory_mb))
+      fail(ErrorCode::BadValue, "'memoryLimitMB' must be above 0, and at most {}", most_memory_mb);
     job.resources.memory_limit = static_cast<std::size_t>(*megabytes * (1 << 20));
   }
 }
 
-mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, const storage::Namespace& input, bson::Options& options) {
+mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, const storage::Namespace& input,
+                  bson::Options& options) {
   mr::Job job{.input = {input},
               .output = parse_output(input, options.value("out"), options.flag("keeptemp")),
               .resources = context.resources(),
@@ -78,14 +84,15 @@ mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, con
 
 void write_tiers(const mr::ScriptProgram& program, Builder& stats) {
   stats.add("functions", bson::document([&](Builder& functions) {
-    for (const mr::ScriptProgram::Function& function : program.functions()) {
-      functions.add(function.name, bson::document([&](Builder& entry) {
-        const auto* refusal = std::get_if<mr::compiler::Refusal>(&function.code);
-        entry.add("tier", refusal != nullptr ? "duktape" : "compiled");
-        refusal != nullptr ? entry.add("reason", refusal->reason) : entry.add("repeatedOnDuktape", function.repeated.load());
-      }));
-    }
-  }));
+              for (const mr::ScriptProgram::Function& function : program.functions()) {
+                functions.add(function.name, bson::document([&](Builder& entry) {
+                                const auto* refusal = std::get_if<mr::compiler::Refusal>(&function.code);
+                                entry.add("tier", refusal != nullptr ? "duktape" : "compiled");
+                                refusal != nullptr ? entry.add("reason", refusal->reason)
+                                                   : entry.add("repeatedOnDuktape", function.repeated.load());
+                              }));
+              }
+            }));
   constexpr const char* combining[] = {"accumulators", "operands", "none"};
   stats.add("combining", combining[static_cast<std::size_t>(program.combining())]).add("streamed", program.streams());
   if (program.is_sequential()) stats.add("sequentialBecause", program.effects().sequential_because);
@@ -93,17 +100,25 @@ void write_tiers(const mr::ScriptProgram& program, Builder& stats) {
 
 void write_stats(const mr::JobResult& result, Builder& stats) {
   stats.add("mapMillis", result.map_time.count()).add("reduceMillis", result.reduce_time.count());
-  stats.add("commitMillis", result.commit_time.count()).add("threads", std::size_t{result.threads}).add("splits", result.splits);
-  stats.add("spilledRuns", result.spilled_runs).add("skippedReduce", result.skipped_reduce).add("restarts", std::size_t{result.restarts});
+  stats.add("commitMillis", result.commit_time.count())
+      .add("threads", std::size_t{result.threads})
+      .add("splits", result.splits);
+  stats.add("spilledRuns", result.spilled_runs)
+      .add("skippedReduce", result.skipped_reduce)
+      .add("restarts", std::size_t{result.restarts});
 }
 
 void write_result(const mr::Job& job, bool names_database, const mr::JobResult& result, Builder& reply) {
   if (!job.output.collection) {
     reply.add("results", bson::array([&](Builder& results) {
-      for (const char* at = result.documents.data(); at != result.documents.view().end(); at = bson::View(at).bytes().end()) results.push(bson::View(at));
-    }));
+                for (const char* at = result.documents.data(); at != result.documents.view().end();
+                     at = bson::View(at).bytes().end())
+                  results.push(bson::View(at));
+              }));
   } else if (const storage::Namespace& name = *job.output.collection; names_database) {
-    reply.add("result", bson::document([&](Builder& where) { where.add("db", name.database).add("collection", name.collection); }));
+    reply.add("result", bson::document([&](Builder& where) {
+                where.add("db", name.database).add("collection", name.collection);
+              }));
   } else {
     reply.add("result", name.collection);
   }
@@ -120,7 +135,8 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   mr::ScriptSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
                             function_source(options, "finalize", scopes)};
   const std::string_view engine = options.string("engine").value_or("auto");
-  if (engine != "auto" && engine != "duktape") fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
+  if (engine != "auto" && engine != "duktape")
+    fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
   const bool verbose = options.flag("verbose");
   options.accept({"jsMode", "nonAtomic"});
   options.finish();
@@ -132,11 +148,17 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
 
   const Value out = options.value("out");
   write_result(job, out.is(Type::Document) && !out.as_document()["db"].is_nullish(), result, reply);
-  reply.add("timeMillis", static_cast<std::size_t>((std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1)));
+  reply.add("timeMillis",
+            static_cast<std::size_t>((std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1)));
   reply.add("counts", bson::document([&](Builder& counts) {
-    counts.add("input", result.input).add("emit", result.emitted).add("reduce", result.reduced).add("output", result.output);
-  }));
-  if (verbose) reply.add("stats", bson::document([&](Builder& stats) { write_stats(result, stats), write_tiers(program, stats); }));
+              counts.add("input", result.input)
+                  .add("emit", result.emitted)
+                  .add("reduce", result.reduced)
+                  .add("output", result.output);
+            }));
+  if (verbose)
+    reply.add("stats",
+              bson::document([&](Builder& stats) { write_stats(result, stats), write_tiers(program, stats); }));
 }
 
 }  // namespace docfold::api

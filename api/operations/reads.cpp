@@ -6,8 +6,10 @@
 
 namespace docfold::api {
 
-storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name, const FindRequest& request) {
-  storage::Query query{context.filter(reader, name, request.filter), query::KeyPattern::for_sort(request.sort), request.skip, request.limit};
+storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
+                          const FindRequest& request) {
+  storage::Query query{context.filter(reader, name, request.filter), query::KeyPattern::for_sort(request.sort),
+                       request.skip, request.limit};
   const storage::CollectionPointer collection = request.hint ? reader.find(name) : nullptr;
   if (!collection || (request.hint.is(bson::Type::Document) && request.hint.as_document().empty())) return query;
   const bool natural = request.hint.is(bson::Type::Document) && request.hint.as_document()["$natural"];
@@ -22,7 +24,8 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
     storage::CursorPointer documents = {};
   } found{context.reader()};
   if (!request.projection.empty()) fail(ErrorCode::BadValue, "projection is not supported");
-  found.documents = storage::run_query(*found.reader, found.reader->find(name), make_query(context, *found.reader, name, request), context.interrupt);
+  found.documents = storage::run_query(*found.reader, found.reader->find(name),
+                                       make_query(context, *found.reader, name, request), context.interrupt);
   return storage::make_cursor([found = std::move(found)](storage::Record& record) {
     return found.documents->next() && (record = found.documents->record(), true);
   });
@@ -37,11 +40,14 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
     return std::min(stored - std::min(stored, query.skip), query.limit.value_or(stored));
   }
   std::uint64_t matches = 0;
-  for (const storage::CursorPointer cursor = storage::run_query(*reader, collection, query, context.interrupt); cursor->next();) ++matches;
+  for (const storage::CursorPointer cursor = storage::run_query(*reader, collection, query, context.interrupt);
+       cursor->next();)
+    ++matches;
   return matches;
 }
 
-void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter, bson::Builder& values) {
+void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,
+              bson::Builder& values) {
   const query::Path field(path);
   std::map<std::string, bson::OwnedValue, std::less<>> found;
   std::size_t size = 0;
@@ -51,11 +57,13 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
     bson::append_key(key, value);
     if (found.contains(key.view())) return;
     found.emplace(key.view(), value);
-    if ((size += value.payload().size() + 8) > bson::max_document_size) fail(ErrorCode{17217}, "distinct too big, 16mb cap");
+    if ((size += value.payload().size() + 8) > bson::max_document_size)
+      fail(ErrorCode{17217}, "distinct too big, 16mb cap");
   };
   for (const storage::CursorPointer cursor = find(context, name, {.filter = filter}); cursor->next();) {
     field.any(cursor->document(), false, [&](bson::Value value, std::string_view /*position*/) {
-      for (const bson::Element& item : value.is(bson::Type::Array) ? value.as_document() : bson::View()) add(item.value);
+      for (const bson::Element& item : value.is(bson::Type::Array) ? value.as_document() : bson::View())
+        add(item.value);
       if (value && !value.is(bson::Type::Array)) add(value);
       return false;
     });
@@ -64,9 +72,10 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
 }
 
 storage::CursorPointer list_cursor(std::vector<bson::Document> documents) {
-  return storage::make_cursor([documents = std::move(documents), next = std::size_t{0}](storage::Record& record) mutable {
-    return next < documents.size() && (record.value = documents[next++].view().bytes(), true);
-  });
+  return storage::make_cursor(
+      [documents = std::move(documents), next = std::size_t{0}](storage::Record& record) mutable {
+        return next < documents.size() && (record.value = documents[next++].view().bytes(), true);
+      });
 }
 
 }  // namespace docfold::api

@@ -15,13 +15,15 @@ struct FindRequest {
   bson::Value hint = {};
 };
 
-storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name, const FindRequest& request);
+storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
+                          const FindRequest& request);
 
 /// The cursor reads the store as it was at this call, and may outlive everything but the Instance.
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request);
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request);
 /// Pushes the distinct values at a path, in BSON order. Arrays count as their items.
-void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter, bson::Builder& values);
+void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,
+              bson::Builder& values);
 
 /// A cursor over documents that are at hand.
 storage::CursorPointer list_cursor(std::vector<bson::Document> documents);

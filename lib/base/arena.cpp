@@ -7,14 +7,16 @@ namespace docfold {
 namespace {
 
 constexpr std::size_t smallest_block = 4 << 10;
-constexpr std::size_t largest_block = 1 << 20;
+/// An arena that has grown this far goes on in huge pages.
+constexpr std::size_t largest_small_block = 256 << 10;
 
 }  // namespace
 
 void Arena::add_block(std::size_t at_least) {
-  const std::size_t size = std::max(at_least, std::clamp(reserved_, smallest_block, largest_block));
+  const std::size_t size =
+      std::max(at_least, reserved_ > largest_small_block ? huge_page_size : std::max(reserved_, smallest_block));
   if (size > limit_ || reserved_ > limit_ - size) throw Full{};
-  blocks_.push_back({std::make_unique_for_overwrite<char[]>(size), size});
+  blocks_.push_back({allocate_pages(size), size});
   reserved_ += size;
   next_ = blocks_.back().bytes.get();
   end_ = next_ + size;
@@ -24,7 +26,8 @@ void Arena::adopt(Arena other) {
   if (blocks_.empty()) {
     next_ = end_ = other.end_;
   }
-  blocks_.insert(blocks_.begin(), std::make_move_iterator(other.blocks_.begin()), std::make_move_iterator(other.blocks_.end()));
+  blocks_.insert(blocks_.begin(), std::make_move_iterator(other.blocks_.begin()),
+                 std::make_move_iterator(other.blocks_.end()));
   reserved_ += other.reserved_;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/base/buffer.h"
+#include "lib/base/pages.h"
 
 namespace docfold {
 
@@ -60,7 +61,7 @@ class Arena {
 
  private:
   struct Block {
-    std::unique_ptr<char[]> bytes;
+    Pages bytes;
     std::size_t size;
   };
 

@@ -1,14 +1,10 @@
 #include "lib/bson/builder.h"
 
-
-
 #include <algorithm>
 
 #include "lib/base/fail.h"
 
 namespace docfold::bson {
-
-
 
 Type write(Buffer& out, Binary binary) {
   out.append_number(static_cast<std::uint32_t>(binary.bytes.size()));

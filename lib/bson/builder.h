@@ -30,8 +30,6 @@ struct RegularExpression {
   std::string_view options;
 };
 
-
-
 inline Type write(Buffer& out, double number) { return out.append_number(number), Type::Double; }
 inline Type write(Buffer& out, std::int32_t number) { return out.append_number(number), Type::Int32; }
 inline Type write(Buffer& out, std::int64_t number) { return out.append_number(number), Type::Int64; }
@@ -61,7 +59,8 @@ Type write(Buffer& out, Code code, View scope);
 
 /// A count, in the narrowest type that holds it.
 inline Type write(Buffer& out, std::size_t count) {
-  return count <= INT32_MAX ? write(out, static_cast<std::int32_t>(count)) : write(out, static_cast<std::int64_t>(count));
+  return count <= INT32_MAX ? write(out, static_cast<std::int32_t>(count))
+                            : write(out, static_cast<std::int64_t>(count));
 }
 
 /// A callable that writes a payload itself.

@@ -97,7 +97,9 @@ Type read_double(const Wrapper& wrapper, Buffer& out) {
   return write(out, number);
 }
 
-Type read_decimal(const Wrapper& wrapper, Buffer& out) { return write(out, wrapper.need(Decimal::parse(wrapper.text()))); }
+Type read_decimal(const Wrapper& wrapper, Buffer& out) {
+  return write(out, wrapper.need(Decimal::parse(wrapper.text())));
+}
 
 Type read_date(const Wrapper& wrapper, Buffer& out) {
   const Json json = wrapper.only();
@@ -108,9 +110,8 @@ Type read_date(const Wrapper& wrapper, Buffer& out) {
 }
 
 Type read_binary(const Wrapper& wrapper, Buffer& out) {
-  const auto [base64, hex] = wrapper.size() == 1
-                                 ? wrapper.pair<std::string_view, std::string_view>("base64", "subType")
-                                 : wrapper.pair<std::string_view, std::string_view>("$binary", "$type");
+  const auto [base64, hex] = wrapper.size() == 1 ? wrapper.pair<std::string_view, std::string_view>("base64", "subType")
+                                                 : wrapper.pair<std::string_view, std::string_view>("$binary", "$type");
   const std::string subtype = wrapper.need(from_hex(hex.size() == 1 ? "0" + std::string(hex) : std::string(hex)));
   wrapper.require(subtype.size() == 1);
   Buffer bytes;
@@ -157,7 +158,9 @@ Type read_db_pointer(const Wrapper& wrapper, Buffer& out) {
 }
 
 Type read_symbol(const Wrapper& wrapper, Buffer& out) { return write(out, wrapper.text()), Type::Symbol; }
-Type read_undefined(const Wrapper& wrapper, Buffer& /*out*/) { return wrapper.require(wrapper.only<bool>()), Type::Undefined; }
+Type read_undefined(const Wrapper& wrapper, Buffer& /*out*/) {
+  return wrapper.require(wrapper.only<bool>()), Type::Undefined;
+}
 
 template <Type Extreme>
 Type read_extreme(const Wrapper& wrapper, Buffer& /*out*/) {

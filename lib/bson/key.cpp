@@ -21,8 +21,9 @@ void invert(Buffer& out, std::size_t from) {
 
 void append_double(Buffer& out, double number, Remainder remainder) {
   const auto bits = std::bit_cast<std::uint64_t>(number + 0.0);  // adding zero turns -0 into 0
-  out.append_ordered(std::isnan(number) ? 0 : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit);
-  out.push(static_cast<char>(remainder));
+  char* bytes = out.extend(9);
+  store(bytes, __builtin_bswap64(std::isnan(number) ? 0 : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit));
+  bytes[8] = static_cast<char>(remainder);
 }
 
 /// The greatest double that is not above the number, then the exact digits if the two differ.
@@ -87,7 +88,9 @@ void append_payload(Buffer& out, Value value) {
     case Type::DbPointer:  // shorter ones come first
       out.append_number(__builtin_bswap32(load<std::uint32_t>(value.data())));
       return out.append(value.payload().substr(4));
-    case Type::CodeWithScope: append_text(out, value.as_string()); return append_elements(out, value.code_scope(), true);
+    case Type::CodeWithScope:
+      append_text(out, value.as_string());
+      return append_elements(out, value.code_scope(), true);
     default: return out.append(value.payload());
   }
 }

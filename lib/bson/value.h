@@ -49,13 +49,15 @@ inline constexpr std::size_t object_id_size = 12;
 
 /// The size of the value of this type that starts at `payload`.
 inline std::size_t payload_size(Type type, const char* payload) {
+  // Most fields are one of these two, and a table jump is harder to predict.
+  if (type == Type::String) return 4 + load<std::uint32_t>(payload);
+  if (type == Type::Int32) return 4;
   switch (type) {
     case Type::Double:
     case Type::Date:
     case Type::Timestamp:
     case Type::Int64: return 8;
-    case Type::Int32: return 4;
-    case Type::String:
+
     case Type::Code:
     case Type::Symbol: return 4 + load<std::uint32_t>(payload);
     case Type::Document:

@@ -31,7 +31,9 @@ bool passes(const Condition& condition, bson::Value value, std::string_view& pos
 bool Condition::matches(bson::View document, std::string_view* position) const {
   if (kind == Kind::OnDocument) return document_test(document);
   if (kind != Kind::AtPath) {
-    return combine(*this, [&](const Condition& child) { return child.matches(document, kind == Kind::None ? nullptr : position); });
+    return combine(*this, [&](const Condition& child) {
+      return child.matches(document, kind == Kind::None ? nullptr : position);
+    });
   }
   return path.any(document, items, [&](bson::Value value, std::string_view at) {
     if (!passes(*this, value, at)) return false;

@@ -46,7 +46,8 @@ struct Condition {
   bool matches_value(bson::Value value) const;
 };
 
-/// A MongoDB query filter, compiled once and applied to BSON bytes. Copies are cheap, and safe to use from many threads.
+/// A MongoDB query filter, compiled once and applied to BSON bytes. Copies are cheap, and safe to use from many
+/// threads.
 class Filter {
  public:
   /// Matches every document.

@@ -15,7 +15,8 @@ using bson::Type;
 using bson::Value;
 using Kind = Condition::Kind;
 
-constexpr std::pair<std::string_view, Kind> logical_operators[] = {{"$and", Kind::All}, {"$or", Kind::Any}, {"$nor", Kind::None}};
+constexpr std::pair<std::string_view, Kind> logical_operators[] = {
+    {"$and", Kind::All}, {"$or", Kind::Any}, {"$nor", Kind::None}};
 
 bool is_reference_field(std::string_view name) { return name == "$ref" || name == "$id" || name == "$db"; }
 
@@ -63,7 +64,9 @@ Condition parse_elem_match(const Path& path, Value operand) {
 Condition parse_all(const Path& path, Value operand) {
   if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$all needs an array");
   if (operand.as_document().empty()) return {.kind = Kind::Any};
-  const auto is_elem_match = [](Value item) { return holds_operators(item) && item.as_document().front().name == "$elemMatch"; };
+  const auto is_elem_match = [](Value item) {
+    return holds_operators(item) && item.as_document().front().name == "$elemMatch";
+  };
   const bool of_elem_matches = is_elem_match(operand.as_document().front().value);
   Condition all;
   for (const Element& item : operand.as_document()) {
@@ -128,7 +131,8 @@ class FilterParser {
     if (where_ == nullptr) fail(ErrorCode::BadValue, "{} can only be applied to the top-level document", name);
     if (name == "$expr") return {.kind = Kind::OnDocument, .document_test = expression_test(operand)};
     if (!*where_) fail(ErrorCode::BadValue, "$where is not allowed in this context");
-    if (!operand.is(Type::String) && !operand.is(Type::Code)) fail(ErrorCode::BadValue, "$where needs a function or a string");
+    if (!operand.is(Type::String) && !operand.is(Type::Code))
+      fail(ErrorCode::BadValue, "$where needs a function or a string");
     return {.kind = Kind::OnDocument, .document_test = (*where_)(operand.as_string())};
   }
 
@@ -159,8 +163,9 @@ Filter::Filter(bson::View specification, const WhereCompiler& where) {
 
 std::function<bool(Value)> item_test(bson::View specification) {
   const std::string_view first = specification.front().name;
-  const bool top_level = first == "$where" || first == "$expr" || first == "$comment" ||
-                         std::ranges::any_of(logical_operators, [&](const auto& entry) { return entry.first == first; });
+  const bool top_level =
+      first == "$where" || first == "$expr" || first == "$comment" ||
+      std::ranges::any_of(logical_operators, [&](const auto& entry) { return entry.first == first; });
   if (holds_operators(specification.value()) && !top_level) {
     return [condition = parse_operators(Path(""), specification)](Value item) { return condition.matches_value(item); };
   }

@@ -26,7 +26,8 @@ bool is_usable(const Path& path) {
 /// Follows all the fields' paths together, so that fields in one array stay paired item by item.
 class Expansion {
  public:
-  Expansion(const std::vector<KeyPattern::Field>& fields, KeyPattern::Visitor visitor) : fields_(fields), visitor_(visitor) {}
+  Expansion(const std::vector<KeyPattern::Field>& fields, KeyPattern::Visitor visitor)
+      : fields_(fields), visitor_(visitor) {}
 
   struct Step {
     const char* data;
@@ -41,7 +42,8 @@ class Expansion {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (!advance(fields_[i].path, steps[i])) continue;
       if (array != nullptr && array != steps[i].data) {
-        fail(ErrorCode::CannotIndexParallelArrays, "cannot index or sort by parallel arrays ({})", fields_[i].path.dotted());
+        fail(ErrorCode::CannotIndexParallelArrays, "cannot index or sort by parallel arrays ({})",
+             fields_[i].path.dotted());
       }
       array = steps[i].data;
     }

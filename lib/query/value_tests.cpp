@@ -59,14 +59,17 @@ Condition one_of(Value operand) {
   std::vector<Value> values;
   std::vector<Condition> tests;
   for (const Element& item : operand.as_document()) {
-    if (item.value.is(Type::Document) && item.value.as_document().front().name.starts_with('$') && !item.value.as_document()["$ref"]) {
+    if (item.value.is(Type::Document) && item.value.as_document().front().name.starts_with('$') &&
+        !item.value.as_document()["$ref"]) {
       fail(ErrorCode::BadValue, "cannot nest $ under $in");
     }
     item.value.is(Type::Regex) ? tests.push_back(regex_test(item.value, {})) : values.push_back(item.value);
   }
   if (tests.empty()) return among(values);
   tests.push_back(among(values));
-  return {.test = [tests](Value value) { return std::ranges::any_of(tests, [&](const Condition& one) { return one.test(value); }); }};
+  return {.test = [tests](Value value) {
+    return std::ranges::any_of(tests, [&](const Condition& one) { return one.test(value); });
+  }};
 }
 
 Condition exists(Value /*operand*/) {
@@ -79,7 +82,8 @@ void add_type(std::bitset<256>& types, Value name) {
     for (const Type type : {Type::Double, Type::Int32, Type::Int64, Type::Decimal}) add(type);
     return;
   }
-  if (!name.is(Type::String) && !name.is_number()) fail(ErrorCode::TypeMismatch, "type must be represented as a number or a string");
+  if (!name.is(Type::String) && !name.is_number())
+    fail(ErrorCode::TypeMismatch, "type must be represented as a number or a string");
   const std::int64_t code = name.exact_integer().value_or(0);
   const std::optional<Type> type = bson::type_named(
       name.is_number() ? bson::type_name(static_cast<Type>(code >= -1 && code < 128 ? code : 0)) : name.as_string());
@@ -90,7 +94,8 @@ void add_type(std::bitset<256>& types, Value name) {
 Condition of_type(Value operand) {
   std::bitset<256> types;
   if (!operand.is(Type::Array)) add_type(types, operand);
-  for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View()) add_type(types, name.value);
+  for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View())
+    add_type(types, name.value);
   if (types.none()) fail(ErrorCode::FailedToParse, "$type must match at least one type");
   return {.test = [types](Value value) { return types[static_cast<std::size_t>(value.type())]; }};
 }
@@ -98,8 +103,10 @@ Condition of_type(Value operand) {
 Condition of_size(Value operand) {
   const std::int64_t size = operand.exact_integer().value_or(-1);
   if (size < 0) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
-  return {.test = [size](Value value) { return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size); },
-          .items = false};
+  return {
+      .test =
+          [size](Value value) { return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size); },
+      .items = false};
 }
 
 std::optional<std::int64_t> truncated(Value number) {
@@ -112,7 +119,8 @@ Condition with_remainder(Value operand) {
   const bson::View pair = operand.is(Type::Array) ? operand.as_document() : bson::View();
   const std::optional<std::int64_t> divisor = truncated(pair["0"]);
   const std::optional<std::int64_t> remainder = truncated(pair["1"]);
-  if (pair.count() != 2 || !divisor || !remainder) fail(ErrorCode::BadValue, "malformed mod, needs [divisor, remainder]");
+  if (pair.count() != 2 || !divisor || !remainder)
+    fail(ErrorCode::BadValue, "malformed mod, needs [divisor, remainder]");
   if (*divisor == 0) fail(ErrorCode::BadValue, "divisor cannot be 0");
   return {.test = [divisor = *divisor, remainder = *remainder](Value value) {
     const std::optional<std::int64_t> number = truncated(value);
@@ -135,7 +143,8 @@ std::vector<std::uint64_t> bit_positions(Value mask) {
   if (mask.is(Type::Array)) {
     for (const Element& item : mask.as_document()) {
       const std::int64_t position = item.value.exact_integer().value_or(-1);
-      if (position < 0 || position > INT32_MAX) fail(ErrorCode::BadValue, "bit positions must be whole numbers that are not negative");
+      if (position < 0 || position > INT32_MAX)
+        fail(ErrorCode::BadValue, "bit positions must be whole numbers that are not negative");
       positions.push_back(static_cast<std::uint64_t>(position));
     }
     return positions;
@@ -144,7 +153,8 @@ std::vector<std::uint64_t> bit_positions(Value mask) {
     fail(mask.is_number() ? ErrorCode::FailedToParse : ErrorCode::BadValue,
          "a bit test takes an array, a whole number that is not negative, or BinData");
   }
-  for (std::uint64_t position = 0; position < (mask.is(Type::Binary) ? mask.binary_bytes().size() * 8 : 63); ++position) {
+  for (std::uint64_t position = 0; position < (mask.is(Type::Binary) ? mask.binary_bytes().size() * 8 : 63);
+       ++position) {
     if (bit_at(mask, position) == true) positions.push_back(position);
   }
   return positions;
@@ -154,7 +164,8 @@ template <bool Every, bool Set>
 Condition with_bits(Value operand) {
   return {.test = [positions = bit_positions(operand)](Value value) {
     const auto as_wanted = [&](std::uint64_t position) { return bit_at(value, position) == Set; };
-    return bit_at(value, 0).has_value() && (Every ? std::ranges::all_of(positions, as_wanted) : std::ranges::any_of(positions, as_wanted));
+    return bit_at(value, 0).has_value() &&
+           (Every ? std::ranges::all_of(positions, as_wanted) : std::ranges::any_of(positions, as_wanted));
   }};
 }
 
@@ -193,7 +204,8 @@ Condition value_test(const Element& operation) {
   for (const auto& [name, make] : operators) {
     if (name == operation.name) return make(operation.value);
   }
-  const bool geospatial = operation.name.starts_with("$geo") || operation.name.starts_with("$near") || operation.name == "$within";
+  const bool geospatial =
+      operation.name.starts_with("$geo") || operation.name.starts_with("$near") || operation.name == "$within";
   fail(ErrorCode::BadValue, "{} operator: {}", geospatial ? "unsupported" : "unknown", operation.name);
 }
 
@@ -201,14 +213,18 @@ Condition regex_test(Value pattern, Value options) {
   const bool literal = pattern.is(Type::Regex);
   if (!literal && !pattern.is(Type::String)) fail(ErrorCode::BadValue, "$regex has to be a string");
   if (options && !options.is(Type::String)) fail(ErrorCode::BadValue, "$options has to be a string");
-  if (options && literal && !pattern.regex_options().empty()) fail(ErrorCode{51074}, "options set in both $regex and $options");
+  if (options && literal && !pattern.regex_options().empty())
+    fail(ErrorCode{51074}, "options set in both $regex and $options");
   const bson::RegularExpression source{literal ? pattern.regex_pattern() : pattern.as_string(),
-                                       options ? options.as_string() : literal ? pattern.regex_options() : ""};
+                                       options   ? options.as_string()
+                                       : literal ? pattern.regex_options()
+                                                 : ""};
   const bson::OwnedValue itself = bson::make_value(source);
   std::string flags(source.options);
   std::erase(flags, 'g');  // JavaScript literals often carry it, and it means nothing to a test
   Condition condition{.test = [regex = Regex(source.pattern, flags), itself](Value value) {
-    return value.is(Type::String) || value.is(Type::Symbol) ? regex.find(value.as_string()).has_value() : value.identical(itself.get());
+    return value.is(Type::String) || value.is(Type::Symbol) ? regex.find(value.as_string()).has_value()
+                                                            : value.identical(itself.get());
   }};
   if (const std::string_view prefix = literal_prefix(source.pattern, flags); !prefix.empty()) {
     std::string key = bson::key_of(bson::make_value(prefix).get());

@@ -11,7 +11,8 @@ double remainder(double a, double b) {
   if (a > 0 && a < exact && b >= 1 && b < exact) {  // fmod is slow, and operands are mostly whole
     const auto whole_a = static_cast<std::int64_t>(a);
     const auto whole_b = static_cast<std::int64_t>(b);
-    if (static_cast<double>(whole_a) == a && static_cast<double>(whole_b) == b) return static_cast<double>(whole_a % whole_b);
+    if (static_cast<double>(whole_a) == a && static_cast<double>(whole_b) == b)
+      return static_cast<double>(whole_a % whole_b);
   }
   return std::fmod(a, b);
 }
@@ -31,7 +32,9 @@ constexpr std::pair<std::string_view, double (*)(double, double)> rarer_operator
 };
 
 auto on_numbers(auto operation) {
-  return [operation](Arena& arena, Value a, Value b) { return Value::number(operation(to_number(arena, a), to_number(arena, b))); };
+  return [operation](Arena& arena, Value a, Value b) {
+    return Value::number(operation(to_number(arena, a), to_number(arena, b)));
+  };
 }
 
 }  // namespace
@@ -42,15 +45,17 @@ Expression Compiler::with_arithmetic(std::string_view name, const Use& use) {
   if (name == "-") return use(on_numbers(std::minus()));
   if (name == "*") return use(on_numbers(std::multiplies()));
   if (name == "/") return use(on_numbers(std::divides()));
-  return use(on_numbers(std::ranges::find_if(rarer_operators, [name](const auto& entry) { return entry.first == name; })->second));
+  return use(on_numbers(
+      std::ranges::find_if(rarer_operators, [name](const auto& entry) { return entry.first == name; })->second));
 }
 
 Expression Compiler::arithmetic(const Node* node) {
   return with_arithmetic(node->text, [&](auto operation) {
-    return value_of([left = expression((*node)[0]), right = expression((*node)[1]), operation](Machine& machine, Frame frame) {
-      const Value first = left(machine, frame);
-      return operation(machine.arena, first, right(machine, frame));
-    });
+    return value_of(
+        [left = expression((*node)[0]), right = expression((*node)[1]), operation](Machine& machine, Frame frame) {
+          const Value first = left(machine, frame);
+          return operation(machine.arena, first, right(machine, frame));
+        });
   });
 }
 
@@ -118,9 +123,10 @@ Expression Compiler::assignment(const Node* node) {
 }
 
 Expression Compiler::update(const Node* node) {
-  return modify((*node)[0], !node->prefix, [step = node->text == "++" ? 1 : -1](Machine& machine, Frame, Value old_value) {
-    return Value::number(to_number(machine.arena, old_value) + step);
-  });
+  return modify((*node)[0], !node->prefix,
+                [step = node->text == "++" ? 1 : -1](Machine& machine, Frame, Value old_value) {
+                  return Value::number(to_number(machine.arena, old_value) + step);
+                });
 }
 
 }  // namespace docfold::mr::compiler

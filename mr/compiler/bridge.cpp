@@ -10,7 +10,6 @@ namespace {
 
 using bson::Type;
 
-constexpr std::ptrdiff_t most_plain_bytes = 1 << 20;
 constexpr int deepest_plain = 8;
 
 class Writer {
@@ -20,7 +19,9 @@ class Writer {
   Type write(Value value, int depth) const {
     switch (value.tag()) {
       case Tag::Number: return bson::write(out_, std::isnan(value.as_number()) ? double{NAN} : value.as_number());
-      case Tag::String: require(value.as_string().size() <= bson::max_document_size / 2); return bson::write(out_, value.as_string());
+      case Tag::String:
+        require(value.as_string().size() <= bson::max_document_size / 2);
+        return bson::write(out_, value.as_string());
       case Tag::Boolean: return bson::write(out_, value.as_boolean());
       case Tag::Null: return Type::Null;
       case Tag::Undefined:
@@ -43,7 +44,6 @@ class Writer {
     bson::Builder fields(out_);
     for (const Property& property : object.properties(arena_)) {
       if (property.value.is(Tag::Unset)) continue;
-      for (const char byte : property.name) require(byte != '\0');
       fields.add(property.name, content(property.value, depth));
     }
     fields.finish();
@@ -52,7 +52,7 @@ class Writer {
 
   Type array(Array& array, int depth) const {
     bson::Builder items(out_);
-    for (const Value item : array.slots(arena_)) items.push(content(item, depth));
+    for (const Value& item : array.slots(arena_)) items.push(content(item, depth));
     items.finish();
     return Type::Array;
   }
@@ -62,7 +62,9 @@ class Writer {
   std::size_t limit_;
 };
 
-bool spend(std::ptrdiff_t& budget, std::size_t bytes) { return (budget -= static_cast<std::ptrdiff_t>(bytes) + 16) > 0; }
+bool spend(std::ptrdiff_t& budget, std::size_t bytes) {
+  return (budget -= static_cast<std::ptrdiff_t>(bytes) + 16) > 0;
+}
 
 bool is_plain(Value value, int depth, std::ptrdiff_t& budget) {
   switch (value.tag()) {
@@ -76,12 +78,13 @@ bool is_plain(Value value, int depth, std::ptrdiff_t& budget) {
     case Tag::Object:
       // Until it is unpacked, its entries are the parts that may have changed.
       for (const Property& property : value.as_object().entries()) {
-        for (const char byte : property.name) require(byte != '\0');
-        if (depth == deepest_plain || !spend(budget, property.name.size()) || !is_plain(property.value, depth + 1, budget)) return false;
+        if (!spend(budget, property.name.size())) return false;
+        if (!property.value.is(Tag::Number) && (depth == deepest_plain || !is_plain(property.value, depth + 1, budget)))
+          return false;
       }
       return spend(budget, value.as_object().packed_size());
     case Tag::Array:
-      for (const Value item : value.as_array().unpacked_slots()) {
+      for (const Value& item : value.as_array().unpacked_slots()) {
         if (depth == deepest_plain || !spend(budget, 0) || !is_plain(item, depth + 1, budget)) return false;
       }
       return spend(budget, value.as_array().packed_size());
@@ -115,7 +118,7 @@ void append_tagged(Arena& arena, Value value, Buffer& out) {
 }
 
 bool is_plain(Value value) {
-  std::ptrdiff_t budget = most_plain_bytes;
+  auto budget = static_cast<std::ptrdiff_t>(most_plain_bytes);
   return is_plain(value, 0, budget);
 }
 

@@ -23,6 +23,8 @@ inline Value from_bson(Arena& arena, bson::Value value) {
 bson::Type to_bson(Arena& arena, Value value, Buffer& out);
 void append_tagged(Arena& arena, Value value, Buffer& out);
 
+inline constexpr std::size_t most_plain_bytes = 1 << 20;
+
 /// Whether the value is small, and would come back from BSON just as it is.
 bool is_plain(Value value);
 

@@ -31,7 +31,8 @@ Compiler::List Compiler::list(std::span<Node* const> nodes, std::size_t callback
     if (node->is(Kind::Spread)) {
       const auto [subject, projection] = iterable((*node)[0]);
       items.push_back({subject, projection});
-    } else if (items.size() + 1 == callback && node->is(Kind::Function) && node->text.empty() && has_only_callbacks((*node)[1])) {
+    } else if (items.size() + 1 == callback && node->is(Kind::Function) && node->text.empty() &&
+               has_only_callbacks((*node)[1])) {
       items.push_back({closure(node, true)});
       has_inlined = true;
     } else {
@@ -43,7 +44,8 @@ Compiler::List Compiler::list(std::span<Node* const> nodes, std::size_t callback
 
 std::pair<Expression, Projection> Compiler::iterable(const Node* node) {
   for (const auto& [name, projection] : projections) {
-    if (is_method_call(*node, name) && node->children.size() == 1 && !is_builtin((*node)[0])) return {expression((*(*node)[0])[0]), projection};
+    if (is_method_call(*node, name) && node->children.size() == 1 && !is_builtin((*node)[0]))
+      return {expression((*(*node)[0])[0]), projection};
   }
   return {expression(node), Projection::Default};
 }
@@ -54,10 +56,11 @@ Expression Compiler::call(const Node* node) {
   if (!is_builtin(callee)) {
     if (node->is(Kind::New)) refuse(node, "uses new with its own constructor");
     if (callee->is_access()) return method_call(node);
-    return value_of([function = expression(callee), arguments = list(arguments_of(node))](Machine& machine, Frame frame) {
-      const Value target = function(machine, frame);
-      return arguments.pass_to(machine, frame, [&](Arguments in) { return machine.call(target, {}, in); });
-    });
+    return value_of(
+        [function = expression(callee), arguments = list(arguments_of(node))](Machine& machine, Frame frame) {
+          const Value target = function(machine, frame);
+          return arguments.pass_to(machine, frame, [&](Arguments in) { return machine.call(target, {}, in); });
+        });
   }
   const std::string path = (node->is(Kind::New) ? "new " : "") + global_path(*callee);
   if (path == "emit" && role_ == Role::Map && node->children.size() == 3) {
@@ -85,13 +88,15 @@ Expression Compiler::method_call(const Node* node) {
   const std::string* name = property_name(*(*node)[0]);
   if (name == nullptr) refuse(node, "calls a method by a computed name");
   const Expression object = expression((*(*node)[0])[0]);
-  return invoke(node, *name, object, list(arguments_of(node), (*node)[0]->is(Kind::Member) ? callback_position(*name) : 0), Tag::Unset);
+  return invoke(node, *name, object,
+                list(arguments_of(node), (*node)[0]->is(Kind::Member) ? callback_position(*name) : 0), Tag::Unset);
 }
 
 /// `Math.max.apply(null, list)`, `Array.prototype.push.apply(a, b)` and `Object.prototype.hasOwnProperty.call(a, b)`.
 std::optional<Expression> Compiler::borrowed_call(const Node* node) {
   const bool applies = is_method_call(*node, "apply");
-  if (!(applies ? node->children.size() == 3 : is_method_call(*node, "call") && node->children.size() >= 2)) return std::nullopt;
+  if (!(applies ? node->children.size() == 3 : is_method_call(*node, "call") && node->children.size() >= 2))
+    return std::nullopt;
   const Node* method = (*(*node)[0])[0];
   if (!method->is(Kind::Member)) return std::nullopt;
   const auto arguments = [&] {
@@ -114,7 +119,9 @@ std::optional<Expression> Compiler::borrowed_call(const Node* node) {
   }
   const std::string path = is_builtin(owner) ? global_path(*owner) : "";
   const bool of_array = path == "Array.prototype" || (owner->is(Kind::Array) && owner->children.empty()) ||
-                        (same_expression(owner, self) && !js::contains(owner, [](const Node& inner) { return !inner.is(Kind::Identifier) && !inner.is(Kind::Member); }));
+                        (same_expression(owner, self) && !js::contains(owner, [](const Node& inner) {
+                           return !inner.is(Kind::Identifier) && !inner.is(Kind::Member);
+                         }));
   if (!of_array && path != "Object.prototype") return std::nullopt;
   const Expression object = expression(self);
   return invoke(node, method->text, object, arguments(), of_array ? Tag::Array : Tag::Object);
@@ -124,10 +131,12 @@ std::optional<Expression> Compiler::borrowed_call(const Node* node) {
 Expression Compiler::invoke(const Node* at, const std::string& name, Expression object, List arguments, Tag required) {
   const std::optional<Method> known = find_method(name);
   if (!known && !own_methods_.contains(name)) refuse(at, "calls the method " + name);
-  return value_of([object, method = known.value_or(Method()), name = keep(name), arguments = std::move(arguments), required](Machine& machine, Frame frame) {
+  return value_of([object, method = known.value_or(Method()), name = keep(name), arguments = std::move(arguments),
+                   required](Machine& machine, Frame frame) {
     const Value self = object(machine, frame);
     require(required == Tag::Unset || self.is(required));
-    const Value own = self.is(Tag::Object) && required == Tag::Unset ? self.as_object().find(machine.arena, name) : Value::of(Tag::Unset);
+    const Value own = self.is(Tag::Object) && required == Tag::Unset ? self.as_object().find(machine.arena, name)
+                                                                     : Value::of(Tag::Unset);
     return arguments.pass_to(machine, frame, [&](Arguments in) {
       if (!own.is(Tag::Unset)) return require(!arguments.has_inlined()), machine.call(own, self, in);
       if (const Native native = method[static_cast<std::size_t>(self.tag())]) return native(machine, self, in);

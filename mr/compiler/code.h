@@ -38,7 +38,9 @@ class Expression {
   explicit Expression(const Runnable<Value>* closure) : closure_(closure) {}
   explicit Expression(std::size_t local_slot) : slot_(local_slot) {}
 
-  Value operator()(Machine& machine, Frame frame) const { return closure_ == nullptr ? frame[slot_] : closure_->run(machine, frame); }
+  Value operator()(Machine& machine, Frame frame) const {
+    return closure_ == nullptr ? frame[slot_] : closure_->run(machine, frame);
+  }
 
  private:
   const Runnable<Value>* closure_ = nullptr;

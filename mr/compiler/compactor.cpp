@@ -11,7 +11,11 @@ constexpr int deepest = 1000;
 }  // namespace
 
 Compactor::Compactor(Machine& machine, Frame frame, Value& first)
-    : machine_(machine), frame_(frame), first_(first), pinned_(std::exchange(machine.arena, Arena(arena_limit))), due_at_(least_between_runs) {}
+    : machine_(machine),
+      frame_(frame),
+      first_(first),
+      pinned_(std::exchange(machine.arena, Arena(arena_limit))),
+      due_at_(least_between_runs) {}
 
 Compactor::~Compactor() { machine_.arena.adopt(std::move(pinned_)); }
 
@@ -26,7 +30,9 @@ void Compactor::run_if_due() {
   moved_.clear();
 }
 
-std::string_view Compactor::move_bytes(std::string_view bytes) { return young_.owns(bytes.data()) ? machine_.arena.copy(bytes) : bytes; }
+std::string_view Compactor::move_bytes(std::string_view bytes) {
+  return young_.owns(bytes.data()) ? machine_.arena.copy(bytes) : bytes;
+}
 
 template <class Container>
 Container& Compactor::move(Container& container) {
@@ -51,7 +57,9 @@ void Compactor::trace(Value& value, int depth) {
   switch (value.tag()) {
     case Tag::Date: value = value.moved_to(&move(value.as_time())); return;
     case Tag::Regex: value = value.moved_to(&move(value.as_regex())); return;
-    case Tag::Bson: value = value.moved_to(moved_[value.identity()] = move_bytes(value.as_bson().payload()).data()); return;
+    case Tag::Bson:
+      value = value.moved_to(moved_[value.identity()] = move_bytes(value.as_bson().payload()).data());
+      return;
     case Tag::Array:
       if (value.as_array().is_frozen()) return;
       value = value.moved_to(&move(value.as_array()));

@@ -13,7 +13,8 @@ using BindingKind = js::Binding::Kind;
 /// Adds the names under which the code, or a given value, keeps something that may be a function.
 void find_methods(const Node* code, Names& names) {
   js::contains(code, [&](const Node& node) {
-    const bool stores = (node.is(Kind::Property) || node.is(Kind::Assign)) && (node[1]->is(Kind::Function) || node[1]->is(Kind::Identifier));
+    const bool stores = (node.is(Kind::Property) || node.is(Kind::Assign)) &&
+                        (node[1]->is(Kind::Function) || node[1]->is(Kind::Identifier));
     if (stores && (node[0]->is(Kind::String) || node[0]->is(Kind::Member))) names.insert(node[0]->text);
     return false;
   });
@@ -84,14 +85,16 @@ void Compiler::function_body(const Node* node, Function& compiled) {
   compiled.first_slot = context_->frame_size;
   compiled.parameters = node->parameters().size();
   for (std::size_t i = 0; i < compiled.parameters; ++i) {
-    if (i >= node->declares.size() || node->declares[i] != node->parameters()[i]->binding) refuse(node, "repeats a parameter");
+    if (i >= node->declares.size() || node->declares[i] != node->parameters()[i]->binding)
+      refuse(node, "repeats a parameter");
   }
   declare(node, compiled.inlined);
   if (node->uses_this && !node->arrow && !keeps_fields) {
     context_->slots[node] = {compiled.this_slot.emplace(context_->frame_size++), compiled.inlined};
   }
   const auto takes_rest = [](const Node* statement) {
-    return statement->is(Kind::Declare) && js::contains(statement, [](const Node& inner) { return inner.is(Kind::Intrinsic, "rest"); });
+    return statement->is(Kind::Declare) &&
+           js::contains(statement, [](const Node& inner) { return inner.is(Kind::Intrinsic, "rest"); });
   };
   if (std::ranges::any_of(node->body(), takes_rest)) compiled.rest_slot = context_->frame_size++;
   compiled.end_slot = context_->frame_size;
@@ -101,10 +104,11 @@ void Compiler::function_body(const Node* node, Function& compiled) {
   compiled.body = with_checks(node, sequence(node->body()));
   for (const js::Binding* binding : node->declares) {
     if (binding->kind != BindingKind::OwnName || binding->references.empty()) continue;
-    compiled.body = action_of([index, slot = local(binding, node).slot, body = compiled.body](Machine& machine, Frame frame) {
-      frame[slot] = Value::function(index, frame[0].environment());
-      return body(machine, frame);
-    });
+    compiled.body =
+        action_of([index, slot = local(binding, node).slot, body = compiled.body](Machine& machine, Frame frame) {
+          frame[slot] = Value::function(index, frame[0].environment());
+          return body(machine, frame);
+        });
   }
 }
 
@@ -142,17 +146,21 @@ Compiler::Variable Compiler::local(const void* key, const Node* at) const {
 }
 
 std::optional<Compiler::Variable> Compiler::variable(const Node* node) {
-  if (node->is(Kind::Identifier)) return node->binding->kind == BindingKind::Global ? global(node) : local(node->binding, node);
-  if (!program_.fields || !node->is_access() || !is_document(*(*node)[0], *root_, current_.this_owner)) return std::nullopt;
+  if (node->is(Kind::Identifier))
+    return node->binding->kind == BindingKind::Global ? global(node) : local(node->binding, node);
+  if (!program_.fields || !node->is_access() || !is_document(*(*node)[0], *root_, current_.this_owner))
+    return std::nullopt;
   Variable field{program_.functions[0].end_slot};
-  field.slot += static_cast<std::size_t>(std::ranges::find(*program_.fields, *property_name(*node)) - program_.fields->begin());
+  field.slot +=
+      static_cast<std::size_t>(std::ranges::find(*program_.fields, *property_name(*node)) - program_.fields->begin());
   for (const Context* context = context_; context->outer->outer != nullptr; context = context->outer) ++field.hops;
   return field;
 }
 
 Compiler::Variable Compiler::global(const Node* node) {
   const std::string& name = node->text;
-  if (effects_.carried.contains(name)) refuse(node, fmt::format("uses {}, which may change from one call to the next", name));
+  if (effects_.carried.contains(name))
+    refuse(node, fmt::format("uses {}, which may change from one call to the next", name));
   const auto [entry, is_new] = global_slots_.emplace(name, program_.globals.size());
   const Variable place{.slot = entry->second, .global = true};
   if (!is_new) return place;

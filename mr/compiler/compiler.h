@@ -72,7 +72,8 @@ class Compiler {
      private:
       Lambda body_;
     };
-    return static_cast<const Wrapped*>(program_.closures.emplace_back(std::make_unique<Wrapped>(std::move(lambda))).get());
+    return static_cast<const Wrapped*>(
+        program_.closures.emplace_back(std::make_unique<Wrapped>(std::move(lambda))).get());
   }
   Expression value_of(auto lambda) { return Expression(make_closure<Value>(std::move(lambda))); }
   Statement action_of(auto lambda) { return Statement(make_closure<Flow>(std::move(lambda))); }
@@ -170,7 +171,8 @@ class Compiler::List {
 
   explicit List(std::vector<Item> items, bool has_inlined = false)
       : items_(std::move(items)),
-        fits_(items_.size() <= on_stack && std::ranges::none_of(items_, [](const Item& item) { return item.spread.has_value(); })),
+        fits_(items_.size() <= on_stack &&
+              std::ranges::none_of(items_, [](const Item& item) { return item.spread.has_value(); })),
         has_inlined_(has_inlined) {}
 
   /// Whether one of them is a callback that only a builtin may be given.

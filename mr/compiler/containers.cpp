@@ -33,9 +33,10 @@ Value Object::find_packed(Arena& arena, std::string_view name, bool often) {
 
 void Object::unpack(Arena& arena) {
   if (packed_ == nullptr) return;
-  const Object read_before = std::exchange(*this, Object());
-  reserve(arena, 4);
-  for (const bson::Element& field : read_before.packed()) {
+  const bson::View source(std::exchange(packed_, nullptr));
+  const Object read_before(std::exchange(properties_, nullptr), std::exchange(size_, 0));
+  reserve(arena, 8);
+  for (const bson::Element& field : source) {
     const Property* same = read_before.locate(field.name);
     const Value value = same != nullptr ? same->value : from_bson(arena, field.value);
     add(arena, field.name) = value;
@@ -45,7 +46,8 @@ void Object::unpack(Arena& arena) {
 Value& Object::add(Arena& arena, std::string_view name) {
   if (size_ == capacity_) reserve(arena, std::bit_ceil(std::max(4U, size_ + 1)));
   needs_ordering_ |= !name.empty() && is_digit(name[0]);
-  properties_[size_] = {name, Value::of(Tag::Unset)};
+  properties_[size_].name = {name.data(), name.size()};
+  properties_[size_].value = Value::of(Tag::Unset);
   if (index_ != nullptr) index(size_);
   return properties_[size_++].value;
 }
@@ -122,7 +124,8 @@ void Array::move_items(Arena& arena, std::size_t capacity) {
 void Array::prepare_write(Arena& arena, std::size_t extra) {
   require(!frozen_);
   const std::size_t needed = slots(arena).size() + extra;
-  if (needed > capacity_ || shared_) move_items(arena, extra == 0 ? needed : std::max({needed, std::size_t{2} * size_, std::size_t{8}}));
+  if (needed > capacity_ || shared_)
+    move_items(arena, extra == 0 ? needed : std::max({needed, std::size_t{2} * size_, std::size_t{8}}));
 }
 
 void Array::resize(Arena& arena, std::size_t size) {

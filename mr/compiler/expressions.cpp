@@ -10,7 +10,7 @@ namespace {
 /// Defines the source's own properties on the target, but for the names that are omitted.
 void copy_properties(Machine& machine, Value target, Value source, Arguments omitted) {
   if (source.is_nullish()) return;
-  for (const Value name : items_of(machine, keys_of(machine.arena, source))) {
+  for (const Value& name : items_of(machine, keys_of(machine.arena, source))) {
     const auto is_it = [&](Value other) { return to_text(machine.arena, other) == name.as_string(); };
     if (std::ranges::none_of(omitted, is_it)) set(machine.arena, target, name, get(machine.arena, source, name));
   }
@@ -29,7 +29,8 @@ Expression Compiler::expression(const Node* node) {
     case Kind::True:
     case Kind::False: return constant(Value::boolean(node->is(Kind::True)));
     case Kind::Null: return constant(Value::null());
-    case Kind::Undefined: return node->text.empty() ? constant({}) : (refuse(node, "leaves a hole in an array"), Expression());
+    case Kind::Undefined:
+      return node->text.empty() ? constant({}) : (refuse(node, "leaves a hole in an array"), Expression());
     case Kind::String: return string_literal(node);
     case Kind::Regex: return regex_literal(node);
     case Kind::Object: return object_literal(node);
@@ -48,9 +49,9 @@ Expression Compiler::expression(const Node* node) {
     case Kind::New: return call(node);
     case Kind::Intrinsic: return intrinsic(node);
     case Kind::Conditional:
-      return value_of([test = expression((*node)[0]), yes = expression((*node)[1]), no = expression((*node)[2])](Machine& machine, Frame frame) {
-        return (is_truthy(test(machine, frame)) ? yes : no)(machine, frame);
-      });
+      return value_of(
+          [test = expression((*node)[0]), yes = expression((*node)[1]), no = expression((*node)[2])](
+              Machine& machine, Frame frame) { return (is_truthy(test(machine, frame)) ? yes : no)(machine, frame); });
     case Kind::Sequence: {
       std::vector<Expression> operands;
       for (const Node* operand : node->children) operands.push_back(expression(operand));
@@ -72,7 +73,8 @@ Expression Compiler::string_literal(const Node* node) {
 Expression Compiler::regex_literal(const Node* node) {
   const std::shared_ptr<const Pattern> pattern = Pattern::translate(node->text, (*node)[0]->text);
   if (!pattern) refuse(node, "has a regular expression that PCRE2 might read differently");
-  return value_of([pattern](Machine& machine, Frame) { return Value::regex(machine.arena.make<Regex>(pattern.get())); });
+  return value_of(
+      [pattern](Machine& machine, Frame) { return Value::regex(machine.arena.make<Regex>(pattern.get())); });
 }
 
 Expression Compiler::object_literal(const Node* node) {
@@ -92,13 +94,17 @@ Expression Compiler::object_literal(const Node* node) {
     }
     if (!member->text.empty()) refuse(member, "defines a getter or a setter");
     const Node* key = (*member)[0];
-    is_fixed &= key->is(Kind::String) && key->text != "__proto__" && !js::array_index(key->text) && names.insert(key->text).second;
+    is_fixed &= key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
+                !js::array_index(key->text) && names.insert(key->text).second;
     members.push_back({keep(key->text), expression(key), expression((*member)[1])});
   }
   if (is_fixed) {
     return value_of([members](Machine& machine, Frame frame) {
       auto* properties = machine.arena.make_array<Property>(members.size());
-      for (std::size_t i = 0; i < members.size(); ++i) properties[i] = {members[i].name, members[i].value(machine, frame)};
+      for (Property* next = properties; const Member& member : members) {
+        next->name = member.name;
+        next++->value = member.value(machine, frame);
+      }
       return Value::object(machine.arena.make<Object>(properties, static_cast<std::uint32_t>(members.size())));
     });
   }
@@ -117,13 +123,16 @@ Expression Compiler::object_literal(const Node* node) {
 }
 
 Expression Compiler::array_literal(const Node* node) {
-  return value_of([items = list(node->children)](Machine& machine, Frame frame) { return items.to_array(machine, frame); });
+  return value_of(
+      [items = list(node->children)](Machine& machine, Frame frame) { return items.to_array(machine, frame); });
 }
 
 Expression Compiler::access(const Node* node) {
   const Expression object = expression((*node)[0]);
   if (node->is(Kind::Member) && !js::array_index(node->text)) {
-    return value_of([object, name = keep(node->text)](Machine& machine, Frame frame) { return get(machine.arena, object(machine, frame), name); });
+    return value_of([object, name = keep(node->text)](Machine& machine, Frame frame) {
+      return get(machine.arena, object(machine, frame), name);
+    });
   }
   const Expression key = node->is(Kind::Member) ? string_literal(node) : expression((*node)[1]);
   return value_of([object, key](Machine& machine, Frame frame) {
@@ -145,13 +154,17 @@ Expression Compiler::unary(const Node* node) {
     });
   }
   const auto apply = [this, inner = expression(operand)](auto operation) {
-    return value_of([inner, operation](Machine& machine, Frame frame) { return operation(machine.arena, inner(machine, frame)); });
+    return value_of(
+        [inner, operation](Machine& machine, Frame frame) { return operation(machine.arena, inner(machine, frame)); });
   };
   if (node->text == "!") return apply([](Arena&, Value value) { return Value::boolean(!is_truthy(value)); });
-  if (node->text == "-") return apply([](Arena& arena, Value value) { return Value::number(-to_number(arena, value)); });
+  if (node->text == "-")
+    return apply([](Arena& arena, Value value) { return Value::number(-to_number(arena, value)); });
   if (node->text == "+") return apply([](Arena& arena, Value value) { return Value::number(to_number(arena, value)); });
-  if (node->text == "~") return apply([](Arena& arena, Value value) { return Value::number(~js::to_int32(to_number(arena, value))); });
-  if (node->text == "typeof") return apply([](Arena&, Value value) { return Value::string(type_of(value), Value::Ascii); });
+  if (node->text == "~")
+    return apply([](Arena& arena, Value value) { return Value::number(~js::to_int32(to_number(arena, value))); });
+  if (node->text == "typeof")
+    return apply([](Arena&, Value value) { return Value::string(type_of(value), Value::Ascii); });
   return apply([](Arena&, Value) { return Value(); });
 }
 
@@ -160,13 +173,16 @@ Expression Compiler::binary(const Node* node) {
   if (name == "instanceof") {
     const std::function<bool(Value)> test = is_builtin((*node)[1]) ? find_class(global_path(*(*node)[1])) : nullptr;
     if (!test) refuse(node, "uses instanceof with this class");
-    return value_of([value = expression((*node)[0]), test](Machine& machine, Frame frame) { return Value::boolean(test(value(machine, frame))); });
+    return value_of([value = expression((*node)[0]), test](Machine& machine, Frame frame) {
+      return Value::boolean(test(value(machine, frame)));
+    });
   }
   const auto test = [&](auto holds) {
-    return value_of([left = expression((*node)[0]), right = expression((*node)[1]), holds](Machine& machine, Frame frame) {
-      const Value first = left(machine, frame);
-      return Value::boolean(holds(machine, first, right(machine, frame)));
-    });
+    return value_of(
+        [left = expression((*node)[0]), right = expression((*node)[1]), holds](Machine& machine, Frame frame) {
+          const Value first = left(machine, frame);
+          return Value::boolean(holds(machine, first, right(machine, frame)));
+        });
   };
   if (name == "<") return test([](Machine& machine, Value a, Value b) { return compare(machine.arena, a, b) < 0; });
   if (name == ">") return test([](Machine& machine, Value a, Value b) { return compare(machine.arena, a, b) > 0; });
@@ -182,10 +198,11 @@ Expression Compiler::binary(const Node* node) {
 
 Expression Compiler::logical(const Node* node) {
   const auto unless = [&](auto settles) {
-    return value_of([left = expression((*node)[0]), right = expression((*node)[1]), settles](Machine& machine, Frame frame) {
-      const Value first = left(machine, frame);
-      return settles(first) ? first : right(machine, frame);
-    });
+    return value_of(
+        [left = expression((*node)[0]), right = expression((*node)[1]), settles](Machine& machine, Frame frame) {
+          const Value first = left(machine, frame);
+          return settles(first) ? first : right(machine, frame);
+        });
   };
   if (node->text == "||") return unless([](Value value) { return is_truthy(value); });
   if (node->text == "&&") return unless([](Value value) { return !is_truthy(value); });
@@ -195,13 +212,17 @@ Expression Compiler::logical(const Node* node) {
 Expression Compiler::intrinsic(const Node* node) {
   if (node->text == "rest") return Expression(current_.function->rest_slot.value());
   if (node->text == "string") {
-    return value_of([part = expression((*node)[0])](Machine& machine, Frame frame) { return to_string(machine.arena, part(machine, frame)); });
+    return value_of([part = expression((*node)[0])](Machine& machine, Frame frame) {
+      return to_string(machine.arena, part(machine, frame));
+    });
   }
   if (node->text == "toArray") {
     const std::size_t limit = node->children.size() > 1 ? static_cast<std::size_t>((*node)[1]->number) : SIZE_MAX;
     return value_of([source = iterable((*node)[0]), limit](Machine& machine, Frame frame) {
       const Value subject = source.first(machine, frame);
-      return subject.is(Tag::Array) && source.second == Projection::Default ? subject : collect(machine, subject, source.second, limit);
+      return subject.is(Tag::Array) && source.second == Projection::Default
+                 ? subject
+                 : collect(machine, subject, source.second, limit);
     });
   }
   if (node->text == "omit") {

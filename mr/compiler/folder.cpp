@@ -29,7 +29,8 @@ void Folder::fold(GroupTable& table, GroupTable::Group& group, Value value) {
 
 void Folder::take_slow(std::size_t slot, Accumulator::Kind kind, Value operand, Value name) {
   using Kind = Accumulator::Kind;
-  const std::optional<std::string_view> text = kind == Kind::Tally ? std::optional(to_text(machine_.arena, name)) : std::nullopt;
+  const std::optional<std::string_view> text =
+      kind == Kind::Tally ? std::optional(to_text(machine_.arena, name)) : std::nullopt;
   if (!combines_ || kind == Kind::Ordered) {
     // What is not plain would come back from the log as something else.
     require(operand.is(Tag::Number) || is_plain(operand));
@@ -38,11 +39,13 @@ void Folder::take_slow(std::size_t slot, Accumulator::Kind kind, Value operand, 
     // A name's first entry keeps its place in the order of names, and later operands are added to it where it lies.
     const double number = exact(operand);
     char*& total = table_->note(*group_, static_cast<char>(slot), *text);
-    total == nullptr ? void(total = log(slot, Value::number(number), text)) : store(total, load<double>(total) + number);
+    total == nullptr ? void(total = log(slot, Value::number(number), text))
+                     : store(total, load<double>(total) + number);
   } else {
     if (!is_plain_number(operand)) throw Restart{Combining::Operands};
     double& best = group_->accumulator(slot);
-    if (!(kind == Kind::Minimum ? best <= operand.as_number() : best >= operand.as_number())) best = operand.as_number();
+    if (!(kind == Kind::Minimum ? best <= operand.as_number() : best >= operand.as_number()))
+      best = operand.as_number();
   }
 }
 

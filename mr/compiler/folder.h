@@ -13,12 +13,14 @@ inline constexpr double exact_allowance = 0x1p52;
 inline double integer_operand(Value value) {
   if (value.is(Tag::Bson) && value.as_bson().is_integer()) return static_cast<double>(value.as_bson().as_integer());
   const double number = value.is(Tag::Number) ? value.as_number() : NAN;
-  return std::abs(number) < exact_allowance && static_cast<double>(static_cast<std::int64_t>(number)) == number ? number : NAN;
+  return std::abs(number) < exact_allowance && static_cast<double>(static_cast<std::int64_t>(number)) == number ? number
+                                                                                                                : NAN;
 }
 
 /// Whether the least or the greatest of such values is the same in any order.
 inline bool is_plain_number(Value value) {
-  return value.is(Tag::Number) && !std::isnan(value.as_number()) && !(value.as_number() == 0 && std::signbit(value.as_number()));
+  return value.is(Tag::Number) && !std::isnan(value.as_number()) &&
+         !(value.as_number() == 0 && std::signbit(value.as_number()));
 }
 
 /// The map side of a fold: runs the pass's body on a value, and puts its operands in the key's group. See fold.h.

@@ -4,7 +4,6 @@
 
 #include "lib/base/parallel.h"
 
-#include "mr/compiler/bridge.h"
 #include "mr/compiler/pattern.h"
 
 namespace docfold::mr::compiler {
@@ -13,7 +12,7 @@ namespace {
 /// Well within Duktape's limits, so that whatever recurses too deeply fails there, on both tiers.
 constexpr int deepest_call = 200;
 constexpr std::size_t slots_on_stack = 16;
-constexpr std::size_t most_emits = 1 << 22;
+
 constexpr std::size_t most_patterns = 1024;
 
 }  // namespace
@@ -29,13 +28,15 @@ Machine::Machine(const Program& program, Interrupt interrupt)
 
 /// Unpacks all of it now, because nothing in it may point into a call's arena.
 Value Machine::load_constant(bson::Value value) {
-  const auto function = std::ranges::find(program_.functions_in_globals, value.data(), &std::pair<const char*, std::size_t>::first);
+  const auto function =
+      std::ranges::find(program_.functions_in_globals, value.data(), &std::pair<const char*, std::size_t>::first);
   const bool is_code = value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope);
   if (is_code) return Value::function(function->second, nullptr);
   if (value.is(bson::Type::Regex)) {
     const std::shared_ptr<const Pattern> translated = Pattern::translate(value.regex_pattern(), value.regex_options());
     if (!translated) return Value::bson(value);
-    return Value::regex(constants_.make<Regex>(patterns_.emplace(std::pair(value.payload(), "scope"), translated).first->second.get()));
+    return Value::regex(
+        constants_.make<Regex>(patterns_.emplace(std::pair(value.payload(), "scope"), translated).first->second.get()));
   }
   if (value.is(bson::Type::Array)) {
     const Value array = new_array(constants_);
@@ -93,8 +94,9 @@ Value Machine::call_with_frame(const Function& function, Frame environment, Valu
   require(folder == nullptr && ++depth_ < deepest_call && (depth_ < 4 || !stack_is_low()));
   tick();
   alignas(Value) std::array<char, slots_on_stack * sizeof(Value)> local;
-  Frame frame = function.frame_escapes || function.frame_size > slots_on_stack ? arena.make_array<Value>(function.frame_size)
-                                                                               : reinterpret_cast<Value*>(local.data());
+  Frame frame = function.frame_escapes || function.frame_size > slots_on_stack
+                    ? arena.make_array<Value>(function.frame_size)
+                    : reinterpret_cast<Value*>(local.data());
   frame[0] = Value::function(0, environment);
   const Value returned = run(function, frame, self, arguments);
   --depth_;
@@ -105,13 +107,6 @@ Value Machine::copy_as_bson(Value value) {
   scratch_.clear();
   const bson::Type type = to_bson(arena, value, scratch_);
   return Value::bson(bson::Value(type, arena.copy(scratch_.view()).data()));
-}
-
-void Machine::emit(Value key, Value value) {
-  require(emits.size() < most_emits);
-  const bool copies = !value.is(Tag::Number) && ((program_.mutates && !value.is_primitive()) || !is_plain(value));
-  const bool simple_key = key.is(Tag::String) ? is_plain(key) : key.is(Tag::Bson) || (key.is(Tag::Number) && !std::isnan(key.as_number()));
-  emits.push_back({simple_key ? key : copy_as_bson(key.is(Tag::Undefined) ? Value::null() : key), copies ? copy_as_bson(value) : value, copies});
 }
 
 const Pattern& Machine::pattern(std::string_view source, std::string_view flags) {

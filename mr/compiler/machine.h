@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lib/base/interrupt.h"
+#include "mr/compiler/bridge.h"
 #include "mr/compiler/code.h"
 #include "mr/compiler/operators.h"
 
@@ -20,10 +21,14 @@ inline constexpr std::size_t arena_limit = std::size_t{256} << 20;
 class Machine {
  public:
   struct Emit {
+    /// A String, a Number or a Bson value.
     Value key;
     /// Plain, or else a Bson value of any type that holds the copy which `emit` made.
     Value value;
     bool copied;
+    /// For whoever takes the emits.
+    std::size_t key_end;
+    std::uint64_t key_hash;
   };
 
   Machine(const Program& program, Interrupt interrupt);
@@ -56,7 +61,16 @@ class Machine {
     return call(callee, self, {list});
   }
 
-  void emit(Value key, Value value);
+  void emit(Value key, Value value) {
+    const bool simple_key = key.is(Tag::Bson) || (key.is(Tag::Number) && !std::isnan(key.as_number())) ||
+                            (key.is(Tag::String) && key.as_string().size() < most_plain_bytes);
+    const bool copies = !value.is(Tag::Number) && ((program_.mutates && !value.is_primitive()) || !is_plain(value));
+    require(emits.size() < most_emits);
+    Emit& added = emits.emplace_back();
+    added.key = simple_key ? key : copy_as_bson(key.is(Tag::Undefined) ? Value::null() : key);
+    added.value = copies ? copy_as_bson(value) : value;
+    added.copied = copies;
+  }
   /// Call it in every loop.
   void tick() { poll_.tick(); }
   /// A pattern that is built while running. Bails if it cannot be translated.
@@ -76,9 +90,12 @@ class Machine {
   Value operand_name;
 
  private:
+  static constexpr std::size_t most_emits = 1 << 22;
+
   Value run(const Function& function, Frame frame, Value self, Arguments arguments) {
     for (std::size_t i = 0; i < function.parameters; ++i) frame[function.first_slot + i] = arguments[i];
-    for (std::size_t slot = function.first_slot + function.parameters; slot < function.end_slot; ++slot) frame[slot] = {};
+    for (std::size_t slot = function.first_slot + function.parameters; slot < function.end_slot; ++slot)
+      frame[slot] = {};
     if (function.this_slot || function.rest_slot) bind_rarities(function, frame, self, arguments);
     return function.body(*this, frame) == Flow::Return ? result : Value();
   }

@@ -17,10 +17,12 @@ Value join_within(Arena& arena, Array& array, std::string_view separator, int de
   require(depth < deepest_join);
   Value text = Value::string("");
   bool first = true;
-  for (const Value item : array.slots(arena)) {
+  for (const Value& item : array.slots(arena)) {
     if (!std::exchange(first, false)) text = concatenate(arena, text, Value::string(separator));
     if (item.is_nullish() || item.is(Tag::Unset)) continue;
-    text = concatenate(arena, text, item.is(Tag::Array) ? join_within(arena, item.as_array(), ",", depth + 1) : to_string(arena, item));
+    text =
+        concatenate(arena, text,
+                    item.is(Tag::Array) ? join_within(arena, item.as_array(), ",", depth + 1) : to_string(arena, item));
   }
   return text;
 }
@@ -90,7 +92,8 @@ std::string_view type_of(Value value) {
 Value add_slow(Arena& arena, Value left, Value right) {
   left = to_primitive(arena, left);
   right = to_primitive(arena, right);
-  if (left.is(Tag::String) || right.is(Tag::String)) return concatenate(arena, to_string(arena, left), to_string(arena, right));
+  if (left.is(Tag::String) || right.is(Tag::String))
+    return concatenate(arena, to_string(arena, left), to_string(arena, right));
   return Value::number(to_number(arena, left) + to_number(arena, right));
 }
 
@@ -111,7 +114,8 @@ bool loosely_equal(Arena& arena, Value left, Value right) {
   if (left.tag() == right.tag()) return strictly_equal(left, right);
   if (left.is_nullish() || right.is_nullish()) return left.is_nullish() && right.is_nullish();
   if (left.is_primitive() && right.is_primitive()) return to_number(arena, left) == to_number(arena, right);
-  return (left.is_primitive() || right.is_primitive()) && loosely_equal(arena, to_primitive(arena, left), to_primitive(arena, right));
+  return (left.is_primitive() || right.is_primitive()) &&
+         loosely_equal(arena, to_primitive(arena, left), to_primitive(arena, right));
 }
 
 std::strong_ordering compare_strings(Value left, Value right) {

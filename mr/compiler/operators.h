@@ -18,10 +18,14 @@ inline bool is_truthy(Value value) {
 }
 
 double to_number_slow(Arena& arena, Value value);
-inline double to_number(Arena& arena, Value value) { return value.is(Tag::Number) ? value.as_number() : to_number_slow(arena, value); }
+inline double to_number(Arena& arena, Value value) {
+  return value.is(Tag::Number) ? value.as_number() : to_number_slow(arena, value);
+}
 
 Value to_string_slow(Arena& arena, Value value);
-inline Value to_string(Arena& arena, Value value) { return value.is(Tag::String) ? value : to_string_slow(arena, value); }
+inline Value to_string(Arena& arena, Value value) {
+  return value.is(Tag::String) ? value : to_string_slow(arena, value);
+}
 inline std::string_view to_text(Arena& arena, Value value) { return to_string(arena, value).as_string(); }
 
 /// ToInteger, or `otherwise` for undefined.
@@ -38,7 +42,8 @@ std::string_view type_of(Value value);
 
 Value add_slow(Arena& arena, Value left, Value right);
 inline Value add(Arena& arena, Value left, Value right) {
-  return left.is(Tag::Number) && right.is(Tag::Number) ? Value::number(left.as_number() + right.as_number()) : add_slow(arena, left, right);
+  return left.is(Tag::Number) && right.is(Tag::Number) ? Value::number(left.as_number() + right.as_number())
+                                                       : add_slow(arena, left, right);
 }
 
 bool strictly_equal(Value left, Value right);
@@ -48,7 +53,8 @@ std::strong_ordering compare_strings(Value left, Value right);
 
 std::partial_ordering compare_slow(Arena& arena, Value left, Value right);
 inline std::partial_ordering compare(Arena& arena, Value left, Value right) {
-  return left.is(Tag::Number) && right.is(Tag::Number) ? left.as_number() <=> right.as_number() : compare_slow(arena, left, right);
+  return left.is(Tag::Number) && right.is(Tag::Number) ? left.as_number() <=> right.as_number()
+                                                       : compare_slow(arena, left, right);
 }
 
 /// `object.name`, for all but a plain object's own properties.

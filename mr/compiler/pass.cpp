@@ -13,9 +13,13 @@ using js::Binding;
 using js::Kind;
 using js::Node;
 
-bool names(const Node* node, const Binding* variable) { return node != nullptr && node->is(Kind::Identifier) && node->binding == variable; }
+bool names(const Node* node, const Binding* variable) {
+  return node != nullptr && node->is(Kind::Identifier) && node->binding == variable;
+}
 
-bool is_number(const Node* node, double number) { return node != nullptr && node->is(Kind::Number) && node->number == number; }
+bool is_number(const Node* node, double number) {
+  return node != nullptr && node->is(Kind::Number) && node->number == number;
+}
 
 /// The variable that a statement or an expression assigns, if that is what it does.
 const Node* assigned_target(const Node& node) {
@@ -44,7 +48,8 @@ class PassFinder {
     if (js::contains(reducer_, changes_values)) return std::nullopt;
     transform(reducer_->children[1], [this](Node*& node) { return plan_pass(node); });
     std::size_t accounted = accounted_;
-    js::contains((*reducer_)[1], [&](const Node& node) { return accounted += is_count(&node) || is_first(&node) ? 1 : 0, false; });
+    js::contains((*reducer_)[1],
+                 [&](const Node& node) { return accounted += is_count(&node) || is_first(&node) ? 1 : 0, false; });
     if (accounted != count_uses((*reducer_)[1], values_)) return std::nullopt;
     Node* pass = apply_ ? apply_() : nullptr;
     transform(reducer_->children[1], [this](Node*& node) {
@@ -63,17 +68,22 @@ class PassFinder {
   };
 
   bool is_count(const Node* node) const { return node->is(Kind::Member, "length") && names((*node)[0], values_); }
-  bool is_first(const Node* node) const { return node->is(Kind::Index) && names((*node)[0], values_) && is_number((*node)[1], 0); }
+  bool is_first(const Node* node) const {
+    return node->is(Kind::Index) && names((*node)[0], values_) && is_number((*node)[1], 0);
+  }
 
   Node* make(Kind kind, std::vector<Node*> children = {}, std::string text = {}) {
     return tree_.make(kind, reducer_->span, std::move(children), std::move(text));
   }
   Node* name(Binding* variable) { return tree_.refer_to(variable, reducer_->span); }
-  Node* assign(Binding* variable, Node* value, std::string operation = "=") { return make(Kind::Assign, {name(variable), value}, std::move(operation)); }
+  Node* assign(Binding* variable, Node* value, std::string operation = "=") {
+    return make(Kind::Assign, {name(variable), value}, std::move(operation));
+  }
   Node* statement(Node* expression) { return make(Kind::Expression, {expression}); }
 
   Binding* new_variable() {
-    return reducer_->declares.emplace_back(tree_.make_binding({.name = js::unique_name("pass"), .kind = Binding::Kind::Var}));
+    return reducer_->declares.emplace_back(
+        tree_.make_binding({.name = js::unique_name("pass"), .kind = Binding::Kind::Var}));
   }
 
   Node* make_pass(Binding* value, Binding* index, Node* body, double start) {
@@ -84,10 +94,13 @@ class PassFinder {
 
   /// A literal callback whose body can stand in the reducer itself.
   static bool is_simple_callback(const Node* node, std::size_t most_parameters) {
-    return node->is(Kind::Function) && node->text.empty() && !node->uses_this && node->parameters().size() <= most_parameters &&
-           has_only_callbacks((*node)[1]) && std::ranges::none_of(node->declares, [](const Binding* variable) {
-             return variable->kind == Binding::Kind::Arguments || variable->checked;
-           }) && !js::contains(node, [](const Node& inner) { return inner.is(Kind::Intrinsic, "rest"); });
+    return node->is(Kind::Function) && node->text.empty() && !node->uses_this &&
+           node->parameters().size() <= most_parameters && has_only_callbacks((*node)[1]) &&
+           std::ranges::none_of(node->declares,
+                                [](const Binding* variable) {
+                                  return variable->kind == Binding::Kind::Arguments || variable->checked;
+                                }) &&
+           !js::contains(node, [](const Node& inner) { return inner.is(Kind::Intrinsic, "rest"); });
   }
 
   Binding* parameter(const Node* callback, std::size_t position) {
@@ -96,7 +109,9 @@ class PassFinder {
 
   std::optional<Source> source_of(Node* node) const {
     if (names(node, values_)) return Source{};
-    if (!node->is(Kind::Call) || node->children.size() != 2 || !(*node)[0]->is(Kind::Member) || !names((*(*node)[0])[0], values_)) return std::nullopt;
+    if (!node->is(Kind::Call) || node->children.size() != 2 || !(*node)[0]->is(Kind::Member) ||
+        !names((*(*node)[0])[0], values_))
+      return std::nullopt;
     Node* argument = (*node)[1];
     if (is_method_call(*node, "slice") && is_number(argument, 1)) return Source{1};
     // Converting each value as it comes, and not all of them first, must make no difference.
@@ -104,8 +119,9 @@ class PassFinder {
       return assigned_target(inner) == nullptr && !inner.is(Kind::Call) && !inner.is(Kind::Function) &&
              (!inner.is(Kind::Identifier) || inner.binding == argument->parameters()[0]->binding);
     };
-    if (is_method_call(*node, "map") && is_simple_callback(argument, 1) && argument->parameters().size() == 1 && argument->body().size() == 1 &&
-        argument->body()[0]->is(Kind::Return) && (*argument->body()[0])[0] != nullptr && !js::contains((*argument)[1], std::not_fn(is_inert))) {
+    if (is_method_call(*node, "map") && is_simple_callback(argument, 1) && argument->parameters().size() == 1 &&
+        argument->body().size() == 1 && argument->body()[0]->is(Kind::Return) && (*argument->body()[0])[0] != nullptr &&
+        !js::contains((*argument)[1], std::not_fn(is_inert))) {
       return Source{0, argument};
     }
     return std::nullopt;
@@ -146,7 +162,9 @@ class PassFinder {
   /// Whether the variable matters only within the loop.
   bool is_private(const Binding* variable, const Node* loop) const {
     return count_uses((*reducer_)[1], variable) == count_uses(loop, variable) && !variable->checked &&
-           (variable->kind != Binding::Kind::Global || (effects_.scratch.contains(variable->name) && !effects_.helpers_scratch.contains(variable->name) && !reducer_->strict));
+           (variable->kind != Binding::Kind::Global ||
+            (effects_.scratch.contains(variable->name) && !effects_.helpers_scratch.contains(variable->name) &&
+             !reducer_->strict));
   }
 
   bool plan_for_of(Node*& loop) {
@@ -154,11 +172,11 @@ class PassFinder {
     if (!source || source->convert != nullptr || !(*loop)[0]->is(Kind::Declare)) return false;
     Binding* value = assigned_target(*loop)->binding;
     return is_private(value, loop) && planned(1, [=, this, &loop] {
-      Node* pass = make_pass(value, nullptr, (*loop)[2], source->start);
-      pass->declares = loop->declares;
-      loop = statement(pass);
-      return pass;
-    });
+             Node* pass = make_pass(value, nullptr, (*loop)[2], source->start);
+             pass->declares = loop->declares;
+             loop = statement(pass);
+             return pass;
+           });
   }
 
   /// The index of `for (i = 0; i < values.length; i++)`, which may also start from 1 or keep the length in a variable.
@@ -166,9 +184,13 @@ class PassFinder {
     const Node* setup = (*loop)[0];
     const Node* test = (*loop)[1];
     const Node* step = (*loop)[2];
-    if (setup == nullptr || test == nullptr || step == nullptr || !test->is(Kind::Binary, "<") || setup->children.size() > 2) return nullptr;
+    if (setup == nullptr || test == nullptr || step == nullptr || !test->is(Kind::Binary, "<") ||
+        setup->children.size() > 2)
+      return nullptr;
     const Node* first = (*setup)[0];
-    if (!(first->is(Kind::Declarator) || first->is(Kind::Assign, "=")) || !(is_number((*first)[1], 0) || is_number((*first)[1], 1))) return nullptr;
+    if (!(first->is(Kind::Declarator) || first->is(Kind::Assign, "=")) ||
+        !(is_number((*first)[1], 0) || is_number((*first)[1], 1)))
+      return nullptr;
     Binding* index = (*first)[0]->binding;
     start = (*first)[1]->number;
     const Node* limit = (*test)[1];
@@ -177,20 +199,29 @@ class PassFinder {
       if (!names(limit, (*second)[0]->binding) || count_uses((*reducer_)[1], limit->binding) != 2) return nullptr;
       limit = (*second)[1];
     }
-    const bool steps_by_one = step->is(Kind::Update, "++") || (step->is(Kind::Assign, "+=") && is_number((*step)[1], 1));
-    const bool counts = index != nullptr && index->kind != Binding::Kind::Const && names((*test)[0], index) && steps_by_one && names((*step)[0], index);
+    const bool steps_by_one =
+        step->is(Kind::Update, "++") || (step->is(Kind::Assign, "+=") && is_number((*step)[1], 1));
+    const bool counts = index != nullptr && index->kind != Binding::Kind::Const && names((*test)[0], index) &&
+                        steps_by_one && names((*step)[0], index);
     return counts && limit != nullptr && is_count(limit) ? index : nullptr;
   }
 
   bool plan_indexed(Node*& loop) {
     double start = 0;
     const bool by_name = loop->is(Kind::ForIn) && names((*loop)[1], values_);
-    Binding* index = by_name ? assigned_target(*loop)->binding : loop->is(Kind::For) ? counter_of(loop, start) : nullptr;
+    Binding* index = by_name               ? assigned_target(*loop)->binding
+                     : loop->is(Kind::For) ? counter_of(loop, start)
+                                           : nullptr;
     if (index == nullptr || !is_private(index, loop)) return false;
-    const auto is_current = [this, index](const Node& node) { return node.is(Kind::Index) && names(node[0], values_) && names(node[1], index); };
+    const auto is_current = [this, index](const Node& node) {
+      return node.is(Kind::Index) && names(node[0], values_) && names(node[1], index);
+    };
     std::size_t reads = 0;
     const Node* body = loop->children.back();
-    if (js::contains(body, [&](const Node& node) { return reads += is_current(node) ? 1 : 0, names(assigned_target(node), index); })) return false;
+    if (js::contains(body, [&](const Node& node) {
+          return reads += is_current(node) ? 1 : 0, names(assigned_target(node), index);
+        }))
+      return false;
     const bool needs_index = count_uses(body, index) > reads;
     if (needs_index && by_name) return false;  // the index would be a string
     return planned(reads + (by_name ? 1 : 0), [=, this, &loop] {
@@ -206,7 +237,8 @@ class PassFinder {
   /// The callback's statements as a loop's body. `on_return` gives the statement for each value that it returns.
   Node* inline_body(Node* callback, const std::function<Node*(Node*)>& on_return) {
     Node* body = (*callback)[1];
-    if (body->children.empty() || !body->children.back()->is(Kind::Return)) body->children.push_back(make(Kind::Return, {nullptr}));
+    if (body->children.empty() || !body->children.back()->is(Kind::Return))
+      body->children.push_back(make(Kind::Return, {nullptr}));
     const Node* last = body->children.back();
     transform(body, [&](Node*& node) {
       if (!node->is(Kind::Return)) return node->is(Kind::Function);
@@ -222,10 +254,13 @@ class PassFinder {
     if (!is_method_call(*call, "forEach") || call->children.size() != 2) return false;
     const std::optional<Source> source = source_of((*(*call)[0])[0]);
     Node* callback = (*call)[1];
-    if (!source || source->convert != nullptr || !is_simple_callback(callback, source->start == 0 ? 2 : 1)) return false;
+    if (!source || source->convert != nullptr || !is_simple_callback(callback, source->start == 0 ? 2 : 1))
+      return false;
     return planned(1, [=, this, &node] {
-      Node* body = inline_body(callback, [this](Node* result) { return result != nullptr ? statement(result) : make(Kind::Block); });
-      Node* pass = make_pass(parameter(callback, 0), callback->parameters().size() > 1 ? parameter(callback, 1) : nullptr, body, source->start);
+      Node* body = inline_body(
+          callback, [this](Node* result) { return result != nullptr ? statement(result) : make(Kind::Block); });
+      Node* pass = make_pass(parameter(callback, 0),
+                             callback->parameters().size() > 1 ? parameter(callback, 1) : nullptr, body, source->start);
       pass->declares = callback->declares;
       node = statement(pass);
       return pass;
@@ -243,10 +278,13 @@ class PassFinder {
       Binding* total = parameter(callback, 0);
       if (std::erase(callback->declares, total) > 0) reducer_->declares.push_back(total);
       Node* body = inline_body(callback, [&](Node* result) {
-        return names(result, total) ? make(Kind::Block) : statement(assign(total, result != nullptr ? result : make(Kind::Undefined)));
+        return names(result, total) ? make(Kind::Block)
+                                    : statement(assign(total, result != nullptr ? result : make(Kind::Undefined)));
       });
       Binding* value = parameter(callback, 1);
-      if (source->convert != nullptr) body->children.insert(body->children.begin(), statement(assign(value, item(*source, [&] { return name(value); }))));
+      if (source->convert != nullptr)
+        body->children.insert(body->children.begin(),
+                              statement(assign(value, item(*source, [&] { return name(value); }))));
       Node* pass = make_pass(value, nullptr, body, has_start ? source->start : 1);
       pass->declares = callback->declares;
       call = make(Kind::Sequence, {assign(total, has_start ? (*call)[2] : first_item(*source)), pass, name(total)});
@@ -263,30 +301,36 @@ class PassFinder {
     const bool sums = call->children.size() == 2 && is_builtin((*call)[0], {"Array.sum", "Array.avg"});
     const std::optional<Source> source = sums ? source_of((*call)[1]) : std::nullopt;
     return source && source->start == 0 && planned(1, [=, this, &call] {
-      Binding* total = new_variable();
-      Binding* value = new_variable();
-      Node* pass = make_pass(value, nullptr, statement(assign(total, item(*source, [&] { return name(value); }), "+=")), 1);
-      Node* result = (*call)[0]->text == "sum" ? name(total) : make(Kind::Binary, {name(total), make(Kind::Intrinsic, {}, "count")}, "/");
-      call = make(Kind::Sequence, {assign(total, first_item(*source)), pass, result});
-      return pass;
-    });
+             Binding* total = new_variable();
+             Binding* value = new_variable();
+             Node* pass = make_pass(value, nullptr,
+                                    statement(assign(total, item(*source, [&] { return name(value); }), "+=")), 1);
+             Node* result = (*call)[0]->text == "sum"
+                                ? name(total)
+                                : make(Kind::Binary, {name(total), make(Kind::Intrinsic, {}, "count")}, "/");
+             call = make(Kind::Sequence, {assign(total, first_item(*source)), pass, result});
+             return pass;
+           });
   }
 
   /// `Math.max(...values)` and `Math.max.apply(null, values)`.
   bool plan_extreme(Node*& call) {
     const bool applies = call->children.size() == 3 && is_builtin((*call)[0], {"Math.min.apply", "Math.max.apply"}) &&
                          ((*call)[1]->is(Kind::Null) || (*call)[1]->is_global("Math"));
-    const bool spreads = call->children.size() == 2 && is_builtin((*call)[0], {"Math.min", "Math.max"}) && (*call)[1]->is(Kind::Spread);
-    const std::optional<Source> source = applies ? source_of((*call)[2]) : spreads ? source_of((*(*call)[1])[0]) : std::nullopt;
+    const bool spreads =
+        call->children.size() == 2 && is_builtin((*call)[0], {"Math.min", "Math.max"}) && (*call)[1]->is(Kind::Spread);
+    const std::optional<Source> source = applies   ? source_of((*call)[2])
+                                         : spreads ? source_of((*(*call)[1])[0])
+                                                   : std::nullopt;
     return source && planned(1, [=, this, &call] {
-      Node* pick = applies ? (*(*call)[0])[0] : (*call)[0];
-      Binding* best = new_variable();
-      Binding* value = new_variable();
-      Node* better = make(Kind::Call, {pick, name(best), item(*source, [&] { return name(value); })});
-      Node* pass = make_pass(value, nullptr, statement(assign(best, better)), source->start);
-      call = make(Kind::Sequence, {assign(best, make(Kind::Call, {pick})), pass, name(best)});
-      return pass;
-    });
+             Node* pick = applies ? (*(*call)[0])[0] : (*call)[0];
+             Binding* best = new_variable();
+             Binding* value = new_variable();
+             Node* better = make(Kind::Call, {pick, name(best), item(*source, [&] { return name(value); })});
+             Node* pass = make_pass(value, nullptr, statement(assign(best, better)), source->start);
+             call = make(Kind::Sequence, {assign(best, make(Kind::Call, {pick})), pass, name(best)});
+             return pass;
+           });
   }
 
   js::Tree& tree_;
@@ -303,10 +347,12 @@ std::size_t count_uses(const Node* code, const Binding* variable) {
   std::size_t uses = 0;
   js::contains(code, [&](const Node& node) {
     if (names(&node, variable)) ++uses;
-    if (node.is(Kind::Declare, "var")) uses -= static_cast<std::size_t>(std::ranges::count_if(node.children, [&](const Node* entry) {
-      return names((*entry)[0], variable) && (*entry)[1] == nullptr;
-    }));
-    if ((node.is(Kind::ForIn) || node.is(Kind::ForOf)) && node[0]->is(Kind::Declare, "var") && names(assigned_target(node), variable)) ++uses;
+    if (node.is(Kind::Declare, "var"))
+      uses -= static_cast<std::size_t>(std::ranges::count_if(
+          node.children, [&](const Node* entry) { return names((*entry)[0], variable) && (*entry)[1] == nullptr; }));
+    if ((node.is(Kind::ForIn) || node.is(Kind::ForOf)) && node[0]->is(Kind::Declare, "var") &&
+        names(assigned_target(node), variable))
+      ++uses;
     return false;
   });
   return uses;
@@ -317,7 +363,8 @@ std::optional<Node*> rewrite_as_pass(js::Tree& reducer, const Effects& effects) 
   const bool calls_itself = std::ranges::any_of(function->declares, [](const Binding* variable) {
     return variable->kind == Binding::Kind::OwnName && !variable->references.empty();
   });
-  if (calls_itself || js::contains(function, [](const Node& node) { return node.is(Kind::Intrinsic, "rest"); })) return std::nullopt;
+  if (calls_itself || js::contains(function, [](const Node& node) { return node.is(Kind::Intrinsic, "rest"); }))
+    return std::nullopt;
   if (function->parameters().size() < 2) return nullptr;
   return PassFinder(reducer, effects).rewrite();
 }

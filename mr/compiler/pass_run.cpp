@@ -7,7 +7,9 @@
 namespace docfold::mr::compiler {
 
 PassRun::PassRun(Machine& machine, Log& log, Combining combining)
-    : machine_(machine), log_(log), block_(log.next_block()),
+    : machine_(machine),
+      log_(log),
+      block_(log.next_block()),
       // Two values are always in order.
       guarded_(combining == Combining::Accumulators && log.count() > 2) {
   const char* at = block_.data() + 1;
@@ -26,7 +28,8 @@ Flow PassRun::run(Frame frame, std::size_t start, FunctionRef<Flow(Value, std::s
       if (slot == value_slot) {
         flow = step(value, index++);
       } else {
-        apply(frame, slot, value, accumulators[slot - 1].kind == Accumulator::Kind::Tally ? Value::string(take_sized(at)) : Value());
+        apply(frame, slot, value,
+              accumulators[slot - 1].kind == Accumulator::Kind::Tally ? Value::string(take_sized(at)) : Value());
       }
     }
     if (flow != Flow::Next || (block_ = log_.next_block()).empty()) return flow;

@@ -14,7 +14,8 @@ namespace docfold::mr::compiler {
 namespace {
 
 constexpr std::string_view line_ends = R"(\n\r\x{2028}\x{2029})";
-constexpr std::string_view spaces = R"(\t-\r \x{a0}\x{1680}\x{180e}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff})";
+constexpr std::string_view spaces =
+    R"(\t-\r \x{a0}\x{1680}\x{180e}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff})";
 constexpr std::string_view not_spaces =
     R"(\x00-\x08\x0e-\x1f!-\x{9f}\x{a1}-\x{167f}\x{1681}-\x{180d}\x{180f}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e})"
     R"(\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff})";
@@ -22,7 +23,8 @@ constexpr int deepest_group = 32;
 
 class Translator {
  public:
-  Translator(std::string_view source, bool multiline, bool ignore_case) : source_(source), multiline_(multiline), ignore_case_(ignore_case) {}
+  Translator(std::string_view source, bool multiline, bool ignore_case)
+      : source_(source), multiline_(multiline), ignore_case_(ignore_case) {}
 
   std::string translate() {
     alternatives(0);
@@ -77,7 +79,8 @@ class Translator {
   bool counts() {
     if (peek() != '{') return false;
     const std::size_t close = source_.find('}', at_);
-    require(close != std::string_view::npos && is_digit(source_[at_ + 1]) && source_.find_first_not_of("0123456789,", at_ + 1) == close);
+    require(close != std::string_view::npos && is_digit(source_[at_ + 1]) &&
+            source_.find_first_not_of("0123456789,", at_ + 1) == close);
     const std::string_view text = source_.substr(at_, close + 1 - at_);
     require(text.find(',') == text.rfind(','));
     return copy(text);
@@ -146,7 +149,8 @@ class Translator {
     if (skip("u")) return hex(4);
     const char escaped = peek();
     ++at_;
-    if (const std::size_t control = letters.find(escaped); control != std::string_view::npos) return static_cast<char32_t>('\t' + control);
+    if (const std::size_t control = letters.find(escaped); control != std::string_view::npos)
+      return static_cast<char32_t>('\t' + control);
     require(escaped >= ' ' && !is_letter(escaped) && !is_digit(escaped));
     return static_cast<char32_t>(escaped);
   }
@@ -196,7 +200,8 @@ void Pattern::check_subject(Value subject) const {
   const std::string_view text = subject.as_string();
   require(!traits_.splits_pairs || !js::has_astral(text));
   // PCRE2 folds these two with the letters k and s.
-  require(!traits_.ignore_case || (text.find("\u212A") == std::string_view::npos && text.find("\u017F") == std::string_view::npos));
+  require(!traits_.ignore_case ||
+          (text.find("\u212A") == std::string_view::npos && text.find("\u017F") == std::string_view::npos));
 }
 
 std::optional<Pattern::Match> Pattern::find(std::string_view subject, std::size_t from) const {

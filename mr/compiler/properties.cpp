@@ -25,7 +25,8 @@ Value array_item(Arena& arena, Value array, std::size_t index) {
 
 Value index_names(Arena& arena, std::size_t count) {
   const Value names = new_array(arena);
-  for (std::size_t index = 0; index < count; ++index) names.as_array().push(arena, to_string(arena, Value::number(index)));
+  for (std::size_t index = 0; index < count; ++index)
+    names.as_array().push(arena, to_string(arena, Value::number(index)));
   return names;
 }
 
@@ -57,7 +58,10 @@ Value get(Arena& arena, Value object, Value key) {
 
 void set(Arena& arena, Value object, std::string_view name, Value value) {
   if (object.is(Tag::Object) && name != "__proto__") {
-    object.as_object().slot(arena, name) = value;
+    Value& slot = object.as_object().slot(arena, name);
+    // BSON has no such names, so no object here gets one.
+    require(!slot.is(Tag::Unset) || name.find('\0') == std::string_view::npos);
+    slot = value;
     return;
   }
   const std::optional<std::uint32_t> length = to_index(value);
@@ -93,7 +97,9 @@ bool has(Arena& arena, Value object, Value key) {
 
 Value keys_of(Arena& arena, Value object) {
   switch (object.tag()) {
-    case Tag::Array: require(!object.as_array().has_hidden_properties()); return index_names(arena, object.as_array().items(arena).size());
+    case Tag::Array:
+      require(!object.as_array().has_hidden_properties());
+      return index_names(arena, object.as_array().items(arena).size());
     case Tag::String: return index_names(arena, length_of(object));
     case Tag::Object: break;
     default: require(!object.is_nullish() && !object.is(Tag::Function)); return new_array(arena);

@@ -14,13 +14,16 @@ Statement Compiler::statement(const Node* node) {
     case Kind::Throw: return action_of([](Machine&, Frame) -> Flow { bail(); });
     case Kind::With: refuse(node, "uses with");
     case Kind::Return:
-      return action_of([value = (*node)[0] != nullptr ? expression((*node)[0]) : constant({})](Machine& machine, Frame frame) {
-        machine.result = value(machine, frame);
-        return Flow::Return;
-      });
+      return action_of(
+          [value = (*node)[0] != nullptr ? expression((*node)[0]) : constant({})](Machine& machine, Frame frame) {
+            machine.result = value(machine, frame);
+            return Flow::Return;
+          });
     case Kind::Expression:
       if ((*node)[0]->is(Kind::Intrinsic, "pass")) return pass((*node)[0]);
-      return action_of([value = expression((*node)[0])](Machine& machine, Frame frame) { return value(machine, frame), Flow::Next; });
+      return action_of([value = expression((*node)[0])](Machine& machine, Frame frame) {
+        return value(machine, frame), Flow::Next;
+      });
     default: return breakable(node);
   }
 }
@@ -28,7 +31,8 @@ Statement Compiler::statement(const Node* node) {
 Statement Compiler::sequence(std::span<Node* const> nodes) {
   std::vector<Statement> statements;
   for (const Node* node : nodes) {
-    const bool does_nothing = node->is(Kind::Declare, "var") && std::ranges::none_of(node->children, [](const Node* entry) { return (*entry)[1]; });
+    const bool does_nothing = node->is(Kind::Declare, "var") &&
+                              std::ranges::none_of(node->children, [](const Node* entry) { return (*entry)[1]; });
     if (!does_nothing) statements.push_back(statement(node));
   }
   if (statements.size() == 1) return statements[0];
@@ -44,7 +48,8 @@ Statement Compiler::declaration(const Node* node) {
   std::vector<std::pair<Variable, Expression>> entries;
   for (const Node* entry : node->children) {
     if ((*entry)[1] == nullptr && node->text == "var") continue;
-    entries.emplace_back(local((*entry)[0]->binding, entry), (*entry)[1] != nullptr ? expression((*entry)[1]) : constant({}));
+    entries.emplace_back(local((*entry)[0]->binding, entry),
+                         (*entry)[1] != nullptr ? expression((*entry)[1]) : constant({}));
   }
   return action_of([entries](Machine& machine, Frame frame) {
     for (const auto& [place, value] : entries) frame[place.slot] = value(machine, frame);
@@ -56,7 +61,9 @@ Statement Compiler::if_statement(const Node* node) {
   const Expression test = expression((*node)[0]);
   const Statement yes = statement((*node)[1]);
   if ((*node)[2] == nullptr) {
-    return action_of([test, yes](Machine& machine, Frame frame) { return is_truthy(test(machine, frame)) ? yes(machine, frame) : Flow::Next; });
+    return action_of([test, yes](Machine& machine, Frame frame) {
+      return is_truthy(test(machine, frame)) ? yes(machine, frame) : Flow::Next;
+    });
   }
   return action_of([test, yes, no = statement((*node)[2])](Machine& machine, Frame frame) {
     return (is_truthy(test(machine, frame)) ? yes : no)(machine, frame);
@@ -91,9 +98,9 @@ Statement Compiler::breakable(const Node* node) {
                                                    : loop(node, target);
   current_.targets.pop_back();
   return with_checks(node, action_of([inner, target](Machine& machine, Frame frame) {
-    const Flow flow = inner(machine, frame);
-    return flow == target.on_break ? Flow::Next : flow;
-  }));
+                       const Flow flow = inner(machine, frame);
+                       return flow == target.on_break ? Flow::Next : flow;
+                     }));
 }
 
 Statement Compiler::jump(const Node* node) {
@@ -105,7 +112,8 @@ Statement Compiler::jump(const Node* node) {
   });
   // To continue a label is to continue the loop that it names.
   for (; !breaks && target->node->is(Kind::Labeled); --target) {
-    if (target == targets.rbegin() || (*target->node)[0] != std::prev(target)->node) refuse(node, "continues a label that is no loop");
+    if (target == targets.rbegin() || (*target->node)[0] != std::prev(target)->node)
+      refuse(node, "continues a label that is no loop");
   }
   return action_of([flow = breaks ? target->on_break : target->on_continue](Machine&, Frame) { return flow; });
 }
@@ -133,10 +141,11 @@ Compiler::Variable Compiler::loop_variable(const Node* loop) {
 }
 
 Statement Compiler::for_in(const Node* node, const Target& target) {
-  return action_of([subject = expression((*node)[1]), name = loop_variable(node), body = statement((*node)[2]), target](Machine& machine, Frame frame) {
+  return action_of([subject = expression((*node)[1]), name = loop_variable(node), body = statement((*node)[2]), target](
+                       Machine& machine, Frame frame) {
     const Value object = subject(machine, frame);
     if (object.is_nullish()) return Flow::Next;
-    for (const Value key : items_of(machine, keys_of(machine.arena, object))) {
+    for (const Value& key : items_of(machine, keys_of(machine.arena, object))) {
       const bool may_be_deleted = object.is(Tag::Object) ? object.as_object().has_erased() : object.is(Tag::Array);
       if (may_be_deleted && !has_own(machine.arena, object, key)) continue;
       name(machine, frame) = key;
@@ -148,7 +157,8 @@ Statement Compiler::for_in(const Node* node, const Target& target) {
 }
 
 Statement Compiler::for_of(const Node* node, const Target& target) {
-  return action_of([source = iterable((*node)[1]), name = loop_variable(node), body = statement((*node)[2]), target](Machine& machine, Frame frame) {
+  return action_of([source = iterable((*node)[1]), name = loop_variable(node), body = statement((*node)[2]), target](
+                       Machine& machine, Frame frame) {
     Iteration iteration(source.first(machine, frame), source.second);
     for (Value item; !(item = iteration.next(machine.arena)).is(Tag::Unset); machine.tick()) {
       name(machine, frame) = item;
@@ -165,11 +175,14 @@ Statement Compiler::switch_statement(const Node* node, const Target& /*target*/)
   };
   std::vector<Case> cases;
   for (const Node* clause : std::span(node->children).subspan(1)) {
-    cases.push_back({(*clause)[0] != nullptr ? std::optional(expression((*clause)[0])) : std::nullopt, sequence(std::span(clause->children).subspan(1))});
+    cases.push_back({(*clause)[0] != nullptr ? std::optional(expression((*clause)[0])) : std::nullopt,
+                     sequence(std::span(clause->children).subspan(1))});
   }
   return action_of([subject = expression((*node)[0]), cases](Machine& machine, Frame frame) {
     const Value value = subject(machine, frame);
-    auto chosen = std::ranges::find_if(cases, [&](const Case& clause) { return clause.test && strictly_equal(value, (*clause.test)(machine, frame)); });
+    auto chosen = std::ranges::find_if(cases, [&](const Case& clause) {
+      return clause.test && strictly_equal(value, (*clause.test)(machine, frame));
+    });
     if (chosen == cases.end()) chosen = std::ranges::find_if(cases, [](const Case& clause) { return !clause.test; });
     for (; chosen != cases.end(); ++chosen) {
       if (const Flow flow = chosen->body(machine, frame); flow != Flow::Next) return flow;

@@ -57,18 +57,29 @@ class Value {
   enum Flags : std::uint8_t { Ascii = 1, Growable = 2 };
 
   Value() = default;
+  Value(const Value&) = default;
+  /// Word by word: a 16-byte load of what two 8-byte stores have just written stalls the processor.
+  Value& operator=(const Value& other) {
+    bits_ = other.bits_;
+    meta_ = other.meta_;
+    return *this;
+  }
 
   static Value of(Tag tag) { return {0, tag}; }
   static Value null() { return of(Tag::Null); }
   static Value boolean(bool truth) { return {truth ? 1U : 0U, Tag::Boolean}; }
   static Value number(auto number) { return {std::bit_cast<std::uint64_t>(static_cast<double>(number)), Tag::Number}; }
-  static Value string(std::string_view text, unsigned flags) { return {address(text.data()), Tag::String, flags, text.size()}; }
+  static Value string(std::string_view text, unsigned flags) {
+    return {address(text.data()), Tag::String, flags, text.size()};
+  }
   static Value string(std::string_view text) { return string(text, is_ascii(text) ? Ascii : 0); }
   static Value object(Object* object, Tag tag = Tag::Object) { return {address(object), tag}; }
   static Value array(Array* array) { return {address(array), Tag::Array}; }
   static Value date(double* time) { return {address(time), Tag::Date}; }
   static Value regex(Regex* regex) { return {address(regex), Tag::Regex}; }
-  static Value bson(bson::Value value) { return {address(value.data()), Tag::Bson, static_cast<unsigned>(value.type())}; }
+  static Value bson(bson::Value value) {
+    return {address(value.data()), Tag::Bson, static_cast<unsigned>(value.type())};
+  }
   /// `code` is an index into the program's functions.
   static Value function(std::size_t code, Value* environment) { return {address(environment), Tag::Function, 0, code}; }
 

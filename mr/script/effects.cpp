@@ -23,8 +23,6 @@ using js::Binding;
 using js::Kind;
 using js::Node;
 
-
-
 /// How many steps into the value there may still be an object.
 int depth_of(bson::Value value) {
   if (value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope)) return INT_MAX;
@@ -41,15 +39,17 @@ int depth_of(bson::Value value) {
 /// A regular expression with the g flag remembers where it stopped.
 bool has_stateful_regex(bson::Value value) {
   if (value.is(bson::Type::Regex)) return value.regex_options().find('g') != std::string_view::npos;
-  return value.is_container() &&
-         std::ranges::any_of(value.as_document(), [](const bson::Element& element) { return has_stateful_regex(element.value); });
+  return value.is_container() && std::ranges::any_of(value.as_document(), [](const bson::Element& element) {
+           return has_stateful_regex(element.value);
+         });
 }
 
 bool makes_new_object(const Node* node) {
   if (node->is(Kind::Call) && (*node)[0]->is(Kind::Member)) {
     return is_one_of((*node)[0]->text, {"slice", "map", "filter", "split", "concat", "keys", "entries", "from"});
   }
-  if (node->is(Kind::New)) return (*node)[0]->is(Kind::Identifier) && is_one_of((*node)[0]->text, {"Array", "Date", "Map", "Set"});
+  if (node->is(Kind::New))
+    return (*node)[0]->is(Kind::Identifier) && is_one_of((*node)[0]->text, {"Array", "Date", "Map", "Set"});
   return node->is(Kind::Array) || node->is(Kind::Object);
 }
 
@@ -84,7 +84,8 @@ class Walker {
       helpers_.pop_back();
       visit(helper);
     }
-    const bool foreign = std::ranges::any_of(changed_variables_, [this](const Binding* variable) { return !is_own(variable); });
+    const bool foreign =
+        std::ranges::any_of(changed_variables_, [this](const Binding* variable) { return !is_own(variable); });
     if (!changes_unknown_object_ && !foreign) return;
     for (const std::string& name : escaped_) change_shared(name);
   }
@@ -99,7 +100,9 @@ class Walker {
     int depth = 0;
   };
 
-  static bool is_global(const Node* node) { return node->is(Kind::Identifier) && node->binding->kind == Binding::Kind::Global; }
+  static bool is_global(const Node* node) {
+    return node->is(Kind::Identifier) && node->binding->kind == Binding::Kind::Global;
+  }
 
   /// A global that the function assigns holds whatever was put there, like a local.
   Shared shared_part(const Node* node) const {
@@ -114,13 +117,15 @@ class Walker {
     const std::string* name = property_name(*node);
     if (name != nullptr && is_one_of(*name, {"constructor", "__proto__", "callee"})) return {"", INT_MAX};
     Shared outer = shared_part((*node)[0]);
-    const bool is_number = (name != nullptr && *name == "length") || (*node)[0]->is_global("Math") || (*node)[0]->is_global("Number");
+    const bool is_number =
+        (name != nullptr && *name == "length") || (*node)[0]->is_global("Math") || (*node)[0]->is_global("Number");
     return {std::move(outer.name), is_number ? 0 : std::max(outer.depth - 1, 0)};
   }
 
   bool is_own(const Binding* variable) const {
-    const bool own_kind = variable->kind == Binding::Kind::Parameter ? variable->function == root_
-                                                                    : variable->is_lexical() || variable->kind == Binding::Kind::Var;
+    const bool own_kind = variable->kind == Binding::Kind::Parameter
+                              ? variable->function == root_
+                              : variable->is_lexical() || variable->kind == Binding::Kind::Var;
     return own_kind && !holds_unknown_.contains(variable);
   }
 
@@ -157,7 +162,8 @@ class Walker {
     assigned_.insert(target->text);
     findings_.written.insert(target->text);
     if (in_helper_) findings_.effects.helpers_scratch.insert(target->text);
-    if (is_one_of(target->text, {"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Math", "Date", "emit"})) {
+    if (is_one_of(target->text,
+                  {"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Math", "Date", "emit"})) {
       change_shared("");
     }
   }
@@ -269,11 +275,14 @@ class Walker {
     visit(callee);
     const std::string* name = callee->is_access() ? property_name(*callee) : nullptr;
     if (callee->is_access()) method_call(node, name);
-    const bool copies = is_global(callee) && !globals_.find(callee->text) && !assigned_.contains(callee->text) &&
-                        is_one_of(callee->text, {"emit", "String", "Number", "parseInt", "parseFloat", "isNaN", "tojson", "Date"});
-    const bool converts = name != nullptr && ((*callee)[0]->is_global("Math") || is_one_of(*name, {"match", "split", "search", "keys", "isArray"}));
+    const bool copies =
+        is_global(callee) && !globals_.find(callee->text) && !assigned_.contains(callee->text) &&
+        is_one_of(callee->text, {"emit", "String", "Number", "parseInt", "parseFloat", "isNaN", "tojson", "Date"});
+    const bool converts = name != nullptr && ((*callee)[0]->is_global("Math") ||
+                                              is_one_of(*name, {"match", "split", "search", "keys", "isArray"}));
     for (std::size_t i = 1; i < node->children.size(); ++i) {
-      const bool only_called = name != nullptr && (i == callback_position(*name) || (i == 1 && name->starts_with("replace")));
+      const bool only_called =
+          name != nullptr && (i == callback_position(*name) || (i == 1 && name->starts_with("replace")));
       if (only_called && i + 1 < node->children.size() && (*node)[i + 1]->is(Kind::This) && !name->starts_with("re")) {
         bound_callback_ = (*node)[i];
       }
@@ -291,12 +300,13 @@ class Walker {
     } else if (is_mutating_method(*name)) {
       change(changes_first_argument(*name) && node->children.size() > 1 ? (*node)[1] : object);
     }
-    const bool only_reads = name != nullptr && (name->starts_with("get") || name->starts_with("to") ||
-                                                is_one_of(*name, {"indexOf", "includes", "hasOwnProperty", "test", "exec", "join", "equals"}));
+    const bool only_reads =
+        name != nullptr &&
+        (name->starts_with("get") || name->starts_with("to") ||
+         is_one_of(*name, {"indexOf", "includes", "hasOwnProperty", "test", "exec", "join", "equals"}));
     if (shared.depth > 0 && !shared.name.empty() && !only_reads) escaped_.insert(shared.name);
   }
 
- 
   Globals& globals_;
   Findings& findings_;
   const Node* root_ = nullptr;
@@ -320,8 +330,10 @@ Effects analyze_effects(std::span<const js::Tree* const> functions, Globals& glo
   Findings findings;
   for (const js::Tree* tree : functions) Walker(globals, findings).walk(tree->function(), tree == functions.front());
   Effects& effects = findings.effects;
-  for (const std::string& name : findings.written) (findings.read_unassigned.contains(name) ? effects.carried : effects.scratch).insert(name);
-  if (!effects.carried.empty()) findings.note(fmt::format("it may carry {} from one call to the next", *effects.carried.begin()));
+  for (const std::string& name : findings.written)
+    (findings.read_unassigned.contains(name) ? effects.carried : effects.scratch).insert(name);
+  if (!effects.carried.empty())
+    findings.note(fmt::format("it may carry {} from one call to the next", *effects.carried.begin()));
   if (findings.sees_global_object && !(findings.written.empty() && globals.all().empty())) {
     findings.unbounded("it uses the global object as this");
   }

@@ -3,7 +3,6 @@
 #include <set>
 #include <span>
 
-
 #include "mr/script/sources.h"
 
 namespace docfold::mr {
@@ -28,7 +27,5 @@ struct Effects {
 
 /// `functions` are map, then reduce and finalize.
 Effects analyze_effects(std::span<const js::Tree* const> functions, Globals& globals);
-
-
 
 }  // namespace docfold::mr

@@ -14,18 +14,21 @@ ScriptProgram::ScriptProgram(ScriptSources sources, Globals globals, ScriptOptio
 
   std::vector<std::unique_ptr<js::Tree>> trees;
   std::vector<const js::Tree*> borrowed;
-  for (const Function& function : functions_) borrowed.push_back(trees.emplace_back(parse_job_function(function.name, function.source)).get());
+  for (const Function& function : functions_)
+    borrowed.push_back(trees.emplace_back(parse_job_function(function.name, function.source)).get());
   const js::Node& map = *trees[0]->function();
   if (map.arrow && map.uses_this) {
     fail(ErrorCode::JSInterpreterFailure,
-         "map is an arrow function, so its 'this' is not the document: write doc => emit(doc.key, ...), or use function ()");
+         "map is an arrow function, so its 'this' is not the document: write doc => emit(doc.key, ...), or use "
+         "function ()");
   }
   effects_ = analyze_effects(borrowed, globals_);
   if (!effects_.unbounded) fields_ = fields_read(map);
 
   for (std::size_t i = 0; i < functions_.size(); ++i) {
-    functions_[i].code = options_.compile ? compiler::compile(*trees[i], static_cast<compiler::Role>(i), globals_, effects_)
-                                          : compiler::Refusal{"engine is \"duktape\""};
+    functions_[i].code = options_.compile
+                             ? compiler::compile(*trees[i], static_cast<compiler::Role>(i), globals_, effects_)
+                             : compiler::Refusal{"engine is \"duktape\""};
   }
   // A job that starts again must not have been seen to start before.
   if (options_.fold && !is_sequential() && streams()) {

@@ -23,7 +23,8 @@ struct ScriptOptions {
   std::function<void(std::string_view)> print = {};
 };
 
-/// A job in JavaScript. Each function runs compiled if it can be, and on Duktape otherwise or when a compiled call bails.
+/// A job in JavaScript. Each function runs compiled if it can be, and on Duktape otherwise or when a compiled call
+/// bails.
 class ScriptProgram final : public Program {
  public:
   struct Function {

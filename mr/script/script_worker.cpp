@@ -21,13 +21,16 @@ std::string key_text(bson::Value key) { return "key " + bson::describe(key); }
 
 }  // namespace
 
-ScriptWorker::ScriptWorker(ScriptProgram& program, const storage::Resources& resources) : program_(program), interrupt_(resources.interrupt) {
+ScriptWorker::ScriptWorker(ScriptProgram& program, const storage::Resources& resources)
+    : program_(program), interrupt_(resources.interrupt) {
   const std::array all = {&map_, &reduce_, &finalize_};
   for (std::size_t i = 0; i < program.functions_.size(); ++i) {
     all[i]->function = &program.functions_[i];
-    if (const compiler::Program* compiled = program.functions_[i].compiled()) all[i]->machine.emplace(*compiled, interrupt_);
+    if (const compiler::Program* compiled = program.functions_[i].compiled())
+      all[i]->machine.emplace(*compiled, interrupt_);
   }
-  if (program.combining() != Combining::None) folder_.emplace(*reduce_.function->compiled(), program.combining(), resources.threads, interrupt_);
+  if (program.combining() != Combining::None)
+    folder_.emplace(*reduce_.function->compiled(), program.combining(), resources.threads, interrupt_);
 }
 
 js::Heap& ScriptWorker::heap() {
@@ -61,41 +64,62 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
 }
 
 void ScriptWorker::map(bson::View document, GroupTable& table) {
-  if (try_compiled(map_, [document](Machine& machine) { machine.call_map(document); })) {
-    for (const Machine::Emit& emit : map_.machine->emits) take(emit, table);
-  } else {
-    emitted_.clear();
-    try {
-      js::Heap& on_duktape = heap();
-      on_duktape.map(map_.on_heap, document, program_.fields_, emitted_);
-    } catch (const Error&) {
-      fail_in_function("map", fmt::format("{{_id: {}}}", bson::describe(document["_id"])));
-    }
-    for (const char* at = emitted_.data(); at != emitted_.view().end();) {
-      const bson::Value key = bson::take_tagged(at);
-      const bson::Value value = bson::take_tagged(at);
-      take({Value::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key), Value::bson(value), true}, table);
-    }
-    
-  }
+  const bool compiled = try_compiled(map_, [document](Machine& machine) { machine.call_map(document); });
+  if (!compiled) map_on_duktape(document);
+  take_all(compiled ? map_.machine->emits : emits_, table);
   unpacked_.reset();
   if (folder_) folder_->reset();
 }
 
-void ScriptWorker::take(const Machine::Emit& emit, GroupTable& table) {
-  key_.clear();
-  if (emit.key.is(Tag::String)) {
-    bson::append_key(key_, emit.key.as_string());
-  } else {
-    emit.key.is(Tag::Number) ? bson::append_key(key_, emit.key.as_number()) : bson::append_key(key_, emit.key.as_bson());
+void ScriptWorker::map_on_duktape(bson::View document) {
+  emitted_.clear();
+  emits_.clear();
+  try {
+    js::Heap& on_duktape = heap();
+    on_duktape.map(map_.on_heap, document, program_.fields_, emitted_);
+  } catch (const Error&) {
+    fail_in_function("map", fmt::format("{{_id: {}}}", bson::describe(document["_id"])));
   }
+  for (const char* at = emitted_.data(); at != emitted_.view().end();) {
+    const bson::Value key = bson::take_tagged(at);
+    emits_.push_back({Value::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key),
+                      Value::bson(bson::take_tagged(at)), true});
+  }
+}
+
+// In stages, so that the cache misses for a document's keys overlap.
+void ScriptWorker::take_all(std::span<Machine::Emit> emits, GroupTable& table) {
+  keys_.clear();
+  for (Machine::Emit& emit : emits) {
+    if (emit.key.is(Tag::String)) {
+      bson::append_key(keys_, emit.key.as_string());
+    } else {
+      emit.key.is(Tag::Number) ? bson::append_key(keys_, emit.key.as_number())
+                               : bson::append_key(keys_, emit.key.as_bson());
+    }
+    emit.key_end = keys_.size();
+  }
+  const auto each_key = [&](const auto& visit) {
+    for (std::size_t begin = 0; Machine::Emit & emit : emits) {
+      visit(emit, std::string_view(keys_.data() + begin, emit.key_end - begin));
+      begin = emit.key_end;
+    }
+  };
+  each_key([&](Machine::Emit& emit, std::string_view key) { emit.key_hash = table.keys().hash(key); });
+  for (const Machine::Emit& emit : emits) table.keys().prefetch_key(emit.key_hash);
+  each_key([&](const Machine::Emit& emit, std::string_view key) { take(emit, key, table); });
+}
+
+void ScriptWorker::take(const Machine::Emit& emit, std::string_view encoded_key, GroupTable& table) {
   // Emitting has made sure that both can be written.
-  GroupTable::Group* group = table.count_emit(key_.view(), [&](Buffer& key_form, Buffer& first_value) {
+  GroupTable::Group* group = table.count_emit(encoded_key, emit.key_hash, [&](Buffer& key_form, Buffer& first_value) {
     compiler::append_tagged(unpacked_, emit.key, key_form);
     compiler::append_tagged(unpacked_, emit.value, first_value);
   });
   if (group == nullptr) return;
-  if (folder_) return folder_->fold(table, *group, emit.copied ? compiler::from_bson(folder_->arena(), emit.value.as_bson()) : emit.value);
+  if (folder_)
+    return folder_->fold(table, *group,
+                         emit.copied ? compiler::from_bson(folder_->arena(), emit.value.as_bson()) : emit.value);
   bytes_.clear();
   bytes_.push(value_slot);
   compiler::append_tagged(unpacked_, emit.value, bytes_);

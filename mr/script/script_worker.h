@@ -28,7 +28,9 @@ class ScriptWorker final : public Worker {
   /// Whether `call(machine)` ran to its end.
   static bool try_compiled(Tiers& tiers, const auto& call);
   js::Heap& heap();
-  void take(const compiler::Machine::Emit& emit, GroupTable& table);
+  void map_on_duktape(bson::View document);
+  void take_all(std::span<compiler::Machine::Emit> emits, GroupTable& table);
+  void take(const compiler::Machine::Emit& emit, std::string_view encoded_key, GroupTable& table);
 
   ScriptProgram& program_;
   Interrupt interrupt_;
@@ -40,7 +42,8 @@ class ScriptWorker final : public Worker {
   /// For the parts of an emitted value that are unpacked only to be written.
   Arena unpacked_;
   Buffer emitted_;
-  Buffer key_;
+  std::vector<compiler::Machine::Emit> emits_;
+  Buffer keys_;
   Buffer bytes_;
 };
 

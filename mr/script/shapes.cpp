@@ -16,10 +16,13 @@ bool collect_fields(const Node* node, const Node& map, const Node* this_owner, s
     return false;
   }
   if (node->is(Kind::Function)) return collect_fields((*node)[1], map, node->arrow ? this_owner : node, fields);
-  const auto is_field = [&](const Node* access) { return access->is_access() && is_document(*(*access)[0], map, this_owner); };
+  const auto is_field = [&](const Node* access) {
+    return access->is_access() && is_document(*(*access)[0], map, this_owner);
+  };
   if ((node->is(Kind::Call) || node->is(Kind::Unary, "delete")) && is_field((*node)[0])) return false;
   if (!is_field(node)) {
-    return std::ranges::all_of(node->children, [&](const Node* child) { return collect_fields(child, map, this_owner, fields); });
+    return std::ranges::all_of(node->children,
+                               [&](const Node* child) { return collect_fields(child, map, this_owner, fields); });
   }
   const std::string* name = property_name(*node);
   if (name == nullptr || is_inherited_name(*name)) return false;
@@ -38,7 +41,9 @@ const std::string* property_name(const Node& access) {
   return access.is(Kind::Index) && access[1]->is(Kind::String) ? &access[1]->text : nullptr;
 }
 
-bool is_method_call(const Node& node, std::string_view name) { return node.is(Kind::Call) && node[0]->is(Kind::Member, name); }
+bool is_method_call(const Node& node, std::string_view name) {
+  return node.is(Kind::Call) && node[0]->is(Kind::Member, name);
+}
 
 std::string global_path(const Node& node) {
   if (!node.is(Kind::Member)) return node.is_global(node.text) ? node.text : "";
@@ -59,20 +64,23 @@ bool changes_first_argument(std::string_view name) {
 
 bool is_mutating_method(std::string_view name) {
   return name.starts_with("set") || name.starts_with("__define") || changes_first_argument(name) ||
-         is_one_of(name, {"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "add", "delete", "clear"});
+         is_one_of(name,
+                   {"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "add", "delete", "clear"});
 }
 
 std::size_t callback_position(std::string_view name) {
   if (is_one_of(name, {"replace", "replaceAll", "from"})) return 2;
-  return is_one_of(name, {"forEach", "map", "filter", "reduce", "reduceRight", "some", "every", "find", "findIndex", "findLast",
-                          "findLastIndex", "flatMap", "sort"}) ? 1 : 0;
+  return is_one_of(name, {"forEach", "map", "filter", "reduce", "reduceRight", "some", "every", "find", "findIndex",
+                          "findLast", "findLastIndex", "flatMap", "sort"})
+             ? 1
+             : 0;
 }
 
 bool is_inherited_name(std::string_view name) {
-  return name.size() >= 5 &&
-         is_one_of(name, {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty", "isPrototypeOf",
-                          "propertyIsEnumerable", "__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__",
-                          "__lookupSetter__", "tojson", "getCollection", "getRef", "getId", "getDb"});
+  return name.size() >= 5 && is_one_of(name, {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty",
+                                              "isPrototypeOf", "propertyIsEnumerable", "__proto__", "__defineGetter__",
+                                              "__defineSetter__", "__lookupGetter__", "__lookupSetter__", "tojson",
+                                              "getCollection", "getRef", "getId", "getDb"});
 }
 
 bool may_mutate(const Node& code) {
@@ -86,7 +94,8 @@ bool may_mutate(const Node& code) {
 bool has_only_callbacks(const Node* code) {
   if (code == nullptr) return true;
   if (code->is(Kind::Function)) return false;
-  const std::size_t position = code->is(Kind::Call) && (*code)[0]->is(Kind::Member) ? callback_position((*code)[0]->text) : 0;
+  const std::size_t position =
+      code->is(Kind::Call) && (*code)[0]->is(Kind::Member) ? callback_position((*code)[0]->text) : 0;
   for (std::size_t i = 0; i < code->children.size(); ++i) {
     const Node* child = (*code)[i];
     const bool is_callback = i > 0 && i == position && child->is(Kind::Function) && child->text.empty();

@@ -16,7 +16,8 @@ class WhereTest {
   WhereTest(std::string_view source, Globals globals, js::HeapOptions options) : heap_(std::move(options)) {
     const std::unique_ptr<js::Tree> tree = parse_job_function("$where", source);
     const std::array<const js::Tree*, 1> functions = {tree.get()};
-    for (const std::string& name : analyze_effects(functions, globals).reached) heap_.set_global(name, globals.find(name));
+    for (const std::string& name : analyze_effects(functions, globals).reached)
+      heap_.set_global(name, globals.find(name));
     function_ = heap_.compile(std::string(source), "$where");
   }
 
@@ -37,7 +38,8 @@ class WhereTest {
 
 }  // namespace
 
-query::DocumentTest compile_where(std::string_view source, const storage::Reader& reader, std::string_view database, js::HeapOptions options) {
+query::DocumentTest compile_where(std::string_view source, const storage::Reader& reader, std::string_view database,
+                                  js::HeapOptions options) {
   const auto test = std::make_shared<WhereTest>(source, Globals(reader, database, {}), std::move(options));
   return [test](bson::View document) { return test->passes(document); };
 }

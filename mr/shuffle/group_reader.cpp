@@ -10,7 +10,9 @@ constexpr std::size_t first_block_size = 256 << 10;
 
 }  // namespace
 
-GroupReader::GroupReader(const storage::RunSet& runs, bson::KeyRange range) : runs_(runs), range_(std::move(range)) { open(); }
+GroupReader::GroupReader(const storage::RunSet& runs, bson::KeyRange range) : runs_(runs), range_(std::move(range)) {
+  open();
+}
 
 void GroupReader::open() {
   records_ = runs_.open(range_);
@@ -56,7 +58,8 @@ void GroupReader::load_key() {
   }
   next_head_ = 0;
   joined_.clear();
-  for (std::string_view piece; joined_.size() < first_block_size && !(piece = next_piece()).empty();) joined_.append(piece);
+  for (std::string_view piece; joined_.size() < first_block_size && !(piece = next_piece()).empty();)
+    joined_.append(piece);
   first_block_ = joined_.view();
 }
 

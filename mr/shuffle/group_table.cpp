@@ -98,7 +98,7 @@ void GroupTable::collect(bson::Value key, bson::Value value) {
   if (key.is_nullish()) key = bson::Value(bson::Type::Null);
   key_.clear();
   bson::append_key(key_, key);
-  Group* group = count_emit(key_.view(), [&](Buffer& key_form, Buffer& first_value) {
+  Group* group = count_emit(key_.view(), groups_.hash(key_.view()), [&](Buffer& key_form, Buffer& first_value) {
     bson::append_tagged(key_form, key);
     bson::append_tagged(first_value, value);
   });
@@ -109,7 +109,8 @@ void GroupTable::collect(bson::Value key, bson::Value value) {
   append(*group, scratch_.view());
 }
 
-void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key, FunctionRef<void(Buffer&, Buffer&)> write_head) {
+void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key,
+                           FunctionRef<void(Buffer&, Buffer&)> write_head) {
   head_.clear();
   head_.append_varint(1);
   scratch_.clear();
@@ -120,7 +121,8 @@ void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key, F
   scratch_.append_sized(encoded_key);
   scratch_.append_sized(head_.view());
 
-  auto* accumulators = reinterpret_cast<double*>(memory_.allocate(accumulators_ * sizeof(double) + sizeof(Group) + scratch_.size()));
+  auto* accumulators =
+      reinterpret_cast<double*>(memory_.allocate(accumulators_ * sizeof(double) + sizeof(Group) + scratch_.size()));
   auto* group = new (std::fill_n(accumulators, accumulators_, NAN)) Group{1, nullptr, split_, 0};
   slot.sized_key = reinterpret_cast<char*>(group + 1);
   copy_bytes(slot.sized_key, scratch_.view());
@@ -141,12 +143,14 @@ void GroupTable::add_chunk(Group& group, std::size_t at_least) {
   Chunk* last = group.last_chunk;
   const std::size_t padding = last != nullptr ? -last->size % alignof(Chunk) : 0;
   char* memory = nullptr;
-  if (last != nullptr && group.room >= padding + sizeof(Chunk) + at_least) {  // a new split carries on in the same memory
+  if (last != nullptr &&
+      group.room >= padding + sizeof(Chunk) + at_least) {  // a new split carries on in the same memory
     memory = last->bytes() + last->size + padding;
     group.room -= static_cast<std::uint32_t>(padding + sizeof(Chunk));
   } else {
     // Room for about as many entries as the group has had, so that chunks double.
-    group.room = static_cast<std::uint32_t>(std::max(at_least, std::clamp(at_least * (group.count - 1), smallest_chunk, largest_chunk)));
+    group.room = static_cast<std::uint32_t>(
+        std::max(at_least, std::clamp(at_least * (group.count - 1), smallest_chunk, largest_chunk)));
     memory = memory_.allocate(sizeof(Chunk) + group.room);
   }
   auto* chunk = new (memory) Chunk{nullptr, split_, 0};
@@ -159,7 +163,7 @@ char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
   key_.append_number(reinterpret_cast<std::uintptr_t>(&group));
   key_.push(slot);
   key_.append(name);
-  KeyTable::Slot& found = notes_.find(key_.view());
+  KeyTable::Slot& found = notes_.find(key_.view(), notes_.hash(key_.view()));
   if (found.sized_key == nullptr) {
     scratch_.clear();
     scratch_.append_number<char*>(nullptr);
@@ -172,7 +176,8 @@ char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
 storage::RunPointer GroupTable::take_run() {
   groups_ = {};
   notes_ = {};
-  return std::make_unique<TableRun>(std::exchange(memory_, Arena()), std::exchange(index_, {}), accumulators_, runs_.size());
+  return std::make_unique<TableRun>(std::exchange(memory_, Arena()), std::exchange(index_, {}), accumulators_,
+                                    runs_.size());
 }
 
 void GroupTable::spill() {

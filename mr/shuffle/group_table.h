@@ -10,8 +10,6 @@
 // mapped by one worker, so merging by that order gives back the order of the input.
 #pragma once
 
-
-
 #include "lib/base/function_ref.h"
 #include "mr/shuffle/key_table.h"
 #include "mr/shuffle/log.h"
@@ -45,11 +43,15 @@ class GroupTable {
   /// Splits must come in rising order.
   void start_split(std::size_t number) { split_ = static_cast<std::uint32_t>(number); }
 
+  /// For `hash` and `prefetch_key`.
+  const KeyTable& keys() const { return groups_; }
+
   /// Counts one emit, and returns the key's group. A new key has none yet: `write_head` is then asked for its tagged
   /// form and its tagged first value, and the result is null.
-  Group* count_emit(std::string_view encoded_key, FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
+  Group* count_emit(std::string_view encoded_key, std::uint64_t hash,
+                    FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
     ++emits_;
-    KeyTable::Slot& slot = groups_.find(encoded_key);
+    KeyTable::Slot& slot = groups_.find(encoded_key, hash);
     if (slot.sized_key == nullptr) return add_group(slot, encoded_key, write_head), nullptr;
     Group* group = reinterpret_cast<Group*>(slot.sized_key) - 1;
     ++group->count;
@@ -67,7 +69,9 @@ class GroupTable {
 
   /// Call it between documents.
   void spill_if_full() {
-    if (memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >= memory_limit_) spill();
+    if (memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >=
+        memory_limit_)
+      spill();
   }
 
   std::uint64_t emits() const { return emits_; }

@@ -6,27 +6,19 @@
 
 namespace docfold::mr {
 
-KeyTable::Slot& KeyTable::find(std::string_view key) {
-  if (room_ == 0) [[unlikely]] {
-    grow();
-  }
+std::uint64_t KeyTable::hash(std::string_view key) const {
   const std::uint64_t hash = hash_bytes(key);
-  const std::size_t mask = slots_.size() - 1;
-  for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-    Slot& slot = slots_[at];
-    if (slot.sized_key == nullptr) {
-      slot.hash = hash;
-      --room_;
-      return slot;
-    }
-    if (const char* stored = slot.sized_key; slot.hash == hash && same_bytes(take_sized(stored), key)) return slot;
-  }
+  if (!slots_.empty()) __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+  return hash;
 }
 
 void KeyTable::grow() {
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(std::max<std::size_t>(16, 2 * slots_.size())));
+  const std::size_t count = std::max<std::size_t>(16, 2 * slots_.size());
+  const Pages old_memory = std::exchange(memory_, allocate_pages(count * sizeof(Slot)));
+  const std::span<Slot> old = std::exchange(slots_, {reinterpret_cast<Slot*>(memory_.get()), count});
+  std::uninitialized_fill(slots_.begin(), slots_.end(), Slot());
   const std::size_t mask = slots_.size() - 1;
-  room_ = (slots_.size() - old.size()) / 8 * 5;
+  room_ = (slots_.size() - old.size()) / 2;
   for (const Slot& slot : old) {
     if (slot.sized_key == nullptr) continue;
     std::size_t at = slot.hash & mask;

@@ -82,13 +82,16 @@ void KeyIndex::sort() {
 }
 
 std::span<const Entry> KeyIndex::within(const bson::KeyRange& range) const {
-  const auto first_from = [this](std::string_view key) { return std::ranges::lower_bound(entries_, key, {}, &Entry::key); };
+  const auto first_from = [this](std::string_view key) {
+    return std::ranges::lower_bound(entries_, key, {}, &Entry::key);
+  };
   return {first_from(range.begin), range.end.empty() ? entries_.end() : first_from(range.end)};
 }
 
 void KeyIndex::sample(std::uint64_t total_bytes, std::vector<Run::Sample>& samples) const {
   const std::size_t count = std::min(entries_.size(), samples_per_run);
-  for (std::size_t i = 0; i < count; ++i) samples.push_back({entries_[i * entries_.size() / count].key(), total_bytes / count});
+  for (std::size_t i = 0; i < count; ++i)
+    samples.push_back({entries_[i * entries_.size() / count].key(), total_bytes / count});
 }
 
 }  // namespace docfold::storage

@@ -104,7 +104,9 @@ std::vector<RunPointer> Sorter::finish() {
   return std::exchange(runs_, {});
 }
 
-RunPointer Sorter::take_run() { return std::make_unique<MemoryRun>(std::exchange(records_, Arena()), std::exchange(index_, {})); }
+RunPointer Sorter::take_run() {
+  return std::make_unique<MemoryRun>(std::exchange(records_, Arena()), std::exchange(index_, {}));
+}
 
 RunSet::RunSet(std::vector<std::vector<RunPointer>> runs, SpillFile& spill, const Resources& resources) {
   for (std::vector<RunPointer>& of_worker : runs) std::ranges::move(of_worker, std::back_inserter(runs_));

@@ -2,7 +2,8 @@
 //
 // 1. Each worker fills a Sorter of its own, or any other kind of Run. At its memory limit a Sorter sorts what it holds
 //    and writes it to the SpillFile as a run.
-// 2. The workers' runs go into one RunSet. If there are too many to read at once, it merges neighbours into longer runs.
+// 2. The workers' runs go into one RunSet. If there are too many to read at once, it merges neighbours into longer
+// runs.
 // 3. `partition` cuts the keys into ranges of about equal size, and each thread merges one range at a time with `open`.
 //
 // Records come out by key, then by order, then as they were added.

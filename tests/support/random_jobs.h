@@ -2,7 +2,8 @@
 
 #include "tests/support/grammar.h"
 
-/// Generated jobs, and documents with odd values in them. Extend the rules with each construct that the compiler learns.
+/// Generated jobs, and documents with odd values in them. Extend the rules with each construct that the compiler
+/// learns.
 namespace docfold::testing {
 
 /// `%D` is a document's fields as JSON: n and m are mostly numbers, s and t strings, a an array, o an object, d a date.

@@ -35,7 +35,9 @@ bson::Document json(std::string_view text) {
   return bson::from_json(strict);
 }
 
-bson::OwnedValue json_value(std::string_view text) { return bson::OwnedValue(json(fmt::format("{{'v': {}}}", text))["v"]); }
+bson::OwnedValue json_value(std::string_view text) {
+  return bson::OwnedValue(json(fmt::format("{{'v': {}}}", text))["v"]);
+}
 
 std::string show(bson::Value value) { return bson::to_json(value, bson::JsonStyle::Shell); }
 std::string show(bson::View document) { return show(document.value()); }
@@ -58,7 +60,7 @@ bool contains(std::string_view text, std::string_view part) {
 void require_same_text(std::string_view actual, std::string_view expected) {
   const auto same = static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
   const std::size_t from = same - std::min<std::size_t>(same, 100);
-  
+
   REQUIRE(std::string(actual.substr(from, 200)) == std::string(expected.substr(from, 200)));
 }
 
@@ -70,16 +72,18 @@ bson::Document TestStore::try_run(bson::View command) {
 
 bson::Document TestStore::run(bson::View command) {
   bson::Document reply = try_run(command);
-  const bson::View failure = reply["writeErrors"] ? reply["writeErrors"].as_document()["0"].as_document() : reply.view();
-  if (failure["code"]) throw Error(static_cast<ErrorCode>(failure["code"].as_integer()), std::string(failure["errmsg"].as_string()));
+  const bson::View failure =
+      reply["writeErrors"] ? reply["writeErrors"].as_document()["0"].as_document() : reply.view();
+  if (failure["code"])
+    throw Error(static_cast<ErrorCode>(failure["code"].as_integer()), std::string(failure["errmsg"].as_string()));
   return reply;
 }
 
 void TestStore::insert(std::string_view collection, const std::vector<bson::Document>& documents) {
   run(bson::make_document([&](bson::Builder& command) {
     command.add("insert", collection).add("documents", bson::array([&](bson::Builder& list) {
-      for (const bson::Document& document : documents) list.push(document.view());
-    }));
+                                            for (const bson::Document& document : documents) list.push(document.view());
+                                          }));
   }));
 }
 
@@ -91,7 +95,8 @@ std::vector<bson::Document> TestStore::fetch(bson::View command) {
   std::vector<bson::Document> documents;
   for (bson::Document reply = run(command);;) {
     const bson::View cursor = reply["cursor"].as_document();
-    for (const bson::Element& item : cursor.front().value.as_document()) documents.emplace_back(item.value.as_document());
+    for (const bson::Element& item : cursor.front().value.as_document())
+      documents.emplace_back(item.value.as_document());
     if (cursor["id"].as_integer() == 0) return documents;
     reply = run(fmt::format("{{'getMore': {}}}", cursor["id"].as_integer()));
   }
@@ -103,10 +108,13 @@ std::string TestStore::list(std::string_view command) {
   return text;
 }
 
-std::string TestStore::contents(std::string_view collection) { return list(fmt::format("{{'find': '{}'}}", collection)); }
+std::string TestStore::contents(std::string_view collection) {
+  return list(fmt::format("{{'find': '{}'}}", collection));
+}
 
 bson::Document job(std::string_view map, std::string_view reduce, std::string_view options) {
-  const bson::Document command = bson::make_document([&](bson::Builder& out) { out.add("mapReduce", "input").add("map", map).add("reduce", reduce); });
+  const bson::Document command = bson::make_document(
+      [&](bson::Builder& out) { out.add("mapReduce", "input").add("map", map).add("reduce", reduce); });
   return with(with(command, json("{'out': {'inline': 1}, 'verbose': true}")), json(options));
 }
 
@@ -115,7 +123,8 @@ std::vector<bson::Document> job_variants() {
   for (const char* engine : {"auto", "duktape"}) {
     for (const int threads : {1, 4}) {
       for (const double megabytes : {256.0, 0.002}) {
-        variants.push_back(json(fmt::format("{{'engine': '{}', 'threads': {}, 'memoryLimitMB': {}}}", engine, threads, megabytes)));
+        variants.push_back(
+            json(fmt::format("{{'engine': '{}', 'threads': {}, 'memoryLimitMB': {}}}", engine, threads, megabytes)));
       }
     }
   }

@@ -33,7 +33,8 @@ duk_ret_t call_member(duk_context* context) {
   duk_pop(context);
   if (wrapper_type(self.type()) != member.owner) {
     if (member.is_getter) return 0;
-    fail(ErrorCode::BadValue, "{} was called on something that is not of type {}", member.name, type_name(member.owner));
+    fail(ErrorCode::BadValue, "{} was called on something that is not of type {}", member.name,
+         type_name(member.owner));
   }
   Buffer bytes;
   push_value(Engine::of(context), call_on_bson(context, self, member.call, bytes));
@@ -68,7 +69,8 @@ duk_ret_t emit(duk_context* context) {
 
 duk_ret_t print(duk_context* context) {
   std::string line;
-  for (duk_idx_t index = 0; index < duk_get_top(context); ++index) line += (index > 0 ? " " : "") + text_at(context, index);
+  for (duk_idx_t index = 0; index < duk_get_top(context); ++index)
+    line += (index > 0 ? " " : "") + text_at(context, index);
   if (const auto& sink = Engine::of(context).options.print) sink(line);
   return 0;
 }

@@ -11,7 +11,8 @@
 #include "lib/js/standard/number.h"
 
 static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_small_uint_t flags);
-static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits, duk_small_uint_t flags);
+static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits,
+                              duk_small_uint_t flags);
 static duk_ret_t our_parse_date(duk_context* context, const char* text);
 static double our_make_time(const double* parts, duk_small_uint_t flags);
 
@@ -62,11 +63,12 @@ static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_sm
   duk_push_number(context, number);
 }
 
-static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits, duk_small_uint_t flags) {
+static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits,
+                              duk_small_uint_t flags) {
   if (radix != 10) return their_format_number(context, radix, digits, flags);
   const double number = duk_require_number(context, -1);
   const bool fixed = (flags & DUK_N2S_FLAG_FIXED_FORMAT) != 0;
-  const std::string text = (flags & DUK_N2S_FLAG_FORCE_EXP) != 0         ? js::to_exponential(number, fixed ? digits - 1 : -1)
+  const std::string text = (flags & DUK_N2S_FLAG_FORCE_EXP) != 0 ? js::to_exponential(number, fixed ? digits - 1 : -1)
                            : (flags & DUK_N2S_FLAG_FRACTION_DIGITS) != 0 ? js::to_fixed(number, digits)
                            : fixed                                       ? js::to_precision(number, digits)
                                                                          : js::number_to_string(number);
@@ -85,7 +87,8 @@ static duk_ret_t(duk_bi_date_constructor)(duk_context* context) {
     duk_push_string(context, js::format_date(duk_get_now(context), js::DateFormat::Full).c_str());
     return 1;
   }
-  if (duk_get_top(context) == 1 && duk_is_object(context, 0) && js::class_of(context, 0) == js::ObjectClass::Date) duk_to_number(context, 0);
+  if (duk_get_top(context) == 1 && duk_is_object(context, 0) && js::class_of(context, 0) == js::ObjectClass::Date)
+    duk_to_number(context, 0);
   return their_date_constructor(context);
 }
 
@@ -146,8 +149,8 @@ std::optional<char32_t> change_case(char32_t code_point, LetterCase wanted) {
   constexpr char32_t capital_sigma = 0x3A3;
   if (code_point > 0xFFFF) return code_point;
   if (code_point == capital_sigma && wanted == LetterCase::Lower) return std::nullopt;
-  const duk_codepoint_t changed =
-      duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point), -1, -1, wanted == LetterCase::Upper);
+  const duk_codepoint_t changed = duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point),
+                                                             -1, -1, wanted == LetterCase::Upper);
   return changed < 0 ? std::nullopt : std::optional<char32_t>(changed);
 }
 

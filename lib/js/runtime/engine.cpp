@@ -80,7 +80,8 @@ void Engine::protect(FunctionRef<void()> body) {
   options.interrupt.check();
   const std::string_view message = error->what();
   if (refused_memory_ && (message.ends_with("alloc failed") || message.starts_with("DoubleError"))) {
-    fail(ErrorCode::ExceededMemoryLimit, "JavaScript used more than its memory limit of {} MiB", options.memory_limit >> 20);
+    fail(ErrorCode::ExceededMemoryLimit, "JavaScript used more than its memory limit of {} MiB",
+         options.memory_limit >> 20);
   }
   throw *std::move(error);
 }

@@ -127,6 +127,8 @@ void define_native(duk_context* context, std::string_view name, duk_idx_t argume
   define_hidden(context, name);
 }
 
-inline std::size_t current_variant(duk_context* context) { return static_cast<std::size_t>(duk_get_current_magic(context)); }
+inline std::size_t current_variant(duk_context* context) {
+  return static_cast<std::size_t>(duk_get_current_magic(context));
+}
 
 }  // namespace docfold::js

@@ -84,7 +84,8 @@ duk_uint_t count_property(duk_context* context, const char* name) {
 }
 
 duk_ret_t on_error_created(duk_context* context) {
-  const std::vector<Place> places = duk_is_error(context, 0) != 0 ? call_stack(Engine::of(context)) : std::vector<Place>();
+  const std::vector<Place> places =
+      duk_is_error(context, 0) != 0 ? call_stack(Engine::of(context)) : std::vector<Place>();
   if (places.empty()) return 1;
   const std::string message = reword(text_property(context, "message"), places.front());
   push_text(context, message);
@@ -127,7 +128,8 @@ void push_error(duk_context* context, const Error& error) {
     duk_put_prop_string(context, -2, key);
   }
   const auto* from_script = dynamic_cast<const ScriptError*>(&error);
-  if (from_script != nullptr && from_script->location()) annotate(context, from_script->script(), *from_script->location());
+  if (from_script != nullptr && from_script->location())
+    annotate(context, from_script->script(), *from_script->location());
 }
 
 ScriptError to_script_error(Engine& engine) {

@@ -49,7 +49,8 @@ class Converter {
       case DUK_TYPE_UNDEFINED: return Type::Undefined;
       case DUK_TYPE_OBJECT: return object();
       case DUK_TYPE_STRING:
-        if (std::string scratch; duk_is_symbol(context_, -1) == 0) return bson::write(out_, as_utf8(raw_text(context_, -1), scratch));
+        if (std::string scratch; duk_is_symbol(context_, -1) == 0)
+          return bson::write(out_, as_utf8(raw_text(context_, -1), scratch));
         [[fallthrough]];
       default: fail(ErrorCode::BadValue, "a symbol or a raw buffer cannot be stored");
     }
@@ -63,10 +64,12 @@ class Converter {
     }
     const double time = kind == ObjectClass::Date ? duk_to_number(context_, (duk_dup_top(context_), -1)) : NAN;
     if (kind == ObjectClass::Date) duk_pop(context_);
-    if (const bson::Value wrapped = wrapped_value(context_, -1); wrapped && std::isnan(time)) return bson::write(out_, wrapped);
+    if (const bson::Value wrapped = wrapped_value(context_, -1); wrapped && std::isnan(time))
+      return bson::write(out_, wrapped);
     switch (kind) {
       case ObjectClass::Date: return bson::write(out_, bson::Date{stored_millis(time)});
-      case ObjectClass::RegExp: return bson::write(out_, bson::RegularExpression{property("source"), property("flags")});
+      case ObjectClass::RegExp:
+        return bson::write(out_, bson::RegularExpression{property("source"), property("flags")});
       case ObjectClass::Function: return function();
       default: return nested([this](bson::Builder& fields) { fill_enumerated(fields); }), Type::Document;
     }
@@ -74,7 +77,8 @@ class Converter {
 
   Type function() const {
     const std::optional<std::string_view> source = source_of(engine_, -1);
-    if (!source) fail(ErrorCode::BadValue, "a builtin, bound or eval'd function has no source text to store or to run in a job");
+    if (!source)
+      fail(ErrorCode::BadValue, "a builtin, bound or eval'd function has no source text to store or to run in a job");
     return bson::write(out_, bson::Code{*source});
   }
 
@@ -87,7 +91,8 @@ class Converter {
 
   void nested(const auto& fill) const {
     if (++depth_ > max_depth) {
-      fail(ErrorCode::Overflow, "a value contains itself, or is nested deeper than the limit of {} levels", bson::max_depth);
+      fail(ErrorCode::Overflow, "a value contains itself, or is nested deeper than the limit of {} levels",
+           bson::max_depth);
     }
     duk_require_stack(context_, 8);
     bson::write(out_, bson::document(fill));

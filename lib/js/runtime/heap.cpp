@@ -82,7 +82,8 @@ void Heap::run(std::string source, const std::string& name, std::string_view sho
 
 void Heap::run_library(std::string_view source) {
   engine_->protect([&] {
-    run_cached(engine_->context(), source, [](std::string_view text) { return lower(*parse_script(std::string(text))).code; });
+    run_cached(engine_->context(), source,
+               [](std::string_view text) { return lower(*parse_script(std::string(text))).code; });
   });
 }
 

@@ -98,10 +98,12 @@ void install_repairs(Engine& engine) {
                                                                       {"toTimeString", DateFormat::TimeOnly},
                                                                       {"toUTCString", DateFormat::Utc},
                                                                       {"toGMTString", DateFormat::Utc}};
-  for (const auto& [name, format] : date_formats) define_native<date_text>(context, name, 0, static_cast<std::size_t>(format));
+  for (const auto& [name, format] : date_formats)
+    define_native<date_text>(context, name, 0, static_cast<std::size_t>(format));
 
   duk_get_global_literal(context, "Math");
-  for (std::size_t i = 0; i < math_functions().size(); ++i) define_native<math>(context, math_functions()[i].name, 1, i);
+  for (std::size_t i = 0; i < math_functions().size(); ++i)
+    define_native<math>(context, math_functions()[i].name, 1, i);
 
   push_prototype(context, "Function");
   define_native<function_text>(context, "toString", 0);

@@ -95,7 +95,8 @@ void push_value(Engine& engine, bson::Value value, const std::string* script_nam
     case Type::MaxKey: duk_push_heapptr(context, engine.prototypes[static_cast<std::size_t>(value.type())]); return;
     case Type::Code:
     case Type::CodeWithScope:
-      if (script_name != nullptr) return engine.push_evaluated(parse_function, std::string(value.as_string()), *script_name);
+      if (script_name != nullptr)
+        return engine.push_evaluated(parse_function, std::string(value.as_string()), *script_name);
       [[fallthrough]];
     default: return push_wrapper(engine, value);
   }

@@ -53,12 +53,13 @@ std::uint64_t bounded(std::string_view function, Value given, std::int64_t most)
 
 Type object_id(Arguments in, Buffer& out) {
   if (in[0].is_nullish()) return write(out, bson::new_object_id());
-  out.append(in[0].is(Type::ObjectId) ? std::string(in[0].payload()) : hex_bytes("ObjectId", in[0], bson::object_id_size));
+  out.append(in[0].is(Type::ObjectId) ? std::string(in[0].payload())
+                                      : hex_bytes("ObjectId", in[0], bson::object_id_size));
   return Type::ObjectId;
 }
 
 Type number_long(Arguments in, Buffer& out) {
-  const std::optional<std::int64_t> number = !in[0]                 ? 0
+  const std::optional<std::int64_t> number = !in[0]                   ? 0
                                              : in[0].is(Type::String) ? parse_integer(in[0].as_string())
                                                                       : in[0].exact_integer();
   if (!number) reject("NumberLong", in[0], "a whole number that fits in 64 bits");
@@ -69,7 +70,7 @@ Type number_int(Arguments in, Buffer& out) {
   const Value given = in[0];
   return write(out, to_int32(given.is(Type::String) ? string_to_number(given.as_string())
                              : given.is_number()    ? given.to_double()
-                                                    : static_cast<double>(given.is(Type::Boolean) && given.as_boolean())));
+                                                 : static_cast<double>(given.is(Type::Boolean) && given.as_boolean())));
 }
 
 Type number_decimal(Arguments in, Buffer& out) {
@@ -86,7 +87,8 @@ Type bin_data(Arguments in, Buffer& out) {
 }
 
 Type hex_data(Arguments in, Buffer& out) {
-  return write(out, bson::Binary{static_cast<std::uint8_t>(bounded("HexData", in[0], 255)), hex_bytes("HexData", in[1], 0)});
+  return write(out,
+               bson::Binary{static_cast<std::uint8_t>(bounded("HexData", in[0], 255)), hex_bytes("HexData", in[1], 0)});
 }
 
 Type uuid(Arguments in, Buffer& out) {
@@ -100,7 +102,8 @@ Type uuid(Arguments in, Buffer& out) {
 }
 
 Type timestamp(Arguments in, Buffer& out) {
-  out.append_number(in[0] ? bounded("Timestamp", in[0], UINT32_MAX) << 32 | bounded("Timestamp", in[1], UINT32_MAX) : 0);
+  out.append_number(in[0] ? bounded("Timestamp", in[0], UINT32_MAX) << 32 | bounded("Timestamp", in[1], UINT32_MAX)
+                          : 0);
   return Type::Timestamp;
 }
 
@@ -160,13 +163,17 @@ constexpr BsonFunction functions[] = {
     {"DBPointer", db_pointer, Type::DbPointer},
     {"HexData", hex_data},
     {"UUID", uuid, Type::Missing, true},
-    {"MD5", [](Arguments in, Buffer& out) { return write(out, bson::Binary{md5_subtype, hex_bytes("MD5", in[0], 16)}); }},
+    {"MD5",
+     [](Arguments in, Buffer& out) {
+       return write(out, bson::Binary{md5_subtype, hex_bytes("MD5", in[0], 16)});
+     }},
     {"ISODate", iso_date, Type::Missing, true},
     {"hex_md5", hex_md5},
     {"bsonWoCompare", compare_values},
     {"__docfold_decimal_add", decimal_arithmetic<std::plus<>>},
     {"__docfold_decimal_divide", decimal_arithmetic<std::divides<>>},
-    {"__docfold_size", [](Arguments in, Buffer& out) { return write(out, static_cast<double>(in[0].payload().size())); }},
+    {"__docfold_size",
+     [](Arguments in, Buffer& out) { return write(out, static_cast<double>(in[0].payload().size())); }},
 };
 
 Type id_hex(Arguments in, Buffer& out) { return write(out, to_hex(in[0].payload())); }
@@ -221,7 +228,8 @@ constexpr BsonMember members[] = {
     {Type::Int64, "toString", long_text},
     {Type::Int32, "valueOf", as_number},
     {Type::Int32, "toNumber", as_number},
-    {Type::Int32, "toString", [](Arguments in, Buffer& out) { return write(out, fmt::format("NumberInt({})", in[0].as_integer())); }},
+    {Type::Int32, "toString",
+     [](Arguments in, Buffer& out) { return write(out, fmt::format("NumberInt({})", in[0].as_integer())); }},
     {Type::Decimal, "toString", as_notation},
     {Type::Binary, "len", binary_size, true},
     {Type::Binary, "type", binary_subtype, true},
@@ -237,7 +245,8 @@ constexpr BsonMember members[] = {
     {Type::Timestamp, "toString", as_notation},
     {Type::Code, "code", as_text, true},
     {Type::Code, "scope",
-     [](Arguments in, Buffer& out) { return in[0].is(Type::Code) ? Type::Undefined : write(out, in[0].code_scope()); }, true},
+     [](Arguments in, Buffer& out) { return in[0].is(Type::Code) ? Type::Undefined : write(out, in[0].code_scope()); },
+     true},
     {Type::Code, "toString", as_text},
     {Type::DbPointer, "ns", as_text, true},
     {Type::DbPointer, "id",

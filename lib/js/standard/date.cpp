@@ -99,7 +99,8 @@ class LooseDateReader {
     if (skip(':')) parsed_.time.second = number().value;
     if (skip('.')) {
       const Number fraction = number();
-      parsed_.time.millisecond = static_cast<int>(fraction.value * std::int64_t{1000} / std::llround(std::pow(10, fraction.digits)));
+      parsed_.time.millisecond =
+          static_cast<int>(fraction.value * std::int64_t{1000} / std::llround(std::pow(10, fraction.digits)));
     }
     return !std::exchange(parsed_.has_time, true);
   }
@@ -111,7 +112,8 @@ class LooseDateReader {
       return std::string_view(" ,/.-\t").find(mark) != std::string_view::npos;
     }
     const Number zone = number();
-    const int minutes = zone.digits > 2 ? zone.value / 100 * 60 + zone.value % 100 : zone.value * 60 + (skip(':') ? number().value : 0);
+    const int minutes =
+        zone.digits > 2 ? zone.value / 100 * 60 + zone.value % 100 : zone.value * 60 + (skip(':') ? number().value : 0);
     parsed_.offset_minutes = mark == '-' ? -minutes : minutes;
     return zone.digits > 0 && minutes < 24 * 60;
   }
@@ -196,7 +198,8 @@ std::string format_date(double time, DateFormat format) {
   const std::string_view weekday = weekday_names[local.weekday];
   const std::string_view month = month_names[local.month - 1];
   const std::string clock = fmt::format("{:02}:{:02}:{:02} GMT", local.hour, local.minute, local.second);
-  if (format == DateFormat::Utc) return fmt::format("{}, {:02} {} {:04} {}", weekday, local.day, month, local.year, clock);
+  if (format == DateFormat::Utc)
+    return fmt::format("{}, {:02} {} {:04} {}", weekday, local.day, month, local.year, clock);
   std::string date = fmt::format("{} {} {:02} {:04}", weekday, month, local.day, local.year);
   if (format == DateFormat::DateOnly) return date;
   const std::string zoned = fmt::format("{}{}{:02}{:02} ({})", clock, offset < 0 ? '-' : '+', std::abs(offset) / 3600,

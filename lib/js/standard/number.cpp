@@ -55,7 +55,8 @@ int prefix_radix(std::string_view text) {
 }  // namespace
 
 std::string number_to_string(double number) {
-  if (std::abs(number) < 0x1p53 && number == std::trunc(number)) return std::to_string(static_cast<std::int64_t>(number));
+  if (std::abs(number) < 0x1p53 && number == std::trunc(number))
+    return std::to_string(static_cast<std::int64_t>(number));
   return format([&](const auto& converter, StringBuilder* out) { converter.ToShortest(number, out); });
 }
 

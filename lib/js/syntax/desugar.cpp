@@ -158,7 +158,8 @@ class Desugarer {
         const bool named = key->is(Kind::String);
         if (!named) key = name(hold(key));
         taken.push_back(make(key->kind, {}, key->text));
-        destructure((*element)[1], named ? make(Kind::Member, {name(whole)}, key->text) : make(Kind::Index, {name(whole), key}),
+        destructure((*element)[1],
+                    named ? make(Kind::Member, {name(whole)}, key->text) : make(Kind::Index, {name(whole), key}),
                     declares, steps);
       } else if (!element->is(Kind::Undefined)) {
         destructure(element, make(Kind::Index, {name(whole), number(i)}), declares, steps);
@@ -195,7 +196,9 @@ class Desugarer {
     if (target->is(Kind::Identifier)) return;
     Node* pattern = std::exchange(target, name(unique_name("item")));
     Node* value = name(target->text);
-    body = make(Kind::Block, {keyword.empty() ? make(Kind::Expression, {assign(pattern, value)}) : declare(keyword, pattern, value), body});
+    body = make(
+        Kind::Block,
+        {keyword.empty() ? make(Kind::Expression, {assign(pattern, value)}) : declare(keyword, pattern, value), body});
   }
 
   void simplify_head(Node* loop) {
@@ -211,7 +214,8 @@ class Desugarer {
     for (std::size_t i = 1; i < node->children.size(); ++i) {
       Node* part = (*node)[i];
       const bool literal = i % 2 == 0;
-      if (!literal || !part->text.empty()) text = make(Kind::Binary, {text, literal ? part : intrinsic("string", {part})}, "+");
+      if (!literal || !part->text.empty())
+        text = make(Kind::Binary, {text, literal ? part : intrinsic("string", {part})}, "+");
     }
     return text;
   }
@@ -246,7 +250,8 @@ class Desugarer {
       }
       Node* home = member->is_static ? name(own_name) : make(Kind::Member, {name(own_name)}, "prototype");
       Node* method = (*member)[1];
-      if (contains(method, [](const Node& inner) { return inner.is(Kind::Super); })) method = with_home(method, member->is_static);
+      if (contains(method, [](const Node& inner) { return inner.is(Kind::Super); }))
+        method = with_home(method, member->is_static);
       definitions.push_back(intrinsic("method", {home, (*member)[0], make(Kind::String, {}, member->text), method}));
     }
     if (constructor == nullptr) {
@@ -256,7 +261,8 @@ class Desugarer {
     constructor->span = whole;
     constructor->text = node->text;
     std::vector<Node*> body = {declare("const", name(own_name), with_home(constructor, false))};
-    if ((*node)[0] != nullptr) definitions.insert(definitions.begin(), intrinsic("inherit", {name(own_name), name(parent_name)}));
+    if ((*node)[0] != nullptr)
+      definitions.insert(definitions.begin(), intrinsic("inherit", {name(own_name), name(parent_name)}));
     for (Node* definition : definitions) body.push_back(make(Kind::Expression, {definition}));
     body.push_back(make(Kind::Return, {name(own_name)}));
     Node* maker = make_function({name(parent_name)}, std::move(body));
@@ -267,7 +273,8 @@ class Desugarer {
   /// Wraps a method so that `super.name` in it can find the parent's members.
   Node* with_home(Node* method, bool is_static) {
     Node* wrapper = make_function({name(home_name)}, {make(Kind::Return, {method})});
-    return make(Kind::Call, {wrapper, is_static ? name(parent_name) : make(Kind::Member, {name(parent_name)}, "prototype")});
+    return make(Kind::Call,
+                {wrapper, is_static ? name(parent_name) : make(Kind::Member, {name(parent_name)}, "prototype")});
   }
 
   Node* parent_members() { return name(home_name); }

@@ -89,7 +89,8 @@ class Printer {
   /// Prints the start of a `var` list that sets up the scope's variables. Call `leave` at the scope's end.
   void enter(const Node* scope) {
     put("var __docfold_void");
-    if (std::ranges::any_of(scope->declares, is_boxed)) put(",", boxes_.emplace_back(generated_name(scope, "box")), "={}");
+    if (std::ranges::any_of(scope->declares, is_boxed))
+      put(",", boxes_.emplace_back(generated_name(scope, "box")), "={}");
     for (const Binding* binding : scope->declares) {
       if (binding->checked) put(","), declarator(binding), put("__docfold.unset");
     }

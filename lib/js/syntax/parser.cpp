@@ -42,7 +42,8 @@ Node* Parser::lone_function() {
     if (token_.type != Token::Type::End) unexpected();
   } else {
     lone = script();
-    std::erase_if(lone->children[1]->children, [](Node* node) { return node->is(Kind::Block) && node->children.empty(); });
+    std::erase_if(lone->children[1]->children,
+                  [](Node* node) { return node->is(Kind::Block) && node->children.empty(); });
     if (lone->body().size() == 1 && lone->body()[0]->is(Kind::Expression)) {
       Node* only = lone->body()[0];
       only->kind = Kind::Return;
@@ -69,7 +70,8 @@ void Parser::unexpected(std::string_view expected) const {
   const bool ended = token_.type == Token::Type::End;
   const std::string found = ended ? "end of input" : fmt::format("'{}'", abbreviate(token_.text, 40));
   tree_.reject(token_.span.begin,
-               expected.empty() ? "unexpected " + found : fmt::format("expected {} but found {}", expected, found), ended);
+               expected.empty() ? "unexpected " + found : fmt::format("expected {} but found {}", expected, found),
+               ended);
 }
 
 void Parser::unsupported(std::string_view what) const {
@@ -83,8 +85,9 @@ Node* Parser::make(Kind kind, std::uint32_t begin, std::vector<Node*> children, 
 Node* Parser::make_function(std::uint32_t begin, std::vector<Node*> parameters, std::vector<Node*> body) {
   for (const Node* parameter : parameters) check_element(parameter, true);
   const bool strict = !body.empty() && body[0]->is(Kind::Expression) && (*body[0])[0]->is(Kind::String, "use strict");
-  Node* function = make(Kind::Function, begin,
-                        {make(Kind::Sequence, begin, std::move(parameters)), make(Kind::Block, begin, std::move(body))});
+  Node* function =
+      make(Kind::Function, begin,
+           {make(Kind::Sequence, begin, std::move(parameters)), make(Kind::Block, begin, std::move(body))});
   function->strict = strict;
   return function;
 }

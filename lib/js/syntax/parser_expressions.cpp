@@ -9,9 +9,9 @@ namespace {
 constexpr int last_logical_precedence = 3;
 
 constexpr std::pair<std::string_view, int> precedences[] = {
-    {"??", 1},  {"||", 2},  {"&&", 3},  {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7},         {"!=", 7}, {"===", 7},
-    {"!==", 7}, {"<", 8},   {">", 8},   {"<=", 8}, {">=", 8}, {"in", 8}, {"instanceof", 8}, {"<<", 9}, {">>", 9},
-    {">>>", 9}, {"+", 10},  {"-", 10},  {"*", 11}, {"/", 11}, {"%", 11}, {"**", 12}};
+    {"??", 1},  {"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7},         {"!=", 7}, {"===", 7},
+    {"!==", 7}, {"<", 8},  {">", 8},  {"<=", 8}, {">=", 8}, {"in", 8}, {"instanceof", 8}, {"<<", 9}, {">>", 9},
+    {">>>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}, {"**", 12}};
 
 /// Zero for a token that is no binary operator.
 int precedence_of(const Token& token) {
@@ -60,7 +60,8 @@ Node* Parser::binary(int lowest_precedence, bool allow_in) {
     const Nesting nesting(*this);
     const Token operation = advance();
     Node* right = binary(operation.is("**") ? precedence : precedence + 1, allow_in);
-    left = make(precedence <= last_logical_precedence ? Kind::Logical : Kind::Binary, begin, {left, right}, operation.text);
+    left = make(precedence <= last_logical_precedence ? Kind::Logical : Kind::Binary, begin, {left, right},
+                operation.text);
     left->position = operation.span.begin;
   }
   return left;
@@ -180,7 +181,8 @@ Node* Parser::parenthesized() {
   const std::uint32_t begin = advance().span.begin;
   std::vector<Node*> items = items_until(")");
   if (at("=>")) return arrow(begin, std::move(items));
-  if (items.empty() || std::ranges::any_of(items, [](Node* node) { return node->is(Kind::Spread); })) unexpected("'=>'");
+  if (items.empty() || std::ranges::any_of(items, [](Node* node) { return node->is(Kind::Spread); }))
+    unexpected("'=>'");
   Node* inner = items.size() == 1 ? items[0] : make(Kind::Sequence, begin, std::move(items));
   inner->parenthesized = true;
   return inner;
@@ -237,7 +239,8 @@ Node* Parser::property() {
   if (!may_be_shorthand || at(":")) return make(Kind::Property, begin, {key, (expect(":"), assignment())});
   Node* value = make(Kind::Identifier, begin, {}, key->text);
   const bool has_default = skip("=");
-  Node* shorthand = make(Kind::Property, begin, {key, has_default ? make(Kind::Assign, begin, {value, assignment()}, "=") : value});
+  Node* shorthand =
+      make(Kind::Property, begin, {key, has_default ? make(Kind::Assign, begin, {value, assignment()}, "=") : value});
   shorthand->needs_pattern = has_default;
   return shorthand;
 }

@@ -114,16 +114,16 @@ struct Node {
 
   std::uint16_t height = 0;
   bool parenthesized : 1 = false;
-  bool optional : 1 = false;          // Member, Index and Call after `?.`
-  bool prefix : 1 = false;            // Update
-  bool is_static : 1 = false;         // a class's Property
-  bool needs_pattern : 1 = false;     // the Property in `{a = 1}`
-  bool checked : 1 = false;           // an Identifier that may run before its declaration
-  bool arrow : 1 = false;             // Function
-  bool strict : 1 = false;            // Function
-  bool declaration : 1 = false;       // a Function whose name belongs to the scope around it
-  bool uses_this : 1 = false;         // a Function that has `this` in it, or in an arrow in it
-  bool arrow_uses_this : 1 = false;   // Function
+  bool optional : 1 = false;         // Member, Index and Call after `?.`
+  bool prefix : 1 = false;           // Update
+  bool is_static : 1 = false;        // a class's Property
+  bool needs_pattern : 1 = false;    // the Property in `{a = 1}`
+  bool checked : 1 = false;          // an Identifier that may run before its declaration
+  bool arrow : 1 = false;            // Function
+  bool strict : 1 = false;           // Function
+  bool declaration : 1 = false;      // a Function whose name belongs to the scope around it
+  bool uses_this : 1 = false;        // a Function that has `this` in it, or in an arrow in it
+  bool arrow_uses_this : 1 = false;  // Function
 
   bool is(Kind other) const { return kind == other; }
   bool is(Kind other, std::string_view with_text) const { return kind == other && text == with_text; }

@@ -51,7 +51,8 @@ Value search(Machine& machine, Value self, Arguments in) {
     found_index = static_cast<double>(index);
     return false;
   });
-  if (Wanted == Answer::Item || Wanted == Answer::Index) return Wanted == Answer::Item ? found_item : Value::number(found_index);
+  if (Wanted == Answer::Item || Wanted == Answer::Index)
+    return Wanted == Answer::Item ? found_item : Value::number(found_index);
   return Value::boolean((found_index >= 0) == (Wanted == Answer::Some));
 }
 
@@ -64,7 +65,8 @@ Value reduce(Machine& machine, Value self, Arguments in) {
     const std::span<const Value> items = self.as_array().items(machine.arena);
     require(items.size() >= length);
     const std::size_t index = Backward ? length - 1 - step : step;
-    total = step == 0 && in.size() < 2 ? items[index] : machine.call_with(in[0], {}, total, items[index], Value::number(index), self);
+    total = step == 0 && in.size() < 2 ? items[index]
+                                       : machine.call_with(in[0], {}, total, items[index], Value::number(index), self);
   }
   return total;
 }
@@ -98,7 +100,7 @@ Value remove_one(Machine& machine, Value self, Arguments /*in*/) {
 }
 
 Value push(Machine& machine, Value self, Arguments in) {
-  for (const Value item : in) self.as_array().push(machine.arena, item);
+  for (const Value& item : in) self.as_array().push(machine.arena, item);
   return Value::number(self.as_array().slots(machine.arena).size());
 }
 
@@ -115,7 +117,9 @@ Value slice(Machine& machine, Value self, Arguments in) {
 }
 
 Value concat(Machine& machine, Value self, Arguments in) {
-  const auto parts = [&](const Value& part) { return part.is(Tag::Array) ? items_of(machine, part) : std::span(&part, 1); };
+  const auto parts = [&](const Value& part) {
+    return part.is(Tag::Array) ? items_of(machine, part) : std::span(&part, 1);
+  };
   std::size_t extra = 0;
   for (const Value& part : in) extra += parts(part).size();
   Array* joined = self.as_array().continued(machine.arena, extra);
@@ -154,7 +158,7 @@ Value sort(Machine& machine, Value self, Arguments in) {
   require(by_text || in[0].is(Tag::Function));
   const std::size_t size = items_of(machine, self).size();
   std::vector<Item> defined;
-  for (const Value item : items_of(machine, self)) {
+  for (const Value& item : items_of(machine, self)) {
     if (!item.is(Tag::Undefined)) defined.push_back({item, by_text ? to_string(machine.arena, item) : Value()});
   }
   js::merge_sort(std::span(defined), [&](const Item& earlier, const Item& later) {
@@ -176,14 +180,16 @@ Value reverse(Machine& machine, Value self, Arguments /*in*/) {
 Value fill(Machine& machine, Value self, Arguments in) {
   const std::span<Value> items = self.as_array().writable(machine.arena);
   const std::size_t end = to_position(machine.arena, in[2], items.size(), items.size());
-  for (std::size_t index = to_position(machine.arena, in[1], items.size(), 0); index < end; ++index) items[index] = in[0];
+  for (std::size_t index = to_position(machine.arena, in[1], items.size(), 0); index < end; ++index)
+    items[index] = in[0];
   return self;
 }
 
 void flatten_into(Machine& machine, Array& out, Value array, double levels, int depth) {
   require(depth < deepest_flatten);
-  for (const Value item : items_of(machine, array)) {
-    depth < levels && item.is(Tag::Array) ? flatten_into(machine, out, item, levels, depth + 1) : out.push(machine.arena, item);
+  for (const Value& item : items_of(machine, array)) {
+    depth < levels&& item.is(Tag::Array) ? flatten_into(machine, out, item, levels, depth + 1)
+                                         : out.push(machine.arena, item);
   }
 }
 
@@ -195,7 +201,8 @@ Value flat(Machine& machine, Value self, Arguments in) {
 
 Value at(Machine& machine, Value self, Arguments in) {
   const double index = to_integer(machine.arena, in[0]);
-  return get(machine.arena, self, Value::number(index < 0 ? index + get(machine.arena, self, "length").as_number() : index));
+  return get(machine.arena, self,
+             Value::number(index < 0 ? index + get(machine.arena, self, "length").as_number() : index));
 }
 
 constexpr Builtin methods[] = {
@@ -225,10 +232,13 @@ constexpr Builtin methods[] = {
     {"fill", fill},
     {"flat", flat},
     {"at", at},
-    {"flatMap", [](Machine& machine, Value self, Arguments in) { return flat(machine, map_or_filter<false>(machine, self, in), {}); }},
+    {"flatMap", [](Machine& machine, Value self,
+                   Arguments in) { return flat(machine, map_or_filter<false>(machine, self, in), {}); }},
     {"toString", [](Machine& machine, Value self, Arguments) { return to_string(machine.arena, self); }},
-    {"hasOwnProperty", [](Machine& machine, Value self, Arguments in) { return Value::boolean(has_own(machine.arena, self, in[0])); }},
-    {"join", [](Machine& machine, Value self, Arguments in) {
+    {"hasOwnProperty",
+     [](Machine& machine, Value self, Arguments in) { return Value::boolean(has_own(machine.arena, self, in[0])); }},
+    {"join",
+     [](Machine& machine, Value self, Arguments in) {
        return join(machine.arena, self.as_array(), in[0].is(Tag::Undefined) ? "," : to_text(machine.arena, in[0]));
      }},
 };
@@ -244,7 +254,8 @@ Value from(Machine& machine, Value /*self*/, Arguments in) {
   const bool converts = !in[1].is(Tag::Undefined);
   const Value source = in[0].is(Tag::Object) || in[0].is(Tag::Array) ? in[0] : collect(machine, in[0]);
   const Value items = new_array(machine.arena);
-  for (std::size_t index = 0; compare(machine.arena, Value::number(index), get(machine.arena, source, "length")) < 0; ++index) {
+  for (std::size_t index = 0; compare(machine.arena, Value::number(index), get(machine.arena, source, "length")) < 0;
+       ++index) {
     const Value item = get(machine.arena, source, Value::number(index));
     items.as_array().push(machine.arena, converts ? machine.call_with(in[1], in[2], item, Value::number(index)) : item);
   }
@@ -255,7 +266,7 @@ Value sum(Machine& machine, Value /*self*/, Arguments in) {
   const std::span<const Value> items = items_of(machine, in[0]);
   if (items.empty()) return Value::null();
   Value total = items[0];
-  for (const Value item : items.subspan(1)) total = add(machine.arena, total, item);
+  for (const Value& item : items.subspan(1)) total = add(machine.arena, total, item);
   return total;
 }
 
@@ -267,18 +278,19 @@ Value average(Machine& machine, Value self, Arguments in) {
 Value deviation(Machine& machine, Value self, Arguments in) {
   const double mean = to_number(machine.arena, average(machine, self, in));
   double squares = 0;
-  for (const Value item : items_of(machine, in[0])) squares += js::power(to_number(machine.arena, item) - mean, 2);
+  for (const Value& item : items_of(machine, in[0])) squares += js::power(to_number(machine.arena, item) - mean, 2);
   return Value::number(std::sqrt(squares / static_cast<double>(items_of(machine, in[0]).size())));
 }
 
 bool contains(Machine& machine, Value array, Value wanted) {
   machine.tick();
-  return std::ranges::any_of(items_of(machine, array), [&](Value item) { return loosely_equal(machine.arena, item, wanted); });
+  return std::ranges::any_of(items_of(machine, array),
+                             [&](Value item) { return loosely_equal(machine.arena, item, wanted); });
 }
 
 Value unique(Machine& machine, Value /*self*/, Arguments in) {
   const Value kept = new_array(machine.arena);
-  for (const Value item : items_of(machine, in[0])) {
+  for (const Value& item : items_of(machine, in[0])) {
     if (!contains(machine, kept, item)) kept.as_array().push(machine.arena, item);
   }
   return kept;
@@ -292,9 +304,13 @@ constexpr Builtin functions[] = {
     {"Array.avg", average},
     {"Array.stdDev", deviation},
     {"Array.unique", unique},
-    {"Array.contains", [](Machine& machine, Value, Arguments in) { return Value::boolean(contains(machine, in[0], in[1])); }},
+    {"Array.contains",
+     [](Machine& machine, Value, Arguments in) { return Value::boolean(contains(machine, in[0], in[1])); }},
     {"Array.isArray", [](Machine&, Value, Arguments in) { return Value::boolean(in[0].is(Tag::Array)); }},
-    {"Array.of", [](Machine& machine, Value, Arguments in) { return copy_array(machine.arena, {in.begin(), in.end()}); }},
+    {"Array.of",
+     [](Machine& machine, Value, Arguments in) {
+       return copy_array(machine.arena, {in.begin(), in.end()});
+     }},
 };
 
 }  // namespace

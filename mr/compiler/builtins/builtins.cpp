@@ -23,7 +23,7 @@ Value call_on_bson(Arena& arena, js::BsonCall call, bson::Value self, Arguments 
   std::array<bson::Value, most_bson_arguments + 1> values = {self};
   std::size_t count = self ? 1 : 0;
   require(arguments.size() <= most_bson_arguments);
-  for (const Value argument : arguments) {
+  for (const Value& argument : arguments) {
     bytes.clear();
     const bson::Type type = to_bson(arena, argument, bytes);
     values[count++] = bson::Value(type, arena.copy(bytes.view()).data());
@@ -57,7 +57,8 @@ std::optional<Method> find_method(std::string_view name) {
       {Tag::Regex, regex_methods()},   {Tag::Number, number_methods()}, {Tag::Date, date_methods()},
       {Tag::Object, object_methods()}, {Tag::Map, map_methods()},       {Tag::Set, set_methods()}};
   Method method{};
-  bool known = std::ranges::any_of(js::bson_members(), [name](const js::BsonMember& member) { return member.name == name; });
+  bool known =
+      std::ranges::any_of(js::bson_members(), [name](const js::BsonMember& member) { return member.name == name; });
   for (const auto& [tag, builtins] : families) {
     const Native native = find_in(builtins, name);
     if (native != nullptr) method[static_cast<std::size_t>(tag)] = native;
@@ -68,8 +69,8 @@ std::optional<Method> find_method(std::string_view name) {
 
 Native find_function(std::string_view path, bool bare) {
   if (bare && path == "new Date") return nullptr;
-  for (const Builtins builtins : {array_functions(), string_functions(), regex_functions(), number_functions(), date_functions(),
-                                  object_functions(), collection_functions()}) {
+  for (const Builtins builtins : {array_functions(), string_functions(), regex_functions(), number_functions(),
+                                  date_functions(), object_functions(), collection_functions()}) {
     if (const Native native = find_in(builtins, path)) return native;
   }
   if (path.starts_with("new ")) path.remove_prefix(4);
@@ -89,11 +90,14 @@ std::function<bool(Value)> find_class(std::string_view name) {
   if (name == "Object") return [](Value value) { return !value.is_primitive(); };
   if (name == "String" || name == "Number" || name == "Boolean") return [](Value /*value*/) { return false; };
   for (const auto& [known, tag] : tagged) {
-    if (known == name) return [is_clear, wanted = tag](Value value) { return require(is_clear(value)), value.is(wanted); };
+    if (known == name)
+      return [is_clear, wanted = tag](Value value) { return require(is_clear(value)), value.is(wanted); };
   }
   for (const js::BsonFunction& function : js::bson_functions()) {
     if (function.name != name || function.constructs == bson::Type::Missing) continue;
-    return [type = function.constructs](Value value) { return value.is(Tag::Bson) && js::wrapper_type(value.as_bson().type()) == type; };
+    return [type = function.constructs](Value value) {
+      return value.is(Tag::Bson) && js::wrapper_type(value.as_bson().type()) == type;
+    };
   }
   return {};
 }

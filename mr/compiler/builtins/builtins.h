@@ -67,7 +67,8 @@ class Iteration {
 };
 
 /// A new array of all the items, or of the first `limit`.
-Value collect(Machine& machine, Value subject, Projection projection = Projection::Default, std::size_t limit = SIZE_MAX);
+Value collect(Machine& machine, Value subject, Projection projection = Projection::Default,
+              std::size_t limit = SIZE_MAX);
 
 /// For a builtin's list of arguments that must be an array.
 inline std::span<const Value> items_of(Machine& machine, Value array) {

@@ -25,9 +25,13 @@ class KeyName {
   std::string_view view_;
 };
 
-Value key_named(std::string_view name) { return name.starts_with(not_text) ? load<Value>(name.data() + 1) : Value::string(name); }
+Value key_named(std::string_view name) {
+  return name.starts_with(not_text) ? load<Value>(name.data() + 1) : Value::string(name);
+}
 
-Value lookup(Machine& machine, Value self, Value key) { return self.as_object().find(machine.arena, KeyName(key).view()); }
+Value lookup(Machine& machine, Value self, Value key) {
+  return self.as_object().find(machine.arena, KeyName(key).view());
+}
 
 Value put(Machine& machine, Value self, Arguments in) {
   const KeyName name(in[0]);
@@ -41,9 +45,13 @@ Value get_value(Machine& machine, Value self, Arguments in) {
   return found.is(Tag::Unset) ? Value() : found;
 }
 
-Value has_key(Machine& machine, Value self, Arguments in) { return Value::boolean(!lookup(machine, self, in[0]).is(Tag::Unset)); }
+Value has_key(Machine& machine, Value self, Arguments in) {
+  return Value::boolean(!lookup(machine, self, in[0]).is(Tag::Unset));
+}
 
-Value erase(Machine& machine, Value self, Arguments in) { return Value::boolean(self.as_object().erase(machine.arena, KeyName(in[0]).view())); }
+Value erase(Machine& machine, Value self, Arguments in) {
+  return Value::boolean(self.as_object().erase(machine.arena, KeyName(in[0]).view()));
+}
 
 Value for_each(Machine& machine, Value self, Arguments in) {
   require(in[0].is(Tag::Function));
@@ -64,7 +72,8 @@ Value construct(Machine& machine, Value /*self*/, Arguments in) {
   return collection;
 }
 
-constexpr Builtin of_maps[] = {{"get", get_value}, {"set", put}, {"has", has_key}, {"delete", erase}, {"forEach", for_each}};
+constexpr Builtin of_maps[] = {
+    {"get", get_value}, {"set", put}, {"has", has_key}, {"delete", erase}, {"forEach", for_each}};
 constexpr Builtin of_sets[] = {{"add", put}, {"has", has_key}, {"delete", erase}, {"forEach", for_each}};
 constexpr Builtin functions[] = {{"new Map", construct<Tag::Map>}, {"new Set", construct<Tag::Set>}};
 
@@ -75,7 +84,8 @@ Builtins set_methods() { return of_sets; }
 Builtins collection_functions() { return functions; }
 
 Iteration::Iteration(Value subject, Projection projection) : subject_(subject), projection_(projection) {
-  require(subject.is(Tag::Array) || subject.is(Tag::Map) || subject.is(Tag::Set) || (subject.is(Tag::String) && projection == Projection::Default));
+  require(subject.is(Tag::Array) || subject.is(Tag::Map) || subject.is(Tag::Set) ||
+          (subject.is(Tag::String) && projection == Projection::Default));
   if (projection == Projection::Default) projection_ = subject.is(Tag::Map) ? Projection::Entries : Projection::Values;
 }
 
@@ -106,7 +116,8 @@ Value Iteration::next(Arena& arena) {
 Value collect(Machine& machine, Value subject, Projection projection, std::size_t limit) {
   const Value list = new_array(machine.arena);
   Iteration iteration(subject, projection);
-  for (Value item; limit-- > 0 && !(item = iteration.next(machine.arena)).is(Tag::Unset);) list.as_array().push(machine.arena, item);
+  for (Value item; limit-- > 0 && !(item = iteration.next(machine.arena)).is(Tag::Unset);)
+    list.as_array().push(machine.arena, item);
   return list;
 }
 

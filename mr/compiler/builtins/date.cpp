@@ -57,9 +57,10 @@ Value zone_offset(Machine& /*machine*/, Value self, Arguments /*in*/) {
   return std::isnan(self.as_time()) ? Value::number(NAN) : Value::number(minutes);
 }
 
-#define ACCESSORS(name, field)                                                                   \
-  {"get" name, get_field<field, Zone::Local>}, {"getUTC" name, get_field<field, Zone::Utc>},     \
-      {"set" name, set_fields<field, Zone::Local>}, {"setUTC" name, set_fields<field, Zone::Utc> \
+#define ACCESSORS(name, field)                                                               \
+  {"get" name, get_field<field, Zone::Local>}, {"getUTC" name, get_field<field, Zone::Utc>}, \
+      {"set" name, set_fields<field, Zone::Local>}, {                                        \
+    "setUTC" name, set_fields<field, Zone::Utc>                                              \
   }
 
 constexpr Builtin methods[] = {
@@ -89,7 +90,8 @@ constexpr Builtin methods[] = {
 double from_fields(Machine& machine, Arguments in, Zone zone) {
   require(in.size() >= 2);
   js::DateFields fields = {0, 0, 1};
-  for (std::size_t i = 0; i < std::min(in.size(), fields.size()); ++i) fields[i] = std::trunc(to_number(machine.arena, in[i]));
+  for (std::size_t i = 0; i < std::min(in.size(), fields.size()); ++i)
+    fields[i] = std::trunc(to_number(machine.arena, in[i]));
   if (fields[Year] >= 0 && fields[Year] <= 99) fields[Year] += 1900;
   return js::make_time(fields, zone);
 }
@@ -102,12 +104,14 @@ double parse(Machine& machine, Value text) {
 Value construct(Machine& machine, Value /*self*/, Arguments in) {
   if (in.size() != 1) return Value::date(machine.arena.make<double>(from_fields(machine, in, Zone::Local)));
   const Value given = in[0].is(Tag::Date) ? in[0] : to_primitive(machine.arena, in[0]);
-  return Value::date(machine.arena.make<double>(given.is(Tag::String) ? parse(machine, given) : js::clip_time(to_number(machine.arena, given))));
+  return Value::date(machine.arena.make<double>(
+      given.is(Tag::String) ? parse(machine, given) : js::clip_time(to_number(machine.arena, given))));
 }
 
 constexpr Builtin functions[] = {
     {"new Date", construct},
-    {"Date.UTC", [](Machine& machine, Value, Arguments in) { return Value::number(from_fields(machine, in, Zone::Utc)); }},
+    {"Date.UTC",
+     [](Machine& machine, Value, Arguments in) { return Value::number(from_fields(machine, in, Zone::Utc)); }},
     {"Date.parse", [](Machine& machine, Value, Arguments in) { return Value::number(parse(machine, in[0])); }},
 };
 

@@ -27,16 +27,20 @@ Value in_radix(Machine& machine, Value self, Arguments in) {
   const double number = self.as_number();
   require(std::abs(number) <= max_safe_integer && number == std::trunc(number));
   std::array<char, 64> digits;
-  return copy_string(machine.arena, {digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(number), radix).ptr});
+  return copy_string(
+      machine.arena,
+      {digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(number), radix).ptr});
 }
 
 constexpr Builtin methods[] = {
     {"toString", in_radix},
     {"valueOf", [](Machine&, Value self, Arguments) { return self; }},
-    {"toFixed", [](Machine& machine, Value self, Arguments in) {
+    {"toFixed",
+     [](Machine& machine, Value self, Arguments in) {
        return copy_string(machine.arena, js::to_fixed(self.as_number(), digits_argument(machine, in[0], 0, 20)));
      }},
-    {"toPrecision", [](Machine& machine, Value self, Arguments in) {
+    {"toPrecision",
+     [](Machine& machine, Value self, Arguments in) {
        return copy_string(machine.arena, js::to_precision(self.as_number(), digits_argument(machine, in[0], 1, 21)));
      }},
 };
@@ -49,7 +53,7 @@ Value math(Machine& machine, Value /*self*/, Arguments in) {
 template <double (*Pick)(double, double), int Start>
 Value extreme(Machine& machine, Value /*self*/, Arguments in) {
   double best = Start * HUGE_VAL;
-  for (const Value argument : in) best = Pick(best, to_number(machine.arena, argument));
+  for (const Value& argument : in) best = Pick(best, to_number(machine.arena, argument));
   return Value::number(best);
 }
 
@@ -57,7 +61,9 @@ Value parse_int(Machine& machine, Value /*self*/, Arguments in) {
   return Value::number(js::parse_int(to_text(machine.arena, in[0]), js::to_int32(to_number(machine.arena, in[1]))));
 }
 
-Value parse_float(Machine& machine, Value /*self*/, Arguments in) { return Value::number(js::parse_float(to_text(machine.arena, in[0]))); }
+Value parse_float(Machine& machine, Value /*self*/, Arguments in) {
+  return Value::number(js::parse_float(to_text(machine.arena, in[0])));
+}
 
 bool is_nan(double number) { return std::isnan(number); }
 bool is_finite(double number) { return std::isfinite(number); }
@@ -82,11 +88,14 @@ constexpr Builtin own_functions[] = {
     {"Number.isInteger", test<is_integer, false>},
     {"isNumber", [](Machine&, Value, Arguments in) { return Value::boolean(in[0].is(Tag::Number)); }},
     {"Boolean", [](Machine&, Value, Arguments in) { return Value::boolean(is_truthy(in[0])); }},
-    {"Number", [](Machine& machine, Value, Arguments in) { return Value::number(in.size() == 0 ? 0 : to_number(machine.arena, in[0])); }},
-    {"Math.pow", [](Machine& machine, Value, Arguments in) {
+    {"Number", [](Machine& machine, Value,
+                  Arguments in) { return Value::number(in.size() == 0 ? 0 : to_number(machine.arena, in[0])); }},
+    {"Math.pow",
+     [](Machine& machine, Value, Arguments in) {
        return Value::number(js::power(to_number(machine.arena, in[0]), to_number(machine.arena, in[1])));
      }},
-    {"Math.atan2", [](Machine& machine, Value, Arguments in) {
+    {"Math.atan2",
+     [](Machine& machine, Value, Arguments in) {
        return Value::number(std::atan2(to_number(machine.arena, in[0]), to_number(machine.arena, in[1])));
      }},
 };

@@ -21,18 +21,20 @@ Value list_values(Machine& machine, Value /*self*/, Arguments in) {
 
 Value assign(Machine& machine, Value /*self*/, Arguments in) {
   require(in[0].is(Tag::Object));
-  for (const Value source : in.from(1)) {
+  for (const Value& source : in.from(1)) {
     if (source.is_nullish()) continue;
-    for (const Value name : items_of(machine, keys_of(machine.arena, source))) set(machine.arena, in[0], name, get(machine.arena, source, name));
+    for (const Value& name : items_of(machine, keys_of(machine.arena, source)))
+      set(machine.arena, in[0], name, get(machine.arena, source, name));
   }
   return in[0];
 }
 
 Value from_entries(Machine& machine, Value /*self*/, Arguments in) {
   const Value object = new_object(machine.arena);
-  for (const Value entry : items_of(machine, collect(machine, in[0]))) {
+  for (const Value& entry : items_of(machine, collect(machine, in[0]))) {
     require(entry.is(Tag::Array));
-    set(machine.arena, object, get(machine.arena, entry, Value::number(0)), get(machine.arena, entry, Value::number(1)));
+    set(machine.arena, object, get(machine.arena, entry, Value::number(0)),
+        get(machine.arena, entry, Value::number(1)));
   }
   return object;
 }
@@ -40,7 +42,8 @@ Value from_entries(Machine& machine, Value /*self*/, Arguments in) {
 void append_json(Machine& machine, std::string& out, Value value, int depth) {
   require(depth < deepest_json && out.size() < longest_json);
   if (value.is(Tag::String)) return append_quoted(out, value.as_string());
-  if (value.is(Tag::Date) && !std::isnan(value.as_time())) return append_quoted(out, calendar::format_iso(js::stored_millis(value.as_time())));
+  if (value.is(Tag::Date) && !std::isnan(value.as_time()))
+    return append_quoted(out, calendar::format_iso(js::stored_millis(value.as_time())));
   if (value.is_primitive()) {
     const bool is_null = value.is_nullish() || (value.is(Tag::Number) && !std::isfinite(value.as_number()));
     out += is_null ? "null" : to_text(machine.arena, value);
@@ -50,7 +53,7 @@ void append_json(Machine& machine, std::string& out, Value value, int depth) {
   require(value.is(Tag::Array) || (named && !has_own(machine.arena, value, Value::string("toJSON"))));
   out += named ? '{' : '[';
   const std::size_t start = out.size();
-  for (const Value step : items_of(machine, named ? keys_of(machine.arena, value) : value)) {
+  for (const Value& step : items_of(machine, named ? keys_of(machine.arena, value) : value)) {
     const Value item = named ? get(machine.arena, value, step) : step;
     if (named && item.is(Tag::Undefined)) continue;
     if (out.size() > start) out += ',';
@@ -68,11 +71,14 @@ Value stringify(Machine& machine, Value /*self*/, Arguments in) {
   return copy_string(machine.arena, text);
 }
 
-Value construct(Machine& machine, Value /*self*/, Arguments in) { return require(in.size() == 0), new_object(machine.arena); }
+Value construct(Machine& machine, Value /*self*/, Arguments in) {
+  return require(in.size() == 0), new_object(machine.arena);
+}
 Value keys(Machine& machine, Value /*self*/, Arguments in) { return keys_of(machine.arena, in[0]); }
 
 constexpr Builtin methods[] = {
-    {"hasOwnProperty", [](Machine& machine, Value self, Arguments in) { return Value::boolean(has_own(machine.arena, self, in[0])); }},
+    {"hasOwnProperty",
+     [](Machine& machine, Value self, Arguments in) { return Value::boolean(has_own(machine.arena, self, in[0])); }},
 };
 
 constexpr Builtin functions[] = {
@@ -84,7 +90,8 @@ constexpr Builtin functions[] = {
     {"Object.assign", assign},
     {"Object.fromEntries", from_entries},
     {"JSON.stringify", stringify},
-    {"Object.hasOwn", [](Machine& machine, Value, Arguments in) { return Value::boolean(has_own(machine.arena, in[0], in[1])); }},
+    {"Object.hasOwn",
+     [](Machine& machine, Value, Arguments in) { return Value::boolean(has_own(machine.arena, in[0], in[1])); }},
     {"isObject", [](Machine&, Value, Arguments in) { return Value::boolean(type_of(in[0]) == "object"); }},
 };
 

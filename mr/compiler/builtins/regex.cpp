@@ -12,7 +12,8 @@ namespace {
 /// Finds a RegExp, or plain text, in one subject. Offsets are in bytes.
 class Search {
  public:
-  Search(Machine& machine, Value subject, Value wanted) : machine_(machine), subject_(subject), text_(subject.as_string()) {
+  Search(Machine& machine, Value subject, Value wanted)
+      : machine_(machine), subject_(subject), text_(subject.as_string()) {
     if (wanted.is(Tag::Regex)) {
       pattern_ = wanted.as_regex().pattern;
       pattern_->check_subject(subject);
@@ -38,7 +39,9 @@ class Search {
   std::size_t begin() const { return match_.begin(); }
   std::size_t end() const { return match_.end(); }
   std::size_t groups() const { return pattern_ != nullptr ? pattern_->groups() : 0; }
-  Value group(std::size_t number) const { return match_.has(number) ? between(match_.begin(number), match_.end(number)) : Value(); }
+  Value group(std::size_t number) const {
+    return match_.has(number) ? between(match_.begin(number), match_.end(number)) : Value();
+  }
 
   Value all_groups() const {
     const Value list = new_array(machine_.arena);
@@ -82,7 +85,9 @@ Value construct(Machine& machine, Value /*self*/, Arguments in) {
   return Value::regex(machine.arena.make<Regex>(&machine.pattern(in[0].as_string(), flags)));
 }
 
-Value as_regex(Machine& machine, Value given) { return given.is(Tag::Regex) ? unused_regex(given) : construct(machine, {}, {{&given, 1}}); }
+Value as_regex(Machine& machine, Value given) {
+  return given.is(Tag::Regex) ? unused_regex(given) : construct(machine, {}, {{&given, 1}});
+}
 
 Value split(Machine& machine, Value self, Arguments in) {
   if (in[0].is(Tag::Undefined)) return require(in.size() < 2), copy_array(machine.arena, {&self, 1});
@@ -142,8 +147,9 @@ Value replace(Machine& machine, Value self, Arguments in) {
     text = concatenate(machine.arena, text, search.between(copied, search.begin()));
     copied = search.end();
     from = All || is_global(in[0]) ? search.resume() : SIZE_MAX;
-    text = concatenate(machine.arena, text, replacement.is(Tag::Function) ? call_replacer(machine, search, self, replacement)
-                                                                          : expand(machine, search, replacement));
+    text = concatenate(machine.arena, text,
+                       replacement.is(Tag::Function) ? call_replacer(machine, search, self, replacement)
+                                                     : expand(machine, search, replacement));
   }
   return concatenate(machine.arena, text, search.between(copied, search.size()));
 }
@@ -170,14 +176,18 @@ Value execute(Machine& machine, Value self, Arguments in) {
   const Value subject = to_string(machine.arena, in[0]);
   Search search(machine, subject, self);
   std::size_t& last_index = self.as_regex().last_index;
-  const bool found = (last_index == 0 || last_index <= length_of(subject)) && search.find(byte_offset(subject, last_index));
+  const bool found =
+      (last_index == 0 || last_index <= length_of(subject)) && search.find(byte_offset(subject, last_index));
   if (is_global(self)) last_index = found ? unit_offset(subject, search.end()) : 0;
   if (OnlyTests) return Value::boolean(found);
   return found ? search.all_groups().as_array().with_hidden_properties() : Value::null();
 }
 
-constexpr Builtin of_strings[] = {
-    {"split", split}, {"replace", replace<false>}, {"replaceAll", replace<true>}, {"match", match}, {"search", position}};
+constexpr Builtin of_strings[] = {{"split", split},
+                                  {"replace", replace<false>},
+                                  {"replaceAll", replace<true>},
+                                  {"match", match},
+                                  {"search", position}};
 constexpr Builtin methods[] = {{"test", execute<true>}, {"exec", execute<false>}};
 constexpr Builtin functions[] = {{"RegExp", construct}, {"new RegExp", construct}};
 

@@ -13,7 +13,8 @@ constexpr double longest_repeat = 1 << 24;
 
 /// An index that does not count from the end.
 std::size_t clamped(Machine& machine, Value index, std::size_t length, std::size_t otherwise) {
-  return static_cast<std::size_t>(std::clamp(to_integer(machine.arena, index, static_cast<double>(otherwise)), 0.0, static_cast<double>(length)));
+  return static_cast<std::size_t>(
+      std::clamp(to_integer(machine.arena, index, static_cast<double>(otherwise)), 0.0, static_cast<double>(length)));
 }
 
 Value char_at(Machine& machine, Value self, Arguments in) {
@@ -25,7 +26,8 @@ Value char_code_at(Machine& machine, Value self, Arguments in) {
   const double index = to_integer(machine.arena, in[0]);
   if (index < 0 || index >= static_cast<double>(length_of(self))) return Value::number(NAN);
   const auto unit = static_cast<std::size_t>(index);
-  return self.has(Value::Ascii) ? Value::number(self.as_string()[unit]) : Value::number(js::to_utf16(self.as_string())[unit]);
+  return self.has(Value::Ascii) ? Value::number(self.as_string()[unit])
+                                : Value::number(js::to_utf16(self.as_string())[unit]);
 }
 
 Value at(Machine& machine, Value self, Arguments in) {
@@ -35,7 +37,8 @@ Value at(Machine& machine, Value self, Arguments in) {
 
 Value slice(Machine& machine, Value self, Arguments in) {
   const std::size_t length = length_of(self);
-  return substring(self, to_position(machine.arena, in[0], length, 0), to_position(machine.arena, in[1], length, length));
+  return substring(self, to_position(machine.arena, in[0], length, 0),
+                   to_position(machine.arena, in[1], length, length));
 }
 
 Value between(Machine& machine, Value self, Arguments in) {
@@ -62,7 +65,9 @@ std::size_t byte_of(Machine& machine, Value self, Value position, bool end_by_de
   return byte_offset(self, clamped(machine, position, length_of(self), 0));
 }
 
-Value found_at(Value self, std::size_t byte) { return byte == std::string_view::npos ? Value::number(-1) : Value::number(unit_offset(self, byte)); }
+Value found_at(Value self, std::size_t byte) {
+  return byte == std::string_view::npos ? Value::number(-1) : Value::number(unit_offset(self, byte));
+}
 
 Value index_of(Machine& machine, Value self, Arguments in) {
   return found_at(self, self.as_string().find(needle(machine, in[0]), byte_of(machine, self, in[1], false)));
@@ -74,11 +79,13 @@ Value last_index_of(Machine& machine, Value self, Arguments in) {
 }
 
 Value starts_with(Machine& machine, Value self, Arguments in) {
-  return Value::boolean(self.as_string().substr(byte_of(machine, self, in[1], false)).starts_with(needle(machine, in[0])));
+  return Value::boolean(
+      self.as_string().substr(byte_of(machine, self, in[1], false)).starts_with(needle(machine, in[0])));
 }
 
 Value ends_with(Machine& machine, Value self, Arguments in) {
-  return Value::boolean(self.as_string().substr(0, byte_of(machine, self, in[1], true)).ends_with(needle(machine, in[0])));
+  return Value::boolean(
+      self.as_string().substr(0, byte_of(machine, self, in[1], true)).ends_with(needle(machine, in[0])));
 }
 
 template <js::LetterCase Wanted>
@@ -86,7 +93,8 @@ Value in_case(Machine& machine, Value self, Arguments /*in*/) {
   const std::string_view text = self.as_string();
   if (self.has(Value::Ascii)) {
     char* changed = machine.arena.allocate(text.size());
-    std::ranges::transform(text, changed, [](char c) { return Wanted == js::LetterCase::Upper ? ascii_upper(c) : ascii_lower(c); });
+    std::ranges::transform(text, changed,
+                           [](char c) { return Wanted == js::LetterCase::Upper ? ascii_upper(c) : ascii_lower(c); });
     return Value::string({changed, text.size()}, Value::Ascii);
   }
   std::string changed;
@@ -122,7 +130,7 @@ Value pad(Machine& machine, Value self, Arguments in) {
 }
 
 Value concat(Machine& machine, Value self, Arguments in) {
-  for (const Value part : in) self = concatenate(machine.arena, self, to_string(machine.arena, part));
+  for (const Value& part : in) self = concatenate(machine.arena, self, to_string(machine.arena, part));
   return self;
 }
 
@@ -159,13 +167,15 @@ constexpr Builtin methods[] = {
     {"localeCompare", locale_compare},
     {"toString", itself},
     {"valueOf", itself},
-    {"includes", [](Machine& machine, Value self, Arguments in) { return Value::boolean(index_of(machine, self, in).as_number() >= 0); }},
-    {"repeat", [](Machine& machine, Value self, Arguments in) { return repeated(machine, self, to_integer(machine.arena, in[0])); }},
+    {"includes", [](Machine& machine, Value self,
+                    Arguments in) { return Value::boolean(index_of(machine, self, in).as_number() >= 0); }},
+    {"repeat", [](Machine& machine, Value self,
+                  Arguments in) { return repeated(machine, self, to_integer(machine.arena, in[0])); }},
 };
 
 Value from_char_code(Machine& machine, Value /*self*/, Arguments in) {
   std::string text;
-  for (const Value code : in) {
+  for (const Value& code : in) {
     const auto unit = static_cast<char16_t>(js::to_int32(to_number(machine.arena, code)));
     require(!js::is_surrogate(unit));
     append_code_point(text, unit);
@@ -175,7 +185,8 @@ Value from_char_code(Machine& machine, Value /*self*/, Arguments in) {
 
 constexpr Builtin functions[] = {
     {"String.fromCharCode", from_char_code},
-    {"String", [](Machine& machine, Value, Arguments in) { return in.size() == 0 ? Value::string("") : to_string(machine.arena, in[0]); }},
+    {"String", [](Machine& machine, Value,
+                  Arguments in) { return in.size() == 0 ? Value::string("") : to_string(machine.arena, in[0]); }},
     {"isString", [](Machine&, Value, Arguments in) { return Value::boolean(in[0].is(Tag::String)); }},
 };
 
