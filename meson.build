@@ -8,26 +8,35 @@ project(
 )
 
 compiler = meson.get_compiler('cpp')
-# GCC 12 sees overlapping copies in plain std::string code (its bug 105329).
-add_project_arguments(compiler.get_supported_arguments('-Wshadow=local', '-Wno-restrict', '-Wno-missing-field-initializers'), language: 'cpp')
-add_project_arguments(compiler.get_supported_arguments('-fno-semantic-interposition', '-fno-tree-slp-vectorize', '-Wno-class-memaccess'), language: 'cpp')
+add_project_arguments(
+  compiler.get_supported_arguments(
+    '-Wshadow=local',
+    '-Wno-missing-field-initializers',
+    '-Wno-restrict', # GCC 12 sees overlapping copies in plain std::string code (its bug 105329)
+    '-fno-tree-slp-vectorize', # pairing 8-byte stores with 16-byte loads stalls the compiled tier
+  ),
+  '-DDOCFOLD_VERSION="@0@"'.format(meson.project_version()),
+  language: 'cpp',
+)
+# A parent project's own standard must not replace ours.
+standard = ['cpp_std=c++20']
 
 fmt = dependency('fmt')
 libraries = [
   fmt,
   dependency('threads'),
-  
   dependency('libbson-1.0', include_type: 'system'),
   dependency('simdjson', include_type: 'system'),
   dependency('libpcre2-8'),
   dependency('double-conversion'),
   dependency('libmd'),
-  compiler.find_library('bidgcc000', has_headers: 'bid_functions.h'),
+  compiler.find_library('cctz', has_headers: 'cctz/time_zone.h'),
 ]
+decimal_library = compiler.find_library('bidgcc000', has_headers: 'bid_functions.h')
 
 rocksdb_shared = dependency('rocksdb', include_type: 'system')
-# In the program, RocksDB is linked statically: its iterators touch thread-local state at every step, which costs a call
-# in a shared library.
+# The program links RocksDB statically: its iterators touch thread-local state at every step, which costs a call in a
+# shared library.
 rocksdb_static = [dependency('rocksdb', static: true, include_type: 'system')]
 foreach name : ['snappy', 'lz4', 'zstd', 'bz2', 'z']
   rocksdb_static += compiler.find_library(name)
@@ -46,12 +55,17 @@ core_library = static_library(
   'docfold_core',
   sources,
   include_directories: [includes, duktape_includes],
-  dependencies: libraries,
-  link_with: duktape,
+  dependencies: [libraries, decimal_library],
+  link_whole: duktape,
   gnu_symbol_visibility: 'inlineshidden',
+  override_options: standard,
 )
+# For our own programs, which see every header.
 core = declare_dependency(link_with: core_library, include_directories: includes, dependencies: [fmt, rocksdb_static])
 
-subdir('shell')
-subdir('tests')
-subdir('bench')
+subdir('packaging')
+if not meson.is_subproject()
+  subdir('shell')
+  subdir('tests')
+  subdir('bench')
+endif

@@ -33,4 +33,10 @@ query::Filter Context::filter(const storage::Reader& reader, const storage::Name
   return query::Filter(specification, std::ref(where));
 }
 
+Interrupt time_limit(const Interrupt& interrupt, bson::Options& options) {
+  const std::uint64_t limit = options.count("maxTimeMS").value_or(0);
+  if (limit > INT32_MAX) fail(ErrorCode::BadValue, "maxTimeMS is out of range");
+  return limit > 0 ? interrupt.within(std::chrono::milliseconds(limit)) : interrupt;
+}
+
 }  // namespace docfold::api

@@ -1,19 +1,12 @@
 #pragma once
 
-#include "api/open_cursors.h"
+#include "api/instance.h"
 #include "docfold/error.h"
+#include "lib/bson/options.h"
 #include "mr/job.h"
 #include "storage/transaction.h"
 
 namespace docfold::api {
-
-/// An open store, with what its users share. Thread-safe.
-struct Instance {
-  explicit Instance(storage::StoreOptions options) : store(std::move(options)) {}
-
-  storage::Store store;
-  OpenCursors cursors;
-};
 
 /// On whose behalf an operation runs: its transaction, its time limit, and where its output goes.
 struct Context {
@@ -38,5 +31,8 @@ struct Context {
   /// Compiles a filter whose `$where` sees the database's `system.js`.
   query::Filter filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification) const;
 };
+
+/// The interrupt, with the deadline that the option `maxTimeMS` gives, if any.
+Interrupt time_limit(const Interrupt& interrupt, bson::Options& options);
 
 }  // namespace docfold::api

@@ -69,6 +69,7 @@ class ReplacingOutput final : public PendingOutput {
     storage::Collection target = storage::existing_or_new(transaction, name);
     target.temporary = job_.output.temporary;
     storage::replace_documents(transaction, std::move(target), documents_, job_.resources);
+    transaction.commit();
   }
 
  private:
@@ -105,6 +106,7 @@ class MergingOutput final : public PendingOutput {
     };
     result.output = storage::merge_documents(transaction, storage::existing_or_new(transaction, name), documents,
                                              resolve, crew_.resources());
+    transaction.commit();
   }
 
  private:

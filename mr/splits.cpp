@@ -7,90 +7,127 @@
 namespace docfold::mr {
 namespace {
 
+using storage::CursorPointer;
+using storage::Record;
+
 /// Enough that no worker is left alone with much at the end.
 constexpr std::uint64_t splits_per_thread = 16;
 constexpr std::uint64_t smallest_split = 256;
 /// Below this, size estimates are too rough to cut by, and cutting costs more than it saves.
 constexpr std::uint64_t fewest_for_ranges = 10'000;
-constexpr std::uint64_t largest_batch = 2048;
 constexpr std::size_t largest_batch_bytes = 1 << 20;
 constexpr std::size_t most_ranges = 16;
 
 }  // namespace
 
-Splits::Splits(const storage::Snapshot& snapshot, const Input& input, const storage::Resources& resources)
-    : snapshot_(snapshot),
-      collection_(snapshot.find(input.collection)),
-      filter_(input.query.filter),
-      interrupt_(resources.interrupt) {
-  if (!collection_) return;
+Splits::Splits(const storage::Reader& reader, const Input& input, const storage::Resources& resources)
+    : interrupt_(resources.interrupt) {
+  const storage::CollectionPointer collection = reader.find(input.collection);
+  if (!collection) return;
   storage::Query query = input.query;
   query.in_id_order = true;
-  const std::uint64_t stored = snapshot.count(*collection_);
+  const std::uint64_t stored = reader.count(*collection);
   const std::uint64_t at_most = std::min(stored, query.limit.value_or(stored));
   const std::uint64_t parts = std::clamp<std::uint64_t>(at_most / (input.always_split ? 1 : smallest_split), 1,
                                                         resources.threads * splits_per_thread);
   threads_ = static_cast<unsigned>(std::min<std::uint64_t>(resources.threads, parts));
-  known_documents_ = filter_.matches_all() && query.skip == 0 ? at_most : 0;
+  known_documents_ = query.filter.matches_all() && query.skip == 0 ? at_most : 0;
 
-  const storage::Plan plan = storage::make_plan(*collection_, query);
+  const storage::Plan plan = storage::make_plan(*collection, query);
+  const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
   const bool is_stretch = plan.index == nullptr && !plan.sorts && plan.direction == storage::Direction::Forward &&
                           !query.limit && query.skip == 0 && plan.ranges.size() <= most_ranges;
-  if (is_stretch && (threads_ == 1 || stored >= fewest_for_ranges)) {
-    const std::size_t each = threads_ == 1 ? 1 : std::min(parts, stored / largest_batch);
-    for (const bson::KeyRange& range : plan.ranges)
-      std::ranges::move(snapshot.split(collection_->id, range, each), std::back_inserter(ranges_));
-  } else {
-    batch_documents_ = std::clamp<std::uint64_t>(at_most / parts, 1, largest_batch);
-    query_ = storage::run_query(snapshot, collection_, query, interrupt_, resources.memory_limit / 2);
+  if (snapshot == nullptr || !is_stretch || (threads_ > 1 && stored < fewest_for_ranges)) {
+    batch_documents_ = std::clamp<std::uint64_t>(at_most / parts, 1, batch_documents_);
+    source_ = storage::run_query(reader, collection, query, interrupt_, resources.memory_limit / 2);
+    return;
   }
+  std::vector<bson::KeyRange> ranges;
+  for (const bson::KeyRange& range : plan.ranges) {
+    std::ranges::move(
+        snapshot->split(collection->id, range, threads_ == 1 ? 1 : std::min(parts, stored / batch_documents_)),
+        std::back_inserter(ranges));
+  }
+  count_ = ranges.size();
+  threads_ = static_cast<unsigned>(std::clamp<std::size_t>(count_, 1, threads_));
+  open_ = [snapshot, id = collection->id, ranges = std::move(ranges)](std::size_t number) {
+    return snapshot->scan(id, ranges[number]);
+  };
+  filter_ = query.filter;
 }
 
-void Splits::for_each(FunctionRef<void(std::size_t, unsigned, FunctionRef<void(Visitor)>)> read_split,
-                      FunctionRef<void(unsigned)> finish_worker) {
+Splits::Splits(std::size_t count, std::function<CursorPointer(std::size_t)> open, const storage::Resources& resources)
+    : interrupt_(resources.interrupt),
+      threads_(static_cast<unsigned>(std::clamp<std::size_t>(count, 1, resources.threads))),
+      count_(count),
+      open_(std::move(open)) {}
+
+Splits::Splits(CursorPointer documents, const storage::Resources& resources)
+    : interrupt_(resources.interrupt), threads_(resources.threads), source_(std::move(documents)) {}
+
+void Splits::for_each(FunctionRef<void(std::size_t, unsigned, CursorPointer)> read,
+                      FunctionRef<void(unsigned)> finish) {
   EarliestError errors;
   run_workers(threads_, [&](unsigned worker) {
-    Buffer batch;
     std::size_t number = 0;
     try {
-      while (!errors.any() && take(number, batch)) {
-        read_split(number, worker, [&](Visitor visit) {
-          read(number, batch, [&](bson::View document) { return !errors.precedes(number) && visit(document); });
-        });
+      while (CursorPointer split = errors.any() ? nullptr : take(number)) {
+        read(number, worker, storage::make_cursor([&, poll = InterruptPoll(interrupt_)](Record& record) mutable {
+               for (; poll.tick(), !errors.precedes(number) && split->next();) {
+                 if (filter_.matches(split->document())) return record.value = split->record().value, true;
+               }
+               return false;
+             }));
       }
     } catch (...) {
       errors.record(number);
     }
-    if (!errors.any()) finish_worker(worker);
+    if (!errors.any()) finish(worker);
   });
   errors.rethrow();
 }
 
-bool Splits::take(std::size_t& number, Buffer& batch) {
-  const std::lock_guard lock(mutex_);
-  number = started_;
-  batch.clear();
-  storage::CursorPointer query = std::move(query_);  // so that nobody reads on after it fails or ends
-  for (std::uint64_t taken = 0; query && taken < batch_documents_ && batch.size() < largest_batch_bytes; ++taken) {
-    query->next() ? batch.append(query->record().value) : query.reset();
-  }
-  query_ = std::move(query);
-  if (batch.empty() && number >= ranges_.size()) return false;
-  ++started_;
-  return true;
+CursorPointer Splits::whole() {
+  if (source_) return std::move(source_);
+  return storage::make_cursor(
+      [this, split = CursorPointer(), poll = InterruptPoll(interrupt_)](Record& record) mutable {
+        for (;; poll.tick()) {
+          while (!split || !split->next()) {
+            if (started_ == count_) return false;
+            split = open_(started_++);
+          }
+          if (filter_.matches(split->document())) return record.value = split->record().value, true;
+        }
+      });
 }
 
-void Splits::read(std::size_t number, const Buffer& batch, Visitor visit) const {
+CursorPointer Splits::take(std::size_t& number) {
+  std::unique_lock lock(mutex_);
+  number = started_;
   interrupt_.check();
-  InterruptPoll poll(interrupt_);
-  for (const char* at = batch.data(); at != batch.view().end(); at = bson::View(at).bytes().end(), poll.tick()) {
-    if (!visit(bson::View(at))) return;
+  if (number < count_) {
+    ++started_;
+    lock.unlock();
+    return open_(number);
   }
-  if (!batch.empty()) return;
-  for (const storage::CursorPointer cursor = snapshot_.scan(collection_->id, ranges_[number]); cursor->next();
-       poll.tick()) {
-    if (filter_.matches(cursor->document()) && !visit(cursor->document())) return;
+  Buffer batch;
+  CursorPointer source = std::move(source_);  // so that nobody reads on after it fails or ends
+  for (std::uint64_t taken = 0; source && taken < batch_documents_ && batch.size() < largest_batch_bytes; ++taken) {
+    source->next() ? batch.append(source->record().value) : source.reset();
   }
+  source_ = std::move(source);
+  if (batch.empty()) return nullptr;
+  ++started_;
+  return read_documents(std::move(batch));
+}
+
+CursorPointer read_documents(Buffer documents) {
+  return storage::make_cursor([documents = std::move(documents), at = std::size_t{0}](Record& record) mutable {
+    if (at == documents.size()) return false;
+    record.value = bson::View(documents.data() + at).bytes();
+    at += record.value.size();
+    return true;
+  });
 }
 
 }  // namespace docfold::mr

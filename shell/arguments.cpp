@@ -39,6 +39,18 @@ std::string Arguments::required(std::string_view flag) const {
   return all(flag).back();
 }
 
+std::string Arguments::operand_or(std::string_view flag, const std::string& otherwise) const {
+  if (operands_.size() + all(flag).size() > 1)
+    fail(ErrorCode::InvalidOptions, "give only one file or folder; see docfold --help");
+  return operands_.empty() ? value(flag).value_or(otherwise) : operands_.front();
+}
+
+void Arguments::refuse(std::initializer_list<std::string_view> flags, std::string_view reason) const {
+  for (const std::string_view flag : flags) {
+    if (has(flag)) fail(ErrorCode::InvalidOptions, "--{} {}", flag, reason);
+  }
+}
+
 std::vector<std::string> Arguments::all(std::string_view flag) const {
   return has(flag) ? values_.find(flag)->second : std::vector<std::string>();
 }

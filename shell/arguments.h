@@ -25,6 +25,10 @@ class Arguments {
   std::optional<std::string> value(std::string_view flag) const;
   std::string required(std::string_view flag) const;
   std::vector<std::string> all(std::string_view flag) const;
+  /// The one thing that may be given either as an operand or by this flag.
+  std::string operand_or(std::string_view flag, const std::string& otherwise) const;
+  /// Throws Error, with the reason, if any of the flags was given.
+  void refuse(std::initializer_list<std::string_view> flags, std::string_view reason) const;
   /// The words that are not flags.
   const std::vector<std::string>& operands() const { return operands_; }
 

@@ -1,54 +1,77 @@
-#include <fcntl.h>
+#include <fmt/core.h>
 
-#include "api/files/import.h"
-#include "lib/base/fail.h"
+#include <algorithm>
+#include <clocale>
+
 #include "shell/arguments.h"
 #include "shell/interrupts.h"
-#include "shell/shell.h"
+#include "shell/repl.h"
+#include "shell/subcommands.h"
 
 namespace docfold::shell {
 namespace {
 
-constexpr std::string_view usage = R"(usage:
-  docfold [--dbpath DIR] [--db NAME] [--eval JS] [FILE.js ...]
-  docfold import --dbpath DIR [--db NAME] -c COLLECTION [--drop] [FILE]
+constexpr std::string_view usage = R"(docfold: an embedded document store with built-in map-reduce
+
+docfold [--dbpath DIR] [--db NAME] [--eval JS] [--shell] [FILE.js ...]
+    Runs scripts, or with none, the REPL. Without --dbpath the store is in memory.
+
+docfold import --dbpath DIR [--db NAME] [-c COLLECTION] [FILE]
+    --type json|csv|tsv|bson   --encoding NAME   --drop   --skipErrors
+    --mode insert|upsert|merge|delete   --upsertFields A,B
+    for tables: --headerline | --fields A,B   --delimiter ,|;|tab   --decimal .|,
+                --ignoreBlanks   --columnsHaveTypes
+
+docfold export --dbpath DIR [--db NAME] -c COLLECTION [--out FILE]
+    --type json|csv   --fields A,B   --query JSON   --sort JSON   --skip N   --limit N
+    --jsonArray   --jsonFormat lossless|relaxed|canonical   --noHeaderLine
+
+docfold dump    --dbpath DIR [--db NAME] [-c COLLECTION] FOLDER
+docfold restore --dbpath DIR [--db NAME] [-c COLLECTION] [--drop] FOLDER
+docfold backup  --dbpath DIR FOLDER
 )";
 
-int run_scripts(std::span<char*> words) {
-  constexpr Flag flags[] = {{"dbpath"}, {"db", true, 'd'}, {"eval"}, {"help", false, 'h'}};
+constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] = {{"import", run_import},
+                                                                                  {"export", run_export},
+                                                                                  {"dump", run_dump},
+                                                                                  {"restore", run_restore},
+                                                                                  {"backup", run_backup}};
+
+int run_shell(std::span<char*> words) {
+  constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'}, {"eval"},
+                            {"shell", false}, {"quiet", false},  {"version", false}};
   const Arguments arguments(words, flags);
-  if (arguments.has("help") || (!arguments.has("eval") && arguments.operands().empty()))
-    return fmt::print("{}", usage), 0;
+  if (arguments.has("version")) return fmt::print("docfold {}\n", DOCFOLD_VERSION), 0;
   Shell shell(arguments.has("dbpath") ? arguments.required("dbpath") : "", arguments.value("db").value_or("test"));
   for (const std::string& source : arguments.all("eval")) shell.run(source, "--eval", arguments.operands().empty());
   for (const std::string& path : arguments.operands()) shell.run_file(path);
+  const bool has_script = arguments.has("eval") || !arguments.operands().empty();
+  const int status = !has_script || arguments.has("shell") ? run_repl(shell, !arguments.has("quiet")) : 0;
   shell.finish();
-  return shell.exit_status().value_or(0);
+  return shell.exit_status().value_or(status);
 }
 
-int run_import(std::span<char*> words) {
-  constexpr Flag flags[] = {{"dbpath"}, {"db", true, 'd'}, {"collection", true, 'c'}, {"drop", false}};
-  const Arguments arguments(words, flags);
-  const storage::Namespace name(arguments.value("db").value_or("test"), arguments.required("collection"));
-  File file = arguments.operands().empty() ? File::standard_input() : File(arguments.operands()[0], O_RDONLY);
-  api::Instance instance({.folder = arguments.required("dbpath")});
-  const std::uint64_t count = api::import_file({instance, next_interrupt()}, name, file, {arguments.has("drop")});
-  fmt::print(stderr, "imported {} documents into {}\n", count, name.to_string());
-  return 0;
+int run(std::span<char*> words) {
+  const auto asks_for_help = [](std::string_view word) { return word == "--help" || word == "-h"; };
+  if (std::ranges::any_of(words, asks_for_help)) return fmt::print("{}", usage), 0;
+  // Everything here is UTF-8. In any other locale, libedit would drop what is typed outside ASCII.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  catch_interrupts();
+  for (const auto& [name, subcommand] : subcommands) {
+    if (words.size() > 1 && name == words[1]) return subcommand(words.subspan(1));
+  }
+  return run_shell(words);
 }
 
 }  // namespace
 }  // namespace docfold::shell
 
 int main(int count, char** words) {
-  using namespace docfold::shell;
-  const std::span<char*> all(words, static_cast<std::size_t>(count));
   try {
-    catch_interrupts();
-    return count > 1 && std::string_view(words[1]) == "import" ? run_import(all.subspan(1)) : run_scripts(all);
-  } catch (const docfold::Error& error) {
+    return docfold::shell::run({words, static_cast<std::size_t>(count)});
+  } catch (const std::exception& error) {
     std::fflush(stdout);
-    fmt::print(stderr, "docfold: {}\n", describe_error(error));
+    std::fprintf(stderr, "docfold: %s\n", docfold::shell::describe_error(error).c_str());
+    return 1;
   }
-  return 1;
 }

@@ -1,6 +1,14 @@
 shell_library = custom_target(
   'shell_library',
-  input: files('js/db.js', 'js/cursor.js', 'js/collection.js', 'js/writes.js', 'js/start.js'),
+  input: files(
+    'js/db.js',
+    'js/cursor.js',
+    'js/collection.js',
+    'js/writes.js',
+    'js/session.js',
+    'js/display.js',
+    'js/prompt.js',
+  ),
   output: 'library.cpp',
   command: [embed, 'docfold::shell::library', '@OUTPUT@', '@INPUT@'],
 )
@@ -10,9 +18,12 @@ program = executable(
   shell_library,
   'arguments.cpp',
   'interrupts.cpp',
+  'line_reader.cpp',
   'main.cpp',
   'progress_bar.cpp',
+  'repl.cpp',
   'shell.cpp',
-  dependencies: core,
+  'subcommands.cpp',
+  dependencies: [core, dependency('libedit')],
   install: true,
 )

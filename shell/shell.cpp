@@ -1,11 +1,14 @@
 #include "shell/shell.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <thread>
 
 #include "api/commands/commands.h"
 #include "lib/base/fail.h"
+#include "lib/base/text.h"
 #include "lib/js/syntax/parse.h"
 #include "shell/interrupts.h"
 
@@ -22,6 +25,23 @@ std::string read_script(const std::string& path) { return read_file(File(path, O
 std::string_view text_argument(std::string_view function, bson::Value given) {
   if (!given.is(Type::String)) fail(ErrorCode::BadValue, "{} needs a string", function);
   return given.as_string();
+}
+
+/// How many columns the text takes on a terminal.
+Type display_width(BsonArguments in, Buffer& out) {
+  const std::string_view text = text_argument("a width", in[0]);
+  int columns = 0;
+  for (std::size_t at = 0; at < text.size();)
+    columns += std::abs(wcwidth(static_cast<wchar_t>(take_code_point(text, at))));
+  return bson::write(out, columns);
+}
+
+Type describe_terminal(BsonArguments /*in*/, Buffer& out) {
+  winsize size{};
+  const int columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return bson::write(out, bson::document([&](bson::Builder& facts) {
+                       facts.add("columns", columns).add("colour", wants_colour(STDOUT_FILENO));
+                     }));
 }
 
 Interrupt already_fired() {
@@ -41,15 +61,20 @@ Shell::Shell(const std::string& folder, std::string_view database)
   storage::check_database_name(database);
   define_natives();
   heap_.set_global("__docfold_database", bson::make_value(database).get());
+  heap_.set_global("__docfold_version", bson::make_value(DOCFOLD_VERSION).get());
   heap_.run_library(library);
 }
 
 void Shell::define_natives() {
+  heap_.define("__docfold_width", display_width);
+  heap_.define("__docfold_terminal", describe_terminal);
   heap_.define("__docfold_run", [this](BsonArguments in, Buffer& reply) {
     if (!in[1].is(Type::Document)) fail(ErrorCode::BadValue, "a command must be an object");
     context_.interrupt.check();
     api::run_command(context_, text_argument("a database", in[0]), in[1].as_document(), reply);
     progress_.clear();
+    context_.interrupt
+        .check();  // a command that Ctrl-C stopped must stop the script too, though it only returns a reply
     return Type::Document;
   });
   heap_.define("load", [this](BsonArguments in, Buffer& out) {
@@ -95,12 +120,24 @@ void Shell::run_file(const std::string& path) {
   if (!exit_status_) run(read_script(path), path);
 }
 
+bson::OwnedValue Shell::call(std::string_view function, bson::Value argument) {
+  Buffer result;
+  heap_.set_interrupt(context_.interrupt = Interrupt().within(std::chrono::seconds(2)));
+  heap_.call(function, {&argument, 1}, result);
+  return bson::OwnedValue(std::move(result));
+}
+
+bool wants_colour(int descriptor) {
+  const char* refusal = std::getenv("NO_COLOR");
+  return isatty(descriptor) != 0 && (refusal == nullptr || *refusal == '\0');
+}
+
 void Shell::finish() {
   instance_.store.sync();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("cannot write the output");
 }
 
-std::string describe_error(const Error& error) {
+std::string describe_error(const std::exception& error) {
   const auto* from_script = dynamic_cast<const js::ScriptError*>(&error);
   const std::optional<js::Location> location = from_script != nullptr ? from_script->location() : std::nullopt;
   if (!location) return error.what();

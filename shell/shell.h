@@ -21,6 +21,10 @@ class Shell {
   void run(std::string source, const std::string& name, bool echo = false);
   void run_file(const std::string& path);
 
+  /// Calls a global function.
+  bson::OwnedValue call(std::string_view function, bson::Value argument);
+
+  bool in_memory() const { return instance_.store.in_memory(); }
   std::optional<int> exit_status() const { return exit_status_; }
   /// Throws Error if the writes so far, or the output, cannot be made durable.
   void finish();
@@ -37,6 +41,9 @@ class Shell {
 };
 
 /// "report.js:3:7: message", for an error from a script.
-std::string describe_error(const Error& error);
+std::string describe_error(const std::exception& error);
+
+/// Whether the file is a terminal, and NO_COLOR is not set.
+bool wants_colour(int descriptor);
 
 }  // namespace docfold::shell

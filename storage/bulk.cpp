@@ -3,7 +3,7 @@
 #include <list>
 
 #include "lib/base/parallel.h"
-#include "storage/documents.h"
+#include "storage/document_writer.h"
 
 namespace docfold::storage {
 namespace {
@@ -66,11 +66,14 @@ void build_index(Store& store, const Collection& collection, Index& index, const
 void publish(Transaction& transaction, Collection collection, std::list<StagedRange>& indexes, StagedRange* documents,
              const Interrupt& interrupt) {
   interrupt.check();
+  if (documents != nullptr) {
+    transaction.add_to_count(collection.id, static_cast<std::int64_t>(documents->count()));
+    transaction.announce(Change::Kind::Reset, collection.name);
+  }
   transaction.define(std::move(collection));
   transaction.checkpoint();
   for (StagedRange& range : indexes) range.keep();
   if (documents != nullptr) documents->keep();
-  transaction.commit();
 }
 
 /// Steps through incoming documents, one `_id` at a time.
@@ -106,23 +109,6 @@ class IncomingDocuments {
   Buffer result_;
 };
 
-void merge_in_batch(Transaction& transaction, const Collection& target, IncomingDocuments incoming,
-                    const Interrupt& interrupt) {
-  DocumentWriter writer(transaction, target.name);
-  std::vector<bson::Document> results;
-  std::string stored;
-  for (InterruptPoll poll(interrupt); incoming.more(); poll.tick()) {
-    std::optional<bson::View> current;
-    if (transaction.get(target.id, incoming.next_key(), stored)) current = bson::View(stored.data());
-    if (const std::optional<bson::View> result = incoming.apply(current)) results.emplace_back(*result);
-    if (current) writer.erase(*current);
-  }
-  // The old documents all go first, so that unique indexes judge only the outcome, as they do in a merged copy.
-  for (const bson::Document& result : results) writer.insert(result);
-  writer.flush();
-  interrupt.check();
-}
-
 void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part,
                      const Interrupt& interrupt) {
   bool more_stored = stored && stored->next();
@@ -146,8 +132,27 @@ void replace_documents(Transaction& transaction, Collection target, StagedRange&
   target.id = documents.id();
   std::list<StagedRange> indexes;
   for (Index& index : target.indexes) build_index(transaction.store(), target, index, resources, indexes);
-  transaction.set_count(target.id, documents.count());
+
   publish(transaction, std::move(target), indexes, &documents, resources.interrupt);
+}
+
+void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
+                    const Interrupt& interrupt) {
+  Arena kept;
+  const auto keep = [&](std::optional<bson::View> document) {
+    return document ? std::optional(bson::View(kept.copy(document->bytes()).data())) : document;
+  };
+  std::vector<DocumentWriter::Edit> edits;
+  std::string stored;
+  InterruptPoll poll(interrupt);
+  for (IncomingDocuments documents(incoming.open(), resolve, 0); documents.more(); poll.tick()) {
+    const std::optional<bson::View> before =
+        transaction.get(target.id, documents.next_key(), stored) ? keep(bson::View(stored.data())) : std::nullopt;
+    const std::optional<bson::View> after = documents.apply(before);
+    if ((before ? before->bytes() : "") != (after ? after->bytes() : "")) edits.push_back({before, keep(after)});
+  }
+  interrupt.check();
+  DocumentWriter(transaction, target.name).apply_all(edits);
 }
 
 std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
@@ -155,11 +160,15 @@ std::uint64_t merge_documents(Transaction& transaction, Collection target, const
   const std::uint64_t size = incoming.bytes();
   if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
       size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + (256 << 10)) {
-    merge_in_batch(transaction, target, {incoming.open(), resolve, 0}, resources.interrupt);
-    const std::uint64_t count = transaction.count(target);
-    transaction.commit();
-    return count;
+    merge_in_batch(transaction, target, incoming, resolve, resources.interrupt);
+    return transaction.count(target);
   }
+  return merge_by_copying(transaction, std::move(target), incoming, resolve, resources);
+}
+
+std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
+                               const Resources& resources) {
+  transaction.checkpoint();
   const std::vector<bson::KeyRange> partitions = incoming.partition(resources);
   StagedRange merged(transaction.store(), partitions.size());
   run_tasks(resources.threads, partitions.size(), [&](std::size_t number, unsigned worker) {

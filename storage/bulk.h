@@ -4,8 +4,8 @@
 #include "storage/staged_range.h"
 #include "storage/transaction.h"
 
-/// Atomic writes of any size. Each function commits the transaction, which must hold the collection's lock and have no
-/// changes of its own. If one throws, or the process dies, the collection is as it was.
+/// Atomic writes of any size. The transaction must hold the collection's lock. All but `merge_in_batch` may checkpoint
+/// it, and the caller then commits. If one throws, or the process dies, the collection is as it was.
 namespace docfold::storage {
 
 /// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its
@@ -21,6 +21,14 @@ using Resolver = FunctionRef<std::optional<bson::View>(std::optional<bson::View>
 /// A target without an id starts empty. Returns how many documents it then has.
 std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
                               const Resources& resources);
+
+/// Always as a merged copy, for which it builds all of the target's indexes.
+std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
+                               const Resources& resources);
+
+/// Always as one batch, which stays in the transaction. The target must exist.
+void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
+                    const Interrupt& interrupt);
 
 /// Builds the indexes and adds them to the collection.
 void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,

@@ -55,6 +55,17 @@ bson::View prepare(bson::View document, Buffer& scratch) {
   return prepare(document, scratch, [] { return bson::new_object_id(); });
 }
 
+bson::View overlay(bson::View stored, bson::View changes, Buffer& out) {
+  out.clear();
+  bson::Builder merged(out);
+  for (const auto& [name, value] : stored) merged.add(name, changes[name] ? changes[name] : value);
+  for (const bson::Element& field : changes) {
+    if (!stored[field.name]) merged.add(field);
+  }
+  bson::check_size(merged.size() + 1);
+  return merged.finish();
+}
+
 bool index_entries(const Index& index, bson::View document, std::string_view id_key,
                    FunctionRef<void(const Record&)> visit) {
   if (!index.filter.matches(document)) return false;
@@ -112,79 +123,6 @@ void fail_duplicate(const Namespace& name, const Index* index, bson::View docume
   if (index != nullptr) index->pattern.for_each(document, show_if_it_is_the_entry);
   fail(ErrorCode::DuplicateKey, "E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}",
        name.to_string(), index != nullptr ? index->name : "_id_", shown);
-}
-
-DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
-    : transaction_(transaction), name_(std::move(name)), collection_(transaction.find(name_)) {}
-
-void DocumentWriter::insert(bson::View document) {
-  if (!collection_) collection_ = transaction_.define({name_, transaction_.store().new_range()});
-  change(nullptr, &document);
-  ++added_;
-}
-
-void DocumentWriter::replace(bson::View old_document, bson::View new_document) { change(&old_document, &new_document); }
-
-void DocumentWriter::erase(bson::View document) {
-  change(&document, nullptr);
-  --added_;
-}
-
-void DocumentWriter::flush() {
-  if (added_ == 0) return;
-  transaction_.set_count(collection_->id,
-                         transaction_.count(*collection_) + static_cast<std::uint64_t>(std::exchange(added_, 0)));
-}
-
-/// In order of index and key.
-std::vector<DocumentWriter::Entry> DocumentWriter::entries_of(bson::View document,
-                                                              std::vector<RangeId>& multikey) const {
-  std::vector<Entry> entries;
-  for (const Index& index : collection_->indexes) {
-    const auto keep = [&](const Record& entry) {
-      entries.push_back({&index, std::string(entry.key), std::string(entry.value)});
-    };
-    if (index_entries(index, document, id_key_.view(), keep) && !index.multikey) multikey.push_back(index.id);
-  }
-  return entries;
-}
-
-void DocumentWriter::change(const bson::View* old_document, const bson::View* new_document) {
-  id_key_.clear();
-  bson::append_key(id_key_, (new_document != nullptr ? new_document : old_document)->front().value);
-  if (old_document == nullptr && transaction_.get(collection_->id, id_key_.view(), found_)) {
-    fail_duplicate(name_, nullptr, *new_document);
-  }
-  std::vector<RangeId> multikey;
-  const std::vector<Entry> before =
-      old_document != nullptr ? entries_of(*old_document, multikey) : std::vector<Entry>();
-  const std::vector<Entry> after = new_document != nullptr ? entries_of(*new_document, multikey) : std::vector<Entry>();
-  const auto has = [](const std::vector<Entry>& entries, const Entry& entry) {
-    return std::ranges::binary_search(entries, entry, [](const Entry& a, const Entry& b) {
-      return std::tie(a.index, a.key) < std::tie(b.index, b.key);
-    });
-  };
-  for (const Entry& entry : after) {
-    if (entry.index->unique && !has(before, entry) && transaction_.get(entry.index->id, entry.key, found_)) {
-      fail_duplicate(name_, entry.index, *new_document, entry.key);
-    }
-  }
-
-  for (const Entry& entry : before) {
-    if (!has(after, entry)) transaction_.erase(entry.index->id, entry.key);
-  }
-  for (const Entry& entry : after) {
-    if (!has(before, entry)) transaction_.put(entry.index->id, entry.key, entry.value);
-  }
-  new_document != nullptr ? transaction_.put(collection_->id, id_key_.view(), new_document->bytes())
-                          : transaction_.erase(collection_->id, id_key_.view());
-  if (!multikey.empty()) mark_multikey(multikey);
-}
-
-void DocumentWriter::mark_multikey(const std::vector<RangeId>& indexes) {
-  Collection changed = *collection_;
-  for (Index& index : changed.indexes) index.multikey |= std::ranges::find(indexes, index.id) != indexes.end();
-  collection_ = transaction_.define(std::move(changed));
 }
 
 }  // namespace docfold::storage

@@ -1,6 +1,9 @@
 sources += files(
+  'backup.cpp',
   'bulk.cpp',
   'catalog.cpp',
+  'cursors.cpp',
+  'document_writer.cpp',
   'documents.cpp',
   'plan.cpp',
   'query_cursor.cpp',
@@ -13,5 +16,6 @@ sources += files(
   'staged_range.cpp',
   'store.cpp',
   'transaction.cpp',
+  'watchers.cpp',
   'write_locks.cpp',
 )

@@ -36,13 +36,16 @@ struct Plan {
 /// Chooses by rules, without statistics. The plan borrows the collection. Throws Error if the hint names no index.
 Plan make_plan(const Collection& collection, const Query& query);
 
+inline constexpr std::size_t query_memory_limit = 64 << 20;
+
 struct Examined {
   std::uint64_t keys = 0;
   std::uint64_t documents = 0;
 };
 
 /// The matching documents. The cursor borrows the reader and `examined`. A sort of any size works, in `memory_limit`.
-CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query,
-                        const Interrupt& interrupt, std::size_t memory_limit = 64 << 20, Examined* examined = nullptr);
+CursorPointer run_query(const Reader& reader, const CollectionPointer& collection, const Query& query,
+                        const Interrupt& interrupt, std::size_t memory_limit = query_memory_limit,
+                        Examined* examined = nullptr);
 
 }  // namespace docfold::storage

@@ -2,15 +2,13 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "storage/cursors.h"
 #include "storage/documents.h"
 #include "storage/plan.h"
 #include "storage/sort/sorter.h"
 
 namespace docfold::storage {
 namespace {
-
-/// Up to this many of the first documents are picked out as they pass, rather than by sorting everything.
-constexpr std::uint64_t most_to_pick = 1000;
 
 /// What the cursors of one query share.
 struct Context {
@@ -22,6 +20,7 @@ struct Context {
   InterruptPoll poll{resources.interrupt};
   Examined ignored = {};
   Examined* examined = &ignored;
+  RunSet sorted = {};
 };
 
 /// The records of the plan's ranges, one range after another.
@@ -119,63 +118,33 @@ CursorPointer read_matches(Context& context, const query::Filter& filter) {
 }
 
 RunSet sort_documents(Context& context, Cursor& documents, const Query& query) {
-  const bool picks = query.limit && *query.limit <= most_to_pick && query.skip <= most_to_pick;
-  Sorter sorter(context.spill, context.resources.memory_limit);
-  // The keys of the first documents so far, as a heap. A document that comes after them all need not be kept.
-  std::vector<std::string> first;
-  Buffer key;
-  while (documents.next()) {
-    key.clear();
+  Sorter sorter(context.spill, context.resources.memory_limit,
+                query.limit ? std::optional(query.skip + *query.limit) : std::nullopt);
+  for (Buffer key; documents.next(); key.clear()) {
     query.sort.append_sort_key(key, documents.document());
     key.append(documents.record().key);
-    if (picks) {
-      if (first.size() > query.skip + *query.limit && key.view() > first.front()) continue;
-      first.emplace_back(key.view());
-      std::ranges::push_heap(first);
-      if (first.size() > query.skip + *query.limit + 1) std::ranges::pop_heap(first), first.pop_back();
-    }
     sorter.add({key.view(), documents.record().value});
   }
   return {{&sorter, 1}, context.spill, context.resources};
 }
 
-class QueryCursor final : public Cursor {
- public:
-  QueryCursor(const Reader& reader, const CollectionPointer& collection, Query query, const Resources& resources,
-              Examined* examined)
-      : query_(std::move(query)),
-        context_{reader, collection, make_plan(*collection, query_), resources,
-                 SpillFile(reader.store().spill_folder())} {
-    if (examined != nullptr) context_.examined = examined;
-    documents_ = read_matches(context_, query_.filter);
-    if (!context_.plan.sorts) return;
-    sorted_ = sort_documents(context_, *documents_, query_);
-    documents_ = sorted_.open();
-  }
-
-  bool next() override {
-    for (; query_.skip > 0; --query_.skip) {
-      if (!documents_->next()) return false;
-    }
-    if (given_++ == query_.limit || !documents_->next()) return false;
-    record_.value = documents_->record().value;
-    return true;
-  }
-
- private:
-  Query query_;
-  Context context_;
-  RunSet sorted_;
-  CursorPointer documents_;
-  std::uint64_t given_ = 0;
-};
-
 }  // namespace
 
-CursorPointer run_query(const Reader& reader, CollectionPointer collection, const Query& query,
+CursorPointer run_query(const Reader& reader, const CollectionPointer& collection, const Query& query,
                         const Interrupt& interrupt, std::size_t memory_limit, Examined* examined) {
   if (!collection) return make_cursor([](Record&) { return false; });
-  return std::make_unique<QueryCursor>(reader, collection, query, Resources{1, memory_limit, interrupt}, examined);
+  const std::shared_ptr<Context> context(new Context{reader,
+                                                     collection,
+                                                     make_plan(*collection, query),
+                                                     {1, memory_limit, interrupt},
+                                                     SpillFile(reader.store().spill_folder())});
+  if (examined != nullptr) context->examined = examined;
+  CursorPointer documents = read_matches(*context, query.filter);
+  if (context->plan.sorts) {
+    context->sorted = sort_documents(*context, *documents, query);
+    documents = context->sorted.open();
+  }
+  return owning(context, window(std::move(documents), query.skip, query.limit));
 }
 
 }  // namespace docfold::storage

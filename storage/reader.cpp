@@ -16,9 +16,9 @@ CollectionPointer Reader::require(const Namespace& name) const {
   return collection;
 }
 
-std::uint64_t Reader::count(const Collection& collection) const {
+std::uint64_t Reader::stored_count(RangeId documents) const {
   std::string value;
-  return get(layout::system_range, layout::count_key(collection.id), value) ? load<std::uint64_t>(value.data()) : 0;
+  return get(layout::system_range, layout::count_key(documents), value) ? load<std::uint64_t>(value.data()) : 0;
 }
 
 }  // namespace docfold::storage

@@ -27,7 +27,10 @@ class Reader {
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.
-  std::uint64_t count(const Collection& collection) const;
+  virtual std::uint64_t count(const Collection& collection) const { return stored_count(collection.id); }
+
+ protected:
+  std::uint64_t stored_count(RangeId documents) const;
 };
 
 }  // namespace docfold::storage

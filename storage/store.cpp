@@ -40,8 +40,11 @@ Store::Store(StoreOptions options) : options_(std::move(options)) {
     memory_env_.reset(rocksdb::NewMemEnv(rocksdb::Env::Default()));
     options_.env = memory_env_.get();
     root_ = "/docfold";
+    const char* chosen = std::getenv("TMPDIR");
+    spill_folder_ = chosen != nullptr ? chosen : "/tmp";
   } else {
     claim_folder();
+    spill_folder_ = fs::path(root_) / staging_name;
   }
   if (options_.env == nullptr) options_.env = rocksdb::Env::Default();
   open_database();
@@ -164,9 +167,11 @@ void Store::drop_temporary_collections() {
   if (rocksdb::WriteBatch batch; !changes.empty()) write(batch, changes);
 }
 
-std::string Store::spill_folder() const {
-  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
-  return !in_memory() ? (fs::path(root_) / staging_name).string() : chosen != nullptr ? chosen : "/tmp";
+bool Store::get_document(const Namespace& name, std::string_view id_key, std::string& document) const {
+  const std::shared_lock lock(catalog_mutex_);  // so that the collection is not dropped between the two steps
+  const auto found = catalog_->find(name);
+  return found != catalog_->end() &&
+         rocks::found(db_->Get(rocks::read_options(nullptr), layout::key(found->second->id, id_key), &document));
 }
 
 std::string Store::staging_path() { return fmt::format("{}/{}/{}.sst", root_, staging_name, next_file_++); }

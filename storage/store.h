@@ -6,6 +6,7 @@
 
 #include "lib/base/file.h"
 #include "storage/reader.h"
+#include "storage/watchers.h"
 #include "storage/write_locks.h"
 
 namespace rocksdb {
@@ -43,11 +44,15 @@ class Store {
 
   bool in_memory() const { return options_.folder.empty(); }
   /// For SpillFile. It is on disk even when the store is not.
-  std::string spill_folder() const;
+  const std::string& spill_folder() const { return spill_folder_; }
 
   /// Returns once every commit before the call is on disk. Threads that call at the same time share one sync.
   void sync();
 
+  /// One document as it is now, by the key of its `_id`. It costs less than a snapshot.
+  bool get_document(const Namespace& name, std::string_view id_key, std::string& document) const;
+
+  Watchers& watchers() { return watchers_; }
   RangeId new_range() { return RangeId{next_id_++}; }
 
  private:
@@ -78,10 +83,12 @@ class Store {
   std::unique_ptr<rocksdb::Env> memory_env_;
   /// RocksDB's folder, which for a store in memory is only a name.
   std::string root_;
+  std::string spill_folder_;
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> data_family_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> system_family_;
   WriteLocks write_locks_;
+  Watchers watchers_;
 
   /// Held exclusively while the catalog changes, so that a snapshot and its catalog agree.
   mutable std::shared_mutex catalog_mutex_;

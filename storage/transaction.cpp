@@ -36,17 +36,41 @@ void Transaction::erase(RangeId range, std::string_view key) {
   rocks::check(batch_->Delete(store_.family(range), layout::key(range, key)), "cannot write");
 }
 
-void Transaction::set_count(RangeId documents, std::uint64_t count) {
-  put(layout::system_range, layout::count_key(documents), layout::number(count));
+std::uint64_t Transaction::count(const Collection& collection) const {
+  const auto change = count_changes_.find(collection.id);
+  return stored_count(collection.id) +
+         (change != count_changes_.end() ? static_cast<std::uint64_t>(change->second) : 0);
+}
+
+void Transaction::announce(Change::Kind kind, const Namespace& collection, bson::Value id) {
+  if (store_.watchers_.any()) announcements_.push_back({kind, collection, bson::OwnedValue(id)});
+}
+
+void Transaction::all_or_nothing(FunctionRef<void()> change) {
+  std::map<RangeId, std::int64_t> counts = count_changes_;
+  const std::ptrdiff_t announced = std::ssize(announcements_);
+  batch_->SetSavePoint();
+  try {
+    change();
+  } catch (...) {
+    rocks::check(batch_->RollbackToSavePoint(), "cannot undo");
+    count_changes_ = std::move(counts);
+    announcements_.erase(announcements_.begin() + announced, announcements_.end());
+    throw;
+  }
+  rocks::check(batch_->PopSavePoint(), "cannot write");
 }
 
 CollectionPointer Transaction::define(Collection collection) {
-  const auto defined = std::make_shared<const Collection>(std::move(collection));
+  auto defined = std::make_shared<const Collection>(std::move(collection));
   change_catalog(defined->name, defined);
   return defined;
 }
 
-void Transaction::drop(const Namespace& name) { change_catalog(name, nullptr); }
+void Transaction::drop(const Namespace& name) {
+  change_catalog(name, nullptr);
+  announce(Change::Kind::Reset, name);
+}
 
 void Transaction::change_catalog(const Namespace& name, CollectionPointer collection) {
   auto changed = std::make_shared<Catalog>(*catalog_);
@@ -60,9 +84,11 @@ void Transaction::change_catalog(const Namespace& name, CollectionPointer collec
   changed_catalog_ = true;
 }
 
-std::size_t Transaction::pending_bytes() const { return batch_->GetDataSize(); }
-
 void Transaction::checkpoint() {
+  for (const auto& [documents, change] : std::exchange(count_changes_, {})) {
+    put(layout::system_range, layout::count_key(documents),
+        layout::number(stored_count(documents) + static_cast<std::uint64_t>(change)));
+  }
   if (batch_->GetWriteBatch()->Count() == 0 && changes_.empty()) return;
   store_.write(*batch_->GetWriteBatch(), changes_);
   batch_->Clear();
@@ -74,6 +100,7 @@ void Transaction::commit() {
   lock_.reset();
   if (!store_.options_.defer_sync) store_.sync();
   if (changed_catalog_) store_.reclaim_space();
+  store_.watchers_.notify(announcements_);
 }
 
 }  // namespace docfold::storage

@@ -24,16 +24,21 @@ class Transaction final : public Reader {
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                      Direction direction = Direction::Forward) const override;
 
+  std::uint64_t count(const Collection& collection) const override;
+
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);
-  void set_count(RangeId documents, std::uint64_t count);
+  void add_to_count(RangeId documents, std::int64_t change) { count_changes_[documents] += change; }
+  /// For the store's watchers, who hear of it once it is committed.
+  void announce(Change::Kind kind, const Namespace& collection, bson::Value id = {});
+  /// Undoes what `change` did if it throws. It must leave the catalog alone.
+  void all_or_nothing(FunctionRef<void()> change);
 
   /// Adds the collection to the catalog, or replaces the one of its name. Ranges that lose their name are deleted.
   CollectionPointer define(Collection collection);
   void drop(const Namespace& name);
 
-  std::size_t pending_bytes() const;
-  /// Applies the changes so far, and goes on with the locks still held. For long writes that need not be atomic.
+  /// Applies the changes so far, and goes on with the locks still held.
   void checkpoint();
   /// Applies the changes, releases the locks and then syncs, so that writers share syncs. Call it last.
   void commit();
@@ -46,6 +51,8 @@ class Transaction final : public Reader {
   std::shared_ptr<const Catalog> catalog_;
   CatalogChanges changes_;
   bool changed_catalog_ = false;
+  std::map<RangeId, std::int64_t> count_changes_;
+  std::vector<Change> announcements_;
   std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
 };
 

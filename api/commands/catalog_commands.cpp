@@ -74,6 +74,40 @@ void list_databases(Call& call) {
   call.reply.add("totalSize", total);
 }
 
+/// Adds the collections' counts, and their sizes as stored, which are estimates.
+void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::CollectionPointer> collections,
+                 std::string_view count_name, Builder& reply) {
+  std::uint64_t documents = 0;
+  std::uint64_t indexes = 0;
+  std::uint64_t document_bytes = 0;
+  std::uint64_t index_bytes = 0;
+  for (const storage::CollectionPointer& collection : collections) {
+    documents += snapshot.count(*collection);
+    indexes += collection->indexes.size() + 1;
+    document_bytes += snapshot.estimate_size(collection->id);
+    for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
+  }
+  reply.add(count_name, documents).add("storageSize", document_bytes);
+  reply.add(count_name == "count" ? "nindexes" : "indexes", indexes)
+      .add(count_name == "count" ? "totalIndexSize" : "indexSize", index_bytes);
+}
+
+void collection_stats(Call& call) {
+  call.options.finish();
+  const storage::Snapshot snapshot(call.context.store());
+  const storage::CollectionPointer collection = snapshot.find(call.collection());
+  call.reply.add("ns", call.collection().to_string());
+  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, "count", call.reply);
+}
+
+void database_stats(Call& call) {
+  call.options.finish();
+  const storage::Snapshot snapshot(call.context.store());
+  const std::vector<storage::CollectionPointer> collections = list_collections(snapshot, call.database);
+  call.reply.add("db", call.database).add("collections", collections.size());
+  write_sizes(snapshot, collections, "objects", call.reply);
+}
+
 void create_indexes_command(Call& call) {
   std::vector<storage::Index> indexes;
   for (const bson::Element& entry : call.options.array("indexes")) {
@@ -115,6 +149,8 @@ constexpr Command commands[] = {
     {"createIndexes", create_indexes_command},
     {"dropIndexes", drop_indexes_command},
     {"listIndexes", list_indexes_command},
+    {"collStats", collection_stats},
+    {"dbStats", database_stats},
     {"ping", [](Call& /*call*/) {}},
 };
 

@@ -15,6 +15,7 @@ struct Call {
   /// A command calls `finish` on these before it changes anything.
   bson::Options options;
   bson::Builder& reply;
+  bool had_write_error = false;
 
   /// The collection that the subject names.
   storage::Namespace collection() const;

@@ -19,17 +19,36 @@ const Command& find_command(std::string_view name) {
   fail(ErrorCode::CommandNotFound, "no such command: '{}'", name);
 }
 
+/// Runs a command that has `autocommit: false`, or ends the transaction. As in MongoDB, any failure aborts it.
+void run_in_transaction(Call& call) {
+  OpenTransactions& open = call.context.instance.transactions;
+  const std::string_view session = call.options.required("lsid").payload();
+  const std::int64_t number = call.options.required("txnNumber").exact_integer().value_or(0);
+  std::optional<OpenTransactions::Entry> entry = open.take(session);
+  if (call.options.flag("startTransaction")) {
+    entry.reset();
+    entry = {number, std::make_unique<storage::Transaction>(call.context.store(), std::vector<storage::Namespace>(),
+                                                            call.context.interrupt)};
+  }
+  if (!entry || entry->number != number) {
+    if (entry) open.put(session, *std::move(entry));
+    fail(ErrorCode::NoSuchTransaction, "Transaction {} has been aborted, or was never started.", number);
+  }
+  if (call.subject.name == "commitTransaction") return entry->transaction->commit();
+  if (call.subject.name == "abortTransaction") return;
+  call.context.transaction = entry->transaction.get();
+  find_command(call.subject.name).run(call);
+  if (!call.had_write_error) open.put(session, *std::move(entry));
+}
+
 void dispatch(const Context& context, std::string_view database, bson::View command, bson::Builder& reply) {
   storage::check_database_name(database);
-  const Command& known = find_command(command.front().name);
-  Call call{context, database, command.front(), bson::Options(known.name, command), reply};
+  Call call{context, database, command.front(), bson::Options(command.front().name, command), reply};
   // What drivers add to any command. Every write is durable and every read is consistent, whatever they ask for.
-  call.options.accept({call.subject.name, "$db", "lsid", "writeConcern", "readConcern", "$readPreference",
+  call.options.accept({call.subject.name, "$db", "lsid", "txnNumber", "writeConcern", "readConcern", "$readPreference",
                        "$clusterTime", "comment", "bypassDocumentValidation"});
-  const std::uint64_t limit = call.options.count("maxTimeMS").value_or(0);
-  if (limit > INT32_MAX) fail(ErrorCode::BadValue, "maxTimeMS is out of range");
-  if (limit > 0) call.context.interrupt = context.interrupt.within(std::chrono::milliseconds(limit));
-  known.run(call);
+  call.context.interrupt = time_limit(context.interrupt, call.options);
+  call.options.flag("autocommit", true) ? find_command(call.subject.name).run(call) : run_in_transaction(call);
 }
 
 }  // namespace
@@ -40,6 +59,12 @@ storage::Namespace Call::collection() const {
   return {database, subject.value.as_string()};
 }
 
+void append_failure(const Error& error, Buffer& reply) {
+  bson::Builder failure(reply);
+  failure.add("ok", 0.0).add("errmsg", error.what()).add("code", static_cast<std::int32_t>(error.code()));
+  failure.add("codeName", error.code_name()).finish();
+}
+
 void run_command(const Context& context, std::string_view database, bson::View command, Buffer& reply) {
   const std::size_t start = reply.size();
   try {
@@ -48,9 +73,7 @@ void run_command(const Context& context, std::string_view database, bson::View c
     success.add("ok", 1.0).finish();
   } catch (const Error& error) {
     reply.truncate(start);
-    bson::Builder failure(reply);
-    failure.add("ok", 0.0).add("errmsg", error.what()).add("code", static_cast<std::int32_t>(error.code()));
-    failure.add("codeName", error.code_name()).finish();
+    append_failure(error, reply);
   }
 }
 

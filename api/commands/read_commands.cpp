@@ -1,6 +1,9 @@
 #include "api/commands/command.h"
+#include "api/operations/explain.h"
 #include "api/operations/map_reduce.h"
 #include "api/operations/reads.h"
+#include "lib/base/fail.h"
+#include "mr/pipeline/pipeline.h"
 
 namespace docfold::api {
 namespace {
@@ -9,11 +12,19 @@ std::optional<std::uint64_t> unless_zero(std::optional<std::uint64_t> limit) {
   return limit == 0 ? std::nullopt : limit;
 }
 
+/// `find` calls its filter "filter", and other commands call theirs "query".
+FindRequest find_request(bson::Options& options, std::string_view filter) {
+  return {options.document(filter),
+          options.document("sort"),
+          options.document("projection"),
+          options.count("skip").value_or(0),
+          unless_zero(options.count("limit")),
+          options.value("hint")};
+}
+
 void find_command(Call& call) {
   bson::Options& options = call.options;
-  const FindRequest request{options.document("filter"),          options.document("sort"),
-                            options.document("projection"),      options.count("skip").value_or(0),
-                            unless_zero(options.count("limit")), options.value("hint")};
+  const FindRequest request = find_request(options, "filter");
   const std::optional<std::uint64_t> batch_size = options.count("batchSize");
   const bool single_batch = options.flag("singleBatch");
   options.accept({"allowDiskUse", "allowPartialResults"});
@@ -41,13 +52,38 @@ void kill_cursors(Call& call) {
                  }));
 }
 
+void aggregate_command(Call& call) {
+  call.options.required("pipeline");
+  const bson::View stages = call.options.array("pipeline");
+  const std::optional<std::uint64_t> batch_size =
+      bson::Options("cursor", call.options.document("cursor")).count("batchSize");
+  call.options.accept({"allowDiskUse"});
+  call.options.finish();
+  const storage::Namespace name = call.collection();
+  call.context.instance.cursors.open(call.reply, name.to_string(), aggregate(call.context, name, stages), batch_size);
+}
+
+void explain_command(Call& call) {
+  const bson::View command = call.options.document(call.subject.name);
+  const bool executes = call.options.string("verbosity") != "queryPlanner";
+  call.options.finish();
+  Call inner{call.context, call.database, command.front(), bson::Options(command.front().name, command), call.reply};
+  const std::string_view kind = inner.subject.name;
+  if (kind != "find" && kind != "count" && kind != "distinct" && kind != "aggregate" && kind != "mapReduce") {
+    fail(ErrorCode::CommandNotSupported, "explain takes find, count, distinct, aggregate or mapReduce, not '{}'", kind);
+  }
+  const auto reader = call.context.reader();
+  storage::Query query = kind == "aggregate"
+                             ? mr::pipeline::leading_query(inner.options.array("pipeline"))
+                             : make_query(call.context, *reader, inner.collection(),
+                                          find_request(inner.options, kind == "find" ? "filter" : "query"));
+  query.in_id_order |= kind == "mapReduce";
+  explain(call.context, *reader, inner.collection(), query, executes, call.reply);
+}
+
 void count_command(Call& call) {
-  bson::Options& options = call.options;
-  const FindRequest request{.filter = options.document("query"),
-                            .skip = options.count("skip").value_or(0),
-                            .limit = unless_zero(options.count("limit")),
-                            .hint = options.value("hint")};
-  options.finish();
+  const FindRequest request = find_request(call.options, "query");
+  call.options.finish();
   call.reply.add("n", count(call.context, call.collection(), request));
 }
 
@@ -64,6 +100,8 @@ constexpr Command commands[] = {
     {"find", find_command},
     {"getMore", get_more},
     {"killCursors", kill_cursors},
+    {"aggregate", aggregate_command},
+    {"explain", explain_command},
     {"count", count_command},
     {"distinct", distinct_command},
     {"mapReduce", [](Call& call) { map_reduce(call.context, call.collection(), call.options, call.reply); }},

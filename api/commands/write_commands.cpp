@@ -1,43 +1,158 @@
 #include "api/commands/command.h"
+#include "api/operations/writes.h"
 #include "lib/base/fail.h"
-#include "storage/documents.h"
+#include "storage/document_writer.h"
 
 namespace docfold::api {
 namespace {
 
-void insert_command(Call& call) {
-  const bson::View documents = call.options.array("documents");
-  const bool ordered = call.options.flag("ordered", true);
-  const bool returns_ids = call.options.flag("returnIds");
-  call.options.finish();
-  const storage::Namespace name = call.collection();
-  Buffer scratch, ids_bytes, errors_bytes;
-  bson::Builder ids(ids_bytes), errors(errors_bytes);
-  call.context.write({name}, [&](storage::Transaction& transaction) {
-    storage::DocumentWriter writer(transaction, name);
+using bson::Builder;
+using bson::Type;
+
+/// The statements of one write command. They share a transaction, and so a sync, but each stands or falls by itself.
+class Batch {
+ public:
+  Batch(Call& call, std::string_view field)
+      : call_(call), statements_(call.options.array(field)), ordered_(call.options.flag("ordered", true)) {
+    call.options.required(field);
+    call.options.finish();
+  }
+
+  void run(storage::Transaction& transaction, FunctionRef<void(std::size_t index, bson::View statement)> apply) {
     std::size_t index = 0;
-    for (const bson::Element& item : documents) {
+    for (const bson::Element& statement : statements_) {
       try {
-        if (!item.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "only documents can be inserted");
-        const bson::View document = storage::prepare(item.value.as_document(), scratch);
-        writer.insert(document);
-        ids.push(document.front().value);
+        if (!statement.value.is(Type::Document))
+          fail(ErrorCode::TypeMismatch, "expected a document, not {}", type_name(statement.value.type()));
+        apply(index, statement.value.as_document());
       } catch (const Error& error) {
-        errors.push(bson::document([&](bson::Builder& entry) {
+        if (is_about_the_store(error.code())) throw;
+        errors_.push(bson::document([&](Builder& entry) {
           entry.add("index", index).add("code", static_cast<std::int32_t>(error.code())).add("errmsg", error.what());
         }));
-        if (ordered) break;
+        if (ordered_ || &transaction == call_.context.transaction) break;
       }
       ++index;
     }
-    writer.flush();
+  }
+
+  void finish() {
+    call_.had_write_error = errors_.count() > 0;
+    if (call_.had_write_error) call_.reply.add("writeErrors", errors_.finish_array());
+  }
+
+ private:
+  /// Such an error is no fault of one statement, and ends the whole command.
+  static bool is_about_the_store(ErrorCode code) {
+    return code == ErrorCode::Interrupted || code == ErrorCode::MaxTimeMSExpired || code == ErrorCode::OutOfDiskSpace ||
+           code == ErrorCode::FileStreamFailed || code == ErrorCode::ChecksumMismatch;
+  }
+
+  Call& call_;
+  bson::View statements_;
+  bool ordered_;
+  Buffer error_bytes_;
+  Builder errors_{error_bytes_};
+};
+
+void insert_command(Call& call) {
+  // Ours, so that the shell need not make ids in JavaScript.
+  const bool returns_ids = call.options.flag("returnIds");
+  Batch batch(call, "documents");
+  const storage::Namespace name = call.collection();
+  Buffer scratch;
+  Buffer id_bytes;
+  Builder ids(id_bytes);
+  call.context.write({name}, [&](storage::Transaction& transaction) {
+    storage::DocumentWriter writer(transaction, name);
+    batch.run(transaction, [&](std::size_t /*index*/, bson::View given) {
+      const bson::View document = storage::prepare(given, scratch);
+      writer.insert(document);
+      ids.push(document.front().value);
+    });
   });
   call.reply.add("n", std::size_t{ids.count()});
-  if (returns_ids) call.reply.add("insertedIds", bson::Value(bson::Type::Array, ids.finish().bytes().data()));
-  if (errors.count() > 0) call.reply.add("writeErrors", bson::Value(bson::Type::Array, errors.finish().bytes().data()));
+  if (returns_ids) call.reply.add("insertedIds", ids.finish_array());
+  batch.finish();
 }
 
-constexpr Command commands[] = {{"insert", insert_command}};
+void update_command(Call& call) {
+  Batch batch(call, "updates");
+  const storage::Namespace name = call.collection();
+  std::uint64_t matched = 0;
+  std::uint64_t modified = 0;
+  Buffer upserted_bytes;
+  Builder upserted(upserted_bytes);
+  call.context.write({name}, [&](storage::Transaction& transaction) {
+    batch.run(transaction, [&](std::size_t index, bson::View statement) {
+      bson::Options options("an update", statement);
+      options.required("q");
+      const UpdateRequest request{{.filter = options.document("q"), .hint = options.value("hint")},
+                                  options.required("u"),
+                                  options.array("arrayFilters"),
+                                  options.flag("upsert"),
+                                  options.flag("multi")};
+      options.finish();
+      const UpdateResult result = update(call.context, transaction, name, request);
+      matched += result.matched;
+      modified += result.modified;
+      if (result.upserted_id.get())
+        upserted.push(
+            bson::document([&](Builder& entry) { entry.add("index", index).add("_id", result.upserted_id.get()); }));
+    });
+  });
+  call.reply.add("n", matched + upserted.count()).add("nModified", modified);
+  if (upserted.count() > 0) call.reply.add("upserted", upserted.finish_array());
+  batch.finish();
+}
+
+void delete_command(Call& call) {
+  Batch batch(call, "deletes");
+  const storage::Namespace name = call.collection();
+  std::uint64_t deleted = 0;
+  call.context.write({name}, [&](storage::Transaction& transaction) {
+    batch.run(transaction, [&](std::size_t /*index*/, bson::View statement) {
+      bson::Options options("a delete", statement);
+      options.required("q");
+      const bson::View filter = options.document("q");
+      const std::uint64_t limit = options.count("limit").value_or(2);
+      if (limit > 1)
+        fail(ErrorCode::FailedToParse, "a delete needs 'limit': 1 for one document, or 0 for all that match");
+      options.finish();
+      deleted += remove(call.context, transaction, name, filter, limit == 0);
+    });
+  });
+  call.reply.add("n", deleted);
+  batch.finish();
+}
+
+void find_and_modify_command(Call& call) {
+  bson::Options& options = call.options;
+  const UpdateRequest request{{options.document("query"), options.document("sort"), options.document("fields")},
+                              options.value("update"),
+                              options.array("arrayFilters"),
+                              options.flag("upsert")};
+  const bool removes = options.flag("remove");
+  const bool returns_new = options.flag("new");
+  options.finish();
+  if (removes == static_cast<bool>(request.update) || (removes && (request.upsert || returns_new))) {
+    fail(ErrorCode::FailedToParse, "findAndModify needs either an update, or remove: true without upsert and new");
+  }
+  UpdateResult result;
+  const std::optional<bson::Document> document =
+      find_and_modify(call.context, call.collection(), request, returns_new, result);
+  call.reply.add("lastErrorObject", bson::document([&](Builder& last) {
+                   last.add("n", result.before || result.after ? 1 : 0);
+                   if (!removes)
+                     last.add("updatedExisting", result.matched > 0).add("upserted", result.upserted_id.get());
+                 }));
+  call.reply.add("value", document ? document->view().value() : bson::Value(Type::Null));
+}
+
+constexpr Command commands[] = {{"insert", insert_command},
+                                {"update", update_command},
+                                {"delete", delete_command},
+                                {"findAndModify", find_and_modify_command}};
 
 }  // namespace
 

@@ -1,117 +1,205 @@
+// Records are parsed in parallel, sorted by `_id`, and merged into the collection in one commit. When they are matched
+// by other fields, they are first sorted by those, together with the stored documents, to find out their `_id`s.
 #include "api/files/import.h"
 
 #include <algorithm>
 
+#include "api/files/chunks.h"
 #include "lib/base/fail.h"
 #include "lib/base/parallel.h"
-#include "lib/bson/json_reader.h"
 #include "storage/bulk.h"
 #include "storage/documents.h"
 
 namespace docfold::api {
 namespace {
 
-constexpr std::size_t chunk_size = 1 << 20;
-constexpr std::size_t longest_line = 128 << 20;
+using Mode = ImportOptions::Mode;
+using storage::Record;
 
-struct Chunk {
-  Buffer text;
-  std::uint64_t first_line = 1;
-  std::uint64_t lines = 0;
-  std::optional<bson::ObjectIds> ids;
+/// A record's order in the sorter, which is never 0. Above two flags are its line in its chunk, and then the chunk.
+struct Ticket {
+  static constexpr std::uint64_t has_own_id = 1;
+  static constexpr std::uint64_t may_match = 2;
+
+  static std::uint64_t make(std::size_t chunk, std::uint64_t line, std::uint64_t flags) {
+    return (chunk + 1) << 32 | line << 2 | flags;
+  }
+  static std::size_t chunk(std::uint64_t order) { return (order >> 32) - 1; }
+  static std::uint64_t line(std::uint64_t order) { return (order & UINT32_MAX) >> 2; }
 };
 
-/// Hands out whole lines. Thread-safe.
-class Chunker {
+class Import {
  public:
-  explicit Chunker(File& file) : file_(file) {}
+  Import(const Context& context, const storage::Namespace& name, File& file, Format& format,
+         const ImportOptions& options)
+      : context_(context),
+        name_(name),
+        file_(file),
+        format_(format),
+        options_(options),
+        chunks_(file, format, options.encoding) {
+    resources_.memory_limit /= 2;
+    if (options.match_fields != std::vector<std::string>{"_id"})
+      std::ranges::transform(options.match_fields, std::back_inserter(match_paths_),
+                             [](const auto& field) { return query::Path(field); });
+    while (sorters_.size() < resources_.threads)
+      sorters_.emplace_back(spill_, resources_.memory_limit / resources_.threads);
+  }
 
-  bool next(Chunk& chunk) {
-    const std::lock_guard lock(mutex_);
-    chunk.text.assign(rest_.view());
-    chunk.first_line = next_line_;
-    std::size_t end = std::string_view::npos;
-    while (end == std::string_view::npos) {
-      if (chunk.text.size() > longest_line)
-        fail(ErrorCode::BSONObjectTooLarge, "line {} is longer than {} MiB", next_line_, longest_line >> 20);
-      const std::size_t before = chunk.text.size();
-      const bool more = file_.read(chunk.text, chunk_size) > 0;
-      const std::size_t newline = chunk.text.view(before).rfind('\n');
-      end = !more ? before : newline == std::string_view::npos ? newline : before + newline + 1;
-    }
-    rest_.assign(chunk.text.view(end));
-    chunk.text.extend(bson::JsonReader::padding);
-    chunk.text.truncate(end);
-    chunk.lines = static_cast<std::uint64_t>(std::ranges::count(chunk.text.view(), '\n'));
-    next_line_ += chunk.lines;
-    chunk.ids.emplace(chunk.lines + 1);
-    return end > 0;
+  std::uint64_t run() {
+    read_records();
+    storage::Transaction transaction(context_.store(), {name_}, context_.interrupt);
+    storage::Collection target =
+        options_.drop ? storage::Collection{name_} : storage::existing_or_new(transaction, name_);
+    if (!match_paths_.empty()) adopt_ids(transaction, target);
+    const std::size_t indexes_before = target.indexes.size();
+    std::ranges::copy_if(options_.indexes, std::back_inserter(target.indexes), [&](const storage::Index& index) {
+      return std::ranges::find(target.indexes, index.name, &storage::Index::name) == target.indexes.end();
+    });
+    const auto resolver = [this](std::optional<bson::View> current, const Record& incoming, Buffer& scratch,
+                                 unsigned /*worker*/) { return resolve(current, incoming, scratch); };
+    const auto merge = target.indexes.size() > indexes_before ? storage::merge_by_copying : storage::merge_documents;
+    merge(transaction, std::move(target), storage::RunSet(sorters_, spill_, resources_), resolver, resources_);
+    transaction.commit();
+    return taken_;
   }
 
  private:
+  void read_records() {
+    EarliestError errors;
+    run_workers(resources_.threads, [&](unsigned worker) {
+      Chunk chunk;
+      try {
+        while (!errors.any() && chunks_.next(chunk)) read_chunk(chunk, sorters_[worker]);
+      } catch (...) {
+        errors.record(chunk.number);
+      }
+    });
+    errors.rethrow();
+    if (context_.progress) context_.progress({mr::Progress::Phase::Commit, 0, 0});
+  }
+
+  void read_chunk(const Chunk& chunk, storage::Sorter& sorter) {
+    context_.interrupt.check();
+    Buffer scratch;
+    Buffer key;
+    std::uint64_t count = 0;
+    std::uint64_t line = 0;
+    std::size_t next_newline = chunk.text.view().find('\n');
+    const auto accept = [&](bson::View given, std::size_t offset) {
+      for (; next_newline < offset; ++line) next_newline = chunk.text.view().find('\n', next_newline + 1);
+      std::uint64_t flags = Ticket::has_own_id | (options_.mode != Mode::Insert ? Ticket::may_match : 0);
+      const bson::View document =
+          storage::prepare(given, scratch, [&] { return flags &= ~Ticket::has_own_id, chunk.ids[offset]; });
+      key.clear();
+      append_match_key(key, document);
+      sorter.add({key.view(), document.bytes(), Ticket::make(chunk.number, line, flags)});
+      ++count;
+    };
+    try {
+      format_.parse(chunk.text.view(), chunk.is_last, accept,
+                    [&](const RecordError& error) { reject(chunks_.locate(error, chunk)); });
+    } catch (const RecordError& error) {
+      throw chunks_.locate(error, chunk);
+    }
+    const std::lock_guard lock(mutex_);
+    taken_ += count;
+    first_lines_.resize(std::max(first_lines_.size(), chunk.number + 1));
+    first_lines_[chunk.number] = chunk.start.line;
+    if (context_.progress) context_.progress({mr::Progress::Phase::Read, chunks_.bytes_read(), file_.size()});
+  }
+
+  /// A document that has none of the fields matches by its `_id`.
+  void append_match_key(Buffer& key, bson::View document) const {
+    const bool by_fields = std::ranges::any_of(
+        match_paths_, [document](const query::Path& path) { return static_cast<bool>(path.find(document)); });
+    if (!by_fields) return bson::append_key(key, document.front().value);
+    key.push('\0');
+    for (const query::Path& path : match_paths_) bson::append_key(key, path.find(document));
+  }
+
+  void reject(const Error& error) {
+    const bool is_bad_record = error.code() != ErrorCode::OutOfDiskSpace && error.code() != ErrorCode::FileStreamFailed;
+    if (!options_.skip || !is_bad_record) throw error;
+    const std::lock_guard lock(mutex_);
+    options_.skip(error);
+  }
+
+  /// For a fault that shows only once the records are sorted.
+  void reject(const Record& record, const Error& error) {
+    const std::uint64_t line = first_lines_[Ticket::chunk(record.order)] + Ticket::line(record.order);
+    reject({error.code(), fmt::format("{}{}: {}", file_.path(), format_.is_text() ? fmt::format(", line {}", line) : "",
+                                      error.what())});
+    --taken_;
+  }
+
+  void adopt_ids(const storage::Transaction& transaction, const storage::Collection& target) {
+    Buffer key;
+    sorters_.emplace_back(spill_, resources_.memory_limit / 2);
+    for (const storage::CursorPointer stored = transaction.scan(target.id);
+         target.id != storage::RangeId{} && stored->next(); key.clear()) {
+      append_match_key(key, stored->document());
+      sorters_.back().add(
+          {key.view(),
+           bson::make_document([&](bson::Builder& out) { out.add(stored->document().front()); }).view().bytes(), 0});
+    }
+    const storage::RunSet by_fields(sorters_, spill_, resources_);
+    bson::OwnedValue id;
+    Buffer id_key;
+    for (const storage::CursorPointer cursor = by_fields.open(); cursor->next();) {
+      const Record& record = cursor->record();
+      const bool is_first = record.key != key.view();
+      if (is_first) key.assign(record.key), id = bson::OwnedValue(cursor->document().front().value);
+      if (record.order == 0) continue;
+      if ((record.order & Ticket::has_own_id) != 0 && !bson::equal(id.get(), cursor->document().front().value) &&
+          options_.mode != Mode::Delete) {
+        reject(record, {ErrorCode::ImmutableField, "this record matches a document that has another _id"});
+        continue;
+      }
+      const bson::Document adopted = bson::make_document([&](bson::Builder& out) {
+        for (const bson::Element& field : cursor->document())
+          out.add(field.name, out.count() == 0 ? id.get() : field.value);
+      });
+      if (!is_first || options_.mode != Mode::Delete)
+        sorters_.back().add({bson::key_of(id.get()), adopted.view().bytes(),
+                             is_first ? record.order & ~Ticket::may_match : record.order});
+    }
+  }
+
+  std::optional<bson::View> resolve(std::optional<bson::View> current, const Record& incoming, Buffer& scratch) {
+    const bson::View fresh(incoming.value.data());
+    if (options_.mode == Mode::Delete) return std::nullopt;
+    if (!current) return fresh;
+    try {
+      if ((incoming.order & Ticket::may_match) == 0) storage::fail_duplicate(name_, nullptr, fresh);
+      return options_.mode == Mode::Upsert ? fresh : storage::overlay(*current, fresh, scratch);
+    } catch (const Error& error) {
+      reject(incoming, error);
+      return current;
+    }
+  }
+
+  const Context& context_;
+  const storage::Namespace& name_;
   File& file_;
+  Format& format_;
+  const ImportOptions& options_;
+  ChunkReader chunks_;
+  storage::Resources resources_ = context_.resources();
+  storage::SpillFile spill_{context_.store().spill_folder()};
+  std::vector<storage::Sorter> sorters_;
+  std::vector<query::Path> match_paths_;
+
   std::mutex mutex_;
-  Buffer rest_;
-  std::uint64_t next_line_ = 1;
+  std::atomic<std::uint64_t> taken_ = 0;
+  std::vector<std::uint64_t> first_lines_;
 };
 
 }  // namespace
 
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file,
+std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, Format& format,
                           const ImportOptions& options) {
-  const storage::Resources resources = context.resources();
-  storage::SpillFile spill(context.store().spill_folder());
-  std::vector<storage::Sorter> sorters;
-  while (sorters.size() < resources.threads) sorters.emplace_back(spill, resources.memory_limit / resources.threads);
-  Chunker chunker(file);
-  EarliestError errors;
-  std::atomic<std::uint64_t> total = 0;
-  run_workers(resources.threads, [&](unsigned worker) {
-    bson::JsonReader reader;
-    Buffer parsed, scratch, key;
-    std::uint64_t count = 0;
-    Chunk chunk;
-    std::uint64_t line = 0;
-    try {
-      while (!errors.any() && chunker.next(chunk)) {
-        context.interrupt.check();
-        std::string_view rest = chunk.text.view();
-        if (chunk.first_line == 1 && rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-        for (line = chunk.first_line; !rest.empty(); ++line) {
-          const std::string_view text = rest.substr(0, rest.find('\n'));
-          rest.remove_prefix(std::min(rest.size(), text.size() + 1));
-          if (text.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-          try {
-            parsed.clear();
-            if (reader.read_padded(text, parsed) != bson::Type::Document)
-              fail(ErrorCode::FailedToParse, "expected a JSON object");
-            const bson::View document = storage::prepare(bson::View(parsed.data()), scratch,
-                                                         [&] { return (*chunk.ids)[line - chunk.first_line]; });
-            key.clear();
-            bson::append_key(key, document.front().value);
-            sorters[worker].add({key.view(), document.bytes(), line});
-            ++count;
-          } catch (const Error& error) {
-            fail(error.code(), "{}, line {}: {}", file.path(), line, error.what());
-          }
-        }
-      }
-    } catch (...) {
-      errors.record(line);
-    }
-    total += count;
-  });
-  errors.rethrow();
-  const storage::RunSet documents(sorters, spill, resources);
-  storage::Transaction transaction(context.store(), {name}, context.interrupt);
-  const auto resolve = [&](std::optional<bson::View> current, const storage::Record& incoming, Buffer&, unsigned) {
-    if (current) storage::fail_duplicate(name, nullptr, *current);
-    return std::optional(bson::View(incoming.value.data()));
-  };
-  storage::merge_documents(transaction,
-                           options.drop ? storage::Collection{name} : storage::existing_or_new(transaction, name),
-                           documents, resolve, resources);
-  return total;
+  return Import(context, name, file, format, options).run();
 }
 
 }  // namespace docfold::api

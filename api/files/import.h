@@ -1,17 +1,32 @@
 #pragma once
 
 #include "api/context.h"
+#include "api/files/format.h"
 #include "lib/base/file.h"
 
 namespace docfold::api {
 
 struct ImportOptions {
+  /// What becomes of a record that matches a stored document, or an earlier record: it is an error, it replaces that,
+  /// its fields are set in that, or it deletes that.
+  enum class Mode { Insert, Upsert, Merge, Delete };
+
+  Mode mode = Mode::Insert;
+  /// The fields that must be equal for a match. None means `_id`.
+  std::vector<std::string> match_fields = {};
   /// Replace the collection, indexes and all, instead of adding to it.
   bool drop = false;
+  /// To be built with it, unless the collection has one of the same name.
+  std::vector<storage::Index> indexes = {};
+  /// Empty means UTF-8.
+  std::string encoding = {};
+  /// If this is set, bad records go to it, one at a time, and are left out. Otherwise the first one ends the import.
+  std::function<void(const Error&)> skip = {};
 };
 
-/// Loads a file of JSON lines into a collection: all of it, or, if it throws Error, none. Returns how many documents.
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file,
+/// Loads a file into a collection, on every core and in bounded memory: all of it or, if it throws Error, none.
+/// Returns how many records it took.
+std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, Format& format,
                           const ImportOptions& options);
 
 }  // namespace docfold::api

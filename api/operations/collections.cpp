@@ -74,6 +74,7 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
     moved.temporary = false;
     transaction.drop(from);
     transaction.define(std::move(moved));
+    transaction.announce(storage::Change::Kind::Reset, to);
   });
 }
 
@@ -108,8 +109,12 @@ IndexChange create_indexes(const Context& context, const storage::Namespace& nam
                            collection.indexes.size() + added.size() + 1};
   if (change.after > most_indexes)
     fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
+  const bool expires =
+      std::ranges::any_of(added, [](const Index& index) { return index.expire_after_seconds.has_value(); });
   if (change.created_collection || !added.empty())
     storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
+  transaction.commit();
+  if (expires) context.instance.start_expiring();
   return change;
 }
 

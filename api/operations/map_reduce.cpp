@@ -82,6 +82,20 @@ mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, con
   return job;
 }
 
+std::unique_ptr<mr::ScriptProgram> parse_script(const Context& context, const storage::Snapshot& snapshot,
+                                                const mr::Job& job, bson::Options& options) {
+  std::vector<bson::View> scopes = {options.document("scope")};
+  mr::ScriptSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
+                            function_source(options, "finalize", scopes)};
+  const std::string_view engine = options.string("engine").value_or("auto");
+  if (engine != "auto" && engine != "duktape")
+    fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
+  options.accept({"jsMode"});
+  return std::make_unique<mr::ScriptProgram>(
+      std::move(sources), mr::Globals(snapshot, job.input.collection.database, scopes),
+      mr::ScriptOptions{.compile = engine == "auto", .fold = !job.rereduce, .print = context.print});
+}
+
 void write_tiers(const mr::ScriptProgram& program, Builder& stats) {
   stats.add("functions", bson::document([&](Builder& functions) {
               for (const mr::ScriptProgram::Function& function : program.functions()) {
@@ -126,25 +140,19 @@ void write_result(const mr::Job& job, bool names_database, const mr::JobResult& 
 
 }  // namespace
 
-void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, Builder& reply) {
+void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, Builder& reply,
+                mr::Program* program) {
   context.refuse_in_transaction("mapReduce");
   const auto start = std::chrono::steady_clock::now();
   auto snapshot = std::make_unique<storage::Snapshot>(context.store());
   const mr::Job job = parse_job(context, *snapshot, input, options);
-  std::vector<bson::View> scopes = {options.document("scope")};
-  mr::ScriptSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
-                            function_source(options, "finalize", scopes)};
-  const std::string_view engine = options.string("engine").value_or("auto");
-  if (engine != "auto" && engine != "duktape")
-    fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
+  const std::unique_ptr<mr::ScriptProgram> script =
+      program == nullptr ? parse_script(context, *snapshot, job, options) : nullptr;
   const bool verbose = options.flag("verbose");
-  options.accept({"jsMode", "nonAtomic"});
+  options.accept({"nonAtomic"});
   options.finish();
   snapshot->require(input);
-
-  mr::ScriptProgram program(std::move(sources), mr::Globals(*snapshot, input.database, scopes),
-                            {.compile = engine == "auto", .fold = !job.rereduce, .print = context.print});
-  const mr::JobResult result = mr::run(job, program, std::move(snapshot));
+  const mr::JobResult result = mr::run(job, script ? *script : *program, std::move(snapshot));
 
   const Value out = options.value("out");
   write_result(job, out.is(Type::Document) && !out.as_document()["db"].is_nullish(), result, reply);
@@ -157,8 +165,10 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
                   .add("output", result.output);
             }));
   if (verbose)
-    reply.add("stats",
-              bson::document([&](Builder& stats) { write_stats(result, stats), write_tiers(program, stats); }));
+    reply.add("stats", bson::document([&](Builder& stats) {
+                write_stats(result, stats);
+                if (script) write_tiers(*script, stats);
+              }));
 }
 
 }  // namespace docfold::api

@@ -5,7 +5,9 @@
 
 namespace docfold::api {
 
-/// Runs the `mapReduce` command whose remaining options are given, and writes its reply but for `ok`.
-void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, bson::Builder& reply);
+/// Runs the `mapReduce` command whose remaining options are given, and writes its reply but for `ok`. With a `program`,
+/// the options have no JavaScript.
+void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, bson::Builder& reply,
+                mr::Program* program = nullptr);
 
 }  // namespace docfold::api

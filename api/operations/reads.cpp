@@ -2,9 +2,29 @@
 
 #include "api/operations/collections.h"
 #include "lib/base/fail.h"
-#include "lib/bson/validate.h"
+#include "mr/pipeline/pipeline.h"
+#include "storage/cursors.h"
 
 namespace docfold::api {
+namespace {
+
+/// A transaction goes on changing, and may end, so what it finds is read at once.
+storage::CursorPointer detached(const Context& context, storage::CursorPointer documents) {
+  return context.transaction != nullptr ? storage::spool(*documents, context.store().spill_folder())
+                                        : std::move(documents);
+}
+
+/// The value in a request that is only `{_id: value}`, if equality with it is a plain lookup.
+bson::Value plain_id(const FindRequest& request) {
+  const auto [name, value] = request.filter.front();
+  const bool plain = name == "_id" && !value.is_container() && !value.is_nullish() && !value.is(bson::Type::Regex) &&
+                     request.filter.count() == 1;
+  return plain && request.sort.empty() && request.projection.empty() && request.skip == 0 && !request.hint
+             ? value
+             : bson::Value();
+}
+
+}  // namespace
 
 storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
                           const FindRequest& request) {
@@ -19,16 +39,38 @@ storage::Query make_query(const Context& context, const storage::Reader& reader,
 }
 
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request) {
-  struct Found {
+  struct Borrowed {
     std::shared_ptr<const storage::Reader> reader;
-    storage::CursorPointer documents = {};
-  } found{context.reader()};
-  if (!request.projection.empty()) fail(ErrorCode::BadValue, "projection is not supported");
-  found.documents = storage::run_query(*found.reader, found.reader->find(name),
-                                       make_query(context, *found.reader, name, request), context.interrupt);
-  return storage::make_cursor([found = std::move(found)](storage::Record& record) {
-    return found.documents->next() && (record = found.documents->record(), true);
-  });
+    bson::Document projection;
+  };
+  const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::Document(request.projection)});
+  const storage::Query query = make_query(context, *kept->reader, name, request);
+  const auto projection = query::Projection::for_find(kept->projection, query.filter);
+  return detached(
+      context,
+      storage::owning(kept, storage::project(projection, storage::run_query(*kept->reader, kept->reader->find(name),
+                                                                            query, context.interrupt))));
+}
+
+std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request) {
+  if (const bson::Value id = plain_id(request); id && context.transaction == nullptr) {
+    thread_local std::string bytes;
+    return context.store().get_document(name, bson::key_of(id), bytes)
+               ? std::optional(bson::Document(bson::View(bytes.data())))
+               : std::nullopt;
+  }
+  request.limit = 1;
+  const storage::CursorPointer cursor = find(context, name, request);
+  return cursor->next() ? std::optional(bson::Document(cursor->document())) : std::nullopt;
+}
+
+storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages) {
+  if (mr::pipeline::writes(stages)) context.refuse_in_transaction("a pipeline with $out or $merge");
+  storage::Resources resources = context.resources();
+  resources.memory_limit /= 2;  // one stage fills its memory while the one before is still read
+  const std::shared_ptr<mr::pipeline::Environment> environment(
+      new mr::pipeline::Environment{context.reader(), name.database, resources});
+  return detached(context, mr::pipeline::run(environment, name, stages));
 }
 
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request) {

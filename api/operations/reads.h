@@ -20,6 +20,9 @@ storage::Query make_query(const Context& context, const storage::Reader& reader,
 
 /// The cursor reads the store as it was at this call, and may outlive everything but the Instance.
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request);
+std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request);
+/// `stages` is an array. The cursor is as independent as that of `find`.
+storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages);
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request);
 /// Pushes the distinct values at a path, in BSON order. Arrays count as their items.
 void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,

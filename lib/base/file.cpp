@@ -16,6 +16,8 @@ File::File(std::string path, int flags)
 
 File File::standard_input() { return {::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"}; }
 
+File File::standard_output() { return {::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "standard output"}; }
+
 File File::anonymous(const std::string& folder) {
   std::string path = folder + "/spill-XXXXXX";
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
@@ -55,6 +57,10 @@ void File::write(std::string_view bytes) {
   }
 }
 
+void File::sync() {
+  if (::fsync(descriptor_) != 0) fail_with_errno("cannot sync " + path_);
+}
+
 void File::read_at(std::uint64_t offset, char* out, std::size_t count) const {
   const ssize_t got = TEMP_FAILURE_RETRY(::pread(descriptor_, out, count, static_cast<off_t>(offset)));
   if (got < 0) fail_with_errno("cannot read " + path_);
@@ -75,6 +81,25 @@ bool File::try_lock() {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail_with_errno("cannot lock " + path_);
   return false;
+}
+
+void replace_file(const std::string& path, FunctionRef<void(File&)> write) {
+  struct stat old {};
+  const bool exists = ::lstat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    File device(path, O_WRONLY | O_TRUNC);
+    return write(device);
+  }
+  File partial(fmt::format("{}.partial-{}", path, ::getpid()), O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    if (exists && ::chmod(partial.path().c_str(), old.st_mode & 0777) != 0) fail_with_errno("cannot write " + path);
+    write(partial);
+    partial.sync();
+    if (::rename(partial.path().c_str(), path.c_str()) != 0) fail_with_errno("cannot write " + path);
+  } catch (...) {
+    ::unlink(partial.path().c_str());
+    throw;
+  }
 }
 
 std::string read_file(File file, std::size_t limit) {

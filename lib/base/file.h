@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lib/base/buffer.h"
+#include "lib/base/function_ref.h"
 
 namespace docfold {
 
@@ -14,6 +15,7 @@ class File {
   /// Takes open(2)'s flags.
   File(std::string path, int flags);
   static File standard_input();
+  static File standard_output();
   /// A file with no name in `folder`. The system deletes it when it is closed, however the process ends.
   static File anonymous(const std::string& folder);
 
@@ -29,6 +31,8 @@ class File {
   std::size_t read(Buffer& out, std::size_t count);
   void write(std::string_view bytes);
 
+  void sync();
+
   /// These two are safe to call from many threads.
   void read_at(std::uint64_t offset, char* out, std::size_t count) const;
   void write_at(std::uint64_t offset, std::string_view bytes);
@@ -42,6 +46,10 @@ class File {
   std::string path_;
   int descriptor_;
 };
+
+/// Has `write` fill a new file, which takes the place of the one at `path` only once it is whole and synced. A device
+/// or a pipe is written in place.
+void replace_file(const std::string& path, FunctionRef<void(File&)> write);
 
 /// Throws Error if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(File file, std::size_t limit);

@@ -116,6 +116,8 @@ class Builder {
     return View(out_.data() + start_);
   }
 
+  Value finish_array() { return Value(Type::Array, finish().bytes().data()); }
+
  private:
   Buffer& out_;
   std::size_t start_;

@@ -109,8 +109,11 @@ class JsonWriter {
 
   void integer(Value value) {
     const std::int64_t number = value.as_integer();
-    if (value.is(Type::Int32)) return print(style_ == JsonStyle::Canonical ? R"({{"$numberInt":"{}"}})" : "{}", number);
-    if (style_ == JsonStyle::Relaxed) return print("{}", number);
+    if (style_ == JsonStyle::Relaxed || (value.is(Type::Int32) && style_ != JsonStyle::Canonical)) {
+      out_ += std::to_string(number);
+      return;
+    }
+    if (value.is(Type::Int32)) return print(R"({{"$numberInt":"{}"}})", number);
     wrapped(R"({{"$numberLong":"{}"}})", "NumberLong({})", number);
   }
 

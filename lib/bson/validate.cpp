@@ -95,6 +95,8 @@ class Checker {
   int levels_left_;
 };
 
+}  // namespace
+
 void check_depth(View document, int levels_left) {
   // Every level takes at least 7 bytes, so most documents need no walk.
   if (document.bytes().size() < 5 + 7 * static_cast<std::size_t>(levels_left)) return;
@@ -103,8 +105,6 @@ void check_depth(View document, int levels_left) {
     if (element.value.is_container()) check_depth(element.value.as_document(), levels_left - 1);
   }
 }
-
-}  // namespace
 
 View validate(std::string_view bytes, int depth_limit) {
   Checker checker(bytes, depth_limit);

@@ -16,6 +16,8 @@ void check_unique_names(View document);
 /// Throws Error if a well-formed document is too large or too deep to store.
 void check_limits(View document);
 
+void check_depth(View document, int levels_left);
+
 /// Throws the Error for a document of `size` bytes, if that is too large.
 void check_size(std::size_t size);
 

@@ -14,6 +14,8 @@ namespace docfold::bson {
 
 inline constexpr std::size_t max_document_size = 16 << 20;
 inline constexpr int max_depth = 180;
+/// A command or a reply holds documents of the greatest depth a few levels down.
+inline constexpr int max_message_depth = max_depth + 20;
 
 enum class Type : std::uint8_t {
   /// Not a BSON type: what looking up an absent field gives.
@@ -189,7 +191,10 @@ class View {
   }
 
  private:
-  const char* bytes_ = "\5\0\0\0";
+  // Padded, since the compiler cannot see that an empty document's first field is never read.
+  static constexpr char empty_document[32] = {5};
+
+  const char* bytes_ = empty_document;
 };
 
 inline View Value::as_document() const { return View(payload_); }

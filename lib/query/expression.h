@@ -1,10 +1,56 @@
 #pragma once
 
-#include "lib/base/fail.h"
-#include "lib/query/filter.h"
+#include <functional>
+#include <map>
+#include <string>
+
+#include "lib/base/arena.h"
+#include "lib/bson/builder.h"
+#include "lib/query/path.h"
 
 namespace docfold::query {
 
-inline DocumentTest expression_test(bson::Value /*expression*/) { fail(ErrorCode::BadValue, "$expr is not supported"); }
+/// What evaluating expressions needs. Values that it makes last until the next `start`. Not thread-safe.
+class Evaluation {
+ public:
+  void start(bson::View document) {
+    arena_.reset();
+    variables.clear();
+    variables.push_back(document.value());
+  }
+
+  /// A value with any content that bson::Builder takes. The content may itself make values.
+  bson::Value make(const auto& content) {
+    const std::size_t mark = scratch_.size();
+    const bson::Type type = bson::write(scratch_, content);
+    return keep(type, mark);
+  }
+
+  /// Throws Error if a value under construction has grown too large. Call it in loops that build one.
+  void check_size() const;
+
+  /// `$$ROOT`, and then the variables of the `$let`s, `$map`s and their kin that are under way.
+  std::vector<bson::Value> variables;
+
+ private:
+  bson::Value keep(bson::Type type, std::size_t mark);
+
+  Arena arena_;
+  Buffer scratch_;
+};
+
+/// A compiled aggregation expression. It borrows its specification. Safe to call from many threads.
+using Expression = std::function<bson::Value(Evaluation&)>;
+
+/// Variables that an enclosing `$lookup` or `$merge` has fixed, by name. The values are borrowed.
+using Constants = std::map<std::string, bson::Value, std::less<>>;
+
+/// Throws Error, with MongoDB's code, if it is invalid or uses an operator that is not supported.
+Expression compile_expression(bson::Value specification, const Constants& constants = {});
+
+/// Throws Error unless the name can be a field in a pipeline's output.
+void check_field_name(std::string_view name);
+/// The same for each part of a path.
+Path field_path(std::string_view dotted);
 
 }  // namespace docfold::query

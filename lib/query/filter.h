@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lib/query/bounds.h"
-#include "lib/query/path.h"
+#include "lib/query/expression.h"
 
 namespace docfold::query {
 
@@ -53,7 +53,9 @@ class Filter {
   /// Matches every document.
   Filter() = default;
   /// Copies the specification. Throws Error if it is invalid, or uses `$where` and there is no `where`.
-  explicit Filter(bson::View specification, const WhereCompiler& where = {});
+  explicit Filter(bson::View specification, const WhereCompiler& where = {}, const Constants& constants = {});
+  /// Matches where the path has a value equal to one of these. Unlike `$in`, it takes every value literally.
+  static Filter equal_to_any(const Path& path, std::span<const bson::Value> values);
 
   bool matches_all() const { return compiled_ == nullptr; }
   bool matches(bson::View document, std::string_view* position = nullptr) const {
@@ -72,6 +74,9 @@ class Filter {
 
   std::shared_ptr<const Compiled> compiled_;
 };
+
+/// Whether it is like `{$gt: 1}`, and not like `{size: 1}` or `{$or: […]}`.
+bool is_value_condition(bson::View specification);
 
 /// The test that `$elemMatch` and `$pull` apply to each item of an array. It borrows `specification`.
 std::function<bool(bson::Value)> item_test(bson::View specification);

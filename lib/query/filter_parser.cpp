@@ -3,7 +3,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/bson/validate.h"
-#include "lib/query/expression.h"
+
 #include "lib/query/filter.h"
 #include "lib/query/value_tests.h"
 
@@ -103,7 +103,7 @@ Condition parse_operators(const Path& path, bson::View operators) {
 class FilterParser {
  public:
   /// Null inside `$elemMatch`, where there is no whole document.
-  explicit FilterParser(const WhereCompiler* where) : where_(where) {}
+  FilterParser(const WhereCompiler* where, const Constants& constants) : where_(where), constants_(constants) {}
 
   Condition parse(bson::View filter) const {
     Condition all;
@@ -129,11 +129,42 @@ class FilterParser {
     if (name == "$text" || name == "$jsonSchema") fail(ErrorCode::BadValue, "{} is not supported", name);
     if (name != "$where" && name != "$expr") fail(ErrorCode::BadValue, "unknown top level operator: {}", name);
     if (where_ == nullptr) fail(ErrorCode::BadValue, "{} can only be applied to the top-level document", name);
-    if (name == "$expr") return {.kind = Kind::OnDocument, .document_test = expression_test(operand)};
+    if (name == "$expr") return expression(operand);
     if (!*where_) fail(ErrorCode::BadValue, "$where is not allowed in this context");
     if (!operand.is(Type::String) && !operand.is(Type::Code))
       fail(ErrorCode::BadValue, "$where needs a function or a string");
     return {.kind = Kind::OnDocument, .document_test = (*where_)(operand.as_string())};
+  }
+
+  Condition expression(Value operand) const {
+    Condition all;
+    add_implied_equalities(operand, all);
+    add(all, {.kind = Kind::OnDocument,
+              .document_test = [test = compile_expression(operand, constants_)](bson::View document) {
+                thread_local Evaluation evaluation;
+                evaluation.start(document);
+                return test(evaluation).is_truthy();
+              }});
+    return all;
+  }
+
+  /// `{$eq: ["$field", "$$constant"]}` implies an ordinary condition, which an index can serve. A `$lookup` needs that.
+  void add_implied_equalities(Value operand, Condition& all) const {
+    const auto [name, list] = operand.is(Type::Document) ? operand.as_document().front() : Element();
+    if (!list.is(Type::Array)) return;
+    for (const Element& item : list.as_document()) {
+      if (name == "$and") add_implied_equalities(item.value, all);
+      const Value other = list.as_document()[item.name == "0" ? "1" : "0"];
+      if (name != "$eq" || !item.value.is(Type::String) || !other.is(Type::String) ||
+          !other.as_string().starts_with("$$"))
+        continue;
+      const std::string_view field = item.value.as_string();
+      const auto constant = constants_.find(other.as_string().substr(2));
+      if (field.starts_with('$') && !field.starts_with("$$") && constant != constants_.end() &&
+          !constant->second.is_nullish() && !constant->second.is(Type::Array)) {
+        add(all, at(Path(field.substr(1)), equality_test({&constant->second, 1})));
+      }
+    }
   }
 
   Condition logical(Kind kind, Value operand) const {
@@ -149,27 +180,38 @@ class FilterParser {
   }
 
   const WhereCompiler* where_;
+  const Constants& constants_;
 };
 
 }  // namespace
 
-Filter::Filter(bson::View specification, const WhereCompiler& where) {
+Filter::Filter(bson::View specification, const WhereCompiler& where, const Constants& constants) {
   if (specification.empty()) return;
   bson::check_limits(specification);
   auto compiled = std::make_shared<Compiled>(Compiled{bson::Document(specification), {}});
-  compiled->root = FilterParser(&where).parse(compiled->specification);
+  compiled->root = FilterParser(&where, constants).parse(compiled->specification);
   compiled_ = std::move(compiled);
 }
 
-std::function<bool(Value)> item_test(bson::View specification) {
+Filter Filter::equal_to_any(const Path& path, std::span<const Value> values) {
+  Filter filter;
+  filter.compiled_ = std::make_shared<Compiled>(Compiled{{}, {.children = {at(path, equality_test(values))}}});
+  return filter;
+}
+
+bool is_value_condition(bson::View specification) {
   const std::string_view first = specification.front().name;
   const bool top_level =
       first == "$where" || first == "$expr" || first == "$comment" ||
       std::ranges::any_of(logical_operators, [&](const auto& entry) { return entry.first == first; });
-  if (holds_operators(specification.value()) && !top_level) {
+  return holds_operators(specification.value()) && !top_level;
+}
+
+std::function<bool(Value)> item_test(bson::View specification) {
+  if (is_value_condition(specification)) {
     return [condition = parse_operators(Path(""), specification)](Value item) { return condition.matches_value(item); };
   }
-  return [condition = FilterParser(nullptr).parse(specification)](Value item) {
+  return [condition = FilterParser(nullptr, {}).parse(specification)](Value item) {
     return item.is_container() && condition.matches(item.as_document());
   };
 }

@@ -9,6 +9,7 @@
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
+#include "lib/query/number.h"
 
 namespace docfold::query {
 namespace {
@@ -24,7 +25,7 @@ Condition within(Bounds bounds) {
 }
 
 /// An index holds an array's items and not the array, so an equal array is found by its first item.
-Condition among(const std::vector<Value>& operands) {
+Condition among(std::span<const Value> operands) {
   std::vector<KeyRange> ranges;
   std::vector<KeyRange> first_items;
   for (const Value operand : operands) {
@@ -42,7 +43,7 @@ Condition among(const std::vector<Value>& operands) {
   return condition;
 }
 
-Condition equal_to(Value operand) { return among({operand}); }
+Condition equal_to(Value operand) { return among({&operand, 1}); }
 
 template <Comparison How>
 Condition compared_with(Value operand) {
@@ -107,12 +108,6 @@ Condition of_size(Value operand) {
       .test =
           [size](Value value) { return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size); },
       .items = false};
-}
-
-std::optional<std::int64_t> truncated(Value number) {
-  if (number.is(Type::Decimal)) return bson::Decimal(number).truncate();
-  if (!number.is(Type::Double)) return number.exact_integer();
-  return bson::make_value(std::trunc(number.as_double())).get().exact_integer();
 }
 
 Condition with_remainder(Value operand) {
@@ -208,6 +203,8 @@ Condition value_test(const Element& operation) {
       operation.name.starts_with("$geo") || operation.name.starts_with("$near") || operation.name == "$within";
   fail(ErrorCode::BadValue, "{} operator: {}", geospatial ? "unsupported" : "unknown", operation.name);
 }
+
+Condition equality_test(std::span<const Value> operands) { return among(operands); }
 
 Condition regex_test(Value pattern, Value options) {
   const bool literal = pattern.is(Type::Regex);

@@ -9,6 +9,9 @@ namespace docfold::query {
 /// `$exists` gives the test for presence, whatever its operand.
 Condition value_test(const bson::Element& operation);
 
+/// Equality with any of the values.
+Condition equality_test(std::span<const bson::Value> operands);
+
 /// `pattern` is a string or a regular expression. `options` may be missing.
 Condition regex_test(bson::Value pattern, bson::Value options);
 

@@ -57,6 +57,33 @@ class DBCollection {
     return new MapReduceResult(this._db, this._db._run(Object.assign({mapReduce: this._name, map, reduce}, ...options)));
   }
 
+  aggregate(...given) {
+    const [pipeline, {explain, ...options} = {}] = Array.isArray(given[0]) ? given : [given];
+    const command = this._command("aggregate", {pipeline, cursor: {batchSize: 1000}}, options);
+    if (explain) return this._db._run({explain: command, verbosity: __docfold_verbosity(explain)});
+    const reply = this._db._run(command);
+    return new DBCommandCursor(this._db, () => reply);
+  }
+
+  /** The reading methods, which give their plans instead. */
+  explain(verbosity = "queryPlanner") {
+    const planOf = query => query.explain(verbosity);
+    return {
+      find: (...given) => Object.assign(this.find(...given), {
+        finish() { return planOf(this); },
+        next() { return planOf(this); },
+        shellPrint() { __docfold_show(planOf(this)); }
+      }),
+      count: filter => planOf(this.find(filter)),
+      distinct: (key, filter) => planOf(this.find(filter)),
+      aggregate: pipeline => this.aggregate(pipeline, {explain: verbosity})
+    };
+  }
+
+  stats() { return this.runCommand("collStats"); }
+  storageSize() { return this.stats().storageSize; }
+  totalIndexSize() { return this.stats().totalIndexSize; }
+
   exists() { return this._db.getCollectionInfos({name: this._name})[0] ?? null; }
 
   drop() {

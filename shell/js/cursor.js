@@ -55,8 +55,10 @@ class DBCommandCursor {
 
   [Symbol.iterator]() { return __docfold.iterator(() => this.hasNext() ? {value: this.next(), done: false} : {done: true}); }
 
-  shellPrint() { this.forEach(document => print(this._pretty ? tojson(document) : tojson(document, "", true))); }
+  
 }
+
+function __docfold_verbosity(given) { return typeof given === "string" ? given : given ? "allPlansExecution" : "queryPlanner"; }
 
 /** What `find` gives. It can be refined until it is first read. */
 class DBQuery extends DBCommandCursor {
@@ -88,6 +90,8 @@ class DBQuery extends DBCommandCursor {
     return this._collection.count(filter, applySkipAndLimit ? {skip, limit, hint, maxTimeMS} : {hint, maxTimeMS});
   }
 
+  explain(verbosity) { return this._db._run({explain: this._command(), verbosity: __docfold_verbosity(verbosity)}); }
+  clone() { return new DBQuery(this._collection, Object.assign({}, this._options)); }
   size() { return this.count(true); }
   toString() { return `DBQuery: ${this._collection} -> ${tojson(this._options.filter)}`; }
   tojson() { return this.toString(); }

@@ -30,7 +30,7 @@ class DB {
 
   runCommand(command, extra) {
     if (typeof command === "string") command = Object.assign({[command]: 1}, extra);
-    return __docfold_run(this._name, command);
+    return __docfold_run(this._name, this._session ? this._session._within(command) : command);
   }
 
   adminCommand(command) { return this.getSiblingDB("admin").runCommand(command); }
@@ -42,6 +42,11 @@ class DB {
     return reply;
   }
 
+  getMongo() { return new Mongo(); }
+  getSession() { return this._session; }
+  getSisterDB(name) { return this.getSiblingDB(name); }
+  version() { return __docfold_version; }
+  stats() { return this.runCommand({dbStats: 1}); }
   createCollection(name, options) { return this.runCommand(Object.assign({create: name}, options)); }
   dropDatabase() { return this.runCommand({dropDatabase: 1}); }
   getCollectionInfos(filter) { return this._run({listCollections: 1, filter}).cursor.firstBatch; }

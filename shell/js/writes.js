@@ -1,5 +1,292 @@
+// Writing, in both generations of the API. Every form comes down to `BulkWrite`.
+
+class WriteError extends Error {
+  constructor(failure) {
+    super(failure.errmsg);
+    __docfold.method(this, "name", "", "WriteError");
+    Object.assign(this, failure);
+  }
+
+  getOperation() { return this.op; }
+  tojson(indent, oneLine) { return tojson({...this}, indent, oneLine); }
+}
+
+class WriteResult {
+  constructor(fields) { Object.assign(this, fields); }
+
+  hasWriteError() { return this.writeError !== undefined; }
+  getWriteError() { return this.writeError ?? null; }
+  getUpsertedId() { return this._id === undefined ? null : {index: 0, _id: this._id}; }
+  hasWriteConcernError() { return false; }
+  toString() { return `WriteResult(${tojson(this)})`; }
+  shellPrint() { print(this); }
+}
+
+class BulkWriteResult {
+  constructor() {
+    Object.assign(this, {writeErrors: [], writeConcernErrors: [], nInserted: 0, nUpserted: 0, nMatched: 0, nModified: 0, nRemoved: 0, upserted: []});
+  }
+
+  hasWriteErrors() { return this.writeErrors.length > 0; }
+  getWriteErrors() { return this.writeErrors; }
+  getWriteErrorAt(index) { return this.writeErrors[index]; }
+  getWriteErrorCount() { return this.writeErrors.length; }
+  getUpsertedIds() { return this.upserted; }
+  getUpsertedIdAt(index) { return this.upserted[index]; }
+  hasWriteConcernError() { return false; }
+  toString() { return `BulkWriteResult(${tojson(this)})`; }
+  shellPrint() { print(this); }
+}
+
+class BulkWriteError extends Error {
+  constructor(result) {
+    super(`write error at item ${result.writeErrors[0].index}: ${result.writeErrors[0].errmsg}`);
+    __docfold.methods(this, {name: "BulkWriteError", code: result.writeErrors[0].code});
+    Object.assign(this, result);
+    for (const name of Object.getOwnPropertyNames(BulkWriteResult.prototype)) {
+      if (/^(get|has)/.test(name)) __docfold.method(this, name, "", result[name]);
+    }
+  }
+
+  tojson(indent, oneLine) { return tojson({...this}, indent, oneLine); }
+}
+
+/** Statements for one collection, sent as few commands as their kinds and sizes allow. */
+class BulkWrite {
+  constructor(collection, ordered, wantsIds) {
+    Object.assign(this, {_collection: collection, _ordered: ordered !== false, _wantsIds: wantsIds, _batches: [], _count: 0});
+  }
+
+  /** `kind` is the name of a command. */
+  _add(kind, statement) {
+    let batch = this._batches[this._batches.length - 1];
+    if (!batch || batch.kind !== kind || batch.statements.length === 10000) this._batches.push(batch = {kind, first: this._count, statements: []});
+    batch.statements.push(statement);
+    this._count++;
+    return this;
+  }
+
+  _insertAll(documents) {
+    for (let at = 0; at < documents.length; at += 10000) {
+      this._batches.push({kind: "insert", first: this._count + at, statements: documents.slice(at, at + 10000)});
+    }
+    this._count += documents.length;
+    return this;
+  }
+
+  _update(filter, update, {upsert, multi, arrayFilters, hint, collation}) {
+    return this._add("update", {q: this._collection._filter(filter), u: update, upsert, multi, arrayFilters, hint, collation});
+  }
+
+  _delete(filter, justOne, collation) { return this._add("delete", {q: this._collection._filter(filter), limit: justOne ? 1 : 0, collation}); }
+
+  /** One entry of `bulkWrite`, such as "updateOne", whose name says what form its update must have. */
+  _operation(name, fields) {
+    const {document, filter, update, replacement} = fields;
+    if (name === "insertOne") return this._add("insert", document);
+    if (filter === undefined) throw new Error(`${name} needs a filter; {} matches every document`);
+    if (name === "deleteOne" || name === "deleteMany") return this._delete(filter, name === "deleteOne", fields.collation);
+    if (!["updateOne", "updateMany", "replaceOne"].includes(name)) throw new Error(`bulkWrite has no operation ${name}`);
+    __docfold_check_update(name === "replaceOne" ? replacement : update, name === "replaceOne");
+    return this._update(filter, update ?? replacement, {...fields, multi: name === "updateMany"});
+  }
+
+  _send({kind, first, statements}, result) {
+    const command = {[kind]: this._collection._name, [kind === "insert" ? "documents" : kind + "s"]: statements, ordered: this._ordered};
+    if (kind === "insert") command.returnIds = this._wantsIds;
+    let reply;
+    try {
+      reply = this._collection._db._run(command);
+    } catch (error) {
+      if (error.code !== 10334 || statements.length === 1) throw error;
+      const half = statements.length >> 1;  // too large for one command
+      return this._send({kind, first, statements: statements.slice(0, half)}, result) &&
+             this._send({kind, first: first + half, statements: statements.slice(half)}, result);
+    }
+    const upserted = reply.upserted || [];
+    result[kind === "insert" ? "nInserted" : kind === "update" ? "nMatched" : "nRemoved"] += reply.n - upserted.length;
+    result.nModified += reply.nModified || 0;
+    result.nUpserted += upserted.length;
+    for (const {index, _id} of upserted) result.upserted.push({index: first + index, _id});
+    if (reply.insertedIds) reply.insertedIds.forEach((id, index) => { this._ids[first + index] = id; });
+    for (const failure of reply.writeErrors || []) {
+      result.writeErrors.push(new WriteError({...failure, index: first + failure.index, op: statements[failure.index]}));
+    }
+    return !(reply.writeErrors && this._ordered);
+  }
+
+  /** Gives the result, with any write errors in it. */
+  _run() {
+    if (this._ids) throw new Error("a bulk operation can be executed only once");
+    this._ids = [];
+    const result = new BulkWriteResult();
+    this._batches.every(batch => this._send(batch, result));
+    DB._lastWrite = result;
+    return result;
+  }
+
+  /** For the old API, which returns errors. */
+  _legacy(...counts) {
+    const result = this._run(), shown = {};
+    for (const name of counts) shown[name] = result[name];
+    if (result.nUpserted > 0) shown._id = result.upserted[0]._id;
+    if (result.hasWriteErrors()) shown.writeError = {code: result.writeErrors[0].code, errmsg: result.writeErrors[0].errmsg};
+    return new WriteResult(shown);
+  }
+
+  /** For the new API, which throws them. */
+  _single() {
+    const result = this._run();
+    if (result.hasWriteErrors()) throw result.writeErrors[0];
+    return result;
+  }
+
+  insert(document) { this._add("insert", document); }
+
+  find(filter) {
+    if (filter === undefined) throw new Error("find() needs a filter; {} matches every document");
+    const fields = {filter};
+    const add = (name, more) => { this._operation(name, {...fields, ...more}); };
+    return {
+      upsert() { fields.upsert = true; return this; },
+      arrayFilters(arrayFilters) { fields.arrayFilters = arrayFilters; return this; },
+      update: update => add("updateMany", {update}),
+      updateOne: update => __docfold_has_operators(update) ? add("updateOne", {update}) : add("replaceOne", {replacement: update}),
+      replaceOne: replacement => add("replaceOne", {replacement}),
+      remove: () => add("deleteMany"),
+      removeOne: () => add("deleteOne")
+    };
+  }
+
+  execute() {
+    const result = this._run();
+    if (result.hasWriteErrors()) throw new BulkWriteError(result);
+    return result;
+  }
+
+  tojson(indent, oneLine) {
+    const count = kind => this._batches.reduce((sum, batch) => sum + (batch.kind === kind ? batch.statements.length : 0), 0);
+    return tojson({nInsertOps: count("insert"), nUpdateOps: count("update"), nRemoveOps: count("delete"), nBatches: this._batches.length}, indent, oneLine);
+  }
+}
+
+function __docfold_has_operators(update) { return Array.isArray(update) || String(Object.keys(update)[0])[0] === "$"; }
+
+function __docfold_check_update(update, replaces) {
+  if (update !== Object(update)) throw new Error(`the ${replaces ? "replacement" : "update"} must be an object`);
+  if (__docfold_has_operators(update) !== replaces) return;
+  throw new Error(replaces ? "the replace operation document must not contain atomic operators" : "the update operation document must contain atomic operators");
+}
+
+/** Refuses the options that are not among the known ones. */
+function __docfold_options(given, ...known) {
+  for (const name in given) {
+    if (!known.includes(name) && !["writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", "collation"].includes(name)) {
+      throw new Error(`the option '${name}' is not supported`);
+    }
+  }
+  return given ?? {};
+}
+
 __docfold.methods(DBCollection.prototype, {
-  insert(documents) { return this._db._run({insert: this._name, documents: [].concat(documents)}); },
-  insertOne(d) { return this.insert(d); },
-  insertMany(d) { return this.insert(d); },
+  initializeOrderedBulkOp() { return new BulkWrite(this, true); },
+  initializeUnorderedBulkOp() { return new BulkWrite(this, false); },
+
+  insert(given, options) {
+    if (given !== Object(given)) throw new Error("no object passed to insert!");
+    const bulk = new BulkWrite(this, options && __docfold_options(options, "ordered").ordered);
+    return Array.isArray(given) ? bulk._insertAll(given)._run() : bulk._add("insert", given)._legacy("nInserted");
+  },
+
+  save(document, options) {
+    if (document !== Object(document)) throw new Error("can't save something that is not a document");
+    if (document._id !== undefined) return this.update({_id: document._id}, document, {...options, upsert: true});
+    document._id = ObjectId();
+    return this.insert(document, options);
+  },
+
+  update(filter, update, upsert, multi) {
+    if (filter === undefined || update !== Object(update)) throw new Error("update needs a query and an object");
+    const options = upsert === Object(upsert) ? __docfold_options(upsert, "upsert", "multi", "arrayFilters", "hint") : {upsert, multi};
+    return new BulkWrite(this)._update(filter, update, options)._legacy("nMatched", "nUpserted", "nModified");
+  },
+
+  remove(filter, justOne) {
+    if (filter === undefined) throw new Error("remove needs a query; {} matches every document");
+    const options = justOne === Object(justOne) ? __docfold_options(justOne, "justOne") : {justOne};
+    return new BulkWrite(this)._delete(filter, options.justOne, options.collation)._legacy("nRemoved");
+  },
+
+  insertOne(document, options) {
+    if (options) __docfold_options(options);
+    const bulk = new BulkWrite(this, true, true)._add("insert", document);
+    bulk._single();
+    return {acknowledged: true, insertedId: bulk._ids[0]};
+  },
+
+  insertMany(documents, options) {
+    if (!Array.isArray(documents)) throw new Error("insertMany needs an array of documents");
+    const bulk = new BulkWrite(this, __docfold_options(options, "ordered").ordered, true)._insertAll(documents);
+    bulk.execute();
+    return {acknowledged: true, insertedIds: bulk._ids};
+  },
+
+  _updateWith(name, fields, options) {
+    const result = new BulkWrite(this)._operation(name, Object.assign(fields, __docfold_options(options, "upsert", "arrayFilters", "hint")))._single();
+    const shown = {acknowledged: true, matchedCount: result.nMatched, modifiedCount: result.nModified};
+    return result.nUpserted > 0 ? Object.assign(shown, {upsertedId: result.upserted[0]._id}) : shown;
+  },
+
+  updateOne(filter, update, options) { return this._updateWith("updateOne", {filter, update}, options); },
+  updateMany(filter, update, options) { return this._updateWith("updateMany", {filter, update}, options); },
+  replaceOne(filter, replacement, options) { return this._updateWith("replaceOne", {filter, replacement}, options); },
+
+  _deleteWith(name, filter, options) {
+    return {acknowledged: true, deletedCount: new BulkWrite(this)._operation(name, {filter, ...__docfold_options(options)})._single().nRemoved};
+  },
+
+  deleteOne(filter, options) { return this._deleteWith("deleteOne", filter, options); },
+  deleteMany(filter, options) { return this._deleteWith("deleteMany", filter, options); },
+
+  bulkWrite(operations, options) {
+    const bulk = new BulkWrite(this, __docfold_options(options, "ordered").ordered, true);
+    for (const operation of operations) bulk._operation(...Object.entries(operation)[0]);
+    const result = bulk.execute();
+    return {
+      acknowledged: true,
+      deletedCount: result.nRemoved,
+      insertedCount: result.nInserted,
+      matchedCount: result.nMatched,
+      upsertedCount: result.nUpserted,
+      insertedIds: {...bulk._ids},
+      upsertedIds: Object.fromEntries(result.upserted.map(({index, _id}) => [index, _id]))
+    };
+  },
+
+  findAndModify(options) { return this._db._run(this._command("findAndModify", options)).value; },
+
+  _findOneAnd(query, change, {projection, returnNewDocument, ...options} = {}) {
+    return this.findAndModify({query, ...change, fields: projection, new: returnNewDocument, ...options});
+  },
+
+  findOneAndDelete(filter, options) { return this._findOneAnd(filter, {remove: true}, options); },
+
+  findOneAndUpdate(filter, update, options) {
+    __docfold_check_update(update, false);
+    return this._findOneAnd(filter, {update}, options);
+  },
+
+  findOneAndReplace(filter, update, options) {
+    __docfold_check_update(update, true);
+    return this._findOneAnd(filter, {update}, options);
+  }
+});
+
+__docfold.methods(DB.prototype, {
+  getLastErrorObj() {
+    const {nMatched, nUpserted, nRemoved, writeErrors: [failure]} = DB._lastWrite ?? new BulkWriteResult();
+    return {err: failure?.errmsg ?? null, ...(failure && {code: failure.code}), n: nMatched + nUpserted + nRemoved, ok: 1};
+  },
+
+  getLastError() { return this.getLastErrorObj().err; }
 });

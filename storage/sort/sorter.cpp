@@ -7,6 +7,7 @@
 namespace docfold::storage {
 namespace {
 
+constexpr std::uint64_t most_to_pick = 10'000;
 constexpr std::size_t fewest_runs_at_once = 8;
 constexpr std::size_t most_runs_at_once = 256;
 constexpr std::uint64_t smallest_partition = 256 << 10;
@@ -90,7 +91,22 @@ std::vector<std::vector<RunPointer>> finish_all(std::span<Sorter> sorters, unsig
 
 }  // namespace
 
+Sorter::Sorter(SpillFile& spill, std::size_t memory_limit, std::optional<std::uint64_t> wanted)
+    : spill_(&spill), memory_limit_(memory_limit), wanted_(wanted <= most_to_pick ? wanted.value_or(0) : 0) {}
+
+bool Sorter::may_be_wanted(std::string_view key) {
+  if (first_keys_.size() == wanted_) {
+    if (key >= first_keys_.front()) return false;
+    std::ranges::pop_heap(first_keys_);
+    first_keys_.pop_back();
+  }
+  first_keys_.emplace_back(key);
+  std::ranges::push_heap(first_keys_);
+  return true;
+}
+
 void Sorter::add(const Record& record) {
+  if (wanted_ != 0 && !may_be_wanted(record.key)) return;
   encoded_.clear();
   append_record(encoded_, record);
   index_.add(records_.copy(encoded_.view()).data());

@@ -27,7 +27,8 @@ struct Resources {
 /// Sorts more records than fit in memory. Not thread-safe: give each worker its own.
 class alignas(64) Sorter {
  public:
-  Sorter(SpillFile& spill, std::size_t memory_limit) : spill_(&spill), memory_limit_(memory_limit) {}
+  /// If only the first `wanted` records will be read, it may drop those that cannot be among them.
+  Sorter(SpillFile& spill, std::size_t memory_limit, std::optional<std::uint64_t> wanted = {});
 
   /// Copies the record. Those with equal keys must come with rising or equal orders. Throws Error if a spill fails.
   void add(const Record& record);
@@ -36,10 +37,14 @@ class alignas(64) Sorter {
   std::vector<RunPointer> finish();
 
  private:
+  bool may_be_wanted(std::string_view key);
   RunPointer take_run();
 
   SpillFile* spill_;
   std::size_t memory_limit_;
+  std::size_t wanted_;
+  /// The first keys so far, as a heap with the last of them on top.
+  std::vector<std::string> first_keys_;
   Arena records_;
   KeyIndex index_;
   Buffer encoded_;

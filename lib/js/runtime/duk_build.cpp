@@ -38,7 +38,7 @@ static double our_make_time(const double* parts, duk_small_uint_t flags);
 static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
 // clang-format on
 
-#include <duktape.c>
+#include <duktape.c>  // NOLINT(bugprone-suspicious-include)
 
 namespace js = docfold::js;
 

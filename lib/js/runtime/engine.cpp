@@ -97,7 +97,13 @@ void* Engine::retain() {
 
 void Engine::push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::string source, const std::string& name) {
   try {
-    scripts_.push_back({name, lower(*parse(std::move(source)))});
+    const std::unique_ptr<Tree> tree = parse(std::move(source));
+    scripts_.push_back({name, lower(*tree, constants_)});
+    // A later script may declare a name again, so that the same text can be pasted twice.
+    for (const Binding* global : tree->script->declares) {
+      global->kind == Binding::Kind::Const ? void(constants_.insert(global->name))
+                                           : void(constants_.erase(global->name));
+    }
   } catch (const SyntaxError& error) {
     throw ScriptError(error.code(), fmt::format("SyntaxError: {}", error.what()), name, error.location());
   }

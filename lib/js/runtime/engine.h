@@ -59,6 +59,7 @@ class Engine {
   static void* reallocate(void* self, void* memory, duk_size_t size);
 
   std::deque<Script> scripts_;
+  std::set<std::string> constants_;
   std::size_t allocated_ = 0;
   bool refused_memory_ = false;
   duk_uarridx_t retained_ = 0;

@@ -14,8 +14,6 @@ namespace {
 
 using bson::Type;
 
-/// A command or a reply holds documents of the greatest depth a few levels down.
-constexpr int max_depth = bson::max_depth + 20;
 /// Stops a value that shares its parts so often that it would never finish.
 constexpr std::size_t max_size = 4 * bson::max_document_size;
 
@@ -90,7 +88,7 @@ class Converter {
   }
 
   void nested(const auto& fill) const {
-    if (++depth_ > max_depth) {
+    if (++depth_ > bson::max_message_depth) {
       fail(ErrorCode::Overflow, "a value contains itself, or is nested deeper than the limit of {} levels",
            bson::max_depth);
     }

@@ -32,6 +32,8 @@ bool needs_helper(const Node* member) { return is_spread(member) || !member->tex
 
 class Printer {
  public:
+  explicit Printer(const std::set<std::string>& constants) : constants_(constants) {}
+
   Lowered print(const Tree& tree) && {
     out_.source = tree.source();
     out_.origins.emplace_back();
@@ -111,7 +113,8 @@ class Printer {
     if (!target->is(Kind::Identifier)) return put("(", before, target, after..., ")");
     put("(");
     if (target->checked) put(target, ",");
-    if (target->binding->kind == Binding::Kind::Const) {
+    if (target->binding->kind == Binding::Kind::Const ||
+        (target->is_global(target->text) && constants_.contains(target->text))) {
       put("__docfold.constant(\"", target->text, "\"", Origin{target->position}, "),");
     }
     put(before, Origin{target->position}, name_of(target->binding), after..., ")");
@@ -340,6 +343,7 @@ class Printer {
     put("}");
   }
 
+  const std::set<std::string>& constants_;
   Lowered out_;
   const Node* function_ = nullptr;
   /// The boxes of the scopes around the current node, within its function.
@@ -349,6 +353,6 @@ class Printer {
 
 }  // namespace
 
-Lowered lower(const Tree& tree) { return Printer().print(tree); }
+Lowered lower(const Tree& tree, const std::set<std::string>& constants) { return Printer(constants).print(tree); }
 
 }  // namespace docfold::js

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct Lowered {
 };
 
 /// The code calls the helpers in runtime/support.js.
-Lowered lower(const Tree& tree);
+/// `constants` are the globals that earlier scripts declared with `const`.
+Lowered lower(const Tree& tree, const std::set<std::string>& constants = {});
 
 }  // namespace docfold::js

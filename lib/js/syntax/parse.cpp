@@ -18,6 +18,10 @@ std::unique_ptr<Tree> parse(std::string source, Node* (Parser::*read)()) {
   if (!is_utf8(tree->source())) tree->reject(0, "source text is not UTF-8");
   Parser parser(*tree);
   tree->script = (parser.*read)();
+  return tree;
+}
+
+std::unique_ptr<Tree> to_core(std::unique_ptr<Tree> tree) {
   desugar(*tree);
   resolve(*tree);
   return tree;
@@ -25,8 +29,12 @@ std::unique_ptr<Tree> parse(std::string source, Node* (Parser::*read)()) {
 
 }  // namespace
 
-std::unique_ptr<Tree> parse_script(std::string source) { return parse(std::move(source), &Parser::script); }
+std::unique_ptr<Tree> parse_script(std::string source) { return to_core(parse(std::move(source), &Parser::script)); }
 
-std::unique_ptr<Tree> parse_function(std::string source) { return parse(std::move(source), &Parser::lone_function); }
+std::unique_ptr<Tree> parse_literal(std::string source) { return parse(std::move(source), &Parser::lone_expression); }
+
+std::unique_ptr<Tree> parse_function(std::string source) {
+  return to_core(parse(std::move(source), &Parser::lone_function));
+}
 
 }  // namespace docfold::js

@@ -53,6 +53,12 @@ Node* Parser::lone_function() {
   return make_function(0, {}, {make(Kind::Expression, 0, {lone})});
 }
 
+Node* Parser::lone_expression() {
+  Node* lone = assignment();
+  if (token_.type != Token::Type::End) unexpected();
+  return lone;
+}
+
 Token Parser::advance() {
   last_end_ = token_.span.end;
   return std::exchange(token_, lexer_.next());

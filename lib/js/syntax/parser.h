@@ -13,6 +13,7 @@ class Parser {
   Node* script();
   /// A script whose only statement is the function that the text stands for.
   Node* lone_function();
+  Node* lone_expression();
 
  private:
   class Nesting;

@@ -41,7 +41,7 @@ Node* Tree::refer_to(Binding* binding, Span span) {
 }
 
 void Tree::reject(std::size_t offset, const std::string& message, bool incomplete) const {
-  throw SyntaxError(message, locate(source_, offset), incomplete);
+  throw SyntaxError(message, source_, offset, incomplete);
 }
 
 std::string unique_name(std::string_view hint) {

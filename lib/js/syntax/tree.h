@@ -162,14 +162,20 @@ Location locate(std::string_view source, std::size_t offset);
 /// Text that is not JavaScript that we take.
 class SyntaxError : public Error {
  public:
-  SyntaxError(const std::string& message, Location location, bool incomplete)
-      : Error(ErrorCode::JSInterpreterFailure, message), location_(location), incomplete_(incomplete) {}
+  SyntaxError(const std::string& message, std::string_view source, std::size_t offset, bool incomplete)
+      : Error(ErrorCode::JSInterpreterFailure, message),
+        offset_(offset),
+        location_(locate(source, offset)),
+        incomplete_(incomplete) {}
+
+  std::size_t offset() const { return offset_; }
 
   Location location() const { return location_; }
   /// Whether more text could mend it.
   bool incomplete() const { return incomplete_; }
 
  private:
+  std::size_t offset_;
   Location location_;
   bool incomplete_;
 };

@@ -78,7 +78,9 @@ Value splice_in(Machine& machine, Value self, std::size_t at, std::size_t remove
   const std::size_t new_size = before.size() - removed + inserted.size();
   array.resize(machine.arena, std::max(before.size(), new_size));
   Value* items = array.writable(machine.arena).data();
-  std::memmove(items + at + inserted.size(), items + at + removed, (before.size() - at - removed) * sizeof(Value));
+  Value* tail = items + at + removed;
+  inserted.size() > removed ? std::copy_backward(tail, items + before.size(), items + new_size)
+                            : std::copy(tail, items + before.size(), items + at + inserted.size());
   std::ranges::copy(inserted, items + at);
   array.resize(machine.arena, new_size);
   return taken;

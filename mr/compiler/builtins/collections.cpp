@@ -1,5 +1,5 @@
 // Map, Set and iteration. Both are an Object whose names stand for the keys, which have to be primitives: a string is
-// its own name, and anything else is a byte that UTF-8 never has, followed by the Value itself.
+// its own name, and anything else is a byte that UTF-8 never has, followed by its tag and its number.
 #include "mr/compiler/builtins/builtins.h"
 #include "mr/compiler/strings.h"
 
@@ -13,7 +13,8 @@ class KeyName {
   explicit KeyName(Value key) {
     require(key.is_primitive());
     if (key.is(Tag::Number)) key = Value::number(std::isnan(key.as_number()) ? NAN : key.as_number() + 0.0);
-    store(&bytes_[1], key);
+    bytes_[1] = static_cast<char>(key.tag());
+    store(&bytes_[2], key.is(Tag::Number) ? key.as_number() : key.is(Tag::Boolean) && key.as_boolean() ? 1.0 : 0.0);
     view_ = key.is(Tag::String) ? key.as_string() : std::string_view(bytes_.data(), bytes_.size());
   }
 
@@ -21,12 +22,17 @@ class KeyName {
   std::string_view lasting(Arena& arena) const { return view_.data() == bytes_.data() ? arena.copy(view_) : view_; }
 
  private:
-  std::array<char, 1 + sizeof(Value)> bytes_ = {not_text};
+  std::array<char, 2 + sizeof(double)> bytes_ = {not_text};
   std::string_view view_;
 };
 
 Value key_named(std::string_view name) {
-  return name.starts_with(not_text) ? load<Value>(name.data() + 1) : Value::string(name);
+  if (!name.starts_with(not_text)) return Value::string(name);
+  const auto tag = static_cast<Tag>(name[1]);
+  const auto number = load<double>(name.data() + 2);
+  return tag == Tag::Number    ? Value::number(number)
+         : tag == Tag::Boolean ? Value::boolean(number != 0)
+                               : Value::of(tag);
 }
 
 Value lookup(Machine& machine, Value self, Value key) {

@@ -1,0 +1,110 @@
+#include "api/files/chunks.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+#include "lib/bson/json_reader.h"
+
+namespace docfold::api {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t chunk_size = 512 << 10;
+/// The JSON for a document can be several times its BSON.
+constexpr std::size_t longest_record = 4 * bson::max_document_size;
+
+void refuse_other_kinds(std::string_view start) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
+      start.substr(0, 2).find('\0') != std::string_view::npos) {
+    throw RecordError(ErrorCode::FailedToParse, "the file is not UTF-8, and looks like UTF-16; use --encoding utf-16",
+                      0);
+  }
+  if (start.starts_with("PK\3\4"sv) || start.starts_with("\x1F\x8B")) {
+    throw RecordError(ErrorCode::FailedToParse, "the file is compressed, or a workbook; unpack it, or save it as CSV",
+                      0);
+  }
+}
+
+}  // namespace
+
+Position Position::after(std::string_view text) const {
+  std::uint64_t lines = 0;
+  std::size_t last_line = 0;
+  for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++lines) last_line = ++at;
+  return {byte + text.size(), line + lines, (lines > 0 ? 1 : column) + count_code_points(text.substr(last_line))};
+}
+
+ChunkReader::ChunkReader(File& file, Format& format, const std::string& encoding) : file_(file), format_(format) {
+  if (!encoding.empty()) {
+    iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+    if (reinterpret_cast<std::intptr_t>(opened) == -1)
+      fail(ErrorCode::BadValue, "unknown encoding '{}'; iconv --list shows the names", encoding);
+    converter_.reset(opened);
+  }
+  Chunk start;
+  read_more(start.text);
+  if (format.is_text() && start.text.view().starts_with("\xEF\xBB\xBF")) start.text = Buffer(start.text.view(3));
+  try {
+    if (format.is_text()) refuse_other_kinds(start.text.view());
+    const std::size_t used = format.begin(start.text.view());
+    position_ = position_.after(start.text.view().substr(0, used));
+    rest_.assign(start.text.view(used));
+  } catch (const RecordError& error) {
+    throw locate(error, start);
+  }
+}
+
+void ChunkReader::read_more(Buffer& text) {
+  // A long record doubles what is read, so that looking for its end stays linear.
+  const std::size_t wanted = std::max(chunk_size, text.size());
+  const std::size_t got = file_.read(converter_ ? unconverted_ : text, wanted);
+  bytes_read_ += got;
+  at_end_ = got < wanted;
+  if (!converter_) return;
+  char* from = unconverted_.data();
+  std::size_t left = unconverted_.size();
+  std::size_t room = 4 * left;
+  char* to = text.extend(room);
+  const bool stopped = iconv(converter_.get(), &from, &left, &to, &room) == static_cast<std::size_t>(-1);
+  if (stopped && (errno != EINVAL || at_end_))
+    fail(ErrorCode::FailedToParse, "{}, byte {}: not in the encoding that was given", file_.path(), bytes_read_ - left);
+  text.truncate(text.size() - room);
+  unconverted_ = Buffer({from, left});
+}
+
+bool ChunkReader::next(Chunk& chunk) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(finished_, true)) return false;  // and it stays so if this throws
+  chunk.text.assign(rest_.view());
+  chunk.number = chunks_++;
+  chunk.start = position_;
+  std::size_t end = 0;
+  while (end == 0 && !at_end_) {
+    if (chunk.text.size() > longest_record) {
+      throw locate({ErrorCode::BSONObjectTooLarge,
+                    fmt::format("this record is never closed, or is over {} MiB", longest_record >> 20), 0},
+                   chunk);
+    }
+    read_more(chunk.text);
+    end = format_.cut(chunk.text.view());
+  }
+  if (at_end_) end = chunk.text.size();
+  rest_.assign(chunk.text.view(end));
+  std::fill_n(chunk.text.extend(bson::JsonReader::padding), bson::JsonReader::padding, ' ');
+  chunk.text.truncate(end);
+  chunk.ids = bson::ObjectIds(end);
+  position_ = position_.after(chunk.text.view());
+  finished_ = chunk.is_last = at_end_;
+  return true;
+}
+
+Error ChunkReader::locate(const RecordError& error, const Chunk& chunk) const {
+  const Position place = chunk.start.after(chunk.text.view().substr(0, error.offset()));
+  const std::string where = format_.is_text() ? fmt::format("line {}, column {}", place.line, place.column)
+                                              : fmt::format("byte {}", place.byte);
+  return {error.code(), fmt::format("{}, {}: {}", file_.path(), where, error.what())};
+}
+
+}  // namespace docfold::api

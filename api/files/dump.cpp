@@ -1,0 +1,154 @@
+#include "api/files/dump.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "api/files/import.h"
+#include "api/operations/collections.h"
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+#include "lib/bson/json_reader.h"
+#include "lib/bson/json_writer.h"
+
+namespace docfold::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view data_suffix = ".bson";
+constexpr std::string_view metadata_suffix = ".metadata.json";
+
+bool is_chosen(const storage::Namespace& name, const DumpOptions& options) {
+  return (options.database.empty() || name.database == options.database) &&
+         (options.collection.empty() || name.collection == options.collection);
+}
+
+/// As mongodump escapes a name for a file.
+std::string escaped(std::string_view name) {
+  std::string text;
+  for (const char byte : name) {
+    const bool plain =
+        is_letter(byte) || is_digit(byte) || std::string_view("-_.~").find(byte) != std::string_view::npos;
+    text += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<std::uint8_t>(byte));
+  }
+  return text;
+}
+
+std::string unescaped(std::string_view text) {
+  std::string name;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string byte = text[at] == '%' ? from_hex(text.substr(at + 1, 2)).value_or("") : "";
+    name += !byte.empty() ? (at += 2, byte[0]) : text[at] == '+' ? ' ' : text[at];
+  }
+  return name;
+}
+
+std::uint64_t dump_collection(const Context& context, const storage::Reader& reader,
+                              const storage::Collection& collection, const std::string& stem) {
+  replace_file(stem + std::string(data_suffix), [&](File& file) {
+    Buffer pending;
+    for (const storage::CursorPointer cursor = reader.scan(collection.id); cursor->next();) {
+      pending.append(cursor->record().value);
+      if (pending.size() >= 1 << 20) context.interrupt.check(), file.write(pending.view()), pending.clear();
+    }
+    file.write(pending.view());
+  });
+  const bson::Document metadata = bson::make_document([&](bson::Builder& out) {
+    out.add("options", bson::View()).add("indexes", bson::array([&](bson::Builder& list) {
+                                           for (const bson::Document& index : list_indexes(collection))
+                                             list.push(index.view());
+                                         }));
+    out.add("collectionName", collection.name.collection).add("type", "collection");
+  });
+  replace_file(stem + std::string(metadata_suffix),
+               [&](File& file) { file.write(bson::to_json(metadata.view().value(), bson::JsonStyle::Canonical)); });
+  return reader.count(collection);
+}
+
+struct Dumped {
+  storage::Namespace name;
+  std::string stem;
+  std::vector<storage::Index> indexes = {};
+};
+
+void read_metadata(Dumped& dumped) {
+  const std::string path = dumped.stem + std::string(metadata_suffix);
+  if (!fs::exists(path)) return;
+  try {
+    const bson::Document metadata = bson::from_json(read_file(File(path, O_RDONLY), bson::max_document_size));
+    bson::Options fields("the metadata", metadata);
+    bson::Options("a collection", fields.document("options")).finish();
+    for (const bson::Element& entry : fields.array("indexes")) {
+      if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::FailedToParse, "an index is not an object");
+      if (storage::Index index(entry.value.as_document()); index.name != "_id_")
+        dumped.indexes.push_back(std::move(index));
+    }
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", path, error.what());
+  }
+}
+
+void find_collections(const fs::path& folder, const std::string& database, const DumpOptions& options,
+                      std::map<storage::Namespace, Dumped>& found) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string file = entry.path().filename();
+    if (file.ends_with(".bson.gz"))
+      fail(ErrorCode::UnsupportedFormat, "{} is compressed; gunzip the dump first", entry.path().string());
+    const std::string_view suffix = file.ends_with(data_suffix) ? data_suffix : metadata_suffix;
+    if (!file.ends_with(suffix)) continue;
+    const std::string stem = file.substr(0, file.size() - suffix.size());
+    const storage::Namespace name(database, unescaped(stem));
+    // A server's own bookkeeping, such as admin.system.version, is not the user's data.
+    const bool is_internal = name.collection.starts_with("system.") && name.collection != "system.js";
+    if (!is_internal && is_chosen(name, options)) found.emplace(name, Dumped{name, folder / stem});
+  }
+}
+
+void translating_errors(FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const fs::filesystem_error& error) {
+    fail(ErrorCode::FileStreamFailed, "{}: {}", error.path1().string(), error.code().message());
+  }
+}
+
+}  // namespace
+
+void dump(const Context& context, const fs::path& folder, const DumpOptions& options) {
+  translating_errors([&] {
+    const auto reader = context.reader();
+    if (!options.collection.empty()) reader->require({options.database, options.collection});
+    fs::create_directories(folder);
+    for (const auto& [name, collection] : reader->catalog()) {
+      if (!is_chosen(name, options)) continue;
+      fs::create_directories(folder / name.database);
+      const std::uint64_t count =
+          dump_collection(context, *reader, *collection, folder / name.database / escaped(name.collection));
+      if (options.report) options.report(name, count);
+    }
+  });
+}
+
+void restore(const Context& context, const fs::path& folder, const DumpOptions& options, bool drop) {
+  std::map<storage::Namespace, Dumped> found;
+  translating_errors([&] {
+    if (!options.database.empty())
+      find_collections(folder, options.database, options, found);  // the folder of one database
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      if (entry.is_directory()) find_collections(entry.path(), entry.path().filename(), options, found);
+    }
+    for (auto& [name, dumped] : found) read_metadata(dumped);
+  });
+  if (found.empty())
+    fail(ErrorCode::FileNotOpen, "{} has no DATABASE/COLLECTION.bson to restore; for one database's folder, give --db",
+         folder.string());
+  for (const auto& [name, dumped] : found) {
+    File file(dumped.stem + std::string(data_suffix), O_RDONLY);
+    const std::uint64_t count =
+        import_file(context, name, file, *bson_format(), {.drop = drop, .indexes = dumped.indexes});
+    if (options.report) options.report(name, count);
+  }
+}
+
+}  // namespace docfold::api

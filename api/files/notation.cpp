@@ -1,0 +1,162 @@
+#include "api/files/notation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/files/format.h"
+#include "lib/base/text.h"
+#include "lib/bson/builder.h"
+#include "lib/bson/json_reader.h"
+#include "lib/bson/json_writer.h"
+#include "lib/js/standard/bson_library.h"
+#include "lib/js/standard/date.h"
+#include "lib/js/syntax/parse.h"
+
+namespace docfold::api {
+namespace {
+
+using js::Kind;
+using js::Node;
+
+constexpr std::pair<std::string_view, std::string_view> words[] = {{"NaN", R"({"$numberDouble":"NaN"})"},
+                                                                   {"Infinity", R"({"$numberDouble":"Infinity"})"},
+                                                                   {"undefined", R"({"$undefined":true})"},
+                                                                   {"MinKey", R"({"$minKey":1})"},
+                                                                   {"MaxKey", R"({"$maxKey":1})"}};
+
+class Translator {
+ public:
+  explicit Translator(const js::Tree& tree) : tree_(tree) {}
+
+  std::string translate(const Node* node) const {
+    switch (node->kind) {
+      case Kind::Object:
+      case Kind::Array: return container(node);
+      case Kind::String: return string(node);
+      case Kind::Number: return number(node, "");
+      case Kind::Unary: return negative(node);
+      case Kind::True:
+      case Kind::False:
+      case Kind::Null: return std::string(tree_.text(node->span));
+      case Kind::Regex:
+        return bson::to_json(bson::make_value(bson::RegularExpression{node->text, (*node)[0]->text}).get());
+      case Kind::Call:
+      case Kind::New: return call(node);
+      case Kind::Identifier: return word(node);
+      default: reject(node, "expected a value");
+    }
+  }
+
+ private:
+  [[noreturn]] static void reject(const Node* node, const std::string& message, std::size_t within = 0) {
+    throw RecordError(ErrorCode::FailedToParse, message, node->span.begin + within);
+  }
+
+  std::string container(const Node* node) const {
+    std::string json;
+    for (const Node* child : node->children) {
+      json += json.empty() ? "" : ",";
+      if (child->is(Kind::Property) && !(*child)[0]->is(Kind::String)) reject(child, "expected a field name");
+      json += child->is(Kind::Property) ? string((*child)[0]) + ":" + translate((*child)[1]) : translate(child);
+    }
+    return node->is(Kind::Object) ? "{" + json + "}" : "[" + json + "]";
+  }
+
+  /// JavaScript would drop the backslash of an escape that it does not know, as in "C:\data".
+  std::string string(const Node* node) const {
+    const std::string_view written = tree_.text(node->span);
+    for (std::size_t at = written.find('\\'); at != std::string_view::npos; at = written.find('\\', at + 2)) {
+      if (std::string_view("\"'\\/bfnrtu").find(written[at + 1]) == std::string_view::npos)
+        reject(node, "unknown escape; write a backslash as \\\\", at);
+    }
+    if (!is_utf8(node->text)) reject(node, "this string has half of a surrogate pair");
+    std::string json;
+    append_quoted(json, node->text);
+    return json;
+  }
+
+  std::string number(const Node* node, const std::string& sign) const {
+    const std::string digits(tree_.text(node->span));
+    if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]))
+      reject(node, "a number cannot start with 0; put it in quotes to keep it as text");
+    if (digits.find_first_not_of("0123456789") != std::string::npos) {
+      if (std::isinf(node->number)) reject(node, "this number is too large");
+      return bson::to_json(bson::make_value(sign.empty() ? node->number : -node->number).get());
+    }
+    if (parse_integer(sign + digits)) return sign + digits;
+    if (!bson::Decimal::parse(digits))
+      reject(node, "this number has more than 34 digits; put it in quotes to keep it as text");
+    return fmt::format(R"({{"$numberDecimal":"{}{}"}})", sign, digits);
+  }
+
+  std::string negative(const Node* node) const {
+    if (node->text == "-" && (*node)[0]->is(Kind::Identifier, "Infinity")) return R"({"$numberDouble":"-Infinity"})";
+    if (node->text != "-" || !(*node)[0]->is(Kind::Number)) reject(node, "expected a value");
+    return number((*node)[0], "-");
+  }
+
+  static std::string word(const Node* node) {
+    for (const auto& [name, json] : words) {
+      if (node->is(Kind::Identifier, name)) return std::string(json);
+    }
+    reject(node, fmt::format("expected a value, but found '{}'; text needs quotes", node->text));
+  }
+
+  std::string call(const Node* node) const {
+    std::vector<bson::OwnedValue> owned;
+    std::vector<bson::Value> arguments;
+    for (const Node* argument : std::span(node->children).subspan(1)) {
+      arguments.push_back(owned.emplace_back(bson::from_json(R"({"v":)" + translate(argument) + "}")["v"]).get());
+    }
+    const js::BsonArguments in(arguments);
+    const std::string& name = (*node)[0]->text;
+    if (name == "DBRef" && (in.size() == 2 || in.size() == 3)) {
+      return bson::to_json(bson::make_value(bson::document([&](bson::Builder& out) {
+                             out.add("$ref", in[0]).add("$id", in[1]).add("$db", in[2]);
+                           })).get());
+    }
+    if (name == "Date" && in.size() == 1 && in[0].exact_integer())
+      return fmt::format(R"({{"$date":{}}})", in[0].exact_integer().value_or(0));
+    const std::string_view known = name == "Date"         ? "ISODate"
+                                   : name == "Long"       ? "NumberLong"
+                                   : name == "Int32"      ? "NumberInt"
+                                   : name == "Decimal128" ? "NumberDecimal"
+                                                          : std::string_view(name);
+    const auto function = std::ranges::find(js::bson_functions(), known, &js::BsonFunction::name);
+    if (function == js::bson_functions().end())
+      return in.size() == 0 ? word((*node)[0]) : (reject(node, fmt::format("{}() is not a BSON type", name)), "");
+    try {
+      return bson::to_json(bson::make_value([&](Buffer& out) { return function->call(in, out); }).get());
+    } catch (const Error& error) {
+      reject(node, error.what());
+    }
+  }
+
+  const js::Tree& tree_;
+};
+
+}  // namespace
+
+void require_utf8(std::string_view text, std::size_t offset) {
+  if (is_utf8(text)) return;
+  std::size_t at = 0;
+  for (std::size_t next = 0; take_code_point(text, next), is_utf8(text.substr(at, next - at));) at = next;
+  throw RecordError(ErrorCode::FailedToParse, "the file is not UTF-8; name its encoding, as in --encoding windows-1252",
+                    offset + at);
+}
+
+std::string notation_to_json(std::string_view text) {
+  require_utf8(text, 0);
+  try {
+    const std::unique_ptr<js::Tree> tree = js::parse_literal(std::string(text));
+    return Translator(*tree).translate(tree->script);
+  } catch (const js::SyntaxError& error) {
+    throw RecordError(ErrorCode::FailedToParse, error.what(), error.offset());
+  }
+}
+
+bson::Document parse_notation(std::string_view text) { return bson::from_json(notation_to_json(text)); }
+
+}  // namespace docfold::api

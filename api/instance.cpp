@@ -1,0 +1,72 @@
+#include "api/instance.h"
+
+#include <condition_variable>
+
+#include "api/operations/writes.h"
+
+namespace docfold::api {
+namespace {
+
+constexpr std::chrono::seconds expiry_period(5);
+
+/// Deletes what the TTL indexes say has expired. Returns whether there is such an index.
+bool expire(const Context& context) {
+  const double now =
+      std::chrono::duration<double, std::milli>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const storage::Catalog catalog = context.reader()->catalog();
+  bool found = false;
+  for (const auto& [name, collection] : catalog) {
+    for (const storage::Index& index : collection->indexes) {
+      if (!index.expire_after_seconds) continue;
+      found = true;
+      const bson::Date cutoff{static_cast<std::int64_t>(std::max(now - *index.expire_after_seconds * 1000, -0x1p62))};
+      const auto old = [&](bson::Builder& out) {
+        out.add(index.pattern.fields()[0].path.dotted(),
+                bson::document([&](bson::Builder& test) { test.add("$lte", cutoff); }));
+      };
+      const bson::Document filter = bson::make_document([&](bson::Builder& out) {
+        out.add("$and", bson::array([&](bson::Builder& both) {
+                  both.push(bson::document(old)).push(index.filter.specification());
+                }));
+      });
+      try {
+        context.write({name}, [&, &target = name](storage::Transaction& transaction) {
+          remove(context, transaction, target, filter, true);
+        });
+      } catch (const Error&) {
+        // The disk is full, or the store is closing. The next round tries again, and writers hear of the cause.
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::optional<OpenTransactions::Entry> OpenTransactions::take(std::string_view session) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(session);
+  return found != entries_.end() ? std::optional(std::move(entries_.extract(found).mapped())) : std::nullopt;
+}
+
+void OpenTransactions::put(std::string_view session, Entry entry) {
+  const std::lock_guard lock(mutex_);
+  entries_.insert_or_assign(std::string(session), std::move(entry));
+}
+
+Instance::Instance(storage::StoreOptions options) : store(std::move(options)) {
+  if (expire({*this})) start_expiring();
+}
+
+void Instance::start_expiring() {
+  std::call_once(expiring_, [this] {
+    expiry_thread_ = std::jthread([this](const std::stop_token& stop) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      while (!std::condition_variable_any().wait_for(lock, stop, expiry_period, [&] { return stop.stop_requested(); }))
+        expire({*this, Interrupt(stop)});
+    });
+  });
+}
+
+}  // namespace docfold::api

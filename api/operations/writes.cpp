@@ -1,0 +1,121 @@
+#include "api/operations/writes.h"
+
+#include "lib/base/fail.h"
+#include "lib/query/update/update.h"
+#include "storage/bulk.h"
+#include "storage/document_writer.h"
+
+namespace docfold::api {
+namespace {
+
+using storage::Transaction;
+
+std::optional<bson::Document> first_match(const Context& context, const Transaction& transaction,
+                                          const storage::Namespace& name, storage::Query query) {
+  query.limit = 1;
+  const storage::CursorPointer cursor =
+      storage::run_query(transaction, transaction.find(name), query, context.interrupt);
+  return cursor->next() ? std::optional(bson::Document(cursor->document())) : std::nullopt;
+}
+
+bson::Document prepared(bson::Document document) {
+  Buffer scratch;
+  const bson::View checked = storage::prepare(document, scratch);
+  return scratch.empty() ? std::move(document) : bson::Document(checked);
+}
+
+/// Works out every change before making any. `change` gives a match's new bytes: none to delete it, or its own to leave
+/// it. Returns how many documents matched, and how many changed.
+std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, Transaction& transaction,
+                                                       const storage::Namespace& name, const storage::Query& query,
+                                                       FunctionRef<std::string_view(bson::View)> change) {
+  const storage::CollectionPointer collection = transaction.find(name);
+  const storage::Resources resources = context.resources();
+  storage::SpillFile spill(context.store().spill_folder());
+  storage::Sorter sorter(spill, resources.memory_limit / 2);
+  std::uint64_t matched = 0;
+  std::uint64_t changed = 0;
+  Buffer key;
+  for (const storage::CursorPointer cursor = storage::run_query(transaction, collection, query, context.interrupt);
+       cursor->next(); ++matched) {
+    const std::string_view bytes = change(cursor->document());
+    if (bytes == cursor->record().value) continue;
+    key.clear();
+    bson::append_key(key, cursor->document().front().value);
+    // A deletion weighs as much as the document, so that merging can judge its cost.
+    sorter.add({key.view(), bytes.empty() ? cursor->record().value : bytes, bytes.empty() ? 1U : 0U});
+    ++changed;
+  }
+  if (changed == 0) return {matched, changed};
+  const auto resolve = [](std::optional<bson::View> /*current*/, const storage::Record& incoming, Buffer& /*scratch*/,
+                          unsigned /*worker*/) {
+    return incoming.order == 0 ? std::optional(bson::View(incoming.value.data())) : std::nullopt;
+  };
+  const storage::RunSet changes({&sorter, 1}, spill, resources);
+  if (context.transaction != nullptr) {
+    storage::merge_in_batch(transaction, *collection, changes, resolve, context.interrupt);
+  } else {
+    storage::merge_documents(transaction, *collection, changes, resolve, resources);
+  }
+  return {matched, changed};
+}
+
+}  // namespace
+
+UpdateResult update(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                    const UpdateRequest& request) {
+  const storage::Query query = make_query(context, transaction, name, request.target);
+  const query::Update update(request.update, request.array_filters);
+  UpdateResult result;
+  if (request.many) {
+    if (update.is_replacement())
+      fail(ErrorCode::FailedToParse, "multi update is not supported for replacement-style update");
+    bson::Document changed;
+    std::tie(result.matched, result.modified) = change_matches(
+        context, transaction, name, query,
+        [&](bson::View document) { return (changed = prepared(update.apply(document, query.filter))).view().bytes(); });
+  } else if (result.before = first_match(context, transaction, name, query); result.before) {
+    result.after = prepared(update.apply(*result.before, query.filter));
+    result.matched = 1;
+    result.modified = result.before->view().bytes() != result.after->view().bytes() ? 1 : 0;
+    if (result.modified > 0) storage::DocumentWriter(transaction, name).replace(*result.before, *result.after);
+  }
+  if (result.matched == 0 && request.upsert) {
+    result.after = prepared(update.insertion(query.filter));
+    storage::DocumentWriter(transaction, name).insert(*result.after);
+    result.upserted_id = bson::OwnedValue(result.after->view().front().value);
+  }
+  return result;
+}
+
+std::uint64_t remove(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                     bson::View filter, bool many) {
+  const storage::Query query = make_query(context, transaction, name, {filter});
+  if (many)
+    return change_matches(context, transaction, name, query, [](bson::View /*document*/) { return std::string_view(); })
+        .first;
+  const std::optional<bson::Document> found = first_match(context, transaction, name, query);
+  if (found) storage::DocumentWriter(transaction, name).erase(*found);
+  return found ? 1 : 0;
+}
+
+std::optional<bson::Document> find_and_modify(const Context& context, const storage::Namespace& name,
+                                              const UpdateRequest& request, bool returns_new, UpdateResult& result) {
+  std::optional<bson::Document> shaped;
+  context.write({name}, [&](Transaction& transaction) {
+    const storage::Query query = make_query(context, transaction, name, request.target);
+    const auto projection = query::Projection::for_find(request.target.projection, query.filter);
+    if (request.update) {
+      result = update(context, transaction, name, request);
+    } else if (result.before = first_match(context, transaction, name, query); result.before) {
+      storage::DocumentWriter(transaction, name).erase(*result.before);
+      result.matched = 1;
+    }
+    query::Evaluation evaluation;
+    if (const std::optional<bson::Document>& chosen = returns_new ? result.after : result.before)
+      shaped.emplace(projection.apply(*chosen, evaluation));
+  });
+  return shaped;
+}
+
+}  // namespace docfold::api

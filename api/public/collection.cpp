@@ -1,0 +1,175 @@
+#include "api/operations/collections.h"
+#include "api/operations/explain.h"
+#include "api/operations/writes.h"
+#include "api/public/handle.h"
+#include "lib/base/fail.h"
+#include "storage/document_writer.h"
+
+namespace docfold {
+namespace {
+
+api::FindRequest request_for(const Document& filter, const FindOptions& options) {
+  return {Access::view(filter), Access::view(options.sort), Access::view(options.projection), options.skip,
+          options.limit};
+}
+
+bool has_operators(const Value& update) {
+  return update.type() == Type::Array ||
+         (update.type() == Type::Document && Access::view(update).as_document().front().name.starts_with('$'));
+}
+
+/// Keeps what the request borrows.
+class UpdateCall {
+ public:
+  UpdateCall(const Document& filter, const Value& update, const UpdateOptions& options, bool replaces)
+      : array_filters_(options.array_filters),
+        request{
+            {Access::view(filter)}, Access::view(update), Access::view(array_filters_).as_document(), options.upsert} {
+    if (has_operators(update) == replaces) {
+      fail(ErrorCode::FailedToParse, "{}",
+           replaces ? "a replacement cannot hold update operators"
+                    : "an update needs operators such as $set; to replace a document, use replace_one");
+    }
+  }
+
+  UpdateResult run(const api::Context& context, const storage::Namespace& name, bool many) {
+    request.many = many;
+    api::UpdateResult result;
+    context.write(
+        {name}, [&](storage::Transaction& transaction) { result = api::update(context, transaction, name, request); });
+    return {result.matched, result.modified, Access::value(result.upserted_id.get())};
+  }
+
+ private:
+  Value array_filters_;
+
+ public:
+  api::UpdateRequest request;
+};
+
+std::uint64_t remove(const api::Context& context, const storage::Namespace& name, const Document& filter, bool many) {
+  std::uint64_t deleted = 0;
+  context.write({name}, [&](storage::Transaction& transaction) {
+    deleted = api::remove(context, transaction, name, Access::view(filter), many);
+  });
+  return deleted;
+}
+
+Array insert(const api::Context& context, const storage::Namespace& name, std::span<const Document> documents) {
+  Array ids;
+  ids.reserve(documents.size());
+  context.write({name}, [&](storage::Transaction& transaction) {
+    const bson::ObjectIds fresh(documents.size());
+    Arena prepared;
+    Buffer scratch;
+    std::vector<storage::DocumentWriter::Edit> edits;
+    for (const Document& given : documents) {
+      const bson::View document = storage::prepare(Access::view(given), scratch, [&] { return fresh[edits.size()]; });
+      edits.push_back({std::nullopt, document.bytes().data() == scratch.data()
+                                         ? bson::View(prepared.copy(document.bytes()).data())
+                                         : document});
+      ids.push_back(Access::value(document.front().value));
+    }
+    storage::DocumentWriter(transaction, name).apply_all(edits);
+  });
+  return ids;
+}
+
+std::optional<Document> to_public(const std::optional<bson::Document>& document) {
+  return document ? std::optional(Access::document(*document)) : std::nullopt;
+}
+
+}  // namespace
+
+Collection::Collection(const std::shared_ptr<const detail::Handle>& handle, std::string_view name)
+    : target_(std::make_shared<detail::Target>(detail::Target{handle, {handle->database, name}})) {}
+
+const std::string& Collection::name() const { return target().name.collection; }
+
+const detail::Target& Collection::target() const { return detail::require_handle(target_); }
+
+Value Collection::insert_one(const Document& document) const {
+  return insert(target().context(), target().name, {&document, 1}).front();
+}
+Array Collection::insert_many(const std::vector<Document>& documents) const {
+  return insert(target().context(), target().name, documents);
+}
+
+Cursor Collection::find(const Document& filter, const FindOptions& options) const {
+  return Cursor(target().results(api::find(target().context(), target().name, request_for(filter, options))));
+}
+
+std::optional<Document> Collection::find_one(const Document& filter, const FindOptions& options) const {
+  return to_public(api::find_one(target().context(), target().name, request_for(filter, options)));
+}
+
+std::uint64_t Collection::count(const Document& filter) const {
+  return api::count(target().context(), target().name, {Access::view(filter)});
+}
+
+Array Collection::distinct(std::string_view path, const Document& filter) const {
+  const auto fill = [&](bson::Builder& values) {
+    api::distinct(target().context(), target().name, path, Access::view(filter), values);
+  };
+  return Access::value(bson::make_value(bson::array(fill)).get()).as_array();
+}
+
+Document Collection::explain(const Document& filter, const FindOptions& options) const {
+  const api::Context context = target().context();
+  const auto reader = context.reader();
+  const storage::Query query = api::make_query(context, *reader, target().name, request_for(filter, options));
+  return Access::document(bson::make_document(
+      [&](bson::Builder& out) { api::explain(context, *reader, target().name, query, true, out); }));
+}
+
+UpdateResult Collection::update_one(const Document& filter, const Value& update, const UpdateOptions& options) const {
+  return UpdateCall(filter, update, options, false).run(target().context(), target().name, false);
+}
+
+UpdateResult Collection::update_many(const Document& filter, const Value& update, const UpdateOptions& options) const {
+  return UpdateCall(filter, update, options, false).run(target().context(), target().name, true);
+}
+
+UpdateResult Collection::replace_one(const Document& filter, const Document& replacement,
+                                     const UpdateOptions& options) const {
+  return UpdateCall(filter, replacement, options, true).run(target().context(), target().name, false);
+}
+
+std::optional<Document> Collection::find_one_and_update(const Document& filter, const Value& update,
+                                                        const UpdateOptions& options, const Document& sort) const {
+  UpdateCall call(filter, update, options, false);
+  call.request.target.sort = Access::view(sort);
+  api::UpdateResult result;
+  return to_public(api::find_and_modify(target().context(), target().name, call.request, true, result));
+}
+
+std::uint64_t Collection::delete_one(const Document& filter) const {
+  return remove(target().context(), target().name, filter, false);
+}
+std::uint64_t Collection::delete_many(const Document& filter) const {
+  return remove(target().context(), target().name, filter, true);
+}
+
+Cursor Collection::aggregate(const std::vector<Document>& pipeline) const {
+  const Value stages = Array(pipeline.begin(), pipeline.end());
+  return Cursor(
+      target().results(api::aggregate(target().context(), target().name, Access::view(stages).as_document())));
+}
+
+std::string Collection::create_index(const Document& keys, const Document& options) const {
+  const storage::Index index(Access::view(Document(options).set("key", keys)));
+  api::create_indexes(target().context(), target().name, {index});
+  return index.name;
+}
+
+void Collection::drop_index(std::string_view name) const {
+  api::drop_indexes(target().context(), target().name, Access::view(Value(name)));
+}
+
+bool Collection::drop() const { return api::drop_collection(target().context(), target().name) != nullptr; }
+
+void Collection::rename(std::string_view new_name, bool drop_target) const {
+  api::rename_collection(target().context(), target().name, {target().name.database, new_name}, drop_target);
+}
+
+}  // namespace docfold

@@ -1,0 +1,129 @@
+#include "api/commands/commands.h"
+#include "api/operations/collections.h"
+#include "api/public/handle.h"
+#include "lib/base/fail.h"
+#include "storage/backup.h"
+
+namespace docfold {
+namespace {
+
+std::shared_ptr<detail::Handle> make_handle(std::shared_ptr<api::Instance> instance, std::string_view database) {
+  storage::check_database_name(database);
+  return std::make_shared<detail::Handle>(detail::Handle{std::move(instance), std::string(database)});
+}
+
+using detail::require_handle;
+
+}  // namespace
+
+api::Context detail::Handle::context() const {
+  if (in_transaction && !transaction)
+    fail(ErrorCode::NoSuchTransaction, "the transaction has been committed or rolled back");
+  return {.instance = *instance, .transaction = transaction.get()};
+}
+
+Cursor::Cursor(std::unique_ptr<detail::Results> results) : results_(std::move(results)) {}
+Cursor::Cursor(Cursor&&) noexcept = default;
+Cursor& Cursor::operator=(Cursor&&) noexcept = default;
+Cursor::~Cursor() = default;
+
+void Cursor::advance() {
+  std::unique_ptr<detail::Results> results = std::move(results_);  // so that it is let go at the end, or after an error
+  if (!results || !results->documents->next()) return current_.reset();
+  Access::assign(current_ ? *current_ : current_.emplace(), results->documents->document());
+  results_ = std::move(results);
+}
+
+std::optional<Document> Cursor::next() {
+  advance();
+  return std::exchange(current_, std::nullopt);
+}
+
+std::vector<Document> Cursor::to_vector() {
+  std::vector<Document> all;
+  while (std::optional<Document> document = next()) all.push_back(*std::move(document));
+  return all;
+}
+
+Transaction::~Transaction() { rollback(); }
+
+Collection Transaction::collection(std::string_view name) const {
+  return require_handle(handle_), Collection(handle_, name);
+}
+
+void Transaction::commit() {
+  require_handle(handle_).context();
+  std::exchange(handle_->transaction, nullptr)->commit();
+}
+
+void Transaction::rollback() {
+  if (handle_) handle_->transaction.reset();
+}
+
+Database Database::open(const std::filesystem::path& folder, std::string_view name) {
+  if (folder.empty())
+    fail(ErrorCode::BadValue, "the folder's name is empty; for a store in memory, use Database::in_memory");
+  storage::check_database_name(name);
+  return Database(make_handle(std::make_shared<api::Instance>(storage::StoreOptions{folder}), name));
+}
+
+Database Database::in_memory(std::string_view name) {
+  return Database(make_handle(std::make_shared<api::Instance>(storage::StoreOptions()), name));
+}
+
+Database Database::sibling(std::string_view name) const {
+  return Database(make_handle(require_handle(handle_).instance, name));
+}
+
+Collection Database::collection(std::string_view name) const {
+  return require_handle(handle_), Collection(handle_, name);
+}
+
+std::vector<std::string> Database::collection_names() const {
+  std::vector<std::string> names;
+  for (const auto& collection : api::list_collections(*require_handle(handle_).context().reader(), handle_->database))
+    names.push_back(collection->name.collection);
+  return names;
+}
+
+Transaction Database::begin() const {
+  const std::shared_ptr<detail::Handle> handle = make_handle(require_handle(handle_).instance, handle_->database);
+  handle->in_transaction = true;
+  handle->transaction =
+      std::make_unique<storage::Transaction>(handle->instance->store, std::vector<storage::Namespace>());
+  return Transaction(handle);
+}
+
+void Database::backup(const std::filesystem::path& folder) const {
+  const api::Context context = require_handle(handle_).context();
+  storage::back_up(context.store(), folder, context.resources());
+}
+
+Subscription Database::on_commit(std::function<void(const std::vector<Change>&)> callback) const {
+  struct Registered {
+    std::shared_ptr<api::Instance> instance;
+    std::shared_ptr<void> watcher;
+  };
+  const auto forward = [callback = std::move(callback),
+                        database = require_handle(handle_).database](std::span<const storage::Change> changes) {
+    std::vector<Change> ours;
+    for (const storage::Change& change : changes) {
+      if (change.collection.database == database)
+        ours.push_back(
+            {static_cast<Change::Kind>(change.kind), change.collection.collection, Access::value(change.id.get())});
+    }
+    if (!ours.empty()) callback(ours);
+  };
+  return std::make_shared<Registered>(Registered{handle_->instance, handle_->instance->store.watchers().add(forward)});
+}
+
+Document Database::run_command(const Document& command) const {
+  Buffer bytes;
+  api::run_command(require_handle(handle_).context(), handle_->database, Access::view(command), bytes);
+  const bson::View reply(bytes.data());
+  if (!reply["ok"].is_truthy())
+    throw Error(static_cast<ErrorCode>(reply["code"].as_integer()), std::string(reply["errmsg"].as_string()));
+  return Access::document(reply);
+}
+
+}  // namespace docfold

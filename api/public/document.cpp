@@ -1,0 +1,173 @@
+#include "docfold/document.h"
+
+#include <ostream>
+
+#include "api/public/access.h"
+#include "lib/base/calendar.h"
+#include "lib/base/fail.h"
+#include "lib/base/text.h"
+#include "lib/bson/builder.h"
+#include "lib/bson/json_reader.h"
+#include "lib/bson/json_writer.h"
+#include "lib/bson/key.h"
+#include "lib/bson/validate.h"
+#include "lib/query/path.h"
+
+namespace docfold {
+namespace {
+
+Value make(const auto& content) {
+  const bson::OwnedValue made = bson::make_value(content);
+  if (made.get().is_container()) bson::check_depth(made.get().as_document(), bson::max_message_depth);
+  return Access::value(made.get());
+}
+
+bson::Value require(const Value& value, bool holds, std::string_view wanted) {
+  const bson::Value given = Access::view(value);
+  if (!holds)
+    fail(ErrorCode::TypeMismatch, "expected {}, but the value is {}", wanted,
+         given ? bson::describe(given) : "missing");
+  return given;
+}
+
+std::string_view checked_name(std::string_view name) {
+  if (!is_utf8(name) || name.find('\0') != std::string_view::npos)
+    fail(ErrorCode::BadValue, "a field name must be UTF-8, without NUL");
+  return name;
+}
+
+std::string_view checked_text(std::string_view text) {
+  if (!is_utf8(text)) fail(ErrorCode::BadValue, "a string must be UTF-8; store other bytes with Value::binary");
+  return text;
+}
+
+template <class Parsed>
+Parsed require_parsed(std::optional<Parsed> parsed, std::string_view text, std::string_view wanted) {
+  if (!parsed) fail(ErrorCode::BadValue, "\"{}\" is not {}", abbreviate(text), wanted);
+  return *std::move(parsed);
+}
+
+Value follow(bson::View document, std::string_view path) {
+  return Access::value(path.find('.') == std::string_view::npos ? document[path] : query::Path(path).find(document));
+}
+
+}  // namespace
+
+Value::Value(std::nullptr_t) : Value(make(nullptr)) {}
+Value::Value(double number) : Value(make(number)) {}
+Value::Value(std::string_view text) : Value(make(checked_text(text))) {}
+Value::Value(const Document& document) : Value(Access::value(Access::view(document).value())) {}
+Value::Value(std::initializer_list<Field> fields) : Value(Document(fields)) {}
+
+Value::Value(const Array& items)
+    : Value(make(bson::array([&](bson::Builder& out) {
+        for (const Value& item : items) item ? out.push(Access::view(item)) : out.push(nullptr);
+      }))) {}
+
+Value Value::integer(std::int64_t number, bool is_signed, std::size_t size) {
+  if (!is_signed && number < 0)
+    fail(ErrorCode::Overflow, "{} does not fit in a BSON integer", static_cast<std::uint64_t>(number));
+  return size < sizeof number && std::in_range<std::int32_t>(number) ? make(static_cast<std::int32_t>(number))
+                                                                     : make(number);
+}
+
+Value Value::object_id(std::string_view hex) {
+  const std::string bytes =
+      require_parsed(hex.size() == 2 * bson::object_id_size ? from_hex(hex) : std::nullopt, hex, "24 hex digits");
+  return Access::value(bson::Value(bson::Type::ObjectId, bytes.data()));
+}
+
+Value Value::decimal(std::string_view digits) {
+  return make(require_parsed(bson::Decimal::parse(digits), digits, "a number of at most 34 digits"));
+}
+Value Value::date(std::string_view iso_8601) {
+  return make(bson::Date{require_parsed(calendar::parse_iso(iso_8601), iso_8601, "an ISO 8601 date").millis()});
+}
+Value Value::date(Date time) { return make(bson::Date{time.time_since_epoch().count()}); }
+Value Value::binary(std::string_view bytes, std::uint8_t subtype) { return make(bson::Binary{subtype, bytes}); }
+
+Value Value::from_json(std::string_view json) {
+  return make([json](Buffer& out) { return bson::JsonReader().read(json, out); });
+}
+
+bool Value::as_bool() const { return require(*this, type() == Type::Boolean, "a boolean").as_boolean(); }
+
+std::int64_t Value::as_int64() const {
+  const std::optional<std::int64_t> whole = Access::view(*this).exact_integer();
+  require(*this, whole.has_value(), "a whole number");
+  return whole.value_or(0);
+}
+
+double Value::as_double() const { return require(*this, Access::view(*this).is_number(), "a number").to_double(); }
+std::string Value::as_string() const {
+  return std::string(require(*this, type() == Type::String, "a string").as_string());
+}
+std::string Value::as_object_id() const {
+  return to_hex(require(*this, type() == Type::ObjectId, "an ObjectId").payload());
+}
+std::string Value::as_decimal() const {
+  return bson::Decimal(require(*this, Access::view(*this).is_number(), "a number")).to_string();
+}
+std::string Value::as_binary() const {
+  return std::string(require(*this, type() == Type::Binary, "binary data").binary_bytes());
+}
+Date Value::as_date() const {
+  return Date(std::chrono::milliseconds(require(*this, type() == Type::Date, "a date").as_integer()));
+}
+Document Value::as_document() const {
+  return Access::document(require(*this, type() == Type::Document, "a document").as_document());
+}
+
+Array Value::as_array() const {
+  Array items;
+  for (const bson::Element& item : require(*this, type() == Type::Array, "an array").as_document())
+    items.push_back(Access::value(item.value));
+  return items;
+}
+
+Value Value::operator[](std::string_view path) const {
+  return Access::view(*this).is_container() ? follow(Access::view(*this).as_document(), path) : Value();
+}
+
+std::string Value::to_json() const { return bson::to_json(Access::view(*this)); }
+bool operator==(const Value& a, const Value& b) { return bson::equal(Access::view(a), Access::view(b)); }
+std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.to_json(); }
+
+Document::Document(std::initializer_list<Field> fields) {
+  const bson::Document made = bson::make_document([&](bson::Builder& out) {
+    for (const Field& field : fields) out.add(checked_name(field.name), Access::view(field.value));
+  });
+  if (fields.size() > 1) bson::check_unique_names(made);
+  bson::check_depth(made, bson::max_message_depth);
+  Access::assign(*this, made);
+}
+
+Document Document::from_json(std::string_view json) { return Access::document(bson::from_json(json)); }
+Document Document::from_bson(std::string_view bytes) {
+  return Access::document(bson::validate(bytes, bson::max_message_depth));
+}
+
+Value Document::operator[](std::string_view path) const { return follow(Access::view(*this), path); }
+
+std::vector<Field> Document::fields() const {
+  std::vector<Field> list;
+  for (const auto& [name, value] : Access::view(*this)) list.push_back({std::string(name), Access::value(value)});
+  return list;
+}
+
+Document& Document::set(std::string_view name, const Value& value) {
+  const bson::View old = Access::view(*this);
+  return *this = make(bson::document([&](bson::Builder& out) {
+                   for (const bson::Element& field : old)
+                     out.add(field.name, field.name == name ? Access::view(value) : field.value);
+                   if (!old[name]) out.add(checked_name(name), Access::view(value));
+                 })).as_document();
+}
+
+std::string Document::to_json() const { return bson::to_json(Access::view(*this).value()); }
+bool operator==(const Document& a, const Document& b) {
+  return bson::equal(Access::view(a).value(), Access::view(b).value());
+}
+std::ostream& operator<<(std::ostream& out, const Document& document) { return out << document.to_json(); }
+
+}  // namespace docfold

@@ -1,0 +1,121 @@
+#include "lib/query/accumulator.h"
+
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/bson/key.h"
+
+namespace docfold::query {
+namespace {
+
+using bson::Type;
+using bson::Value;
+using Kind = Accumulator::Kind;
+
+constexpr std::size_t most_kept = 100 << 20;
+
+constexpr std::pair<std::string_view, Kind> kinds[] = {
+    {"$sum", Kind::Sum},
+    {"$avg", Kind::Mean},
+    {"$min", Kind::Minimum},
+    {"$max", Kind::Maximum},
+    {"$first", Kind::First},
+    {"$last", Kind::Last},
+    {"$push", Kind::Push},
+    {"$addToSet", Kind::AddToSet},
+    {"$mergeObjects", Kind::MergeObjects},
+    {"$stdDevPop", Kind::PopulationDeviation},
+    {"$stdDevSamp", Kind::SampleDeviation},
+};
+
+}  // namespace
+
+std::optional<Kind> Accumulator::named(std::string_view name) {
+  for (const auto& [known, kind] : kinds) {
+    if (known == name) return kind;
+  }
+  return std::nullopt;
+}
+
+void Accumulator::keep(Value value) {
+  bson::append_tagged(kept_, value);
+  if (kept_.size() > most_kept)
+    fail(ErrorCode::ExceededMemoryLimit, "an accumulator holds more than {} MiB for one group", most_kept >> 20);
+}
+
+void Accumulator::merge(Value value) {
+  if (value.is_nullish()) return;
+  if (!value.is(Type::Document))
+    fail(ErrorCode{40400}, "$mergeObjects requires object inputs, not {}", type_name(value.type()));
+  for (const bson::Element& field : value.as_document()) {
+    const auto [place, is_new] = places_.emplace(field.name, 0);
+    if (is_new) names_.push_back(place->first);
+    if (!is_new && bson::load_tagged(kept_.data() + place->second).identical(field.value)) continue;
+    place->second = kept_.size();
+    keep(field.value);
+  }
+}
+
+void Accumulator::add(Value value) {
+  switch (kind_) {
+    case Kind::Sum:
+    case Kind::Mean: return sum_.add(value);
+    case Kind::Minimum:
+    case Kind::Maximum:
+      if (value.is_nullish()) return;
+      if (!kept_.empty()) {
+        const std::weak_ordering order = bson::compare(value, bson::load_tagged(kept_.data()));
+        if (kind_ == Kind::Minimum ? order >= 0 : order <= 0) return;
+      }
+      [[fallthrough]];
+    case Kind::Last: kept_.clear(); return keep(value);
+    case Kind::First: return kept_.empty() ? keep(value) : void();
+    case Kind::Push: return keep(value);
+    case Kind::AddToSet:
+      return value && places_.emplace(bson::key_of(value), kept_.size()).second ? keep(value) : void();
+    case Kind::MergeObjects: return merge(value);
+    default:
+      if (!value.is_number()) return;
+      // Welford's method.
+      const double distance = value.to_double() - mean_;
+      mean_ += distance / ++count_;
+      squares_ += distance * (value.to_double() - mean_);
+  }
+}
+
+Type Accumulator::finish(Buffer& out) {
+  const auto result = [&]() -> Type {
+    switch (kind_) {
+      case Kind::Sum: return sum_.write_total(out);
+      case Kind::Mean: return sum_.write_mean(out);
+      case Kind::Push:
+      case Kind::AddToSet:
+        return bson::write(out, bson::array([&](bson::Builder& items) {
+                             for (const char* at = kept_.data(); at != kept_.view().end();)
+                               items.push(bson::take_tagged(at));
+                           }));
+      case Kind::MergeObjects:
+        return bson::write(out, bson::document([&](bson::Builder& fields) {
+                             for (const std::string_view name : names_)
+                               fields.add(name, bson::load_tagged(kept_.data() + places_.find(name)->second));
+                           }));
+      case Kind::PopulationDeviation:
+      case Kind::SampleDeviation: {
+        const double divisor = kind_ == Kind::SampleDeviation ? count_ - 1 : count_;
+        return divisor > 0 ? bson::write(out, std::sqrt(squares_ / divisor)) : Type::Null;
+      }
+      default:
+        return kept_.empty() || !bson::load_tagged(kept_.data()) ? Type::Null
+                                                                 : bson::write(out, bson::load_tagged(kept_.data()));
+    }
+  };
+  const Type type = result();
+  sum_ = {};
+  kept_.clear();
+  places_.clear();
+  names_.clear();
+  count_ = mean_ = squares_ = 0;
+  return type;
+}
+
+}  // namespace docfold::query

@@ -1,0 +1,170 @@
+// Arrays, and objects as arrays.
+#include <algorithm>
+
+#include "lib/query/accumulator.h"
+#include "lib/query/operators/operators.h"
+
+namespace docfold::query {
+namespace {
+
+std::vector<Value> items_of(bson::View array) {
+  std::vector<Value> items;
+  for (const bson::Element& item : array) items.push_back(item.value);
+  return items;
+}
+
+Value make_array(const Call& call, std::span<const Value> items) {
+  return call.make(bson::array([&](bson::Builder& out) {
+    for (const Value item : items) out.push(item), call.evaluation.check_size();
+  }));
+}
+
+Value item_at(const Call& call) {
+  const Value list = call[0];
+  const Value given = call[1];
+  if (list.is_nullish() || given.is_nullish()) return null();
+  const bson::View items = call.array(list, 28689);
+  std::int64_t index = call.integer(given, given.is_number() ? 28691 : 28690);
+  if (index < 0) index += static_cast<std::int64_t>(items.count());
+  for (const bson::Element& item : items) {
+    if (index-- == 0) return item.value;
+  }
+  return {};
+}
+
+Value concatenated(const Call& call) {
+  std::vector<Value> all;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    const Value list = call[i];
+    if (list.is_nullish()) return null();
+    for (const bson::Element& item : call.array(list, 28664)) all.push_back(item.value);
+  }
+  return make_array(call, all);
+}
+
+Value is_in(const Call& call) {
+  const Value wanted = call[0];
+  return boolean(std::ranges::any_of(call.array(call[1], 40081),
+                                     [&](const bson::Element& item) { return bson::equal(item.value, wanted); }));
+}
+
+Value index_of(const Call& call) {
+  const Value list = call[0];
+  if (list.is_nullish()) return null();
+  const std::vector<Value> items = items_of(call.array(list, 40090));
+  const Value wanted = call[1];
+  const std::int32_t begin = call.has(2) ? call.integer(call[2], 40096) : 0;
+  const std::int32_t end = call.has(3) ? call.integer(call[3], 40096) : INT32_MAX;
+  if (begin < 0 || end < 0) fail(ErrorCode{40097}, "$indexOfArray needs positions that are not negative");
+  for (auto index = static_cast<std::size_t>(begin); index < std::min(items.size(), static_cast<std::size_t>(end));
+       ++index) {
+    if (bson::equal(items[index], wanted)) return call.make(index);
+  }
+  return call.make(-1);
+}
+
+Value range(const Call& call) {
+  const std::int64_t begin = call.integer(call[0], 34443);
+  const std::int64_t end = call.integer(call[1], 34445);
+  const std::int64_t step = call.has(2) ? call.integer(call[2], 34447) : 1;
+  if (step == 0) fail(ErrorCode{34449}, "$range requires a non-zero step value");
+  return call.make(bson::array([&](bson::Builder& out) {
+    for (std::int64_t at = begin; step > 0 ? at < end : at > end; at += step)
+      out.push(static_cast<std::int32_t>(at)), call.evaluation.check_size();
+  }));
+}
+
+Value reversed(const Call& call) {
+  const Value list = call[0];
+  if (list.is_nullish()) return null();
+  std::vector<Value> items = items_of(call.array(list, 34435));
+  std::ranges::reverse(items);
+  return make_array(call, items);
+}
+
+Value slice(const Call& call) {
+  const Value list = call[0];
+  const Value second = call[1];
+  const Value third = call[2];
+  if (list.is_nullish() || second.is_nullish() || (call.has(2) && third.is_nullish())) return null();
+  const std::vector<Value> items = items_of(call.array(list, 28724));
+  const auto size = static_cast<std::int64_t>(items.size());
+  const std::int64_t first = call.integer(second, second.is_number() ? 28726 : 28725);
+  const std::int64_t count = third ? call.integer(third, third.is_number() ? 28728 : 28727) : std::abs(first);
+  if (third && count <= 0) fail(ErrorCode{28729}, "Third argument to $slice must be positive");
+  const std::int64_t begin = std::clamp<std::int64_t>(first < 0 ? size + first : third ? first : 0, 0, size);
+  return make_array(call, std::span(items).subspan(static_cast<std::size_t>(begin),
+                                                   static_cast<std::size_t>(std::min(count, size - begin))));
+}
+
+Value zip(const Call& call) {
+  std::vector<std::vector<Value>> lists;
+  for (const bson::Element& input : call.array(call[0], 34461)) {
+    if (input.value.is_nullish()) return null();
+    lists.push_back(items_of(call.array(input.value, 34468)));
+  }
+  const bool longest = call[1].is_truthy();
+  const std::vector<Value> defaults =
+      call.has(2) ? items_of(call.array(call[2], 34462)) : std::vector(lists.size(), null());
+  if (lists.empty() || defaults.size() != lists.size() || (call.has(2) && !longest)) {
+    fail(ErrorCode{34467}, "$zip needs some inputs, and takes defaults, one for each, only with useLongestLength");
+  }
+  const auto [shortest_list, longest_list] = std::ranges::minmax_element(lists, {}, &std::vector<Value>::size);
+  std::vector<Value> rows;
+  for (std::size_t index = 0; index < (longest ? longest_list : shortest_list)->size(); ++index) {
+    std::vector<Value> row;
+    for (const std::vector<Value>& list : lists)
+      row.push_back(index < list.size() ? list[index] : defaults[row.size()]);
+    rows.push_back(make_array(call, row));
+  }
+  return make_array(call, rows);
+}
+
+Value object_to_array(const Call& call) {
+  const Value object = call[0];
+  if (object.is_nullish()) return null();
+  call.require(object.is(Type::Document), 40390, "a document", object);
+  return call.make(bson::array([&](bson::Builder& out) {
+    for (const bson::Element& field : object.as_document())
+      out.push(bson::document([&](bson::Builder& pair) { pair.add("k", field.name).add("v", field.value); }));
+  }));
+}
+
+Value array_to_object(const Call& call) {
+  const Value list = call[0];
+  if (list.is_nullish()) return null();
+  Accumulator merged(Accumulator::Kind::MergeObjects);
+  for (const bson::Element& item : call.array(list, 40386)) {
+    const bool named = item.value.is(Type::Document);
+    call.require(item.value.is_container(), 40398, "pairs", item.value);
+    const bson::View pair = item.value.as_document();
+    const Value value = pair[named ? "v" : "1"];
+    if (pair.count() != 2 || !value)
+      fail(ErrorCode{named ? 40392 : 40397}, "$arrayToObject needs [name, value] or {{k: name, v: value}}");
+    const std::string_view name = call.string(pair[named ? "k" : "0"], named ? 40394 : 40395);
+    if (name.find('\0') != std::string_view::npos) fail(ErrorCode{4940400}, "a field name cannot hold a NUL");
+    merged.add(call.make(bson::document([&](bson::Builder& field) { field.add(name, value); })));
+  }
+  return call.make([&](Buffer& out) { return merged.finish(out); });
+}
+
+constexpr Operator operators[] = {
+    {"$arrayElemAt", 2, 2, item_at},
+    {"$concatArrays", 0, Operator::many, concatenated},
+    {"$in", 2, 2, is_in},
+    {"$indexOfArray", 2, 4, index_of},
+    {"$range", 2, 3, range},
+    {"$reverseArray", 1, 1, reversed},
+    {"$slice", 2, 3, slice},
+    {"$zip", 1, 3, zip, "inputs useLongestLength defaults"},
+    {"$objectToArray", 1, 1, object_to_array},
+    {"$arrayToObject", 1, 1, array_to_object},
+    {"$size", 1, 1, [](const Call& call) { return call.make(call.array(call[0], 17124).count()); }},
+    {"$isArray", 1, 1, [](const Call& call) { return boolean(call[0].is(Type::Array)); }},
+};
+
+}  // namespace
+
+Operators array_operators() { return operators; }
+
+}  // namespace docfold::query

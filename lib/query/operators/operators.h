@@ -1,0 +1,105 @@
+#pragma once
+
+#include <span>
+
+#include "lib/base/fail.h"
+#include "lib/bson/key.h"
+#include "lib/bson/options.h"
+#include "lib/query/expression.h"
+
+/// The operators of aggregation expressions, a file for each family.
+namespace docfold::query {
+
+using bson::Type;
+using bson::Value;
+
+inline Value null() { return Value(Type::Null); }
+inline Value or_null(Value value) { return value ? value : null(); }
+inline Value boolean(bool truth) { return Value(Type::Boolean, truth ? "\1" : "\0"); }
+
+/// One application of an operator. Each argument is evaluated when it is asked for.
+struct Call {
+  Evaluation& evaluation;
+  std::string_view name;
+  std::span<const Expression> arguments;
+
+  std::size_t size() const { return arguments.size(); }
+  bool has(std::size_t index) const { return index < size() && arguments[index]; }
+  Value operator[](std::size_t index) const { return has(index) ? arguments[index](evaluation) : Value(); }
+  Value make(const auto& content) const { return evaluation.make(content); }
+
+  /// Throws Error, with this code, unless `holds`.
+  void require(bool holds, int code, std::string_view wanted, Value given) const {
+    if (!holds) fail(static_cast<ErrorCode>(code), "{} needs {}, not {}", name, wanted, type_name(given.type()));
+  }
+  bson::View array(Value given, int code) const {
+    return require(given.is(Type::Array), code, "an array", given), given.as_document();
+  }
+  std::string_view string(Value given, int code) const {
+    return require(given.is(Type::String), code, "a string", given), given.as_string();
+  }
+  std::int32_t integer(Value given, int code) const {
+    const std::int64_t number = given.exact_integer().value_or(INT64_MAX);
+    return require(std::in_range<std::int32_t>(number), code, "a whole number of 32 bits", given),
+           static_cast<std::int32_t>(number);
+  }
+};
+
+class ExpressionCompiler;
+
+struct Operator {
+  static constexpr std::size_t many = SIZE_MAX;
+
+  std::string_view name;
+  std::size_t fewest = 0;
+  std::size_t most = many;
+  Value (*apply)(const Call&) = nullptr;
+  /// For an operator that takes an object: its fields, with spaces between, as the order of the arguments. The first
+  /// `fewest` are required.
+  std::string_view fields = {};
+  /// Instead of all that, for an operator with a syntax of its own.
+  Expression (*compile)(ExpressionCompiler&, std::string_view name, Value operand) = nullptr;
+};
+
+using Operators = std::span<const Operator>;
+
+Operators logic_operators();
+Operators arithmetic_operators();
+Operators string_operators();
+Operators array_operators();
+Operators set_operators();
+Operators date_operators();
+Operators conversion_operators();
+
+/// The milliseconds of a date, a timestamp or an ObjectId. Nothing for other types.
+std::optional<std::int64_t> time_of(Value value);
+
+class ExpressionCompiler {
+ public:
+  explicit ExpressionCompiler(const Constants& constants) : constants_(constants) {}
+
+  Expression compile(Value specification);
+  /// An array's items, or else the one operand.
+  std::vector<Expression> arguments(Value operand);
+  /// Compiles an expression that sees more variables. Whoever runs it pushes their values, in this order, first.
+  Expression with_variables(std::span<const std::string_view> names, Value specification);
+
+ private:
+  Expression variable(std::string_view name) const;
+  Expression path(std::string_view text) const;
+  Expression object(bson::View specification);
+  Expression call(const Operator& known, Value operand);
+
+  const Constants& constants_;
+  std::vector<std::string_view> variables_ = {"ROOT"};
+};
+
+/// Runs an expression from `with_variables`.
+inline Value evaluate_with(Evaluation& evaluation, std::span<const Value> values, const Expression& expression) {
+  evaluation.variables.insert(evaluation.variables.end(), values.begin(), values.end());
+  const Value result = expression(evaluation);
+  evaluation.variables.resize(evaluation.variables.size() - values.size());
+  return result;
+}
+
+}  // namespace docfold::query

@@ -1,0 +1,220 @@
+#include <algorithm>
+
+#include "lib/base/calendar.h"
+#include "lib/base/regex.h"
+#include "lib/base/text.h"
+#include "lib/query/number.h"
+#include "lib/query/operators/operators.h"
+
+namespace docfold::query {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view white_space =
+    "\0 \t\n\v\f\r\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A"sv;
+
+/// The looser conversion that `$toUpper` and `$substr` make, in which null is empty.
+std::string_view coerced(const Call& call, Value value) {
+  if (value.is(Type::String) || value.is(Type::Symbol)) return value.as_string();
+  if (value.is_nullish()) return "";
+  call.require(value.is_number() || value.is(Type::Date), 16007, "a string", value);
+  return call
+      .make(value.is(Type::Date)      ? calendar::format_iso(value.as_integer())
+            : value.is(Type::Decimal) ? bson::Decimal(value).to_string()
+            : value.is(Type::Double)  ? fmt::format("{:g}", value.as_double())
+                                      : std::to_string(value.as_integer()))
+      .as_string();
+}
+
+std::string changed_case(std::string_view text, char (*change)(char)) {
+  std::string changed(text);
+  std::ranges::transform(changed, changed.begin(), change);
+  return changed;
+}
+
+/// The text after so many code points.
+std::string_view skip_code_points(std::string_view text, std::size_t count) {
+  std::size_t at = 0;
+  for (; count > 0 && at < text.size(); --count) take_code_point(text, at);
+  return text.substr(at);
+}
+
+Value concat(const Call& call) {
+  std::string joined;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    const Value part = call[i];
+    if (part.is_nullish()) return null();
+    joined += call.string(part, 16702);
+    if (joined.size() > bson::max_document_size) fail(ErrorCode{16493}, "$concat made a string of over 16 MiB");
+  }
+  return call.make(joined);
+}
+
+Value substring_by_bytes(const Call& call) {
+  const std::string_view text = coerced(call, call[0]);
+  const auto number = [&](std::size_t index, int code) {
+    const Value given = call[index];
+    call.require(given.is_number(), code, "a number", given);
+    return static_cast<std::size_t>(truncated(given).value_or(-1));
+  };
+  const std::size_t begin = std::min(number(1, 16034), text.size());
+  const std::string_view part = text.substr(begin, number(2, 16035));
+  if (begin < text.size() && is_continuation_byte(text[begin]))
+    fail(ErrorCode{28656}, "{} starts in the middle of a UTF-8 character", call.name);
+  if (part.end() != text.end() && is_continuation_byte(*part.end()))
+    fail(ErrorCode{28657}, "{} ends in the middle of a UTF-8 character", call.name);
+  return call.make(part);
+}
+
+std::size_t position(const Call& call, Value given, int not_whole, int negative) {
+  const std::int32_t number = call.integer(given, not_whole);
+  if (number < 0)
+    fail(static_cast<ErrorCode>(negative), "{} needs a number that is not negative, not {}", call.name, number);
+  return static_cast<std::size_t>(number);
+}
+
+Value substring_by_code_points(const Call& call) {
+  const std::string_view text = coerced(call, call[0]);
+  const std::string_view rest = skip_code_points(text, position(call, call[1], 34450, 34455));
+  return call.make(rest.substr(0, rest.size() - skip_code_points(rest, position(call, call[2], 34452, 34454)).size()));
+}
+
+template <bool ByCodePoints>
+Value index_of(const Call& call) {
+  const Value subject = call[0];
+  if (subject.is_nullish()) return null();
+  const std::string_view text = call.string(subject, ByCodePoints ? 40093 : 40091);
+  const std::string_view wanted = call.string(call[1], ByCodePoints ? 40094 : 40092);
+  const auto offset = [&](std::size_t index) {
+    return ByCodePoints ? text.size() - skip_code_points(text, index).size() : index;
+  };
+  const std::size_t begin = call.has(2) ? position(call, call[2], 40096, 40097) : 0;
+  const std::size_t end = call.has(3) ? offset(position(call, call[3], 40096, 40097)) : text.size();
+  const bool in_range = begin <= (ByCodePoints ? count_code_points(text) : text.size());
+  const std::size_t found = in_range ? text.substr(0, end).find(wanted, offset(begin)) : std::string_view::npos;
+  return found == std::string_view::npos ? call.make(-1)
+                                         : call.make(ByCodePoints ? count_code_points(text.substr(0, found)) : found);
+}
+
+Value split(const Call& call) {
+  const Value subject = call[0];
+  const Value given = call[1];
+  if (subject.is_nullish() || given.is_nullish()) return null();
+  const std::string_view text = call.string(subject, 40085);
+  const std::string_view separator = call.string(given, 40086);
+  if (separator.empty()) fail(ErrorCode{40087}, "$split requires a non-empty separator");
+  return call.make(bson::array([&](bson::Builder& parts) {
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + separator.size()) {
+      end = std::min(text.find(separator, begin), text.size());
+      parts.push(text.substr(begin, end - begin));
+    }
+  }));
+}
+
+template <bool Start, bool End>
+Value trim(const Call& call) {
+  const Value subject = call[0];
+  const Value given = call[1];
+  if (subject.is_nullish() || (call.has(1) && given.is_nullish())) return null();
+  std::string_view text = call.string(subject, 50699);
+  const std::string_view unwanted = given ? call.string(given, 50700) : white_space;
+  const auto is_unwanted = [&](std::string_view character) {
+    return (character.size() == 1 ? unwanted.find(character[0]) : unwanted.find(character)) != std::string_view::npos;
+  };
+  for (std::string_view rest; Start && !text.empty(); text = rest) {
+    rest = skip_code_points(text, 1);
+    if (!is_unwanted(text.substr(0, text.size() - rest.size()))) break;
+  }
+  for (std::size_t last = text.size(); End && last > 0; text = text.substr(0, last)) {
+    while (is_continuation_byte(text[--last])) {
+    }
+    if (!is_unwanted(text.substr(last))) break;
+  }
+  return text.size() == subject.as_string().size() ? subject : call.make(text);
+}
+
+Value compare_ignoring_case(const Call& call) {
+  const std::string left = changed_case(coerced(call, call[0]), ascii_upper);
+  const int order = left.compare(changed_case(coerced(call, call[1]), ascii_upper));
+  return call.make(order < 0 ? -1 : order > 0 ? 1 : 0);
+}
+
+/// The pattern may come from the document, but it seldom changes from one to the next.
+const Regex& compiled(std::string_view pattern, std::string_view options) {
+  thread_local std::map<std::string, Regex> recent;
+  const std::string name = fmt::format("{}/{}", options, pattern);
+  if (const auto found = recent.find(name); found != recent.end()) return found->second;
+  if (recent.size() >= 64) recent.clear();
+  return recent.emplace(name, Regex(pattern, options)).first->second;
+}
+
+void describe_match(bson::Builder& out, std::string_view text, const Regex::Match& match, std::size_t groups) {
+  const auto part = [&](std::size_t group) {
+    return text.substr(match.begin(group), match.end(group) - match.begin(group));
+  };
+  out.add("match", part(0)).add("idx", count_code_points(text.substr(0, match.begin())));
+  out.add("captures", bson::array([&](bson::Builder& captures) {
+            for (std::size_t group = 1; group <= groups; ++group)
+              match.has(group) ? captures.push(part(group)) : captures.push(nullptr);
+          }));
+}
+
+/// `$regexMatch`, `$regexFind` and `$regexFindAll`.
+Value search(const Call& call) {
+  const Value subject = call[0];
+  const Value pattern = call[1];
+  const Value options = call[2];
+  if (subject.is_nullish() || pattern.is_nullish()) {
+    return call.name == "$regexMatch"  ? boolean(false)
+           : call.name == "$regexFind" ? null()
+                                       : call.make(bson::array([](bson::Builder&) {}));
+  }
+  const std::string_view text = call.string(subject, 51104);
+  const bool literal = pattern.is(Type::Regex);
+  if (literal && !options.is_nullish() && !pattern.regex_options().empty())
+    fail(ErrorCode{51107}, "{} has options in both 'regex' and 'options'", call.name);
+  const Regex& regex = compiled(literal ? pattern.regex_pattern() : call.string(pattern, 51105),
+                                !options.is_nullish() ? call.string(options, 51106)
+                                : literal             ? pattern.regex_options()
+                                                      : "");
+  std::optional<Regex::Match> match = regex.find(text);
+  if (call.name == "$regexMatch") return boolean(match.has_value());
+  const auto describe = [&](bson::Builder& out) { describe_match(out, text, *match, regex.groups()); };
+  if (call.name == "$regexFind") return match ? call.make(bson::document(describe)) : null();
+  return call.make(bson::array([&](bson::Builder& all) {
+    for (std::size_t from = 0; match; match = from < text.size() ? regex.find(text, from) : std::nullopt) {
+      all.push(bson::document(describe));
+      call.evaluation.check_size();
+      from = match->end();
+      if (match->begin() == from && from < text.size()) take_code_point(text, from);
+    }
+  }));
+}
+
+constexpr Operator operators[] = {
+    {"$concat", 0, Operator::many, concat},
+    {"$substr", 3, 3, substring_by_bytes},
+    {"$substrBytes", 3, 3, substring_by_bytes},
+    {"$substrCP", 3, 3, substring_by_code_points},
+    {"$indexOfBytes", 2, 4, index_of<false>},
+    {"$indexOfCP", 2, 4, index_of<true>},
+    {"$split", 2, 2, split},
+    {"$strcasecmp", 2, 2, compare_ignoring_case},
+    {"$trim", 1, 2, trim<true, true>, "input chars"},
+    {"$ltrim", 1, 2, trim<true, false>, "input chars"},
+    {"$rtrim", 1, 2, trim<false, true>, "input chars"},
+    {"$regexMatch", 2, 3, search, "input regex options"},
+    {"$regexFind", 2, 3, search, "input regex options"},
+    {"$regexFindAll", 2, 3, search, "input regex options"},
+    {"$toUpper", 1, 1, [](const Call& call) { return call.make(changed_case(coerced(call, call[0]), ascii_upper)); }},
+    {"$toLower", 1, 1, [](const Call& call) { return call.make(changed_case(coerced(call, call[0]), ascii_lower)); }},
+    {"$strLenBytes", 1, 1, [](const Call& call) { return call.make(call.string(call[0], 34473).size()); }},
+    {"$strLenCP", 1, 1, [](const Call& call) { return call.make(count_code_points(call.string(call[0], 34471))); }},
+};
+
+}  // namespace
+
+Operators string_operators() { return operators; }
+
+}  // namespace docfold::query

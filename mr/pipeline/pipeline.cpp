@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "lib/bson/validate.h"
+#include "mr/pipeline/stage.h"
+
+namespace docfold::mr::pipeline {
+namespace {
+
+using bson::Type;
+
+constexpr std::size_t most_stages = 1000;
+
+constexpr std::pair<std::string_view, Stage (*)(const Site&)> stage_compilers[] = {
+    {"$match", match_stage},
+    {"$project", projection_stage},
+    {"$addFields", projection_stage},
+    {"$set", projection_stage},
+    {"$unset", projection_stage},
+    {"$replaceRoot", projection_stage},
+    {"$replaceWith", projection_stage},
+    {"$unwind", unwind_stage},
+    {"$sort", sort_stage},
+    {"$skip", window_stage},
+    {"$limit", window_stage},
+    {"$sample", sample_stage},
+    {"$group", group_stage},
+    {"$count", count_stage},
+    {"$sortByCount", sort_by_count_stage},
+    {"$lookup", lookup_stage},
+    {"$facet", facet_stage},
+    {"$out", out_stage},
+    {"$merge", merge_stage},
+};
+
+bool is_writer(const bson::Element& stage) { return stage.name == "$out" || stage.name == "$merge"; }
+
+std::vector<bson::Element> list_stages(bson::View stages) {
+  std::vector<bson::Element> list;
+  for (const bson::Element& entry : stages) {
+    if (!entry.value.is(Type::Document))
+      fail(ErrorCode::TypeMismatch, "Each element of the 'pipeline' array must be an object");
+    if (entry.value.as_document().count() != 1)
+      fail(ErrorCode{40323}, "A pipeline stage specification object must contain exactly one field.");
+    if (!list.empty() && is_writer(list.back()))
+      fail(ErrorCode{40601}, "{} can only be the final stage in the pipeline", list.back().name);
+    if (list.size() == most_stages)
+      fail(ErrorCode::FailedToParse, "a pipeline can have at most {} stages", most_stages);
+    list.push_back(entry.value.as_document().front());
+  }
+  return list;
+}
+
+/// Takes `$match`, `$sort`, `$skip` and `$limit` from the front, in that order. Returns how many stages it took.
+std::size_t take_query(std::span<const bson::Element> stages, const query::Constants& constants,
+                       storage::Query& query) {
+  std::size_t taken = 0;
+  const auto next_is = [&](std::string_view name) { return taken < stages.size() && stages[taken].name == name; };
+  const auto next_is_object = [&](std::string_view name) {
+    return next_is(name) && stages[taken].value.is(Type::Document);
+  };
+  if (next_is_object("$match")) query.filter = query::Filter(stages[taken++].value.as_document(), {}, constants);
+  if (next_is_object("$sort")) query.sort = query::KeyPattern::for_sort(stages[taken++].value.as_document());
+  if (next_is("$skip")) query.skip = count_operand(stages[taken++]);
+  if (next_is("$limit")) query.limit = count_operand(stages[taken++]);
+  return taken;
+}
+
+}  // namespace
+
+CursorPointer Stream::transformed(CursorPointer documents) const {
+  for (const Transform& transform : transforms) documents = transform(std::move(documents));
+  return documents;
+}
+
+CursorPointer Stream::whole() && {
+  return storage::owning(std::make_shared<Stream>(*this), transformed(splits->whole()));
+}
+
+bson::View Site::document() const {
+  if (!operand.is(Type::Document))
+    fail(ErrorCode{name == "$match"   ? 15959
+                   : name == "$group" ? 15947
+                   : name == "$sort"  ? 15973
+                                      : 9},
+         "{} takes an object", name);
+  return operand.as_document();
+}
+
+Pipeline::Pipeline(Environment& environment, bson::View stages, const query::Constants& constants)
+    : environment_(environment) {
+  const std::vector<bson::Element> list = list_stages(stages);
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const auto* known =
+        std::ranges::find(stage_compilers, list[i].name, &std::pair<std::string_view, Stage (*)(const Site&)>::first);
+    if (known == std::end(stage_compilers))
+      fail(ErrorCode{40324}, "Unrecognized or unsupported pipeline stage name: '{}'", list[i].name);
+    const bool limit_follows = i + 1 < list.size() && list[i + 1].name == "$limit";
+    stages_.push_back(known->second({environment, constants, list[i].name, list[i].value,
+                                     limit_follows ? std::optional(count_operand(list[i + 1])) : std::nullopt}));
+  }
+  stages_in_query_ = take_query(list, constants, query_);
+}
+
+Stream Pipeline::run(const storage::Namespace& input) const {
+  Stream stream{std::make_shared<Splits>(*environment_.reader, Input{input, query_}, environment_.resources)};
+  for (const Stage& stage : std::span(stages_).subspan(stages_in_query_)) stream = stage(std::move(stream));
+  return stream;
+}
+
+Stream Pipeline::run(Stream input) const {
+  for (const Stage& stage : stages_) input = stage(std::move(input));
+  return input;
+}
+
+CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input, bson::View stages) {
+  struct Running {
+    std::shared_ptr<Environment> environment;
+    bson::Document stages;
+    query::Constants constants = {};
+    Pipeline pipeline{*environment, stages, constants};
+  };
+  bson::check_limits(stages);
+  const std::shared_ptr<Running> running(new Running{std::move(environment), bson::Document(stages)});
+  return storage::owning(
+      running, storage::make_cursor([documents = running->pipeline.run(input).whole()](Record& record) {
+        return documents->next() && (bson::check_limits(documents->document()), record = documents->record(), true);
+      }));
+}
+
+storage::Query leading_query(bson::View stages) {
+  storage::Query query{.in_id_order = true};
+  take_query(list_stages(stages), {}, query);
+  return query;
+}
+
+bool writes(bson::View stages) { return std::ranges::any_of(list_stages(stages), is_writer); }
+
+}  // namespace docfold::mr::pipeline

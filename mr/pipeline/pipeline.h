@@ -1,0 +1,29 @@
+#pragma once
+
+#include "lib/query/expression.h"
+#include "mr/job.h"
+
+/// Aggregation pipelines, on the engine's own splits, shuffle and sorter.
+namespace docfold::mr::pipeline {
+
+/// What the stages of one pipeline, and of those within it, share.
+struct Environment {
+  /// `$out` and `$merge` let go of it before they commit.
+  std::shared_ptr<const storage::Reader> reader;
+  std::string database;
+  storage::Resources resources;
+  storage::SpillFile spill{reader->store().spill_folder()};
+};
+
+/// Runs the stages, an array, on a collection. All but the last stretch of work is done before it returns. The cursor
+/// owns what it needs, but for the store. Throws Error for a stage that is invalid or not supported.
+storage::CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input,
+                           bson::View stages);
+
+/// The leading stages that become one query of the collection.
+storage::Query leading_query(bson::View stages);
+
+/// Whether the last stage writes to a collection.
+bool writes(bson::View stages);
+
+}  // namespace docfold::mr::pipeline

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "lib/query/projection.h"
+#include "storage/cursor.h"
+
+/// Cursors over other cursors of documents.
+namespace docfold::storage {
+
+/// Keeps `owner` alive for as long as the cursor, which may borrow from it.
+CursorPointer owning(std::shared_ptr<const void> owner, CursorPointer cursor);
+
+CursorPointer window(CursorPointer documents, std::uint64_t skip, std::optional<std::uint64_t> limit);
+CursorPointer project(const query::Projection& projection, CursorPointer documents);
+
+/// Reads all the documents now, into memory or a spill file in `folder`, and gives them again. It borrows nothing.
+CursorPointer spool(Cursor& documents, const std::string& folder);
+
+}  // namespace docfold::storage

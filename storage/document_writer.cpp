@@ -1,0 +1,103 @@
+#include "storage/document_writer.h"
+
+#include <algorithm>
+
+namespace docfold::storage {
+namespace {
+
+/// Finding the last key costs about as much as this many lookups.
+constexpr std::size_t lookups_before_seeking = 4;
+
+}  // namespace
+
+DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
+    : transaction_(transaction), collection_(transaction.find(name)), defined_(collection_ != nullptr) {
+  if (!defined_)
+    collection_ = std::make_shared<Collection>(Collection{std::move(name), transaction.store().new_range()});
+}
+
+void DocumentWriter::apply(const Edit& edit) {
+  const Effect effect = effect_of(edit);
+  check_unique(edit, effect);
+  remove_entries(effect);
+  write(edit, effect);
+  update_catalog();
+}
+
+void DocumentWriter::apply_all(std::span<const Edit> edits) {
+  std::vector<Effect> effects;
+  for (const Edit& edit : edits) effects.push_back(effect_of(edit));
+  transaction_.all_or_nothing([&] {
+    for (const Effect& effect : effects) remove_entries(effect);
+    for (std::size_t i = 0; i < edits.size(); ++i) {
+      check_unique(edits[i], effects[i]);
+      write(edits[i], effects[i]);
+    }
+  });
+  if (!edits.empty()) update_catalog();
+}
+
+DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
+  scratch_.clear();
+  bson::append_key(scratch_, (edit.after ? edit.after : edit.before)->front().value);
+  Effect effect{std::string(scratch_.view())};
+  const auto entries_of = [&](const std::optional<bson::View>& document) {
+    std::vector<Entry> entries;
+    for (const Index& index : document ? std::span(collection_->indexes) : std::span<const Index>()) {
+      const auto keep = [&](const Record& entry) {
+        entries.push_back({&index, std::string(entry.key), std::string(entry.value)});
+      };
+      if (index_entries(index, *document, effect.id_key, keep) && !index.multikey) newly_multikey_.push_back(index.id);
+    }
+    return entries;
+  };
+  const std::vector<Entry> before = entries_of(edit.before);
+  const std::vector<Entry> after = entries_of(edit.after);
+  std::ranges::set_difference(before, after, std::back_inserter(effect.removed));
+  std::ranges::set_difference(after, before, std::back_inserter(effect.added));
+  return effect;
+}
+
+// New ids mostly ascend, and then need no lookup.
+bool DocumentWriter::is_taken(const std::string& id_key) {
+  if (++inserts_ == lookups_before_seeking) {
+    const CursorPointer last = transaction_.scan(collection_->id, {}, Direction::Backward);
+    highest_ = last->next() ? last->record().key : "";
+  }
+  if (highest_ && id_key > *highest_) return *highest_ = id_key, false;
+  return transaction_.get(collection_->id, id_key, found_);
+}
+
+void DocumentWriter::check_unique(const Edit& edit, const Effect& effect) {
+  if (!edit.before && is_taken(effect.id_key)) fail_duplicate(collection_->name, nullptr, *edit.after);
+  for (const Entry& entry : effect.added) {
+    if (entry.index->unique && transaction_.get(entry.index->id, entry.key, found_))
+      fail_duplicate(collection_->name, entry.index, *edit.after, entry.key);
+  }
+}
+
+void DocumentWriter::remove_entries(const Effect& effect) {
+  for (const Entry& entry : effect.removed) transaction_.erase(entry.index->id, entry.key);
+}
+
+void DocumentWriter::write(const Edit& edit, const Effect& effect) {
+  for (const Entry& entry : effect.added) transaction_.put(entry.index->id, entry.key, entry.value);
+  edit.after ? transaction_.put(collection_->id, effect.id_key, edit.after->bytes())
+             : transaction_.erase(collection_->id, effect.id_key);
+  if (!edit.before || !edit.after) transaction_.add_to_count(collection_->id, edit.after ? 1 : -1);
+  const Change::Kind kind = !edit.before ? Change::Kind::Insert
+                            : edit.after ? Change::Kind::Update
+                                         : Change::Kind::Delete;
+  transaction_.announce(kind, collection_->name, (edit.after ? edit.after : edit.before)->front().value);
+}
+
+void DocumentWriter::update_catalog() {
+  if (std::exchange(defined_, true) && newly_multikey_.empty()) return;
+  Collection changed = *collection_;
+  for (Index& index : changed.indexes)
+    index.multikey |= std::ranges::find(newly_multikey_, index.id) != newly_multikey_.end();
+  newly_multikey_.clear();
+  collection_ = transaction_.define(std::move(changed));
+}
+
+}  // namespace docfold::storage

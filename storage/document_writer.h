@@ -1,0 +1,62 @@
+#pragma once
+
+#include "storage/documents.h"
+
+namespace docfold::storage {
+
+/// Changes one collection's documents within a transaction, and keeps its indexes and count in step. The documents
+/// must be prepared. A call that throws Error has changed nothing. The first insert creates the collection.
+/// While it lasts, nothing else may write to the collection.
+class DocumentWriter {
+ public:
+  /// No `before` is an insert, and no `after` a delete. Both have the same `_id`.
+  struct Edit {
+    std::optional<bson::View> before;
+    std::optional<bson::View> after;
+  };
+
+  DocumentWriter(Transaction& transaction, Namespace name);
+
+  void insert(bson::View document) { apply(Edit{std::nullopt, document}); }
+  void replace(bson::View before, bson::View after) { apply(Edit{before, after}); }
+  void erase(bson::View document) { apply(Edit{document, std::nullopt}); }
+
+  /// Unique indexes judge only the outcome of them all, so two documents can trade values.
+  void apply_all(std::span<const Edit> edits);
+
+ private:
+  struct Entry {
+    const Index* index;
+    std::string key;
+    std::string value;
+
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  /// What an edit does to the collection's ranges.
+  struct Effect {
+    std::string id_key;
+    std::vector<Entry> removed = {};
+    std::vector<Entry> added = {};
+  };
+
+  void apply(const Edit& edit);
+  Effect effect_of(const Edit& edit);
+  bool is_taken(const std::string& id_key);
+  void check_unique(const Edit& edit, const Effect& effect);
+  void remove_entries(const Effect& effect);
+  void write(const Edit& edit, const Effect& effect);
+  void update_catalog();
+
+  Transaction& transaction_;
+  CollectionPointer collection_;
+  bool defined_;
+  std::vector<RangeId> newly_multikey_;
+  std::size_t inserts_ = 0;
+  /// Once it has been looked up: no document has a key above this.
+  std::optional<std::string> highest_;
+  Buffer scratch_;
+  std::string found_;
+};
+
+}  // namespace docfold::storage

@@ -1,0 +1,29 @@
+#include "storage/watchers.h"
+
+namespace docfold::storage {
+
+std::shared_ptr<void> Watchers::add(Callback callback) {
+  const std::shared_ptr<Watcher> watcher(new Watcher{std::move(callback)});
+  const std::lock_guard lock(mutex_);
+  watchers_.push_back(watcher);
+  ++count_;
+  return {nullptr, [this, watcher](void* /*nothing*/) {
+            const std::scoped_lock both(watcher->calling, mutex_);
+            watcher->active = false;
+            std::erase(watchers_, watcher);
+            --count_;
+          }};
+}
+
+void Watchers::notify(std::span<const Change> changes) {
+  if (changes.empty()) return;
+  std::unique_lock lock(mutex_);
+  const std::vector<std::shared_ptr<Watcher>> current = watchers_;
+  lock.unlock();
+  for (const std::shared_ptr<Watcher>& watcher : current) {
+    const std::lock_guard calling(watcher->calling);
+    if (watcher->active) watcher->callback(changes);
+  }
+}
+
+}  // namespace docfold::storage

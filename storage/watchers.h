@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <span>
+
+#include "storage/catalog.h"
+
+namespace docfold::storage {
+
+struct Change {
+  /// Reset means that the whole collection may be different: it was dropped, renamed, or written in bulk.
+  enum class Kind { Insert, Update, Delete, Reset };
+
+  Kind kind;
+  Namespace collection;
+  bson::OwnedValue id = {};
+};
+
+/// Those who want to hear of committed changes. Thread-safe.
+class Watchers {
+ public:
+  using Callback = std::function<void(std::span<const Change>)>;
+
+  /// The callback is called until the result is destroyed, which waits for calls under way on other threads.
+  std::shared_ptr<void> add(Callback callback);
+  bool any() const { return count_ > 0; }
+  void notify(std::span<const Change> changes);
+
+ private:
+  struct Watcher {
+    Callback callback;
+    /// Recursive, because a callback may write, or stop watching.
+    std::recursive_mutex calling = {};
+    bool active = true;
+  };
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Watcher>> watchers_;
+  std::atomic<std::size_t> count_ = 0;
+};
+
+}  // namespace docfold::storage
