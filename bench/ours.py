@@ -2,7 +2,6 @@
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from system import BENCH, Finished, Result, parse_result, run, run_with_peak
@@ -27,11 +26,11 @@ class Docfold:
         self.program = build / "shell" / "docfold"
         self.folder = folder
 
-    def load(self, collection: str, path: Path) -> float:
-        """Returns the milliseconds that it took."""
-        start = time.perf_counter()
+    def load(self, collection: str, path: Path) -> None:
         run([self.program, "import", "--dbpath", self.folder, "--drop", "-c", collection, path])
-        return (time.perf_counter() - start) * 1000
+
+    def export(self, collection: str, path: Path) -> None:
+        run([self.program, "export", "--dbpath", self.folder, "-c", collection, "--out", path])
 
     def evaluate(self, code: str) -> Finished:
         scripts = "".join(f"load('{path}');" for path in (BENCH / "jobs.js", BENCH / "measure.js"))
@@ -46,7 +45,7 @@ class Docfold:
         """The median milliseconds, the process's peak megabytes, and the output."""
         finished = self.evaluate(f"measure('{job}', {options}, {runs})")
         result = parse_result(self.evaluate("listResult()").output)
-        return statistics.median(map(float, finished.output.split())), finished.peak_mb, result
+        return max(statistics.median(map(float, finished.output.split())), 1), finished.peak_mb, result
 
     def scan_floor(self, collection: str, runs: int) -> float:
         times = run([self.build / "bench" / "scan_floor", self.folder, collection, str(runs)]).output.split()

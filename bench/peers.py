@@ -26,6 +26,12 @@ class Mongo:
     def load(self, collection: str, path: Path) -> None:
         run(["mongoimport", *self.address, "--quiet", "--db", "test", "--drop", "--collection", collection, path])
 
+    def export(self, collection: str, path: Path) -> None:
+        run(["mongoexport", *self.address, "--quiet", "--db", "test", "--collection", collection, "--out", path])
+
+    def measure_store(self, size: int) -> str:
+        return self.evaluate(f"load('{BENCH / 'store.js'}'); measureStore({size})")
+
     def evaluate(self, code: str) -> str:
         scripts = "".join(f"load('{path}');" for path in (BENCH / "jobs.js", BENCH / "measure.js"))
         return run(["mongo", *self.address, "--quiet", "--eval", f"{scripts} {code}; undefined"]).output
@@ -38,7 +44,7 @@ class Mongo:
 @contextmanager
 def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
     """A server of our own on a free loopback port, or None if MongoDB is not installed."""
-    if not installed("mongod", "mongo", "mongoimport"):
+    if not installed("mongod", "mongo", "mongoimport", "mongoexport"):
         yield None
         return
     with socket.socket() as probe:

@@ -2,13 +2,17 @@
 import json
 import math
 import os
+import statistics
 import subprocess
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Sequence, Union
+from typing import Any, Callable, Sequence, Union
 
 BENCH = Path(__file__).resolve().parent
 Word = Union[str, Path]
+# Milliseconds, by what was timed.
+Times = dict[str, float]
 
 # A job's output, without its field names: for each key's values, the other values.
 Result = dict[tuple[Any, ...], list[Any]]
@@ -37,6 +41,11 @@ def run_with_peak(command: Sequence[Word]) -> Finished:
     """The same, through GNU time, because a child that Python forks starts with Python's own peak."""
     *lines, kilobytes = run(["/usr/bin/time", "--format=%M", *command]).output.splitlines()
     return Finished("\n".join(lines), int(kilobytes) / 1024)
+
+
+def timed(action: Callable[[], object], runs: int) -> float:
+    """The median milliseconds."""
+    return statistics.median(timeit.repeat(action, number=1, repeat=runs)) * 1000
 
 
 def flatten(value: Any) -> list[Any]:

@@ -2,6 +2,8 @@
 import statistics
 from typing import Optional, Sequence
 
+from system import Times
+
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(len(row[column]) for row in (header, *rows)) for column in range(len(header))]
@@ -12,15 +14,16 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
         print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def print_comparison(title: str, ours: dict[str, float], peers: dict[str, Optional[dict[str, float]]]) -> None:
+def print_comparison(title: str, ours: Times, peers: dict[str, Optional[Times]]) -> None:
     """Each peer's milliseconds, and how many times longer than ours that is. None means that a peer is absent."""
-    def cell(times: Optional[dict[str, float]], name: str) -> str:
+    def cell(times: Optional[Times], name: str) -> str:
         if times is None:
             return "absent"
         return f"{times[name]:,.0f} ({times[name] / ours[name]:.1f}x)" if name in times else ""
 
-    def mean(times: Optional[dict[str, float]]) -> str:
+    def mean(times: Optional[Times]) -> str:
         return f"{statistics.geometric_mean(times[name] / ours[name] for name in times):.1f}x" if times else ""
 
     rows = [[name, f"{ours[name]:,.0f}", *(cell(times, name) for times in peers.values())] for name in ours]
-    print_table(title, ["", "docfold", *peers], [*rows, ["geometric mean", "", *map(mean, peers.values())]])
+    means = [["geometric mean", "", *map(mean, peers.values())]] if any(peers.values()) else []
+    print_table(title, ["", "docfold", *peers], rows + means)

@@ -42,6 +42,8 @@ int run_shell(std::span<char*> words) {
                             {"shell", false}, {"quiet", false},  {"version", false}};
   const Arguments arguments(words, flags);
   if (arguments.has("version")) return fmt::print("docfold {}\n", DOCFOLD_VERSION), 0;
+  // A line can acknowledge a write to whoever reads the pipe, so it must not wait in a buffer.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   Shell shell(arguments.has("dbpath") ? arguments.required("dbpath") : "", arguments.value("db").value_or("test"));
   for (const std::string& source : arguments.all("eval")) shell.run(source, "--eval", arguments.operands().empty());
   for (const std::string& path : arguments.operands()) shell.run_file(path);

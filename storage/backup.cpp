@@ -38,7 +38,8 @@ void copy_collections(const Snapshot& source, Store& target, const Resources& re
 void back_up(Store& store, const std::string& folder, const Resources& resources) {
   std::string partial;
   try {
-    const fs::path target = fs::weakly_canonical(fs::absolute(folder) / ".").parent_path();
+    fs::path target = fs::weakly_canonical(fs::absolute(folder));
+    if (!target.has_filename()) target = target.parent_path();
     if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
       fail(ErrorCode::FileNotOpen, "{} is in the way: a backup needs a new or empty folder", folder);
     }

@@ -1,7 +1,10 @@
 unit_tests = executable(
   'unit_tests',
+  'bson_test.cpp',
   'engine_model_test.cpp',
+  'library_test.cpp',
   'main.cpp',
+  'storage_test.cpp',
   'support/random_jobs.cpp',
   'support/testing.cpp',
   dependencies: core,
@@ -10,9 +13,9 @@ unit_tests = executable(
   build_by_default: false,
 )
 
-environment = {'TZ': 'UTC', 'SOURCE_ROOT': meson.project_source_root()}
+environment = {'TZ': 'UTC', 'BUILD_ROOT': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'}
 test('unit', unit_tests, env: environment, timeout: 900)
-
-foreach suite : ['cases', 'program']
-  test(suite, find_program(suite + '.sh'), args: program, env: environment, timeout: 900)
+test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
+foreach suite : ['scripts', 'files', 'repl', 'docs', 'install']
+  test(suite, find_program('program/run.py'), args: suite, env: environment, timeout: 900)
 endforeach

@@ -125,8 +125,8 @@ struct Field {
 
 /// Named values, in order. It owns its bytes, which are always well-formed BSON.
 ///
-///     Document expense{{"what", "tea"}, {"cents", 450}, {"tags", Array{"food", "work"}}, {"shop", {{"city",
-///     "Oslo"}}}}; expense["shop.city"].as_string();
+///     Document expense{{"cents", 450}, {"tags", Array{"food", "work"}}, {"shop", {{"city", "Oslo"}}}};
+///     expense["shop.city"].as_string();
 class DOCFOLD_API Document {
  public:
   Document() = default;
@@ -146,7 +146,7 @@ class DOCFOLD_API Document {
   Document& set(std::string_view name, const Value& value);
 
   /// Lasts until the document changes.
-  std::string_view bson() const { return bytes_.empty() ? std::string_view("\5\0\0\0", 5) : bytes_; }
+  std::string_view bson() const { return bytes_.empty() ? std::string_view("\5\0\0\0\0", 5) : bytes_; }
   std::string to_json() const;
 
   friend DOCFOLD_API bool operator==(const Document& a, const Document& b);

@@ -13,6 +13,12 @@
 namespace docfold::bson {
 namespace {
 
+std::string sorted(std::string_view letters) {
+  std::string copy(letters);
+  std::ranges::sort(copy);
+  return copy;
+}
+
 constexpr std::int64_t year_10000 = 253'402'300'800'000;
 
 std::string quoted(std::string_view text) {
@@ -49,7 +55,7 @@ class JsonWriter {
                        load<std::uint32_t>(value.data() + 4), load<std::uint32_t>(value.data()));
       case Type::Regex:
         return wrapped(R"({{"$regularExpression":{{"pattern":{0},"options":{1}}}}})", "/{2}/{3}",
-                       quoted(value.regex_pattern()), quoted(value.regex_options()), value.regex_pattern(),
+                       quoted(value.regex_pattern()), quoted(sorted(value.regex_options())), value.regex_pattern(),
                        value.regex_options());
       case Type::Symbol: return wrapped(R"({{"$symbol":{}}})", "{}", quoted(value.as_string()));
       case Type::Code: return wrapped(R"({{"$code":{}}})", "Code({})", quoted(value.as_string()));

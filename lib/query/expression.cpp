@@ -149,9 +149,7 @@ Expression ExpressionCompiler::object(bson::View specification) {
 
 Expression ExpressionCompiler::call(const Operator& known, Value operand) {
   std::vector<Expression> given;
-  if (known.fields.empty()) {
-    given = arguments(operand);
-  } else if (operand.is(Type::Document) && !operand.as_document().front().name.starts_with('$')) {
+  if (!known.fields.empty() && operand.is(Type::Document) && !operand.as_document().front().name.starts_with('$')) {
     bson::Options options(known.name, operand.as_document());
     for (std::string_view rest = known.fields; !rest.empty();
          rest.remove_prefix(std::min(rest.find(' '), rest.size() - 1) + 1)) {
@@ -162,7 +160,8 @@ Expression ExpressionCompiler::call(const Operator& known, Value operand) {
       given.push_back(value ? compile(value) : Expression());
     }
     options.finish(ErrorCode::FailedToParse);
-  } else if (known.fewest == 1 && known.most == 1) {  // `{$year: "$at"}` is short for `{$year: {date: "$at"}}`
+  } else if (known.fields.empty() || (known.fewest == 1 && known.most == 1)) {
+    // Where there are fields, `{$year: "$at"}` is short for `{$year: {date: "$at"}}`.
     given = arguments(operand);
   } else {
     fail(ErrorCode::FailedToParse, "{} takes an object with the fields: {}", known.name, known.fields);

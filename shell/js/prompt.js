@@ -71,7 +71,9 @@ function __docfold_complete(line) {
 
   function members(object) {
     const names = object instanceof DB ? object.getCollectionNames() : [];
-    for (let level = object == null ? null : Object(object); level && level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+    // Databases and collections are proxies, which hide their prototypes.
+    const above = level => Object.getPrototypeOf(level) ?? (level === object ? object.constructor?.prototype : null);
+    for (let level = object == null ? null : Object(object); level && level !== Object.prototype; level = above(level)) {
       names.push(...Object.getOwnPropertyNames(level).filter(name => name[0] !== "_" && name !== "constructor" && !/^\d/.test(name)));
     }
     return names;

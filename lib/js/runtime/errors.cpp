@@ -87,7 +87,8 @@ duk_ret_t on_error_created(duk_context* context) {
   const std::vector<Place> places =
       duk_is_error(context, 0) != 0 ? call_stack(Engine::of(context)) : std::vector<Place>();
   if (places.empty()) return 1;
-  const std::string message = reword(text_property(context, "message"), places.front());
+  std::string message = text_property(context, "message");
+  if (duk_get_error_code(context, 0) != DUK_ERR_ERROR) message = reword(message, places.front());
   push_text(context, message);
   define_hidden(context, "message");
   std::string stack = text_property(context, "name") + ": " + message;

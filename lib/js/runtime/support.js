@@ -83,6 +83,13 @@ Object.defineProperty(this, "__docfold", {value: (function () {
       Object.setPrototypeOf(child.prototype, parent.prototype);
       Object.setPrototypeOf(child, parent);
     },
+    // `super[key]`: a getter there is called on `self`.
+    inherited: function (home, key, self) {
+      for (; home !== null; home = Object.getPrototypeOf(home)) {
+        var property = Object.getOwnPropertyDescriptor(home, key);
+        if (property) return property.get ? property.get.call(self) : property.value;
+      }
+    },
     // A builtin parent, such as Error, ignores `this` and returns an object of its own.
     construct: function (parent, self, list) {
       if (parent === Array || parent === Date || parent === RegExp) throw new TypeError("extending " + parent.name + " is not supported");

@@ -36,9 +36,13 @@ class Desugarer {
       case Kind::Template: return concatenation(node);
       case Kind::Chain: return optional_chain((*node)[0]);
       case Kind::Class: return class_expression(node);
-      case Kind::Assign: return assignment(node);
+      case Kind::Assign:
+        if (reads_super((*node)[0])) reject("assignment to a property of super is not supported");
+        return assignment(node);
       case Kind::Call: return super_call(node);
-      case Kind::Super: return parent_members();
+      case Kind::Member:
+      case Kind::Index: return reads_super(node) ? inherited(node) : nullptr;
+      case Kind::Super: reject("super is supported only in a class, to call or to read from"); break;
       case Kind::Declare: flatten(node); break;
       case Kind::ForIn:
       case Kind::ForOf: simplify_head(node); break;
@@ -277,12 +281,17 @@ class Desugarer {
                 {wrapper, is_static ? name(parent_name) : make(Kind::Member, {name(parent_name)}, "prototype")});
   }
 
-  Node* parent_members() { return name(home_name); }
+  static bool reads_super(const Node* node) { return node->is_access() && (*node)[0]->is(Kind::Super); }
+
+  Node* inherited(Node* access) {
+    Node* key = access->is(Kind::Index) ? (*access)[1] : make(Kind::String, {}, access->text);
+    return intrinsic("inherited", {name(home_name), key, make(Kind::This)});
+  }
 
   Node* super_call(Node* call) {
     Node* callee = (*call)[0];
     const bool of_constructor = callee->is(Kind::Super);
-    if (!of_constructor && !(callee->is_access() && (*callee)[0]->is(Kind::Super))) return nullptr;
+    if (!of_constructor && !reads_super(callee)) return nullptr;
     Node* arguments = make(Kind::Array, {call->children.begin() + 1, call->children.end()});
     if (of_constructor) return intrinsic("construct", {name(parent_name), make(Kind::This), arguments});
     return make(Kind::Call, {make(Kind::Member, {callee}, "apply"), make(Kind::This), arguments});

@@ -11,7 +11,7 @@ namespace docfold::js {
 /// What one line of lowered code stands for in the user's text.
 struct Origin {
   std::uint32_t position = 0;
-  /// A call's callee. On a function's last line, the whole function.
+  /// What is read or called. On a function's last line, the whole function.
   Span subject = {};
   /// The object whose property is read or called.
   Span object = {};

@@ -1,0 +1,37 @@
+"""Scripts, and how the program ends."""
+import signal
+import subprocess
+
+from harness import PROGRAM, ROOT, ProgramTest
+
+
+class Scripts(ProgramTest):
+    def test_scripts_that_assert(self) -> None:
+        scripts = sorted((ROOT / "tests" / "scripts").glob("*.js"))
+        self.assertTrue(scripts)
+        for script in scripts:
+            with self.subTest(script.name):
+                self.output(PROGRAM, script, cwd=ROOT)
+
+    def test_an_uncaught_error_names_its_place_on_standard_error(self) -> None:
+        (self.folder / "bad.js").write_text("print('before');\nconst order = {};\norder.items.length;\n")
+        finished = self.attempt([PROGRAM, "bad.js"])
+        self.assertEqual((finished.returncode, finished.stdout), (1, b"before\n"))
+        self.assertRegex(finished.stderr.decode(), r"bad.js:3:13: .*order.items is undefined")
+
+    def test_quit_sets_the_status_and_keeps_writes(self) -> None:
+        self.assertEqual(self.attempt([PROGRAM, "--dbpath", "store", "--eval", "db.c.insert({}); quit(3)"]).returncode, 3)
+        self.assertEqual(self.evaluate("db.c.count()"), "1")
+
+    def test_an_unknown_flag_is_refused_by_name(self) -> None:
+        self.assertIn("--host", self.complaint(PROGRAM, "--host", "elsewhere"))
+
+    def test_a_kill_keeps_what_was_acknowledged_and_the_old_output(self) -> None:
+        code = """db.c.insertMany([{_id: 1}, {_id: 2}]); db.out.insertOne({_id: 'old'});
+                  db.c.mapReduce(d => emit(d._id, 1), () => 0,
+                                 {out: 'out', finalize: key => { if (key > 1) { print('ready'); for (;;); } }})"""
+        with subprocess.Popen([PROGRAM, "--dbpath", self.folder / "store", "--eval", code], stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            self.assertEqual(process.stdout.readline(), b"ready\n")
+            process.send_signal(signal.SIGKILL)
+        self.assertEqual(self.evaluate("print(db.c.count(), db.out.distinct('_id'), db.getCollectionNames())"), "2 old c,out")

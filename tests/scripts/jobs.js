@@ -1,0 +1,68 @@
+// What a job promises beyond its result: its errors, its limits, and what becomes of the output.
+function fails(action, part) {
+  const error = assert.throws(action);
+  assert(error.message.includes(part), error.message);
+  return error;
+}
+const sum = (key, values) => Array.sum(values);
+const inline = (map, reduce, options) => db.input.mapReduce(map, reduce, {out: {inline: 1}, verbose: true, ...options});
+
+db.input.insertMany([{_id: 1, tags: ["x"]}, {_id: 2, tags: ["x", "y"]}, {_id: 3, tags: "z"}, {_id: 4, tags: 7}]);
+db.output.insertOne({_id: "old", value: 1});
+
+for (const engine of ["auto", "duktape"]) {
+  for (const threads of [1, 4]) {
+    for (const out of ["output", {merge: "output"}, {reduce: "output"}]) {
+      const run = (map, reduce, more) => () => db.input.mapReduce(map, reduce, {out, engine, threads, ...more});
+      fails(run("function () {\n  this.tags.forEach(tag => emit(tag, 1));\n}", sum),
+            'map failed on {_id: 3} at line 2, column 13: this.tags.forEach is not a function (this.tags is the string "z")');
+      fails(run(() => emit("k", 1), () => { throw new Error("no"); }), 'reduce failed on');
+      fails(run(() => emit("k", 1), sum, {finalize: (key, value) => value.a.b}), "finalize failed on");
+      fails(run("function () {\n  emit(1,, 2);\n}", sum), "line 2, column 10");
+      fails(run(() => emit([1], 1), sum), "array");
+      assert.eq(fails(run(() => { for (;;); }, sum, {maxTimeMS: 20}), "time").code, 50);
+      assert.eq(db.output.find().toArray(), [{_id: "old", value: 1}]);
+    }
+  }
+}
+fails(() => inline(() => emit(this._id, 1), sum), "arrow");
+fails(() => inline(() => emit(1, 1), sum, {sharded2: true}), "sharded2");
+fails(() => inline(() => emit(db.getName(), 1), sum), "db");
+
+// The target's indexes are kept, and a violation leaves the old output.
+db.output.createIndex({value: 1}, {unique: true});
+assert.eq(fails(() => db.input.mapReduce(doc => emit(doc._id, 5), sum, {out: "output"}), "duplicate").code, 11000);
+assert.eq(db.output.countDocuments({}), 1);
+db.input.mapReduce(doc => emit(doc._id, doc._id), sum, {out: "output"});
+assert.eq([db.output.getIndexes().length, db.output.findOne({value: 3})._id], [2, 3]);
+
+// The output may be the input, or left to docfold to name.
+db.output.mapReduce(doc => emit(doc._id, doc.value * 2), sum, {out: "output"});
+assert.eq(db.output.distinct("value"), [2, 4, 6, 8]);
+assert.eq(db.input.mapReduce(() => emit("k", 1), sum).convertToSingleObject(), {k: 4});
+
+// State that lasts between calls puts the job on one heap, in order.
+assert.eq(inline(function () { emit(++seen.count, this._id); }, sum, {scope: {seen: {count: 0}}, threads: 4}).results.map(r => r.value), [1, 2, 3, 4]);
+
+// A reducer that cannot take its own output is still right on a group that spills.
+db.input.drop();
+db.input.insertMany(Array.from({length: 20000}, (_, i) => ({_id: i, price: i % 10, text: i === 15000 ? "x" : 1})));
+for (const engine of ["auto", "duktape"]) {
+  const options = {engine, threads: 4, memoryLimitMB: 0.05};
+  const counted = inline(doc => emit("k", doc), (key, values) => values.length, options);
+  assert.eq([counted.results[0].value, counted.counts.reduce], [20000, 1]);
+  const total = (key, values) => { let total = 0; for (const value of values) total += value.price; return {total}; };
+  assert.eq(inline(doc => emit("k", {price: doc.price}), total, options).results[0].value, {total: 90000});
+  // A string that meets `+` stops the folding, and the answer is JavaScript's.
+  const joined = inline(doc => emit("k", doc.text), (key, values) => values.reduce((a, b) => a + b), options);
+  assert.eq(joined.results[0].value, "15000x" + "1".repeat(4999));
+  assert.eq(inline(doc => emit("k", 1), sum, {...options, rereduce: true}).results[0].value, 20000);
+  assert.gt(inline(doc => emit(doc._id, 1), sum, options).stats.spilledRuns, 0);
+}
+
+// Every reference job is compiled.
+load("bench/jobs.js");
+for (const [name, job] of Object.entries(jobs)) {
+  const {stats} = db.input.mapReduce(job.map, job.reduce, {out: {inline: 1}, query: {_id: -1}, finalize: job.finalize, scope: job.scope, verbose: true});
+  assert(tojson(stats).includes("compiled") && !tojson(stats).includes("duktape"), name + tojson(stats));
+}
