@@ -4,6 +4,7 @@ import argparse
 import statistics
 import tempfile
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Callable, Optional, Union
 
@@ -64,6 +65,9 @@ class Suite:
             self.check(job, name, result)
         return times
 
+    def mongo_times(self, mongo: Optional[Mongo], options: str, runs: int) -> Optional[Times]:
+        return self.time_jobs("MongoDB", partial(mongo.measure, options=options, runs=runs)) if mongo else None
+
     def sql_column(self, title: str, program: str) -> Columns:
         if not installed(program):
             return {title: None}
@@ -76,10 +80,10 @@ class Suite:
         columns: Columns = {}
         if peers:
             name = f"MongoDB {mongo.version()}" if mongo else "MongoDB"
-            map_reduce = self.time_jobs(name, lambda job: mongo.measure(job, "{}", runs=1)) if mongo else None
-            columns = {f"{name} pipeline": self.time_jobs(name, lambda job: mongo.measure(job, "null", runs=3)) if mongo else None}
+            map_reduce = {f"{name} mapReduce": self.mongo_times(mongo, "{}", runs=1)}
+            columns = {f"{name} pipeline": self.mongo_times(mongo, "null", runs=3)}
             columns |= self.sql_column("SQLite", "sqlite3") | self.sql_column("DuckDB", "duckdb")
-            print_comparison("Map-reduce beside the peers, in ms", self.times, {f"{name} mapReduce": map_reduce, **columns})
+            print_comparison("Map-reduce beside the peers, in ms", self.times, map_reduce | columns)
         pipelines = self.time_jobs("aggregate", lambda job: self.docfold.measure(job, "null", runs=7)[::2])
         print_comparison("The same jobs as pipelines, in ms", pipelines, columns)
 
@@ -97,7 +101,8 @@ class Suite:
 
     def store(self, mongo: Optional[Mongo], peers: bool) -> None:
         size = max(round(STORE_DOCUMENTS * self.scale / 1000), 1) * 1000
-        lines = "".join(run([self.build / "bench" / "store_bench", tempfile.mkdtemp(dir=self.scratch), str(size)]).output for _ in range(3))
+        program = self.build / "bench" / "store_bench"
+        lines = "".join(run([program, tempfile.mkdtemp(dir=self.scratch), str(size)]).output for _ in range(3))
         lines += mongo.measure_store(size) if mongo else ""
         samples: dict[str, dict[str, list[float]]] = {}
         results: dict[str, str] = {}
@@ -105,7 +110,8 @@ class Suite:
             samples.setdefault(system, {}).setdefault(operation, []).append(float(millis))
             if results.setdefault(operation, result) != result:
                 raise SystemExit(f"{operation}: {system} gives another result than docfold")
-        times = {system: {name: statistics.median(runs) for name, runs in found.items()} for system, found in samples.items()}
+        times = {system: {name: statistics.median(runs) for name, runs in found.items()}
+                 for system, found in samples.items()}
         columns: Columns = {"SQLite": times["SQLite"], **({"MongoDB": times.get("MongoDB")} if peers else {})}
         print_comparison(f"An app's calls on {size:,} documents, in ms", times["docfold"], columns)
         start_up = timed(lambda: run([self.docfold.program, "--eval", "1"]), runs=11)
@@ -117,7 +123,8 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
     parser.add_argument("--peers", action="store_true", help="also run MongoDB, SQLite and DuckDB, where installed")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of documents")
-    parser.add_argument("--only", default="", metavar="TEXT", help="run only the jobs with this in their names; or 'store' or 'spilling'")
+    parser.add_argument("--only", default="", metavar="TEXT",
+                        help="run only the jobs with this in their names; or 'store' or 'spilling'")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     with (tempfile.TemporaryDirectory(dir=build / "bench") as scratch,

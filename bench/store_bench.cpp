@@ -28,7 +28,10 @@ void measure(std::string_view system, std::string_view operation, const std::fun
 int scattered(int step, int size) { return static_cast<int>(std::int64_t{step} * 1'000'003 % size); }
 
 Document expense(int id, int size) {
-  return {{"_id", id}, {"cents", scattered(id, size)}, {"category", fmt::format("category {}", id % 20)}, {"note", "lunch with the team at the corner place"}};
+  return {{"_id", id},
+          {"cents", scattered(id, size)},
+          {"category", fmt::format("category {}", id % 20)},
+          {"note", "lunch with the team at the corner place"}};
 }
 
 class Docfold {
@@ -44,7 +47,8 @@ class Docfold {
   std::int64_t cents_of(int id) { return expenses_.find_one({{"_id", id}}).value_or(Document())["cents"].as_int64(); }
   std::int64_t sum_of_ids(int from, int to) {
     std::int64_t total = 0;
-    for (const Document& found : expenses_.find({{"cents", {{"$gte", from}, {"$lt", to}}}})) total += found["_id"].as_int64();
+    for (const Document& found : expenses_.find({{"cents", {{"$gte", from}, {"$lt", to}}}}))
+      total += found["_id"].as_int64();
     return total;
   }
   std::int64_t raise(int id) {
@@ -70,7 +74,8 @@ class Sqlite {
     insert_ = prepare("INSERT INTO expenses VALUES (?, ?)");
     read_ = prepare("SELECT body ->> 'cents', body FROM expenses WHERE id = ?");
     range_ = prepare("SELECT id, body FROM expenses WHERE body ->> 'cents' >= ? AND body ->> 'cents' < ?");
-    update_ = prepare("UPDATE expenses SET body = json_set(body, '$.cents', (body ->> 'cents') + 1) WHERE id = ? RETURNING 1");
+    update_ = prepare(
+        "UPDATE expenses SET body = json_set(body, '$.cents', (body ->> 'cents') + 1) WHERE id = ? RETURNING 1");
   }
 
   static Row row(const Document& document) { return {document["_id"].as_int64(), document.to_json()}; }
@@ -92,7 +97,8 @@ class Sqlite {
 
   Statement prepare(const char* sql) {
     sqlite3_stmt* statement = nullptr;
-    if (sqlite3_prepare_v2(db_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) throw std::runtime_error(sqlite3_errmsg(db_.get()));
+    if (sqlite3_prepare_v2(db_.get(), sql, -1, &statement, nullptr) != SQLITE_OK)
+      throw std::runtime_error(sqlite3_errmsg(db_.get()));
     return {statement, sqlite3_finalize};
   }
 
@@ -119,7 +125,8 @@ void measure_all(const std::string& path, int size) {
     });
   };
   std::vector<std::vector<typename System::Row>> batches(static_cast<std::size_t>(size / batch_size));
-  for (int id = 0; id < size; ++id) batches[static_cast<std::size_t>(id / batch_size)].push_back(System::row(expense(id, size)));
+  for (int id = 0; id < size; ++id)
+    batches[static_cast<std::size_t>(id / batch_size)].push_back(System::row(expense(id, size)));
 
   System(path + "-small").insert(batches.front());
   std::optional<System> reopened;
@@ -127,10 +134,13 @@ void measure_all(const std::string& path, int size) {
 
   System system(path);
   system.create_index();
-  repeat("batched_inserts", size / batch_size, [&](int i) { return system.insert(batches[static_cast<std::size_t>(i)]), batch_size; });
+  repeat("batched_inserts", size / batch_size,
+         [&](int i) { return system.insert(batches[static_cast<std::size_t>(i)]), batch_size; });
   repeat("point_reads", size, [&](int i) { return system.cents_of(scattered(i, size)); });
-  repeat("indexed_ranges", range_count, [&](int i) { return system.sum_of_ids(scattered(i, size), scattered(i, size) + range_width); });
-  repeat("single_inserts", synced_writes, [&](int i) { return system.insert({System::row(expense(size + i, size))}), 1; });
+  repeat("indexed_ranges", range_count,
+         [&](int i) { return system.sum_of_ids(scattered(i, size), scattered(i, size) + range_width); });
+  repeat("single_inserts", synced_writes,
+         [&](int i) { return system.insert({System::row(expense(size + i, size))}), 1; });
   repeat("single_updates", synced_writes, [&](int i) { return system.raise(scattered(i, size)); });
 }
 

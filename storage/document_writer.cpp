@@ -26,6 +26,7 @@ void DocumentWriter::apply(const Edit& edit) {
 
 void DocumentWriter::apply_all(std::span<const Edit> edits) {
   std::vector<Effect> effects;
+  effects.reserve(edits.size());
   for (const Edit& edit : edits) effects.push_back(effect_of(edit));
   transaction_.all_or_nothing([&] {
     for (const Effect& effect : effects) remove_entries(effect);
@@ -52,7 +53,8 @@ DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
     return entries;
   };
   const std::vector<Entry> before = entries_of(edit.before);
-  const std::vector<Entry> after = entries_of(edit.after);
+  std::vector<Entry> after = entries_of(edit.after);
+  if (before.empty()) return {std::move(effect.id_key), {}, std::move(after)};
   std::ranges::set_difference(before, after, std::back_inserter(effect.removed));
   std::ranges::set_difference(after, before, std::back_inserter(effect.added));
   return effect;

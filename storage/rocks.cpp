@@ -2,6 +2,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 
 #include "lib/base/fail.h"
@@ -11,6 +12,15 @@ namespace docfold::storage::rocks {
 namespace {
 
 /// With RocksDB's own logger, Debian's build aborts the process when the disk is full.
+/// Lets the memtable remember where each range was last written. A bare prefix starts a range deletion, and has to be
+/// left out: RocksDB 7.8 keeps those in another skip list, and would corrupt both by using one hint for the two.
+class RangePrefix final : public rocksdb::SliceTransform {
+ public:
+  const char* Name() const override { return "docfold.RangePrefix"; }
+  bool InDomain(const rocksdb::Slice& key) const override { return key.size() > layout::prefix_size; }
+  rocksdb::Slice Transform(const rocksdb::Slice& key) const override { return {key.data(), layout::prefix_size}; }
+};
+
 class SilentLogger final : public rocksdb::Logger {
  public:
   SilentLogger() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
@@ -97,6 +107,8 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = 32 << 20;
+  options.memtable_insert_with_hint_prefix_extractor = std::make_shared<RangePrefix>();
+  options.allow_concurrent_memtable_write = false;  // which would ignore the hints
   options.max_total_wal_size = 4 * options.write_buffer_size;
   // The default would drop everything after a damaged record in the log, and report success.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;

@@ -2,6 +2,8 @@
 
 #include <rocksdb/utilities/write_batch_with_index.h>
 
+#include <algorithm>
+
 #include "storage/layout.h"
 #include "storage/rocks.h"
 
@@ -17,23 +19,46 @@ Transaction::~Transaction() = default;
 
 // The locks keep its collections still, so a transaction needs no snapshot.
 bool Transaction::get(RangeId range, std::string_view key, std::string& value) const {
-  return rocks::found(batch_->GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), store_.family(range),
-                                                layout::key(range, key), &value));
+  // Counts are written only at a checkpoint, so reading one needs no index.
+  rocksdb::WriteBatchWithIndex& batch = range == layout::system_range ? *batch_ : indexed_batch();
+  return rocks::found(batch.GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), store_.family(range),
+                                              layout::key(range, key), &value));
 }
 
 CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
   return rocks::scan(range, keys, direction, nullptr, [&](const rocksdb::ReadOptions& options) {
     rocksdb::Iterator* stored = store_.db_->NewIterator(options, store_.family(range));
-    return batch_->GetWriteBatch()->Count() == 0 ? stored : batch_->NewIteratorWithBase(store_.family(range), stored);
+    return indexed_batch().GetWriteBatch()->Count() == 0 ? stored
+                                                         : batch_->NewIteratorWithBase(store_.family(range), stored);
   });
 }
 
 void Transaction::put(RangeId range, std::string_view key, std::string_view value) {
-  rocks::check(batch_->Put(store_.family(range), layout::key(range, key), value), "cannot write");
+  unread_.push_back({range, unread_bytes_.copy(key), unread_bytes_.copy(value)});
 }
 
 void Transaction::erase(RangeId range, std::string_view key) {
-  rocks::check(batch_->Delete(store_.family(range), layout::key(range, key)), "cannot write");
+  unread_.push_back({range, unread_bytes_.copy(key), {}});
+}
+
+void Transaction::move_unread_to(rocksdb::WriteBatchBase& batch) const {
+  Buffer key;
+  for (const auto& [range, within, value] : unread_) {
+    key.clear();
+    key.append(layout::key(range));
+    key.append(within);
+    rocks::check(
+        value ? batch.Put(store_.family(range), key.view(), *value) : batch.Delete(store_.family(range), key.view()),
+        "cannot write");
+  }
+  unread_.clear();
+  unread_bytes_.reset();
+}
+
+rocksdb::WriteBatchWithIndex& Transaction::indexed_batch() const {
+  const std::lock_guard lock(unread_mutex_);
+  if (!unread_.empty()) move_unread_to(*batch_);
+  return *batch_;
 }
 
 std::uint64_t Transaction::count(const Collection& collection) const {
@@ -49,11 +74,11 @@ void Transaction::announce(Change::Kind kind, const Namespace& collection, bson:
 void Transaction::all_or_nothing(FunctionRef<void()> change) {
   std::map<RangeId, std::int64_t> counts = count_changes_;
   const std::ptrdiff_t announced = std::ssize(announcements_);
-  batch_->SetSavePoint();
+  indexed_batch().SetSavePoint();
   try {
     change();
   } catch (...) {
-    rocks::check(batch_->RollbackToSavePoint(), "cannot undo");
+    rocks::check(indexed_batch().RollbackToSavePoint(), "cannot undo");
     count_changes_ = std::move(counts);
     announcements_.erase(announcements_.begin() + announced, announcements_.end());
     throw;
@@ -89,6 +114,9 @@ void Transaction::checkpoint() {
     put(layout::system_range, layout::count_key(documents),
         layout::number(stored_count(documents) + static_cast<std::uint64_t>(change)));
   }
+  // In key order, each insertion into the memtable starts from where the last one ended.
+  std::ranges::stable_sort(unread_, {}, [](const Write& write) { return std::pair(write.range, write.key); });
+  move_unread_to(*batch_->GetWriteBatch());
   if (batch_->GetWriteBatch()->Count() == 0 && changes_.empty()) return;
   store_.write(*batch_->GetWriteBatch(), changes_);
   batch_->Clear();

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "lib/base/arena.h"
+
 #include "storage/store.h"
 
 namespace rocksdb {
+class WriteBatchBase;
 class WriteBatchWithIndex;
-}
+}  // namespace rocksdb
 
 namespace docfold::storage {
 
@@ -44,6 +47,15 @@ class Transaction final : public Reader {
   void commit();
 
  private:
+  struct Write {
+    RangeId range;
+    std::string_view key;
+    /// Nothing for a deletion.
+    std::optional<std::string_view> value;
+  };
+
+  void move_unread_to(rocksdb::WriteBatchBase& batch) const;
+  rocksdb::WriteBatchWithIndex& indexed_batch() const;
   void change_catalog(const Namespace& name, CollectionPointer collection);
 
   Store& store_;
@@ -54,6 +66,11 @@ class Transaction final : public Reader {
   std::map<RangeId, std::int64_t> count_changes_;
   std::vector<Change> announcements_;
   std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
+  /// Indexing a write costs as much as storing it, so writes wait here until a read needs them.
+  mutable std::vector<Write> unread_;
+  mutable Arena unread_bytes_;
+  /// A pipeline's workers read at the same time.
+  mutable std::mutex unread_mutex_;
 };
 
 }  // namespace docfold::storage

@@ -104,12 +104,14 @@ TEST_CASE("a backup is a store of its own") {
 
 TEST_CASE("a job in C++ gives what the same job in JavaScript gives") {
   const Collection collection = numbers(Database::in_memory(), 10'000);
-  const JobFunctions functions{.map = [](const Document& number, const Emit& emit) { emit(number["odd"], number["_id"]); },
-                               .reduce = [](const Value&, Values& values) {
-                                 double total = 0;
-                                 for (const Value& value : values) total += value.as_double();
-                                 return total;
-                               }};
+  const JobFunctions functions{
+      .map = [](const Document& number, const Emit& emit) { emit(number["odd"], number["_id"]); },
+      .reduce =
+          [](const Value&, Values& values) {
+            double total = 0;
+            for (const Value& value : values) total += value.as_double();
+            return total;
+          }};
   const Document options{{"out", {{"inline", 1}}}, {"threads", 4}, {"memoryLimitMB", 0.05}};
   const Value expected = Value::from_json(R"([{"_id": false, "value": 24995000}, {"_id": true, "value": 25000000}])");
   CHECK(collection.map_reduce(functions, options)["results"] == expected);

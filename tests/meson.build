@@ -17,5 +17,5 @@ environment = {'TZ': 'UTC', 'BUILD_ROOT': meson.project_build_root(), 'PYTHONDON
 test('unit', unit_tests, env: environment, timeout: 900)
 test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
 foreach suite : ['scripts', 'files', 'repl', 'docs', 'install']
-  test(suite, find_program('program/run.py'), args: suite, env: environment, timeout: 900)
+  test(suite, find_program('program/suite.py'), args: suite, env: environment, timeout: 900)
 endforeach

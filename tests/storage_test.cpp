@@ -99,7 +99,9 @@ TEST_CASE("a TTL index expires what is old, and only that") {
   {
     TestStore store({.folder = folder.path()});
     store.run("{'createIndexes': 'log', 'indexes': [{'key': {'at': 1}, 'expireAfterSeconds': 60}]}");
-    store.insert("log", "{'_id': 1, 'at': {'$date': 0}}, {'_id': 2, 'at': {'$date': '2999-01-01T00:00:00Z'}}, {'_id': 3, 'at': 0}");
+    store.insert(
+        "log",
+        "{'_id': 1, 'at': {'$date': 0}}, {'_id': 2, 'at': {'$date': '2999-01-01T00:00:00Z'}}, {'_id': 3, 'at': 0}");
   }
   CHECK(TestStore({.folder = folder.path()}).list("{'find': 'log', 'projection': {'at': 0}}") == "{_id: 2} {_id: 3}");
 }

@@ -135,7 +135,8 @@ void KeyPattern::append_key(Buffer& out, std::size_t field, Value value) const {
 }
 
 void KeyPattern::append_sort_key(Buffer& out, bson::View document) const {
-  // After `$group`, `_id` can be an array. MongoDB sorts by it whole, where any other field gives its first item in order.
+  // After `$group`, `_id` can be an array. MongoDB sorts by it whole, where any other field gives its first item in
+  // order.
   if (fields_.size() == 1 && fields_[0].path.dotted() == "_id") return append_key(out, 0, document["_id"]);
   const std::size_t start = out.size();
   for_each(document, [&](std::span<const Value> values) {

@@ -23,7 +23,7 @@ class Docs(ProgramTest):
                     (folder / "example.js").write_text(source)
                     self.assertEqual(self.output(PROGRAM, "--dbpath", "shop", "example.js", cwd=folder), printed)
                 for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", source, re.MULTILINE):
-                    self.assertEqual(self.attempt(["bash", "-c", f"({command}) 2>&1"], cwd=folder).stdout.decode(), expected)
+                    self.assertEqual(self.output("bash", "-c", f"({command}) 2>&1", cwd=folder), expected)
 
     def test_links(self) -> None:
         for page in PAGES:

@@ -6,9 +6,9 @@ from harness import PROGRAM, ProgramTest
 IMPORT = (PROGRAM, "import", "--dbpath", "store", "-c", "c")
 EXPORT = (PROGRAM, "export", "--dbpath", "store", "-c", "c")
 TABLE = ("--type", "csv", "--headerline")
-EVERY_TYPE = """db.c.insertOne({_id: ObjectId(), int: NumberInt(1), long: NumberLong(1), double: 1, tiny: 5e-324, nan: NaN,
+EVERY_TYPE = """db.c.insertOne({_id: ObjectId(), int: NumberInt(1), long: NumberLong(1), double: 1, tiny: 5e-324,
     decimal: NumberDecimal('1.10'), date: new Date(-1), text: 'a"\\n😀', binary: BinData(4, 'AAAAAAAAAAAAAAAAAAAAAA=='),
-    regex: /a/i, time: Timestamp(1, 2), least: MinKey, list: [null, {a: []}]})"""
+    nan: NaN, regex: /a/i, time: Timestamp(1, 2), least: MinKey, list: [null, {a: []}]})"""
 
 
 class Files(ProgramTest):
@@ -43,7 +43,8 @@ class Files(ProgramTest):
         self.assertEqual(self.imported(clean.encode(), *TABLE), expected)
         self.assertEqual(self.imported(european.encode(), *TABLE, "--decimal", ","), expected)
         self.assertIn("--decimal", self.complaint(*IMPORT, *TABLE, stdin=b"a;b\n1;1,234\n"))
-        self.assertEqual(self.imported(b"1\tx\n", "--type", "tsv", "--fields", "_id,a.b"), [{"_id": 1, "a": {"b": "x"}}])
+        self.assertEqual(self.imported(b"1\tx\n", "--type", "tsv", "--fields", "_id,a.b"),
+                         [{"_id": 1, "a": {"b": "x"}}])
 
     def test_other_encodings_need_their_flag(self) -> None:
         for encoding in ("cp1252", "utf-16"):
@@ -57,10 +58,12 @@ class Files(ProgramTest):
         self.assertIn("duplicate", self.complaint(*IMPORT, stdin=b'{"_id": 2}\n{"_id": 1}\n'))
         self.assertIn("line 3", self.complaint(*IMPORT, *TABLE, stdin=b"a,b\n1,2\n1,2,3\n"))
         self.assertEqual(self.documents(), [{"_id": 1}])
-        self.assertEqual(self.imported(b'{"_id": 2}\n{"_id": 3,,}\n{"_id": 4}', "--skipErrors"), [{"_id": 2}, {"_id": 4}])
+        self.assertEqual(self.imported(b'{"_id": 2}\n{"_id": 3,,}\n{"_id": 4}', "--skipErrors"),
+                         [{"_id": 2}, {"_id": 4}])
 
     def test_modes(self) -> None:
-        for mode, expected in (("upsert", [{"_id": 1, "k": 5, "b": 2}]), ("merge", [{"_id": 1, "k": 5, "a": 1, "b": 2}]), ("delete", [])):
+        for mode, expected in (("upsert", [{"_id": 1, "k": 5, "b": 2}]),
+                               ("merge", [{"_id": 1, "k": 5, "a": 1, "b": 2}]), ("delete", [])):
             self.imported(b'{"_id": 1, "k": 5, "a": 1}')
             self.output(*IMPORT, "--mode", mode, "--upsertFields", "k", stdin=b'{"k": 5, "b": 2}')
             self.assertEqual(self.documents(), expected)
@@ -74,7 +77,8 @@ class Files(ProgramTest):
 
     def test_csv_export_keeps_formulas_as_text(self) -> None:
         self.evaluate("db.c.insertOne({_id: 1, a: '=1+1', b: -2, c: 'x,\"y\"'})")
-        self.assertEqual(self.output(*EXPORT, "--type", "csv", "--fields", "a,b,c").splitlines(), ["a,b,c", '\'=1+1,-2,"x,""y"""'])
+        self.assertEqual(self.output(*EXPORT, "--type", "csv", "--fields", "a,b,c").splitlines(),
+                         ["a,b,c", '\'=1+1,-2,"x,""y"""'])
 
     def test_dump_and_backup_carry_documents_and_indexes(self) -> None:
         self.evaluate(EVERY_TYPE + "; db.c.createIndex({int: -1}, {unique: true})")

@@ -17,9 +17,11 @@ class ProgramTest(unittest.TestCase):
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.environment = {**os.environ, "TZ": "UTC", "HOME": str(self.folder), "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+        self.environment = {**os.environ, "TZ": "UTC", "HOME": str(self.folder),
+                            "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
 
-    def attempt(self, command: Sequence[Word], stdin: bytes = b"", cwd: Optional[Path] = None) -> subprocess.CompletedProcess[bytes]:
+    def attempt(self, command: Sequence[Word], stdin: bytes = b"",
+                cwd: Optional[Path] = None) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(command, input=stdin, capture_output=True, cwd=cwd or self.folder, env=self.environment,
                               timeout=900, check=False)
 

@@ -51,7 +51,8 @@ class Install(ProgramTest):
             self.assertIn("docfold::Database::open", names)
             self.assertIsNone(re.search(r" (duk_|_*bid|rocksdb::|docfold::(storage|bson|js|mr)::)", names))
 
-        blocks = re.findall(r"^```(cpp|c)\n(.*?)^```\n\n```text\n(.*?)^```", (ROOT / "docs/embedding.md").read_text(), re.M | re.S)
+        guide = (ROOT / "docs/embedding.md").read_text()
+        blocks = re.findall(r"^```(cpp|c)\n(.*?)^```\n\n```text\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
         self.assertEqual({language for language, _, _ in blocks}, {"c", "cpp"})
         for language, source, printed in blocks:
             (self.folder / f"example.{language}").write_text(source)

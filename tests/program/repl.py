@@ -18,7 +18,7 @@ class Repl(ProgramTest):
         self.environment.pop("XDG_STATE_HOME", None)
         self.process, self.terminal = pty.fork()
         if self.process == 0:
-            os.execve(PROGRAM, [PROGRAM], {**self.environment, "TERM": "xterm", **environment})
+            os.execve(PROGRAM, ["docfold"], {**self.environment, "TERM": "xterm", **environment})
         self.addCleanup(os.close, self.terminal)
         self.addCleanup(os.waitpid, self.process, 0)
         self.addCleanup(os.kill, self.process, signal.SIGKILL)
@@ -84,8 +84,8 @@ class Repl(ProgramTest):
         self.assertIn("\n42\n", self.type("\x10\x10\n"))
 
     def test_colour_honours_no_color(self) -> None:
-        for environment, coloured in (({}, True), ({"NO_COLOR": "1"}, False)):
-            self.start(**environment)
+        for refusal, coloured in (("", True), ("1", False)):
+            self.start(NO_COLOR=refusal)
             self.type("({a: 'text', b: 1})\n")
             self.assertEqual(bool(re.search(rb"\x1b\[3\dm", self.raw)), coloured)
 

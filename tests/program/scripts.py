@@ -20,7 +20,8 @@ class Scripts(ProgramTest):
         self.assertRegex(finished.stderr.decode(), r"bad.js:3:13: .*order.items is undefined")
 
     def test_quit_sets_the_status_and_keeps_writes(self) -> None:
-        self.assertEqual(self.attempt([PROGRAM, "--dbpath", "store", "--eval", "db.c.insert({}); quit(3)"]).returncode, 3)
+        finished = self.attempt([PROGRAM, "--dbpath", "store", "--eval", "db.c.insert({}); quit(3)"])
+        self.assertEqual(finished.returncode, 3)
         self.assertEqual(self.evaluate("db.c.count()"), "1")
 
     def test_an_unknown_flag_is_refused_by_name(self) -> None:
@@ -30,8 +31,10 @@ class Scripts(ProgramTest):
         code = """db.c.insertMany([{_id: 1}, {_id: 2}]); db.out.insertOne({_id: 'old'});
                   db.c.mapReduce(d => emit(d._id, 1), () => 0,
                                  {out: 'out', finalize: key => { if (key > 1) { print('ready'); for (;;); } }})"""
-        with subprocess.Popen([PROGRAM, "--dbpath", self.folder / "store", "--eval", code], stdout=subprocess.PIPE) as process:
+        store = self.folder / "store"
+        with subprocess.Popen([PROGRAM, "--dbpath", store, "--eval", code], stdout=subprocess.PIPE) as process:
             assert process.stdout
             self.assertEqual(process.stdout.readline(), b"ready\n")
             process.send_signal(signal.SIGKILL)
-        self.assertEqual(self.evaluate("print(db.c.count(), db.out.distinct('_id'), db.getCollectionNames())"), "2 old c,out")
+        self.assertEqual(self.evaluate("print(db.c.count(), db.out.distinct('_id'), db.getCollectionNames())"),
+                         "2 old c,out")

@@ -25,7 +25,9 @@ using Nodes = std::span<Node* const>;
 bool is_boxed(const Binding* binding) { return binding->per_iteration && binding->captured; }
 bool is_spread(const Node* node) { return node->is(Kind::Spread); }
 
-Origin origin_of(const Node* node) { return {node->position, node->span, node->is_access() ? (*node)[0]->span : Span{}}; }
+Origin origin_of(const Node* node) {
+  return {node->position, node->span, node->is_access() ? (*node)[0]->span : Span{}};
+}
 
 /// ES5 cannot say these in an object literal.
 bool needs_helper(const Node* member) { return is_spread(member) || !member->text.empty(); }
