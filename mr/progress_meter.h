@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <mutex>
 
 #include "mr/job.h"
@@ -18,7 +19,10 @@ class ProgressMeter {
     explicit Share(ProgressMeter& meter) : meter_(meter) {}
 
     void add(std::uint64_t amount) {
-      if (unreported_ += amount; unreported_ >= batch) report();
+      if (unreported_ += amount; unreported_ < batch_) return;
+      report();
+      const Clock::time_point now = Clock::now();
+      if (now - std::exchange(last_report_, now) < std::chrono::milliseconds(10)) batch_ *= 2;
     }
     void report() {
       const std::lock_guard lock(meter_.mutex_);
@@ -27,7 +31,11 @@ class ProgressMeter {
     }
 
    private:
-    static constexpr std::uint64_t batch = 8192;
+    using Clock = std::chrono::steady_clock;
+
+    /// It grows while reports come quickly, so that a slow job shows progress and a fast one hardly pays for it.
+    std::uint64_t batch_ = 64;
+    Clock::time_point last_report_ = Clock::now();
 
     ProgressMeter& meter_;
     std::uint64_t unreported_ = 0;

@@ -11,7 +11,6 @@
 namespace docfold::storage::rocks {
 namespace {
 
-/// With RocksDB's own logger, Debian's build aborts the process when the disk is full.
 /// Lets the memtable remember where each range was last written. A bare prefix starts a range deletion, and has to be
 /// left out: RocksDB 7.8 keeps those in another skip list, and would corrupt both by using one hint for the two.
 class RangePrefix final : public rocksdb::SliceTransform {
@@ -21,6 +20,7 @@ class RangePrefix final : public rocksdb::SliceTransform {
   rocksdb::Slice Transform(const rocksdb::Slice& key) const override { return {key.data(), layout::prefix_size}; }
 };
 
+/// With RocksDB's own logger, Debian's build aborts the process when the disk is full.
 class SilentLogger final : public rocksdb::Logger {
  public:
   SilentLogger() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}

@@ -74,6 +74,12 @@ class Repl(ProgramTest):
         self.type("\x03")
         self.assertIn("\n1\n", self.type("db.c.count()\n"))
 
+    def test_a_long_job_shows_its_progress(self) -> None:
+        self.start()
+        self.type("db.c.insertMany(Array.from({length: 50000}, () => ({}))), 0\n")
+        slow = "() => { for (const end = Date.now() + 2; Date.now() < end;); }"
+        self.assertIn("documents/s", self.type(f"db.c.mapReduce({slow}, () => 0, 'out')\n", r"mapping \[.*s left"))
+
     def test_history_is_private_and_lasts(self) -> None:
         self.start()
         self.type("40 + 2\n")

@@ -6,6 +6,8 @@ assert.eq(Array.from({length: 40}, (_, i) => i).sort((a, b) => a % 2 - b % 2).sl
 assert.eq([Date.parse("2020-02-29"), Date.parse("March 1, 2020 00:00:00 GMT"), Date.parse("nonsense")].join(), "1582934400000,1583020800000,NaN");
 assert.eq([(1.005).toFixed(2), (0.5).toFixed(0), String(1e21), String(0.1 + 0.2)], ["1.00", "1", "1e+21", "0.30000000000000004"]);
 
+assert.throws(function forEver() { return forEver(); });
+
 db.odd.insertOne(JSON.parse('{"_id": 1, "__proto__": {"a": 1}}'));
 assert.eq([Object.keys(db.odd.findOne()), db.odd.findOne().a], [["_id", "__proto__"], undefined]);
 

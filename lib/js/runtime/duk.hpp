@@ -17,6 +17,7 @@
 #define DUK_USE_DATE_GET_LOCAL_TZOFFSET(time) docfold::js::local_offset(time)
 #undef DUK_USE_NONSTD_STRING_FROMCHARCODE_32BIT
 #undef DUK_USE_NONSTD_JSON_ESC_U2028_U2029
+#undef DUK_USE_TAILCALL  // runaway recursion has to end in an error
 #undef DUK_EXTERNAL_DECL
 #define DUK_EXTERNAL_DECL extern
 #undef DUK_EXTERNAL
