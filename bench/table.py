@@ -14,16 +14,20 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
         print("| " + " | ".join(cells) + " |", flush=True)
 
 
+def rounded(millis: float) -> str:
+    return f"{millis:,.0f}" if millis >= 1 else "<1"
+
+
 def print_comparison(title: str, ours: Times, peers: dict[str, Optional[Times]]) -> None:
     """Each peer's milliseconds, and how many times longer than ours that is. None means that a peer is absent."""
     def cell(times: Optional[Times], name: str) -> str:
         if times is None:
             return "absent"
-        return f"{times[name]:,.0f} ({times[name] / ours[name]:.1f}x)" if name in times else ""
+        return f"{rounded(times[name])} ({times[name] / ours[name]:.1f}x)" if name in times else ""
 
     def mean(times: Optional[Times]) -> str:
         return f"{statistics.geometric_mean(times[name] / ours[name] for name in times):.1f}x" if times else ""
 
-    rows = [[name, f"{ours[name]:,.0f}", *(cell(times, name) for times in peers.values())] for name in ours]
+    rows = [[name, rounded(ours[name]), *(cell(times, name) for times in peers.values())] for name in ours]
     means = [["geometric mean", "", *map(mean, peers.values())]] if any(peers.values()) else []
     print_table(title, ["", "docfold", *peers], rows + means)
