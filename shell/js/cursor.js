@@ -54,8 +54,6 @@ class DBCommandCursor {
   isClosed() { return this._batch !== null && this._id === null; }
 
   [Symbol.iterator]() { return __docfold.iterator(() => this.hasNext() ? {value: this.next(), done: false} : {done: true}); }
-
-  
 }
 
 function __docfold_verbosity(given) { return typeof given === "string" ? given : given ? "allPlansExecution" : "queryPlanner"; }
@@ -63,9 +61,23 @@ function __docfold_verbosity(given) { return typeof given === "string" ? given :
 /** What `find` gives. It can be refined until it is first read. */
 class DBQuery extends DBCommandCursor {
   constructor(collection, command) {
-    super(collection._db, () => this._db._run( this._command()));
+    super(collection._db, () => this._db._run(this._command()));
     this._collection = collection;
     this._options = command;
+
+    // The proxy is for `cursor[3]`. Methods run on the cursor itself, where they don't pay for it.
+    const onCursor = method => (...given) => {
+      const result = method.apply(this, given);
+      return result === this ? indexable : result;
+    };
+    const indexable = new Proxy(this, {
+      get: (cursor, name) => {
+        const found = cursor[name];
+        if (typeof found === "function" && name !== "constructor") return onCursor(found);
+        return found === undefined && /^\d+$/.test(String(name)) ? cursor.toArray()[name] : found;
+      }
+    });
+    return indexable;
   }
 
   _command() { return Object.assign({find: this._collection._name, batchSize: this._batchSize}, this._options); }

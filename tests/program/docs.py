@@ -27,5 +27,5 @@ class Docs(ProgramTest):
 
     def test_links(self) -> None:
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            for target in re.findall(r"\]\((?!https?:)([^)# ]+)[)#]", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")

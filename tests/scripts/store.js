@@ -9,6 +9,8 @@ assert.eq([examined(db.items.find({n: 5})), examined(db.items.find().sort({n: 1}
 assert.eq(db.items.mapReduce(doc => emit(0, doc._id), (key, ids) => ids.slice(0, 3), {query: {n: {$in: [7, 2]}}, out: {inline: 1}}).results[0].value, [2, 7, 102]);
 assert.eq([db.items.countDocuments({$expr: {$gt: ["$n", 98]}}), db.items.find({$where: "this.n === this._id"}).count()], [30, 100]);
 
+assert.eq([db.items.find({n: 5}).sort({_id: -1})[1]._id, db.items.find({n: -1})[0]], [2805, undefined]);
+
 // A refused write changes nothing, even when only its last document is at fault.
 db.items.updateOne({_id: 2999}, {$set: {n: "text"}});
 assert.eq(code(() => db.items.updateMany({}, {$inc: {n: 1}})), 14);
