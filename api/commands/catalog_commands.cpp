@@ -74,20 +74,24 @@ void list_databases(Call& call) {
   call.reply.add("totalSize", total);
 }
 
-/// Adds the collections' counts, and their sizes as stored, which are estimates.
+/// Adds the collections' counts, the size of their BSON, which takes a scan, and estimates of their sizes as stored.
 void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::CollectionPointer> collections,
                  std::string_view count_name, Builder& reply) {
   std::uint64_t documents = 0;
   std::uint64_t indexes = 0;
   std::uint64_t document_bytes = 0;
   std::uint64_t index_bytes = 0;
+  std::uint64_t bson_bytes = 0;
   for (const storage::CollectionPointer& collection : collections) {
     documents += snapshot.count(*collection);
+    for (const storage::CursorPointer cursor = snapshot.scan(collection->id, {}); cursor->next();)
+      bson_bytes += cursor->record().value.size();
     indexes += collection->indexes.size() + 1;
     document_bytes += snapshot.estimate_size(collection->id);
     for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
   }
-  reply.add(count_name, documents).add("storageSize", document_bytes);
+  reply.add(count_name, documents).add(count_name == "count" ? "size" : "dataSize", bson_bytes);
+  reply.add("avgObjSize", bson_bytes / std::max<std::uint64_t>(documents, 1)).add("storageSize", document_bytes);
   reply.add(count_name == "count" ? "nindexes" : "indexes", indexes)
       .add(count_name == "count" ? "totalIndexSize" : "indexSize", index_bytes);
 }

@@ -81,6 +81,7 @@ class DBCollection {
   }
 
   stats() { return this.runCommand("collStats"); }
+  dataSize() { return this.stats().size; }
   storageSize() { return this.stats().storageSize; }
   totalIndexSize() { return this.stats().totalIndexSize; }
 

@@ -11,6 +11,8 @@ assert.eq([db.items.countDocuments({$expr: {$gt: ["$n", 98]}}), db.items.find({$
 
 assert.eq([db.items.find({n: 5}).sort({_id: -1})[1]._id, db.items.find({n: -1})[0]], [2805, undefined]);
 
+assert.eq(db.items.dataSize(), 3000 * Object.bsonsize(db.items.findOne()));
+
 // A refused write changes nothing, even when only its last document is at fault.
 db.items.updateOne({_id: 2999}, {$set: {n: "text"}});
 assert.eq(code(() => db.items.updateMany({}, {$inc: {n: 1}})), 14);
