@@ -2,6 +2,7 @@ unit_tests = executable(
   'unit_tests',
   'bson_test.cpp',
   'engine_model_test.cpp',
+  'heap_test.cpp',
   'library_test.cpp',
   'main.cpp',
   'storage_test.cpp',

@@ -16,7 +16,13 @@ static void our_format_number(duk_context* context, duk_small_int_t radix, duk_s
 static duk_ret_t our_parse_date(duk_context* context, const char* text);
 static double our_make_time(const double* parts, duk_small_uint_t flags);
 
+static void our_collect_garbage(struct duk_heap* heap, duk_small_uint_t flags);
+
 // clang-format off
+#define duk_heap_mark_and_sweep(first, ...) COLLECT_##first, __VA_ARGS__)
+#define COLLECT_duk_heap their_collect_garbage(duk_heap
+#define COLLECT_heap our_collect_garbage(heap
+#define COLLECT_thr our_collect_garbage(thr
 #define duk_numconv_parse(first, ...) PARSE_NUMBER_##first, __VA_ARGS__)
 #define PARSE_NUMBER_duk_hthread their_parse_number(duk_hthread
 #define PARSE_NUMBER_thr our_parse_number(thr
@@ -41,6 +47,12 @@ static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
 #include <duktape.c>  // NOLINT(bugprone-suspicious-include)
 
 namespace js = docfold::js;
+
+/// When two collections have not made room, Duktape tries eight more that repack every object. On a full heap those
+/// take minutes, and gain only enough to fill it again.
+static void our_collect_garbage(duk_heap* heap, duk_small_uint_t flags) {
+  if ((flags & DUK_MS_FLAG_EMERGENCY) == 0) their_collect_garbage(heap, flags);
+}
 
 static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_small_uint_t flags) {
   duk_size_t size = 0;

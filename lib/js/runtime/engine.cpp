@@ -45,7 +45,11 @@ void* Engine::reallocate(void* self, void* memory, duk_size_t size) {
     engine.allocated_ = others;
     return nullptr;
   }
-  void* moved = others + size <= engine.options.memory_limit ? std::realloc(memory, size) : nullptr;
+  // Duktape collects garbage after a refusal, and asks again. Unless that freed a good part of the heap, it would go on
+  // to collect at nearly every allocation.
+  const std::size_t limit = engine.options.memory_limit / 8 * (engine.refused_last_ ? 7 : 8);
+  void* moved = others + size <= limit ? std::realloc(memory, size) : nullptr;
+  engine.refused_last_ = moved == nullptr;
   if (moved == nullptr) {
     engine.refused_memory_ = true;
   } else {

@@ -62,6 +62,7 @@ class Engine {
   std::set<std::string> constants_;
   std::size_t allocated_ = 0;
   bool refused_memory_ = false;
+  bool refused_last_ = false;
   duk_uarridx_t retained_ = 0;
   duk_context* context_ = nullptr;
 };
