@@ -60,11 +60,8 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
   return {matched, changed};
 }
 
-}  // namespace
-
-UpdateResult update(const Context& context, Transaction& transaction, const storage::Namespace& name,
-                    const UpdateRequest& request) {
-  const storage::Query query = make_query(context, transaction, name, request.target);
+UpdateResult update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                            const storage::Query& query, const UpdateRequest& request) {
   const query::Update update(request.update, request.array_filters);
   UpdateResult result;
   if (request.many) {
@@ -88,6 +85,13 @@ UpdateResult update(const Context& context, Transaction& transaction, const stor
   return result;
 }
 
+}  // namespace
+
+UpdateResult update(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                    const UpdateRequest& request) {
+  return update_matches(context, transaction, name, make_query(context, transaction, name, request.target), request);
+}
+
 std::uint64_t remove(const Context& context, Transaction& transaction, const storage::Namespace& name,
                      bson::View filter, bool many) {
   const storage::Query query = make_query(context, transaction, name, {filter});
@@ -106,7 +110,7 @@ std::optional<bson::Document> find_and_modify(const Context& context, const stor
     const storage::Query query = make_query(context, transaction, name, request.target);
     const auto projection = query::Projection::for_find(request.target.projection, query.filter);
     if (request.update) {
-      result = update(context, transaction, name, request);
+      result = update_matches(context, transaction, name, query, request);
     } else if (result.before = first_match(context, transaction, name, query); result.before) {
       storage::DocumentWriter(transaction, name).erase(*result.before);
       result.matched = 1;
