@@ -74,9 +74,14 @@ void list_databases(Call& call) {
   call.reply.add("totalSize", total);
 }
 
+/// `collStats` and `dbStats` give the same figures under different names.
+struct SizeNames {
+  std::string_view documents, bson_bytes, indexes, index_bytes;
+};
+
 /// Adds the collections' counts, the size of their BSON, which takes a scan, and estimates of their sizes as stored.
 void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::CollectionPointer> collections,
-                 std::string_view count_name, Builder& reply) {
+                 const SizeNames& names, Builder& reply) {
   std::uint64_t documents = 0;
   std::uint64_t indexes = 0;
   std::uint64_t document_bytes = 0;
@@ -90,10 +95,9 @@ void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::Col
     document_bytes += snapshot.estimate_size(collection->id);
     for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
   }
-  reply.add(count_name, documents).add(count_name == "count" ? "size" : "dataSize", bson_bytes);
+  reply.add(names.documents, documents).add(names.bson_bytes, bson_bytes);
   reply.add("avgObjSize", bson_bytes / std::max<std::uint64_t>(documents, 1)).add("storageSize", document_bytes);
-  reply.add(count_name == "count" ? "nindexes" : "indexes", indexes)
-      .add(count_name == "count" ? "totalIndexSize" : "indexSize", index_bytes);
+  reply.add(names.indexes, indexes).add(names.index_bytes, index_bytes);
 }
 
 void collection_stats(Call& call) {
@@ -101,7 +105,8 @@ void collection_stats(Call& call) {
   const storage::Snapshot snapshot(call.context.store());
   const storage::CollectionPointer collection = snapshot.find(call.collection());
   call.reply.add("ns", call.collection().to_string());
-  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, "count", call.reply);
+  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, {"count", "size", "nindexes", "totalIndexSize"},
+              call.reply);
 }
 
 void database_stats(Call& call) {
@@ -109,7 +114,7 @@ void database_stats(Call& call) {
   const storage::Snapshot snapshot(call.context.store());
   const std::vector<storage::CollectionPointer> collections = list_collections(snapshot, call.database);
   call.reply.add("db", call.database).add("collections", collections.size());
-  write_sizes(snapshot, collections, "objects", call.reply);
+  write_sizes(snapshot, collections, {"objects", "dataSize", "indexes", "indexSize"}, call.reply);
 }
 
 void create_indexes_command(Call& call) {
