@@ -72,7 +72,7 @@ class JsonWriter {
   bool shell() const { return style_ == JsonStyle::Shell; }
 
   void print(std::string_view format, const auto&... arguments) {
-    fmt::vformat_to(std::back_inserter(out_), format, fmt::make_format_args(arguments...));
+    out_ += fmt::vformat(format, fmt::make_format_args(arguments...));
   }
 
   void wrapped(std::string_view json_format, std::string_view shell_format, const auto&... arguments) {
