@@ -18,12 +18,14 @@ class Interrupt {
   /// The same, and it also fires `limit` from now.
   Interrupt within(std::chrono::milliseconds limit) const;
 
-  bool fired() const { return cancel_.stop_requested() || (deadline_ && Clock::now() >= *deadline_); }
+  bool fired() const { return cancel_.stop_requested() || (deadline_ && is_past_deadline()); }
 
   /// Throws Error (Interrupted or MaxTimeMSExpired) if it has fired.
   void check() const;
 
  private:
+  bool is_past_deadline() const;
+
   std::stop_token cancel_;
   std::optional<Clock::time_point> deadline_;
 };

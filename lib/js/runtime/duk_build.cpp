@@ -18,7 +18,14 @@ static double our_make_time(const double* parts, duk_small_uint_t flags);
 
 static void our_collect_garbage(struct duk_heap* heap, duk_small_uint_t flags);
 
+static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index);
+
 // clang-format off
+#define duk_get_prop_index(first, ...) GET_ITEM_##first, __VA_ARGS__)
+#define GET_ITEM_duk_hthread (duk_get_prop_index)(duk_hthread
+#define GET_ITEM_thr our_get_item(thr
+#define GET_ITEM_comp_ctx our_get_item(comp_ctx
+#define GET_ITEM_enc_ctx our_get_item(enc_ctx
 #define duk_heap_mark_and_sweep(first, ...) COLLECT_##first, __VA_ARGS__)
 #define COLLECT_duk_heap their_collect_garbage(duk_heap
 #define COLLECT_heap our_collect_garbage(heap
@@ -47,6 +54,12 @@ static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
 #include <duktape.c>  // NOLINT(bugprone-suspicious-include)
 
 namespace js = docfold::js;
+
+/// Lets an interrupt into the loops of Array's builtins, which a sparse array can make billions of steps long.
+static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index) {
+  if (index % 4096 == 4095) duk_native_stack_check(context);
+  return (duk_get_prop_index)(context, array, index);
+}
 
 /// When two collections have not made room, Duktape tries eight more that repack every object. On a full heap those
 /// take minutes, and gain only enough to fill it again.

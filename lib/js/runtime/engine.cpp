@@ -17,11 +17,9 @@ thread_local Engine* running = nullptr;
 
 bool is_interrupted(void* heap_data) { return static_cast<Engine*>(heap_data)->options.interrupt.fired(); }
 
-// Duktape polls for a timeout only between bytecodes. This is the one hook that runs inside a regular expression.
-bool must_unwind() {
-  thread_local unsigned calls = 0;
-  return stack_is_low() || (++calls % 1024 == 0 && running != nullptr && is_interrupted(running));
-}
+// Duktape polls for a timeout only once in 256K bytecodes, however slow they are. This hook runs at each call, and
+// inside a regular expression.
+bool must_unwind() { return stack_is_low() || (running != nullptr && is_interrupted(running)); }
 
 Engine::Engine(HeapOptions heap_options) : options(std::move(heap_options)) {
   context_ = duk_create_heap([](void* self, duk_size_t size) { return reallocate(self, nullptr, size); }, reallocate,
