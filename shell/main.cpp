@@ -29,13 +29,14 @@ docfold export --dbpath DIR [--db NAME] -c COLLECTION [--out FILE]
 docfold dump    --dbpath DIR [--db NAME] [-c COLLECTION] FOLDER
 docfold restore --dbpath DIR [--db NAME] [-c COLLECTION] [--drop] FOLDER
 docfold backup  --dbpath DIR FOLDER
+
+docfold check --dbpath DIR [--repair]
+    Reads the whole store, and exits with 0 only if it is sound. --repair salvages a damaged one.
 )";
 
-constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] = {{"import", run_import},
-                                                                                  {"export", run_export},
-                                                                                  {"dump", run_dump},
-                                                                                  {"restore", run_restore},
-                                                                                  {"backup", run_backup}};
+constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] = {
+    {"import", run_import},   {"export", run_export}, {"dump", run_dump},
+    {"restore", run_restore}, {"backup", run_backup}, {"check", run_check}};
 
 int run_shell(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'}, {"eval"},

@@ -17,6 +17,7 @@ program = executable(
   'docfold',
   shell_library,
   'arguments.cpp',
+  'check.cpp',
   'interrupts.cpp',
   'line_reader.cpp',
   'main.cpp',

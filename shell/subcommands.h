@@ -10,5 +10,6 @@ int run_export(std::span<char*> words);
 int run_dump(std::span<char*> words);
 int run_restore(std::span<char*> words);
 int run_backup(std::span<char*> words);
+int run_check(std::span<char*> words);
 
 }  // namespace docfold::shell

@@ -1,7 +1,5 @@
 #include "storage/backup.h"
 
-#include <fcntl.h>
-
 #include <filesystem>
 
 #include "lib/base/fail.h"
@@ -36,28 +34,21 @@ void copy_collections(const Snapshot& source, Store& target, const Resources& re
 }  // namespace
 
 void back_up(Store& store, const std::string& folder, const Resources& resources) {
-  std::string partial;
-  try {
+  translating_file_errors([&] {
     fs::path target = fs::weakly_canonical(fs::absolute(folder));
     if (!target.has_filename()) target = target.parent_path();
     if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
       fail(ErrorCode::FileNotOpen, "{} is in the way: a backup needs a new or empty folder", folder);
     }
     fs::create_directories(target.parent_path());
-    partial = target.string() + ".partial-XXXXXX";
-    if (mkdtemp(partial.data()) == nullptr) fail_with_errno("cannot create " + std::exchange(partial, {}));
+    ScratchFolder partial(target.string() + ".partial-");
     {
-      Store copy({.folder = partial});
+      Store copy({.folder = partial.path()});
       copy_collections(Snapshot(store), copy, resources);
       copy.sync();
     }
-    fs::rename(partial, target);
-    File(target.parent_path(), O_RDONLY).sync();
-  } catch (const std::exception& error) {
-    if (std::error_code ignored; !partial.empty()) fs::remove_all(partial, ignored);
-    if (dynamic_cast<const Error*>(&error) != nullptr) throw;
-    fail(ErrorCode::FileStreamFailed, "cannot back up to {}: {}", folder, error.what());
-  }
+    partial.move_to(target);
+  });
 }
 
 }  // namespace docfold::storage

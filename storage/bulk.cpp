@@ -36,8 +36,9 @@ RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, S
 }
 
 /// Gives the index a new range, which joins `staged`.
-void build_index(Store& store, const Collection& collection, Index& index, const Resources& resources,
+void build_index(const Transaction& transaction, const Collection& collection, Index& index, const Resources& resources,
                  std::list<StagedRange>& staged) {
+  Store& store = transaction.store();
   const Snapshot snapshot(store);
   SpillFile spill(store.spill_folder());
   const RunSet entries = sort_entries(snapshot, collection.id, index, spill, resources);
@@ -58,7 +59,7 @@ void build_index(Store& store, const Collection& collection, Index& index, const
     }
     range.part(number).finish();
   });
-  range.install();
+  range.install(transaction);
   index.id = range.id();
 }
 
@@ -128,10 +129,10 @@ void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRan
 
 void replace_documents(Transaction& transaction, Collection target, StagedRange& documents,
                        const Resources& resources) {
-  documents.install();
+  documents.install(transaction);
   target.id = documents.id();
   std::list<StagedRange> indexes;
-  for (Index& index : target.indexes) build_index(transaction.store(), target, index, resources, indexes);
+  for (Index& index : target.indexes) build_index(transaction, target, index, resources, indexes);
 
   publish(transaction, std::move(target), indexes, &documents, resources.interrupt);
 }
@@ -184,7 +185,7 @@ void add_indexes(Transaction& transaction, Collection collection, std::vector<In
   if (!exists(collection)) collection.id = transaction.store().new_range();
   std::list<StagedRange> staged;
   for (Index& index : indexes) {
-    build_index(transaction.store(), collection, index, resources, staged);
+    build_index(transaction, collection, index, resources, staged);
     collection.indexes.push_back(std::move(index));
   }
   publish(transaction, std::move(collection), staged, nullptr, resources.interrupt);

@@ -7,6 +7,7 @@
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/options.h"
+#include "lib/bson/validate.h"
 
 namespace docfold::storage {
 namespace {
@@ -129,15 +130,18 @@ bson::Document Collection::encode() const {
   });
 }
 
-Collection Collection::decode(Namespace name, bson::View entry) {
-  Collection collection{.name = std::move(name),
-                        .id = static_cast<RangeId>(entry["id"].as_integer()),
-                        .temporary = entry["temporary"].as_boolean()};
-  for (const bson::Element& element : entry["indexes"].as_document()) {
-    const bson::View item = element.value.as_document();
-    Index& index = collection.indexes.emplace_back(item["specification"].as_document());
-    index.id = static_cast<RangeId>(item["id"].as_integer());
-    index.multikey = item["multikey"].as_boolean();
+Collection Collection::decode(Namespace name, std::string_view bytes) {
+  const auto range = [](bson::Options& fields, std::string_view field) {
+    fields.required(field);
+    return RangeId{*fields.count(field)};
+  };
+  bson::Options entry("a catalog entry", bson::validate(bytes, bson::max_message_depth));
+  Collection collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
+  for (const bson::Element& element : entry.array("indexes")) {
+    bson::Options item("a catalog entry", element.value.is_container() ? element.value.as_document() : bson::View());
+    Index& index = collection.indexes.emplace_back(item.document("specification"));
+    index.id = range(item, "id");
+    index.multikey = item.flag("multikey");
   }
   return collection;
 }

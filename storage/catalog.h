@@ -62,7 +62,8 @@ struct Collection {
   std::vector<RangeId> ranges() const;
 
   bson::Document encode() const;
-  static Collection decode(Namespace name, bson::View entry);
+  /// Throws Error if the bytes are not an entry.
+  static Collection decode(Namespace name, std::string_view bytes);
 };
 
 using CollectionPointer = std::shared_ptr<const Collection>;

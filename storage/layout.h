@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "storage/catalog.h"
 
 /// Where things are among RocksDB's keys. docs/format.md describes it; any change needs a new format version.
@@ -15,10 +17,14 @@ inline constexpr std::size_t prefix_size = 8;
 /// would rewrite them all.
 inline constexpr std::string_view system_family = "catalog";
 inline constexpr RangeId system_range{0};
+inline constexpr RangeId first_range{1};
 inline constexpr std::string_view version_key = "version";
+inline constexpr std::string_view syncs_key = "syncs";
 inline constexpr std::string_view next_id_key = "next id";
 /// Followed by a collection's full name.
 inline constexpr std::string_view catalog_prefix = "collection ";
+
+inline constexpr std::string_view count_prefix = "count ";
 
 inline std::string key(RangeId range, std::string_view within = {}) {
   std::string key(prefix_size + within.size(), '\0');
@@ -28,11 +34,28 @@ inline std::string key(RangeId range, std::string_view within = {}) {
 }
 
 /// In the system range: how many documents a collection has.
-inline std::string count_key(RangeId documents) { return "count " + key(documents); }
+inline std::string count_key(RangeId documents) { return std::string(count_prefix) + key(documents); }
 
 /// The first key that is past the range.
 inline std::string key_after(RangeId range) { return key(RangeId{static_cast<std::uint64_t>(range) + 1}); }
 
 inline std::string number(std::uint64_t value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+/// Bytes that are lacking count as zeros.
+inline std::uint64_t read_number(std::string_view bytes) {
+  std::uint64_t value = 0;
+  copy_bytes(reinterpret_cast<char*>(&value), bytes.substr(0, sizeof value));
+  return value;
+}
+
+/// A key about halfway between two others, read as fractions. It is above `low`, and not above `high`.
+inline std::string midpoint(std::string_view low, std::string_view high) {
+  const auto common = static_cast<std::size_t>(std::ranges::mismatch(low, high).in1 - low.begin());
+  const auto next_bytes = [common](std::string_view whole) {
+    return __builtin_bswap64(read_number(whole.substr(common)));
+  };
+  Buffer middle(low.substr(0, common));
+  middle.append_ordered(next_bytes(high) - (next_bytes(high) - next_bytes(low)) / 2);
+  return std::string(std::min(middle.view(), high));
+}
 
 }  // namespace docfold::storage::layout

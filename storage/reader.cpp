@@ -18,7 +18,7 @@ CollectionPointer Reader::require(const Namespace& name) const {
 
 std::uint64_t Reader::stored_count(RangeId documents) const {
   std::string value;
-  return get(layout::system_range, layout::count_key(documents), value) ? load<std::uint64_t>(value.data()) : 0;
+  return get(layout::system_range, layout::count_key(documents), value) ? layout::read_number(value) : 0;
 }
 
 }  // namespace docfold::storage

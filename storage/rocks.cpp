@@ -1,8 +1,10 @@
 #include "storage/rocks.h"
 
 #include <rocksdb/cache.h>
+#include <rocksdb/file_system.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/slice_transform.h>
+#include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
 #include "lib/base/fail.h"
@@ -27,6 +29,52 @@ class SilentLogger final : public rocksdb::Logger {
   using Logger::Logv;
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
+
+/// The files that this thread is ingesting.
+thread_local const std::vector<std::string>* ingesting = nullptr;
+
+class StoreFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  using FileSystemWrapper::FileSystemWrapper;
+  const char* Name() const override { return "docfold.StoreFileSystem"; }
+
+  // When writing the manifest fails, RocksDB deletes the files that it was ingesting. But the manifest may name them
+  // all the same, and the store would never open again. The next opening deletes them if it does not.
+  rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
+                               rocksdb::IODebugContext* context) override {
+    if (ingesting != nullptr && std::ranges::find(*ingesting, path) == ingesting->end()) return {};
+    return target()->DeleteFile(path, options, context);
+  }
+
+  // The Folder has the lock. RocksDB's would keep a successor from opening beside an engine that is still being read.
+  rocksdb::IOStatus LockFile(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
+                             rocksdb::FileLock** lock, rocksdb::IODebugContext* /*context*/) override {
+    return *lock = &nothing_, rocksdb::IOStatus();
+  }
+  rocksdb::IOStatus UnlockFile(rocksdb::FileLock* /*lock*/, const rocksdb::IOOptions& /*options*/,
+                               rocksdb::IODebugContext* /*context*/) override {
+    return {};
+  }
+
+ private:
+  rocksdb::FileLock nothing_;
+};
+
+/// RocksDB 7.8 finds the bounds of a file that it ingests without checking its reads: after a failed one it aborts, or
+/// adds the file as an empty one. Reading both ends first reports the failure, or leaves them in the block cache.
+rocksdb::Status read_both_ends(const rocksdb::Options& options, const std::string& path) {
+  rocksdb::SstFileReader file(options);
+  if (rocksdb::Status opened = file.Open(path); !opened.ok()) return opened;
+  const std::unique_ptr<rocksdb::Iterator> keys(file.NewIterator({}));
+  keys->SeekToFirst();
+  if (keys->Valid()) keys->SeekToLast();
+  return keys->status();
+}
+
+Error damage(std::string_view how) {
+  return {ErrorCode::ChecksumMismatch,
+          fmt::format("the store is damaged: {}. Restore a backup, or salvage it with docfold check --repair", how)};
+}
 
 class RangeCursor final : public Cursor {
  public:
@@ -76,19 +124,52 @@ class RangeCursor final : public Cursor {
 
 }  // namespace
 
+Error to_error(const rocksdb::Status& status, std::string_view action) {
+  if (status.IsCorruption()) return damage(status.ToString());
+  const ErrorCode code = status.IsNoSpace()   ? ErrorCode::OutOfDiskSpace
+                         : status.IsIOError() ? ErrorCode::FileStreamFailed
+                                              : ErrorCode::InternalError;
+  return {code, fmt::format("{}: {}", action, status.ToString())};
+}
+
+void fail_damaged(std::string_view how) { throw damage(how); }
+
 void check(const rocksdb::Status& status, std::string_view action) {
-  if (status.ok()) return;
-  const ErrorCode code = status.IsNoSpace()      ? ErrorCode::OutOfDiskSpace
-                         : status.IsCorruption() ? ErrorCode::ChecksumMismatch
-                         : status.IsIOError()    ? ErrorCode::FileStreamFailed
-                                                 : ErrorCode::InternalError;
-  fail(code, "{}: {}", action, status.ToString());
+  if (!status.ok()) throw to_error(status, action);
 }
 
 bool found(const rocksdb::Status& status) {
   if (status.IsNotFound()) return false;
   check(status, "cannot read the store");
   return true;
+}
+
+std::shared_ptr<rocksdb::Env> make_env(bool in_memory, std::shared_ptr<rocksdb::FileSystem> file_system) {
+  if (in_memory) return std::shared_ptr<rocksdb::Env>(rocksdb::NewMemEnv(rocksdb::Env::Default()));
+  if (!file_system) file_system = rocksdb::FileSystem::Default();
+  return rocksdb::NewCompositeEnv(std::make_shared<StoreFileSystem>(file_system));
+}
+
+rocksdb::Status ingest(rocksdb::DB& db, const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    if (rocksdb::Status read = read_both_ends(db.GetOptions(), file); !read.ok()) return read;
+  }
+  rocksdb::IngestExternalFileOptions options;
+  options.move_files = true;
+  options.write_global_seqno = false;
+  options.snapshot_consistency = false;  // no snapshot knows the range
+  ingesting = &files;
+  rocksdb::Status status = db.IngestExternalFile(files, options);
+  ingesting = nullptr;
+  return status;
+}
+
+std::vector<std::string> files_in(rocksdb::Env& env, const std::string& folder, std::string_view suffix) {
+  std::vector<std::string> files;
+  check(env.GetChildren(folder, &files), "cannot read the store");
+  std::erase_if(files, [suffix](const std::string& name) { return !name.ends_with(suffix); });
+  for (std::string& file : files) file.insert(0, folder + "/");
+  return files;
 }
 
 rocksdb::Options options(rocksdb::Env& env) {
@@ -102,8 +183,6 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.env = &env;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.info_log = std::make_shared<SilentLogger>();
-  options.create_if_missing = true;
-  options.create_missing_column_families = true;
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = 32 << 20;
@@ -112,13 +191,39 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.max_total_wal_size = 4 * options.write_buffer_size;
   // The default would drop everything after a damaged record in the log, and report success.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.max_manifest_file_size = 4 << 20;
   options.allow_fallocate = false;
   options.advise_random_on_open = false;
   options.max_open_files = 256;
+  options.max_file_opening_threads = 1;
   options.table_cache_numshardbits = 0;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
+}
+
+std::vector<rocksdb::ColumnFamilyDescriptor> families(const rocksdb::Options& options) {
+  rocksdb::ColumnFamilyOptions small(options);
+  small.write_buffer_size = 4 << 20;
+  return {{rocksdb::kDefaultColumnFamilyName, options}, {std::string(layout::system_family), small}};
+}
+
+void for_each_range(rocksdb::DB& db, FunctionRef<void(RangeId, const rocksdb::Status&)> visit) {
+  // A damaged file fails every seek that could end in it, so the last range has to come from elsewhere.
+  std::vector<rocksdb::LiveFileMetaData> files;
+  db.GetLiveFilesMetaData(&files);
+  std::uint64_t last_in_files = 0;
+  for (const auto& file : files) {
+    if (file.column_family_name == rocksdb::kDefaultColumnFamilyName)
+      last_in_files = std::max(last_in_files, load_ordered(file.largestkey.data()));
+  }
+  for (std::uint64_t range = 1;; ++range) {
+    const std::unique_ptr<rocksdb::Iterator> keys(db.NewIterator({}));
+    keys->Seek(layout::key(RangeId{range}));
+    if (keys->Valid()) range = load_ordered(keys->key().data());
+    if (!keys->Valid() && (keys->status().ok() || range > last_in_files)) return;
+    visit(RangeId{range}, keys->status());
+  }
 }
 
 rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot) {

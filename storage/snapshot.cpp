@@ -1,24 +1,12 @@
 #include <algorithm>
 
+#include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
 #include "storage/store.h"
 
 namespace docfold::storage {
 namespace {
-
-/// A key about halfway between two others, read as fractions. It is above `low`, and not above `high`.
-std::string midpoint(std::string_view low, std::string_view high) {
-  const auto common = static_cast<std::size_t>(std::ranges::mismatch(low, high).in1 - low.begin());
-  const auto next_bytes = [common](std::string_view key) {
-    std::string bytes(key.substr(common, 8));
-    bytes.resize(8);
-    return load_ordered(bytes.data());
-  };
-  Buffer middle(low.substr(0, common));
-  middle.append_ordered(next_bytes(high) - (next_bytes(high) - next_bytes(low)) / 2);
-  return std::string(std::min(middle.view(), high));
-}
 
 /// Halves ranges of keys until each is small enough.
 class Splitter {
@@ -48,7 +36,7 @@ class Splitter {
   void bisect(const std::string& low, const std::string& high, std::uint64_t size) {
     if (size <= largest_ || low >= high || cuts_left_ == 0) return;
     --cuts_left_;
-    const std::string middle = midpoint(low, high);
+    const std::string middle = layout::midpoint(low, high);
     const std::uint64_t left = std::min(size, snapshot_.estimate_size(range_, {low, middle}));
     bisect_half(low, middle, left, size);
     ranges_.push_back({middle, std::exchange(ranges_.back().end, middle)});
@@ -73,25 +61,26 @@ class Splitter {
 Snapshot::Snapshot(Store& store) : store_(store) {
   const std::shared_lock lock(store.catalog_mutex_);
   catalog_ = store.catalog_;
-  snapshot_ = store.db_->GetSnapshot();
+  engine_ = store.engine_;
+  snapshot_ = engine_->db().GetSnapshot();
   ++store.snapshots_;
 }
 
 Snapshot::~Snapshot() {
-  store_.db_->ReleaseSnapshot(snapshot_);
+  engine_->db().ReleaseSnapshot(snapshot_);
   --store_.snapshots_;
 }
 
 bool Snapshot::get(RangeId range, std::string_view key, std::string& value) const {
   return rocks::found(
-      store_.db_->Get(rocks::read_options(snapshot_), store_.family(range), layout::key(range, key), &value));
+      engine_->db().Get(rocks::read_options(snapshot_), engine_->family(range), layout::key(range, key), &value));
 }
 
 CursorPointer Snapshot::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
-  return rocks::scan(range, keys, direction, snapshot_, [&](const rocksdb::ReadOptions& options) {
-    return store_.db_->NewIterator(options, store_.family(range));
-  });
+  return engine_->scan(range, keys, direction, snapshot_);
 }
+
+void Snapshot::verify_files() const { rocks::check(engine_->db().VerifyChecksum(), "cannot read the store"); }
 
 std::uint64_t Snapshot::estimate_size(RangeId range, const bson::KeyRange& keys) const {
   if (keys.empty()) return 0;
@@ -101,7 +90,7 @@ std::uint64_t Snapshot::estimate_size(RangeId range, const bson::KeyRange& keys)
   rocksdb::SizeApproximationOptions options;
   options.include_memtables = true;
   std::uint64_t size = 0;
-  rocks::check(store_.db_->GetApproximateSizes(options, store_.db_->DefaultColumnFamily(), &span, 1, &size),
+  rocks::check(engine_->db().GetApproximateSizes(options, engine_->family(range), &span, 1, &size),
                "cannot read the store");
   return size;
 }

@@ -3,6 +3,7 @@
 #include <rocksdb/sst_file_writer.h>
 
 #include "docfold/error.h"
+#include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
 
@@ -30,7 +31,7 @@ StagedRange::Part::Part(Part&&) noexcept = default;
 
 StagedRange::Part::~Part() {
   writer_.reset();
-  for (const std::string& file : files_) range_.store_.options_.env->DeleteFile(file).PermitUncheckedError();
+  for (const std::string& file : files_) range_.store_.env_->DeleteFile(file).PermitUncheckedError();
 }
 
 void StagedRange::Part::add(std::string_view key, std::string_view value) {
@@ -47,7 +48,8 @@ void StagedRange::Part::add_to_file(std::string_view key, std::string_view value
   if (!writer_) {
     Store& store = range_.store_;
     // The last argument leaves the file in the page cache, since it is about to be read.
-    writer_ = std::make_unique<rocksdb::SstFileWriter>(rocksdb::EnvOptions(), store.db_->GetOptions(), nullptr, false);
+    writer_ = std::make_unique<rocksdb::SstFileWriter>(rocksdb::EnvOptions(), store.state().engine->db().GetOptions(),
+                                                       nullptr, false);
     rocks::check(writer_->Open(files_.emplace_back(store.staging_path())), write_failed);
   }
   key_.truncate(layout::prefix_size);
@@ -69,7 +71,7 @@ StagedRange::StagedRange(Store& store, std::size_t parts) : store_(store), id_(s
 
 StagedRange::~StagedRange() {
   try {
-    if (abandoned_) store_.discard(id_);
+    if (installed_in_) store_.discard(*installed_in_, id_);
   } catch (const Error&) {
     // The next open sweeps it.
   }
@@ -82,8 +84,8 @@ std::uint64_t StagedRange::count() const {
 }
 
 // The files are durable at once. The batch is in the log before the commit that names the range, and is synced with it.
-void StagedRange::install() {
-  abandoned_ = true;
+void StagedRange::install(const Transaction& transaction) {
+  installed_in_ = transaction.engine_;
   std::vector<std::string> files;
   rocksdb::WriteBatch batch;
   for (const Part& part : parts_) {
@@ -92,13 +94,9 @@ void StagedRange::install() {
       rocks::check(batch.Put(layout::key(id_, key), value), write_failed);
     });
   }
-  rocksdb::IngestExternalFileOptions options;
-  options.move_files = true;
-  options.write_global_seqno = false;
-  options.snapshot_consistency = false;  // no snapshot knows this id
-  if (!files.empty()) rocks::check(store_.db_->IngestExternalFile(files, options), write_failed);
+  if (!files.empty()) installed_in_->change([&] { return rocks::ingest(installed_in_->db(), files); });
   for (Part& part : parts_) part.files_.clear();
-  if (batch.Count() > 0) store_.write(batch);
+  if (batch.Count() > 0) installed_in_->write(batch);
 }
 
 }  // namespace docfold::storage

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/store.h"
+#include "storage/transaction.h"
 
 namespace rocksdb {
 class SstFileWriter;
@@ -46,16 +46,17 @@ class StagedRange {
   Part& part(std::size_t number) { return parts_[number]; }
   std::uint64_t count() const;
 
-  /// Moves the finished parts into the store, where they can be read by id.
-  void install();
+  /// Moves the finished parts into the store, where they can be read by id, for this transaction to name.
+  void install(const Transaction& transaction);
   /// Call it once the transaction that names the range has been applied.
-  void keep() { abandoned_ = false; }
+  void keep() { installed_in_.reset(); }
 
  private:
   Store& store_;
   RangeId id_;
   std::vector<Part> parts_;
-  bool abandoned_ = false;
+  /// Set while the range is in the store without a name.
+  std::shared_ptr<Engine> installed_in_;
 };
 
 }  // namespace docfold::storage

@@ -4,20 +4,21 @@
 #include <optional>
 #include <shared_mutex>
 
-#include "lib/base/file.h"
+#include "storage/folder.h"
 #include "storage/reader.h"
 #include "storage/watchers.h"
 #include "storage/write_locks.h"
 
 namespace rocksdb {
-class ColumnFamilyHandle;
-class DB;
 class Env;
+class FileSystem;
 class Snapshot;
 class WriteBatch;
 }  // namespace rocksdb
 
 namespace docfold::storage {
+
+class Engine;
 
 struct StoreOptions {
   /// Empty for a store in memory.
@@ -25,8 +26,10 @@ struct StoreOptions {
   bool create_if_missing = true;
   /// Commits return before they are synced, and the caller syncs before it tells anyone about them.
   bool defer_sync = false;
-  /// A file system for tests to put faults in.
-  rocksdb::Env* env = nullptr;
+  /// Nothing in the folder changes, and writes fail.
+  bool read_only = false;
+  /// For tests to put faults in.
+  std::shared_ptr<rocksdb::FileSystem> file_system = {};
 };
 
 /// Collections that have changed, by name. Null means dropped.
@@ -37,7 +40,7 @@ using CatalogChanges = std::map<Namespace, CollectionPointer>;
 class Store {
  public:
   /// Opens or creates it, and clears away what a crash left. Throws Error if the folder is in use, holds something
-  /// else, is damaged, or has a newer format.
+  /// else, is damaged, or has a newer format. If the disk takes no writes, it opens, and writes fail until it does.
   explicit Store(StoreOptions options);
   Store(const Store&) = delete;
   ~Store();
@@ -54,53 +57,57 @@ class Store {
 
   Watchers& watchers() { return watchers_; }
   RangeId new_range() { return RangeId{next_id_++}; }
+  bool has_handed_out(RangeId range) const { return range != RangeId{} && range < RangeId{next_id_.load()}; }
 
  private:
   friend class Snapshot;
   friend class StagedRange;
   friend class Transaction;
 
-  void claim_folder();
-  void open_database();
-  void load_catalog();
-  void sweep();
+  /// These two agree.
+  struct State {
+    std::shared_ptr<Engine> engine;
+    std::shared_ptr<const Catalog> catalog;
+  };
+
+  /// Opens the database to read, and throws Error if it is damaged or too new. Null if there is none yet.
+  std::shared_ptr<Engine> inspect();
+  void open_for_writing();
+  /// Makes it the current engine, and loads the catalog from it.
+  void adopt(std::shared_ptr<Engine> engine);
+  State state() const;
+  /// First replaces an engine that has failed. Throws Error while the disk does not allow that.
+  State state_for_writing();
+  void clear_staging_folder();
   void drop_temporary_collections();
 
-  rocksdb::ColumnFamilyHandle* family(RangeId range) const;
-  void put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number);
-  void delete_range(rocksdb::WriteBatch& batch, RangeId range);
-  std::shared_ptr<const Catalog> current_catalog() const;
   /// Applies the batch and the changes as one, without syncing. Ranges that lose their name are deleted.
-  void write(rocksdb::WriteBatch& batch, const CatalogChanges& changes = {});
+  void write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChanges& changes);
   /// Deletes a range that the catalog never named.
-  void discard(RangeId range);
+  void discard(Engine& engine, RangeId range);
   /// Deletes the files of dropped ranges at once, unless a snapshot might still read them.
   void reclaim_space();
+  std::string staging_folder() const;
   std::string staging_path();
 
   StoreOptions options_;
-  std::optional<File> folder_lock_;
-  std::unique_ptr<rocksdb::Env> memory_env_;
+  std::optional<Folder> folder_;
+  std::shared_ptr<rocksdb::Env> env_;
   /// RocksDB's folder, which for a store in memory is only a name.
   std::string root_;
   std::string spill_folder_;
-  std::unique_ptr<rocksdb::DB> db_;
-  std::unique_ptr<rocksdb::ColumnFamilyHandle> data_family_;
-  std::unique_ptr<rocksdb::ColumnFamilyHandle> system_family_;
   WriteLocks write_locks_;
   Watchers watchers_;
 
-  /// Held exclusively while the catalog changes, so that a snapshot and its catalog agree.
+  std::mutex recovery_mutex_;
+  /// Held exclusively while the catalog or the engine changes, so that a snapshot and its catalog agree.
   mutable std::shared_mutex catalog_mutex_;
-  std::shared_ptr<const Catalog> catalog_ = std::make_shared<Catalog>();
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<const Catalog> catalog_;
   std::vector<RangeId> dropped_;
   std::atomic<std::size_t> snapshots_ = 0;
   std::atomic<std::uint64_t> next_id_ = 1;
   std::atomic<std::uint64_t> next_file_ = 0;
-
-  std::mutex sync_mutex_;
-  std::atomic<std::uint64_t> writes_ = 0;
-  std::atomic<std::uint64_t> synced_writes_ = 0;
 };
 
 /// The store as it was at one moment. It neither blocks writers nor sees them. Many threads may read it.
@@ -121,8 +128,12 @@ class Snapshot final : public Reader {
   /// Cuts the keys into about `parts` ranges of similar size, in order.
   std::vector<bson::KeyRange> split(RangeId range, const bson::KeyRange& keys, std::size_t parts) const;
 
+  /// Reads every table file of the store, and throws Error at a bad checksum.
+  void verify_files() const;
+
  private:
   Store& store_;
+  std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
   const rocksdb::Snapshot* snapshot_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
 
@@ -12,8 +13,11 @@ namespace docfold::storage {
 Transaction::Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt)
     : store_(store),
       lock_(std::in_place, store.write_locks_, std::move(names), interrupt),
-      catalog_(store.current_catalog()),
-      batch_(std::make_unique<rocksdb::WriteBatchWithIndex>(rocksdb::BytewiseComparator(), 0, true)) {}
+      batch_(std::make_unique<rocksdb::WriteBatchWithIndex>(rocksdb::BytewiseComparator(), 0, true)) {
+  Store::State state = store.state_for_writing();
+  engine_ = std::move(state.engine);
+  catalog_ = std::move(state.catalog);
+}
 
 Transaction::~Transaction() = default;
 
@@ -21,15 +25,15 @@ Transaction::~Transaction() = default;
 bool Transaction::get(RangeId range, std::string_view key, std::string& value) const {
   // Counts are written only at a checkpoint, so reading one needs no index.
   rocksdb::WriteBatchWithIndex& batch = range == layout::system_range ? *batch_ : indexed_batch();
-  return rocks::found(batch.GetFromBatchAndDB(store_.db_.get(), rocks::read_options(nullptr), store_.family(range),
+  return rocks::found(batch.GetFromBatchAndDB(&engine_->db(), rocks::read_options(nullptr), engine_->family(range),
                                               layout::key(range, key), &value));
 }
 
 CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
   return rocks::scan(range, keys, direction, nullptr, [&](const rocksdb::ReadOptions& options) {
-    rocksdb::Iterator* stored = store_.db_->NewIterator(options, store_.family(range));
+    rocksdb::Iterator* stored = engine_->db().NewIterator(options, engine_->family(range));
     return indexed_batch().GetWriteBatch()->Count() == 0 ? stored
-                                                         : batch_->NewIteratorWithBase(store_.family(range), stored);
+                                                         : batch_->NewIteratorWithBase(engine_->family(range), stored);
   });
 }
 
@@ -47,9 +51,9 @@ void Transaction::move_unread_to(rocksdb::WriteBatchBase& batch) const {
     key.clear();
     key.append(layout::key(range));
     key.append(within);
-    rocks::check(
-        value ? batch.Put(store_.family(range), key.view(), *value) : batch.Delete(store_.family(range), key.view()),
-        "cannot write");
+    rocks::check(value ? batch.Put(engine_->family(range), key.view(), *value)
+                       : batch.Delete(engine_->family(range), key.view()),
+                 "cannot write");
   }
   unread_.clear();
   unread_bytes_.reset();
@@ -118,7 +122,7 @@ void Transaction::checkpoint() {
   std::ranges::stable_sort(unread_, {}, [](const Write& write) { return std::pair(write.range, write.key); });
   move_unread_to(*batch_->GetWriteBatch());
   if (batch_->GetWriteBatch()->Count() == 0 && changes_.empty()) return;
-  store_.write(*batch_->GetWriteBatch(), changes_);
+  store_.write(*engine_, *batch_->GetWriteBatch(), changes_);
   batch_->Clear();
   changes_.clear();
 }
@@ -126,7 +130,7 @@ void Transaction::checkpoint() {
 void Transaction::commit() {
   checkpoint();
   lock_.reset();
-  if (!store_.options_.defer_sync) store_.sync();
+  if (!store_.options_.defer_sync) engine_->sync();
   if (changed_catalog_) store_.reclaim_space();
   store_.watchers_.notify(announcements_);
 }

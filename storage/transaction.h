@@ -47,6 +47,8 @@ class Transaction final : public Reader {
   void commit();
 
  private:
+  friend class StagedRange;
+
   struct Write {
     RangeId range;
     std::string_view key;
@@ -60,6 +62,8 @@ class Transaction final : public Reader {
 
   Store& store_;
   std::optional<WriteLocks::Lock> lock_;
+  /// If it fails, so does this transaction, whose reads may have seen writes that were then lost.
+  std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
   CatalogChanges changes_;
   bool changed_catalog_ = false;

@@ -4,23 +4,12 @@
 
 #include "storage/layout.h"
 #include "storage/sort/sorter.h"
-#include "tests/support/testing.h"
+#include "tests/support/inspection.h"
 
 namespace docfold::testing {
 namespace {
 
 namespace layout = storage::layout;
-
-/// Goes behind a closed store's back.
-void with_rocksdb(const std::string& folder, FunctionRef<void(rocksdb::DB&, rocksdb::ColumnFamilyHandle*)> action) {
-  rocksdb::DB* opened = nullptr;
-  std::vector<rocksdb::ColumnFamilyHandle*> families;
-  const std::vector<rocksdb::ColumnFamilyDescriptor> names = {{}, {std::string(layout::system_family), {}}};
-  REQUIRE(rocksdb::DB::Open({}, folder, names, &families, &opened).ok());
-  const std::unique_ptr<rocksdb::DB> db(opened);
-  action(*db, families[1]);
-  for (rocksdb::ColumnFamilyHandle* family : families) delete family;
-}
 
 }  // namespace
 

@@ -27,7 +27,8 @@ class BsonFormat final : public Format {
       const std::size_t size = stated_size(chunk.substr(at)).value_or(SIZE_MAX);
       // Nothing after a wrong length can be found, so this one cannot be skipped.
       if (size > chunk.size() - at)
-        throw RecordError(ErrorCode::InvalidBSON, "a document's length is wrong, or the file is cut short", at);
+        throw RecordError(ErrorCode::InvalidBSON,
+                          "a document's length is wrong or over 16 MiB, or the file is cut short", at);
       try {
         accept(bson::validate(chunk.substr(at, size)), at);
       } catch (const Error& error) {

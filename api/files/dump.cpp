@@ -105,18 +105,10 @@ void find_collections(const fs::path& folder, const std::string& database, const
   }
 }
 
-void translating_errors(FunctionRef<void()> work) {
-  try {
-    work();
-  } catch (const fs::filesystem_error& error) {
-    fail(ErrorCode::FileStreamFailed, "{}: {}", error.path1().string(), error.code().message());
-  }
-}
-
 }  // namespace
 
 void dump(const Context& context, const fs::path& folder, const DumpOptions& options) {
-  translating_errors([&] {
+  translating_file_errors([&] {
     const auto reader = context.reader();
     if (!options.collection.empty()) reader->require({options.database, options.collection});
     fs::create_directories(folder);
@@ -132,7 +124,7 @@ void dump(const Context& context, const fs::path& folder, const DumpOptions& opt
 
 void restore(const Context& context, const fs::path& folder, const DumpOptions& options, bool drop) {
   std::map<storage::Namespace, Dumped> found;
-  translating_errors([&] {
+  translating_file_errors([&] {
     if (!options.database.empty())
       find_collections(folder, options.database, options, found);  // the folder of one database
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {

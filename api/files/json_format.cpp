@@ -92,7 +92,8 @@ class ChunkParser {
     try {
       document_.clear();
       return reader_.read_padded(record, document_) == bson::Type::Document;
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::Overflow) throw;  // too deep in any notation
       return false;
     }
   }

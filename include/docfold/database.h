@@ -1,7 +1,8 @@
 // Databases, collections, cursors and transactions.
 //
 // Filters, updates, projections, pipelines and options are MongoDB's, as documents. A call that fails throws
-// docfold::Error, and has changed nothing. A write is on disk when its call returns.
+// docfold::Error, and has changed nothing, unless the error says that a sync failed: the write may then have happened,
+// whole. A write is on disk when its call returns.
 //
 // Database and Collection are handles: cheap to copy, and safe to use from many threads. The store stays open until
 // the last object that came from it, of any class here, is gone.

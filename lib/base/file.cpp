@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "lib/base/fail.h"
 
 namespace docfold {
@@ -81,6 +83,29 @@ bool File::try_lock() {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail_with_errno("cannot lock " + path_);
   return false;
+}
+
+ScratchFolder::ScratchFolder(const std::string& prefix) : path_(prefix + "XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) fail_with_errno("cannot create " + path_);
+}
+
+ScratchFolder::~ScratchFolder() {
+  if (std::error_code ignored; !path_.empty()) std::filesystem::remove_all(path_, ignored);
+}
+
+void ScratchFolder::move_to(const std::string& target, unsigned flags) {
+  if (::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), flags) != 0)
+    fail_with_errno("cannot replace " + target);
+  File(std::filesystem::path(std::exchange(path_, {})).parent_path(), O_RDONLY).sync();
+}
+
+void translating_file_errors(FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const std::filesystem::filesystem_error& error) {
+    errno = error.code().value();
+    fail_with_errno(error.path1().string());
+  }
 }
 
 void replace_file(const std::string& path, FunctionRef<void(File&)> write) {

@@ -47,6 +47,25 @@ class File {
   int descriptor_;
 };
 
+/// A new folder that only its owner can open. It is deleted with this object, unless it has been moved.
+class ScratchFolder {
+ public:
+  /// The path is `prefix` and six random characters.
+  explicit ScratchFolder(const std::string& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+  /// Durably, to a sibling's path. Takes renameat2(2)'s flags.
+  void move_to(const std::string& target, unsigned flags = 0);
+
+ private:
+  std::string path_;
+};
+
+/// Runs `work`, and turns what std::filesystem throws into Error.
+void translating_file_errors(FunctionRef<void()> work);
+
 /// Has `write` fill a new file, which takes the place of the one at `path` only once it is whole and synced. A device
 /// or a pipe is written in place.
 void replace_file(const std::string& path, FunctionRef<void(File&)> write);

@@ -12,6 +12,15 @@
 
 namespace docfold::testing {
 
+namespace {
+
+std::uint64_t factor_from(const char* variable) {
+  const char* factor = std::getenv(variable);
+  return static_cast<std::uint64_t>(factor != nullptr ? parse_integer(factor).value_or(1) : 1);
+}
+
+}  // namespace
+
 TemporaryFolder::TemporaryFolder() {
   std::string pattern = std::filesystem::temp_directory_path() / "docfold-test-XXXXXX";
   REQUIRE(mkdtemp(pattern.data()) != nullptr);
@@ -140,9 +149,8 @@ bson::Document with(bson::View command, bson::View more) {
   });
 }
 
-std::uint64_t rounds(std::uint64_t usual) {
-  const char* factor = std::getenv("DOCFOLD_TEST_ROUNDS");
-  return usual * static_cast<std::uint64_t>(factor != nullptr ? parse_integer(factor).value_or(1) : 1);
-}
+std::uint64_t rounds(std::uint64_t usual) { return usual * factor_from("DOCFOLD_TEST_ROUNDS"); }
+
+std::uint64_t stride() { return factor_from("DOCFOLD_TEST_STRIDE"); }
 
 }  // namespace docfold::testing

@@ -26,6 +26,8 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+inline std::filesystem::path source_folder() { return SOURCE_FOLDER; }
+
 /// JSON in which strings may have single quotes, so that tests need no escapes. A backtick stands for a single quote.
 bson::Document json(std::string_view text);
 /// Any JSON value, in the same notation.
@@ -87,5 +89,7 @@ class Dice {
 
 /// How many rounds a property test runs: `usual`, times $DOCFOLD_TEST_ROUNDS if that is set.
 std::uint64_t rounds(std::uint64_t usual);
+/// A test that tries every fault point tries only one in $DOCFOLD_TEST_STRIDE, for builds that are many times slower.
+std::uint64_t stride();
 
 }  // namespace docfold::testing

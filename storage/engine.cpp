@@ -1,0 +1,169 @@
+#include "storage/engine.h"
+
+#include <rocksdb/convenience.h>
+
+#include "lib/base/fail.h"
+#include "storage/layout.h"
+#include "storage/rocks.h"
+
+namespace docfold::storage {
+namespace {
+
+constexpr std::string_view write_failed = "cannot write to the store";
+constexpr std::string_view sync_failed = "cannot sync the store, so the last write may or may not last";
+
+/// Hears of failed flushes and compactions, and keeps RocksDB from recovering behind our back.
+class FailureListener final : public rocksdb::EventListener {
+ public:
+  explicit FailureListener(Engine& engine) : engine_(engine) {}
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* status) override {
+    engine_.record_failure(rocks::to_error(*status, write_failed));
+  }
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*status*/,
+                            bool* recovers) override {
+    *recovers = false;
+  }
+
+ private:
+  Engine& engine_;
+};
+
+}  // namespace
+
+Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
+  rocksdb::Options options = rocks::options(site_.env);
+  options.listeners.push_back(std::make_shared<FailureListener>(*this));
+  if (mode == Mode::ReadPastDamage) options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+  options.create_if_missing = options.create_missing_column_families = mode == Mode::Write;
+  const std::vector<rocksdb::ColumnFamilyDescriptor> families = rocks::families(options);
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DB* db = nullptr;
+  rocks::check(mode == Mode::Write ? rocksdb::DB::Open(options, site_.root, families, &handles, &db)
+                                   : rocksdb::DB::OpenForReadOnly(options, site_.root, families, &handles, &db),
+               "cannot open the store");
+  db_.reset(db);
+  data_family_.reset(handles[0]);
+  system_family_.reset(handles[1]);
+  syncs_ = mode == Mode::ReadPastDamage ? 0 : number(layout::syncs_key);
+  if (retired_) record_failure({ErrorCode::IllegalOperation, "the store is open only for reading"});
+}
+
+Engine::~Engine() {
+  if (successor_) successor_->db_->EnableFileDeletions(false).PermitUncheckedError();
+}
+
+rocksdb::ColumnFamilyHandle* Engine::family(RangeId range) const {
+  return (range == layout::system_range ? system_family_ : data_family_).get();
+}
+
+CursorPointer Engine::scan(RangeId range, const bson::KeyRange& keys, Direction direction,
+                           const rocksdb::Snapshot* snapshot) const {
+  return rocks::scan(range, keys, direction, snapshot,
+                     [&](const rocksdb::ReadOptions& options) { return db_->NewIterator(options, family(range)); });
+}
+
+std::uint64_t Engine::number(std::string_view name) const {
+  std::string value;
+  const std::string key = layout::key(layout::system_range, name);
+  return rocks::found(db_->Get(rocks::read_options(nullptr), system_family_.get(), key, &value))
+             ? layout::read_number(value)
+             : 0;
+}
+
+void Engine::put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number) const {
+  rocks::check(batch.Put(system_family_.get(), layout::key(layout::system_range, name), layout::number(number)),
+               write_failed);
+}
+
+std::uint64_t Engine::lost_syncs() const {
+  const std::uint64_t noted = site_.folder->noted_syncs();
+  return noted - std::min(noted, number(layout::syncs_key));
+}
+
+void Engine::change(FunctionRef<rocksdb::Status()> action, std::string_view what) {
+  const std::shared_lock lock(changing_);
+  if (has_failed_) throw failure();
+  const rocksdb::Status status = action();
+  if (!status.ok()) record_failure(rocks::to_error(status, write_failed));
+  rocks::check(status, what);
+}
+
+void Engine::write(rocksdb::WriteBatch& batch) {
+  change([&] { return db_->Write({}, &batch); });
+  ++writes_;
+}
+
+void Engine::sync() {
+  const std::uint64_t wanted = writes_;
+  if (site_.folder == nullptr || synced_writes_ >= wanted) return;
+  const std::lock_guard lock(sync_mutex_);
+  if (synced_writes_ >= wanted) return;
+  const std::uint64_t covered = writes_;
+  rocksdb::WriteBatch batch;
+  put_number(batch, layout::syncs_key, syncs_ + 1);
+  try {
+    change([&] { return db_->Write({}, &batch); });
+  } catch (const Error&) {
+    sync_log_files();
+    synced_writes_ = covered;
+    return;
+  }
+  // SyncWAL would abort the process after a failed write. An empty batch reports the failure instead.
+  rocksdb::WriteOptions synced;
+  synced.sync = true;
+  batch.Clear();
+  sync_has_failed_ = true;
+  change([&] { return db_->Write(synced, &batch); }, sync_failed);
+  sync_has_failed_ = false;
+  synced_writes_ = covered;
+  site_.folder->note_syncs(++syncs_);
+}
+
+// What was written before a failure is whole, and syncing it needs no room. But once a sync has failed, the kernel may
+// have dropped the pages, and a second one would report success.
+void Engine::sync_log_files() {
+  if (sync_has_failed_) throw Error(failure().code(), fmt::format("{}: {}", sync_failed, failure().what()));
+  sync_has_failed_ = true;
+  for (const std::string& path : rocks::files_in(site_.env, site_.root, ".log")) {
+    std::unique_ptr<rocksdb::WritableFile> log;
+    rocks::check(site_.env.ReopenWritableFile(path, &log, {}), sync_failed);
+    rocks::check(log->Sync(), sync_failed);
+  }
+  std::unique_ptr<rocksdb::Directory> directory;
+  rocks::check(site_.env.NewDirectory(site_.root, &directory), sync_failed);
+  rocks::check(directory->Fsync(), sync_failed);
+  sync_has_failed_ = false;
+}
+
+void Engine::record_failure(const Error& error) {
+  const std::lock_guard lock(failure_mutex_);
+  if (!failure_) failure_ = error;
+  has_failed_ = true;
+}
+
+Error Engine::failure() {
+  const std::lock_guard lock(failure_mutex_);
+  return *failure_;
+}
+
+void Engine::retire() {
+  {
+    const std::unique_lock lock(changing_);
+    if (std::exchange(retired_, true)) return;
+  }
+  db_->DisableFileDeletions().PermitUncheckedError();
+  rocksdb::CancelAllBackgroundWork(db_.get(), true);
+  try {
+    sync();
+  } catch (const Error&) {
+    // Those who wait for this sync will hear of it when they ask.
+  }
+}
+
+void Engine::precede(std::shared_ptr<Engine> successor) {
+  successor_ = std::move(successor);
+  successor_->db_->DisableFileDeletions().PermitUncheckedError();
+}
+
+}  // namespace docfold::storage
