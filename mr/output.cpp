@@ -9,15 +9,6 @@
 namespace docfold::mr {
 namespace {
 
-void check_storable_key(bson::View document) {
-  const bson::Value key = document.front().value;
-  try {
-    storage::check_id(key);
-  } catch (const Error& error) {
-    fail(error.code(), "the key {} is for inline output only: {}", bson::describe(key), error.what());
-  }
-}
-
 class InlineOutput final : public PendingOutput {
  public:
   explicit InlineOutput(std::size_t partitions) : partitions_(partitions) {}
@@ -57,7 +48,7 @@ class ReplacingOutput final : public PendingOutput {
       : job_(job), store_(store), documents_(store, partitions) {}
 
   void add(std::size_t partition, std::string_view encoded_key, bson::View document) override {
-    check_storable_key(document);
+    check_storable_key(document.front().value);
     documents_.part(partition).add(encoded_key, document.bytes());
   }
 
@@ -87,7 +78,7 @@ class MergingOutput final : public PendingOutput {
   }
 
   void add(std::size_t partition, std::string_view encoded_key, bson::View document) override {
-    check_storable_key(document);
+    check_storable_key(document.front().value);
     sorters_[partition].add({encoded_key, document.bytes()});
   }
 
@@ -118,6 +109,14 @@ class MergingOutput final : public PendingOutput {
 };
 
 }  // namespace
+
+void check_storable_key(bson::Value key) {
+  try {
+    storage::check_id(key);
+  } catch (const Error& error) {
+    fail(error.code(), "the key {} is for inline output only: {}", bson::describe(key), error.what());
+  }
+}
 
 std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill,
                                            std::size_t partitions) {

@@ -16,6 +16,9 @@ class PendingOutput {
   virtual void commit(JobResult& result) = 0;
 };
 
+/// Throws Error unless the key can be an `_id`.
+void check_storable_key(bson::Value key);
+
 /// Borrows its arguments.
 std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill,
                                            std::size_t partitions);

@@ -44,8 +44,9 @@ class Workspace {
     fmt::print(stderr, "{}\n", line);
   }
 
-  void report(std::string_view verb, const storage::Namespace& name, std::uint64_t count) {
-    if (!quiet_) say(fmt::format("{}: {} {} document{}", name.to_string(), verb, count, count == 1 ? "" : "s"));
+  void report(std::string_view verb, const storage::Namespace& name, std::optional<std::uint64_t> count) {
+    const std::string what = count ? fmt::format("{} document{}", *count, count == 1 ? "" : "s") : "a view";
+    if (!quiet_) say(fmt::format("{}: {} {}", name.to_string(), verb, what));
   }
 
  private:
@@ -124,10 +125,9 @@ bson::Document document_flag(const Arguments& arguments, std::string_view flag) 
 }
 
 api::DumpOptions dump_options(const Arguments& arguments, Workspace& workspace, std::string_view verb) {
-  return {
-      arguments.value("db").value_or(arguments.has("collection") ? "test" : ""),
-      arguments.value("collection").value_or(""),
-      [&workspace, verb](const storage::Namespace& name, std::uint64_t count) { workspace.report(verb, name, count); }};
+  return {arguments.value("db").value_or(arguments.has("collection") ? "test" : ""),
+          arguments.value("collection").value_or(""),
+          [&workspace, verb](const storage::Namespace& name, auto count) { workspace.report(verb, name, count); }};
 }
 
 }  // namespace

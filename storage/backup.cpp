@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 void copy_collections(const Snapshot& source, Store& target, const Resources& resources) {
   for (const auto& entry : source.catalog()) {
     const Collection& collection = *entry.second;
-    if (collection.temporary) continue;
+    if (collection.view) copy_view(collection, target);
+    if (collection.view || collection.temporary) continue;
     const std::vector<bson::KeyRange> ranges = source.split(collection.id, {}, resources.threads);
     StagedRange documents(target, ranges.size());
     run_tasks(resources.threads, ranges.size(), [&](std::size_t number, unsigned) {

@@ -191,8 +191,15 @@ void add_indexes(Transaction& transaction, Collection collection, std::vector<In
   publish(transaction, std::move(collection), staged, nullptr, resources.interrupt);
 }
 
-Collection existing_or_new(const Reader& reader, const Namespace& name) {
-  const CollectionPointer existing = reader.find(name);
+void copy_view(const Collection& view, Store& target) {
+  Transaction transaction(target, {view.name});
+  transaction.define(
+      {.name = view.name, .id = target.new_range(), .view = View{view.view->source, view.view->definition}});
+  transaction.commit();
+}
+
+Collection existing_or_new(const Transaction& transaction, const Namespace& name) {
+  const CollectionPointer existing = transaction.find_writable(name);
   return existing ? *existing : Collection{name};
 }
 

@@ -34,7 +34,10 @@ void merge_in_batch(Transaction& transaction, const Collection& target, const Ru
 void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,
                  const Resources& resources);
 
-/// The collection of this name, or else an entry for a new one, with no id.
-Collection existing_or_new(const Reader& reader, const Namespace& name);
+/// The collection of this name, or else an entry for a new one, with no id. Throws Error for a view.
+Collection existing_or_new(const Transaction& transaction, const Namespace& name);
+
+/// Adds the definition of another store's view. Its first read builds it.
+void copy_view(const Collection& view, Store& target);
 
 }  // namespace docfold::storage

@@ -112,12 +112,17 @@ Index::Index(bson::View requested) {
 std::vector<RangeId> Collection::ranges() const {
   std::vector<RangeId> ids = {id};
   for (const Index& index : indexes) ids.push_back(index.id);
+  if (view && view->values != RangeId{}) ids.insert(ids.end(), {view->emitted, view->values});
   return ids;
 }
 
 bson::Document Collection::encode() const {
   return bson::make_document([this](bson::Builder& entry) {
     entry.add("id", stored(id)).add("temporary", temporary);
+    if (view) {
+      entry.add("source", view->source.collection).add("definition", view->definition.view());
+      entry.add("emitted", stored(view->emitted)).add("values", stored(view->values));
+    }
     entry.add("indexes", bson::array([this](bson::Builder& list) {
                 for (const Index& index : indexes) {
                   list.push(bson::document([&](bson::Builder& item) {
@@ -137,6 +142,12 @@ Collection Collection::decode(Namespace name, std::string_view bytes) {
   };
   bson::Options entry("a catalog entry", bson::validate(bytes, bson::max_message_depth));
   Collection collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
+  if (const std::optional<std::string_view> source = entry.string("source")) {
+    collection.view = {{collection.name.database, *source},
+                       bson::Document(entry.document("definition")),
+                       range(entry, "emitted"),
+                       range(entry, "values")};
+  }
   for (const bson::Element& element : entry.array("indexes")) {
     bson::Options item("a catalog entry", element.value.is_container() ? element.value.as_document() : bson::View());
     Index& index = collection.indexes.emplace_back(item.document("specification"));

@@ -51,6 +51,15 @@ struct Index {
   bool multikey = false;
 };
 
+/// What makes a collection a view. mr/view says what the ranges hold; they have no ids until it is first built.
+struct View {
+  /// In the same database.
+  Namespace source;
+  bson::Document definition;
+  RangeId emitted{};
+  RangeId values{};
+};
+
 /// A collection's entry in the catalog. Its documents are kept by `_id`, so that needs no index.
 struct Collection {
   Namespace name;
@@ -58,6 +67,7 @@ struct Collection {
   std::vector<Index> indexes = {};
   /// Dropped when the store closes, or else when it next opens.
   bool temporary = false;
+  std::optional<View> view = {};
 
   std::vector<RangeId> ranges() const;
 

@@ -11,7 +11,12 @@ constexpr std::size_t lookups_before_seeking = 4;
 }  // namespace
 
 DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
-    : transaction_(transaction), collection_(transaction.find(name)), defined_(collection_ != nullptr) {
+    : transaction_(transaction),
+      collection_(transaction.find_writable(name)),
+      defined_(collection_ != nullptr),
+      has_views_(transaction.store().has_views() && std::ranges::any_of(transaction.catalog(), [&](const auto& entry) {
+                   return entry.second->view && entry.second->view->source == name;
+                 })) {
   if (!defined_)
     collection_ = std::make_shared<Collection>(Collection{std::move(name), transaction.store().new_range()});
 }
@@ -87,6 +92,7 @@ void DocumentWriter::write(const Edit& edit, const Effect& effect) {
   edit.after ? transaction_.put(collection_->id, effect.id_key, edit.after->bytes())
              : transaction_.erase(collection_->id, effect.id_key);
   if (!edit.before || !edit.after) transaction_.add_to_count(collection_->id, edit.after ? 1 : -1);
+  if (has_views_) transaction_.journal(collection_->id).add(effect.id_key);
   const Change::Kind kind = !edit.before ? Change::Kind::Insert
                             : edit.after ? Change::Kind::Update
                                          : Change::Kind::Delete;

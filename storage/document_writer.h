@@ -17,6 +17,7 @@ class DocumentWriter {
 
   DocumentWriter(Transaction& transaction, Namespace name);
 
+  void apply(const Edit& edit);
   void insert(bson::View document) { apply(Edit{std::nullopt, document}); }
   void replace(bson::View before, bson::View after) { apply(Edit{before, after}); }
   void erase(bson::View document) { apply(Edit{document, std::nullopt}); }
@@ -40,7 +41,6 @@ class DocumentWriter {
     std::vector<Entry> added = {};
   };
 
-  void apply(const Edit& edit);
   Effect effect_of(const Edit& edit);
   bool is_taken(const std::string& id_key);
   void check_unique(const Edit& edit, const Effect& effect);
@@ -51,6 +51,7 @@ class DocumentWriter {
   Transaction& transaction_;
   CollectionPointer collection_;
   bool defined_;
+  bool has_views_;
   std::vector<RangeId> newly_multikey_;
   std::size_t inserts_ = 0;
   /// Once it has been looked up: no document has a key above this.

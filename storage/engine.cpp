@@ -54,7 +54,7 @@ Engine::~Engine() {
 }
 
 rocksdb::ColumnFamilyHandle* Engine::family(RangeId range) const {
-  return (range == layout::system_range ? system_family_ : data_family_).get();
+  return (layout::is_in_system_family(range) ? system_family_ : data_family_).get();
 }
 
 CursorPointer Engine::scan(RangeId range, const bson::KeyRange& keys, Direction direction,

@@ -9,6 +9,7 @@ sources += files(
   'engine.cpp',
   'folder.cpp',
   'housekeeping.cpp',
+  'journal.cpp',
   'plan.cpp',
   'query_cursor.cpp',
   'reader.cpp',

@@ -16,9 +16,9 @@ CollectionPointer Reader::require(const Namespace& name) const {
   return collection;
 }
 
-std::uint64_t Reader::stored_count(RangeId documents) const {
+std::uint64_t Reader::count(RangeId range) const {
   std::string value;
-  return get(layout::system_range, layout::count_key(documents), value) ? layout::read_number(value) : 0;
+  return get(layout::system_range, layout::count_key(range), value) ? layout::read_number(value) : 0;
 }
 
 }  // namespace docfold::storage

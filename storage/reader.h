@@ -27,10 +27,8 @@ class Reader {
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.
-  virtual std::uint64_t count(const Collection& collection) const { return stored_count(collection.id); }
-
- protected:
-  std::uint64_t stored_count(RangeId documents) const;
+  std::uint64_t count(const Collection& collection) const { return count(collection.id); }
+  virtual std::uint64_t count(RangeId range) const;
 };
 
 }  // namespace docfold::storage

@@ -32,7 +32,8 @@ class Salvage {
     std::set<RangeId> named;
     for (const Collection& collection : read_catalog()) {
       for (const RangeId range : collection.ranges()) named.insert(range);
-      if (!collection.temporary) copy(collection, true);
+      if (collection.view) copy_view(collection, target_);
+      if (!collection.view && !collection.temporary) copy(collection, true);
     }
     rocks::for_each_range(source_.db(), [&](RangeId range, const rocksdb::Status& /*status*/) {
       if (!named.contains(range)) copy({{"lost+found", fmt::format("range{}", std::uint64_t(range))}, range}, false);

@@ -25,10 +25,11 @@ std::set<RangeId> ranges_in(const Catalog& catalog) {
 }
 
 void delete_range(const Engine& engine, rocksdb::WriteBatch& batch, RangeId range) {
-  rocks::check(batch.DeleteRange(layout::key(range), layout::key_after(range)), "cannot drop");
-  rocks::check(
-      batch.Delete(engine.family(layout::system_range), layout::key(layout::system_range, layout::count_key(range))),
-      "cannot drop");
+  for (const RangeId each : {range, layout::journal_of(range)}) {
+    const std::string count = layout::key(layout::system_range, layout::count_key(each));
+    rocks::check(batch.DeleteRange(engine.family(each), layout::key(each), layout::key_after(each)), "cannot drop");
+    rocks::check(batch.Delete(engine.family(layout::system_range), count), "cannot drop");
+  }
 }
 
 bool is_about_the_disk(const Error& error) {
@@ -123,8 +124,19 @@ void Store::adopt(std::shared_ptr<Engine> engine) {
   const std::unique_lock lock(catalog_mutex_);
   if (engine_ && engine_.use_count() > 1) engine_->precede(engine);
   engine_ = std::move(engine);
-  catalog_ = std::move(catalog);
+  set_catalog(std::move(catalog));
   dropped_.clear();
+}
+
+void Store::set_catalog(std::shared_ptr<const Catalog> catalog) {
+  catalog_ = std::move(catalog);
+  has_views_ = std::ranges::any_of(*catalog_, [](const auto& entry) { return entry.second->view.has_value(); });
+}
+
+CollectionPointer Store::find(const Namespace& name) const {
+  const std::shared_lock lock(catalog_mutex_);
+  const auto found = catalog_->find(name);
+  return found != catalog_->end() ? found->second : nullptr;
 }
 
 Store::State Store::state() const {
@@ -184,7 +196,7 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
   for (const RangeId range : dropped) delete_range(engine, batch, range);
   engine.put_number(batch, layout::next_id_key, next_id_);
   engine.write(batch);
-  catalog_ = std::move(changed);
+  set_catalog(std::move(changed));
   dropped_.insert(dropped_.end(), dropped.begin(), dropped.end());
 }
 

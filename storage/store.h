@@ -55,6 +55,11 @@ class Store {
   /// One document as it is now, by the key of its `_id`. It costs less than a snapshot.
   bool get_document(const Namespace& name, std::string_view id_key, std::string& document) const;
 
+  /// Its entry as it is now, or null.
+  CollectionPointer find(const Namespace& name) const;
+  /// Lets reads and writes skip the work for views while there is none.
+  bool has_views() const { return has_views_; }
+
   Watchers& watchers() { return watchers_; }
   RangeId new_range() { return RangeId{next_id_++}; }
   bool has_handed_out(RangeId range) const { return range != RangeId{} && range < RangeId{next_id_.load()}; }
@@ -75,6 +80,7 @@ class Store {
   void open_for_writing();
   /// Makes it the current engine, and loads the catalog from it.
   void adopt(std::shared_ptr<Engine> engine);
+  void set_catalog(std::shared_ptr<const Catalog> catalog);
   State state() const;
   /// First replaces an engine that has failed. Throws Error while the disk does not allow that.
   State state_for_writing();
@@ -97,6 +103,8 @@ class Store {
   std::string root_;
   std::string spill_folder_;
   WriteLocks write_locks_;
+  /// For the upkeep of views. Whoever holds one of these never waits for one of the others.
+  WriteLocks view_locks_;
   Watchers watchers_;
 
   std::mutex recovery_mutex_;
@@ -104,6 +112,7 @@ class Store {
   mutable std::shared_mutex catalog_mutex_;
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
+  std::atomic<bool> has_views_ = false;
   std::vector<RangeId> dropped_;
   std::atomic<std::size_t> snapshots_ = 0;
   std::atomic<std::uint64_t> next_id_ = 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/base/fail.h"
 #include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
@@ -11,9 +12,17 @@
 namespace docfold::storage {
 
 Transaction::Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt)
+    : Transaction(store, store.write_locks_, std::move(names), interrupt) {}
+
+Transaction::Transaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt)
+    : Transaction(store, store.view_locks_, {view}, interrupt) {}
+
+Transaction::Transaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt)
     : store_(store),
-      lock_(std::in_place, store.write_locks_, std::move(names), interrupt),
+      is_upkeep_(&locks == &store.view_locks_),
+      interrupt_(interrupt),
       batch_(std::make_unique<rocksdb::WriteBatchWithIndex>(rocksdb::BytewiseComparator(), 0, true)) {
+  locks_.emplace_back(locks, std::move(names), interrupt);
   Store::State state = store.state_for_writing();
   engine_ = std::move(state.engine);
   catalog_ = std::move(state.catalog);
@@ -30,7 +39,8 @@ bool Transaction::get(RangeId range, std::string_view key, std::string& value) c
 }
 
 CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
-  return rocks::scan(range, keys, direction, nullptr, [&](const rocksdb::ReadOptions& options) {
+  return rocks::scan(range, keys, direction, nullptr, [&](rocksdb::ReadOptions options) {
+    options.fill_cache |= is_upkeep_;  // it looks up single blocks, and mostly the same ones
     rocksdb::Iterator* stored = engine_->db().NewIterator(options, engine_->family(range));
     return indexed_batch().GetWriteBatch()->Count() == 0 ? stored
                                                          : batch_->NewIteratorWithBase(engine_->family(range), stored);
@@ -65,14 +75,29 @@ rocksdb::WriteBatchWithIndex& Transaction::indexed_batch() const {
   return *batch_;
 }
 
-std::uint64_t Transaction::count(const Collection& collection) const {
-  const auto change = count_changes_.find(collection.id);
-  return stored_count(collection.id) +
-         (change != count_changes_.end() ? static_cast<std::uint64_t>(change->second) : 0);
+std::uint64_t Transaction::count(RangeId range) const {
+  const auto change = count_changes_.find(range);
+  return Reader::count(range) + (change != count_changes_.end() ? static_cast<std::uint64_t>(change->second) : 0);
 }
 
+CollectionPointer Transaction::find_writable(const Namespace& name) const {
+  CollectionPointer found = find(name);
+  if (found && found->view && !is_upkeep_) {
+    fail(ErrorCode::CommandNotSupportedOnView, "{} is a view, which can only be read or dropped; write to {} instead",
+         name.to_string(), found->view->source.to_string());
+  }
+  return found;
+}
+
+bool Transaction::has_changed(const Namespace& source) const {
+  const CollectionPointer found = find(source);
+  return found && journals_.contains(found->id);
+}
+
+void Transaction::reload(const Namespace& view) { set_in_catalog(view, store_.find(view)); }
+
 void Transaction::announce(Change::Kind kind, const Namespace& collection, bson::Value id) {
-  if (store_.watchers_.any()) announcements_.push_back({kind, collection, bson::OwnedValue(id)});
+  if (!is_upkeep_ && store_.watchers_.any()) announcements_.push_back({kind, collection, bson::OwnedValue(id)});
 }
 
 void Transaction::all_or_nothing(FunctionRef<void()> change) {
@@ -91,33 +116,40 @@ void Transaction::all_or_nothing(FunctionRef<void()> change) {
 }
 
 CollectionPointer Transaction::define(Collection collection) {
+  find_writable(collection.name);
   auto defined = std::make_shared<const Collection>(std::move(collection));
   change_catalog(defined->name, defined);
   return defined;
 }
 
 void Transaction::drop(const Namespace& name) {
+  if (const CollectionPointer found = find(name); found && found->view)
+    locks_.emplace_back(store_.view_locks_, std::vector{name}, interrupt_);
   change_catalog(name, nullptr);
   announce(Change::Kind::Reset, name);
 }
 
 void Transaction::change_catalog(const Namespace& name, CollectionPointer collection) {
+  set_in_catalog(name, collection);
+  changes_.insert_or_assign(name, std::move(collection));
+  changed_catalog_ = true;
+}
+
+void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer& collection) {
   auto changed = std::make_shared<Catalog>(*catalog_);
   if (collection) {
     changed->insert_or_assign(name, collection);
   } else {
     changed->erase(name);
   }
-  changes_.insert_or_assign(name, std::move(collection));
   catalog_ = std::move(changed);
-  changed_catalog_ = true;
 }
 
 void Transaction::checkpoint() {
-  for (const auto& [documents, change] : std::exchange(count_changes_, {})) {
-    put(layout::system_range, layout::count_key(documents),
-        layout::number(stored_count(documents) + static_cast<std::uint64_t>(change)));
-  }
+  for (const auto& [documents, record] : std::exchange(journals_, {})) record.write(*this, documents);
+  for (const auto& [documents, change] : count_changes_)
+    put(layout::system_range, layout::count_key(documents), layout::number(count(documents)));
+  count_changes_.clear();
   // In key order, each insertion into the memtable starts from where the last one ended.
   std::ranges::stable_sort(unread_, {}, [](const Write& write) { return std::pair(write.range, write.key); });
   move_unread_to(*batch_->GetWriteBatch());
@@ -129,8 +161,8 @@ void Transaction::checkpoint() {
 
 void Transaction::commit() {
   checkpoint();
-  lock_.reset();
-  if (!store_.options_.defer_sync) engine_->sync();
+  locks_.clear();
+  if (!store_.options_.defer_sync && !is_upkeep_) engine_->sync();
   if (changed_catalog_) store_.reclaim_space();
   store_.watchers_.notify(announcements_);
 }

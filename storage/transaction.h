@@ -2,6 +2,7 @@
 
 #include "lib/base/arena.h"
 
+#include "storage/journal.h"
 #include "storage/store.h"
 
 namespace rocksdb {
@@ -11,6 +12,8 @@ class WriteBatchWithIndex;
 
 namespace docfold::storage {
 
+struct Upkeep {};
+
 /// Changes that happen together or not at all. It holds its collections' write locks from start to end, so
 /// transactions are serializable, and it reads its own writes. Whatever is not committed is discarded.
 /// Not thread-safe, except that many threads may read it while none writes.
@@ -18,6 +21,9 @@ class Transaction final : public Reader {
  public:
   /// It may change only the named collections; with no names, any. Waits for other writers of them.
   Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt = {});
+  /// The only kind that may change a view. It waits only for others like it, so reading a view never waits for a
+  /// writer. All that it writes can be made again, so it does not sync.
+  Transaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt);
   ~Transaction() override;
 
   Store& store() const override { return store_; }
@@ -27,11 +33,21 @@ class Transaction final : public Reader {
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                      Direction direction = Direction::Forward) const override;
 
-  std::uint64_t count(const Collection& collection) const override;
+  using Reader::count;
+  std::uint64_t count(RangeId range) const override;
+
+  /// Like `find`, but throws Error for a view that it may not change.
+  CollectionPointer find_writable(const Namespace& name) const;
+  /// Whether it has changed documents of a collection that a view reads.
+  bool has_changed(const Namespace& source) const;
+  /// Takes a view's entry from the store again, after its upkeep.
+  void reload(const Namespace& view);
 
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);
   void add_to_count(RangeId documents, std::int64_t change) { count_changes_[documents] += change; }
+  /// Where to note changes to a collection for its views.
+  JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
   void announce(Change::Kind kind, const Namespace& collection, bson::Value id = {});
   /// Undoes what `change` did if it throws. It must leave the catalog alone.
@@ -56,18 +72,23 @@ class Transaction final : public Reader {
     std::optional<std::string_view> value;
   };
 
+  Transaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt);
+  void set_in_catalog(const Namespace& name, const CollectionPointer& collection);
   void move_unread_to(rocksdb::WriteBatchBase& batch) const;
   rocksdb::WriteBatchWithIndex& indexed_batch() const;
   void change_catalog(const Namespace& name, CollectionPointer collection);
 
   Store& store_;
-  std::optional<WriteLocks::Lock> lock_;
+  bool is_upkeep_;
+  Interrupt interrupt_;
+  std::list<WriteLocks::Lock> locks_;
   /// If it fails, so does this transaction, whose reads may have seen writes that were then lost.
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
   CatalogChanges changes_;
   bool changed_catalog_ = false;
   std::map<RangeId, std::int64_t> count_changes_;
+  std::map<RangeId, JournalRecord> journals_;
   std::vector<Change> announcements_;
   std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
   /// Indexing a write costs as much as storing it, so writes wait here until a read needs them.

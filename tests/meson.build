@@ -16,6 +16,7 @@ unit_tests = executable(
   'support/inspection.cpp',
   'support/random_jobs.cpp',
   'support/testing.cpp',
+  'view_test.cpp',
   dependencies: core,
   cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root())],
   override_options: ['optimization=0'],

@@ -88,10 +88,13 @@ TEST_CASE("a TTL index expires what is old, and only that") {
   {
     TestStore store({.folder = folder.path()});
     store.run("{'createIndexes': 'log', 'indexes': [{'key': {'at': 1}, 'expireAfterSeconds': 60}]}");
+    store.run("{'createMapReduceView': 'total', 'source': 'log', 'map': 'emit(0, 1)', 'reduce': '(k, v) => v.length'}");
     store.insert(
         "log",
         "{'_id': 1, 'at': {'$date': 0}}, {'_id': 2, 'at': {'$date': '2999-01-01T00:00:00Z'}}, {'_id': 3, 'at': 0}");
+    CHECK(store.contents("total") == "{_id: 0, value: 3}");
   }
+  CHECK(TestStore({.folder = folder.path()}).contents("total") == "{_id: 0, value: 2}");
   CHECK(TestStore({.folder = folder.path()}).list("{'find': 'log', 'projection': {'at': 0}}") == "{_id: 2} {_id: 3}");
 }
 

@@ -1,6 +1,7 @@
 #include "api/commands/command.h"
 #include "api/operations/collections.h"
 #include "api/operations/reads.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 
 namespace docfold::api {
@@ -10,8 +11,14 @@ using bson::Builder;
 
 void create(Call& call) {
   if (call.options.flag("capped")) fail(ErrorCode::InvalidOptions, "capped collections are not supported");
+  const std::optional<storage::View> view = view_in_options(call.collection(), call.options);
   call.options.finish();
-  create_collection(call.context, call.collection());
+  view ? define_view(call.context, call.collection(), *view) : create_collection(call.context, call.collection());
+}
+
+void create_view_command(Call& call) {
+  const std::string_view source = call.options.required_string("source");
+  create_view(call.context, call.collection(), source, call.options.rest());
 }
 
 void drop(Call& call) {
@@ -42,9 +49,10 @@ void list_collections_command(Call& call) {
   std::vector<bson::Document> entries;
   for (const storage::CollectionPointer& collection : list_collections(*call.context.reader(), call.database)) {
     bson::Document entry = bson::make_document([&](Builder& out) {
-      out.add("name", collection->name.collection).add("type", "collection").add("options", bson::View());
-      out.add("info", bson::document([](Builder& info) { info.add("readOnly", false); }));
-      out.add("idIndex", list_indexes(*collection).front().view());
+      out.add("name", collection->name.collection).add("type", collection->view ? "view" : "collection");
+      out.add("options", collection_options(*collection).view());
+      out.add("info", bson::document([&](Builder& info) { info.add("readOnly", collection->view.has_value()); }));
+      if (!collection->view) out.add("idIndex", list_indexes(*collection).front().view());
     });
     if (filter.matches(entry)) entries.push_back(std::move(entry));
   }
@@ -102,6 +110,7 @@ void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::Col
 
 void collection_stats(Call& call) {
   call.options.finish();
+  refresh(call.context, call.collection());
   const storage::Snapshot snapshot(call.context.store());
   const storage::CollectionPointer collection = snapshot.find(call.collection());
   call.reply.add("ns", call.collection().to_string());
@@ -150,6 +159,7 @@ void list_indexes_command(Call& call) {
 
 constexpr Command commands[] = {
     {"create", create},
+    {"createMapReduceView", create_view_command},
     {"drop", drop},
     {"dropDatabase", drop_database_command},
     {"renameCollection", rename},

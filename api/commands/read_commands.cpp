@@ -2,6 +2,7 @@
 #include "api/operations/explain.h"
 #include "api/operations/map_reduce.h"
 #include "api/operations/reads.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
 
@@ -72,6 +73,7 @@ void explain_command(Call& call) {
   if (kind != "find" && kind != "count" && kind != "distinct" && kind != "aggregate" && kind != "mapReduce") {
     fail(ErrorCode::CommandNotSupported, "explain takes find, count, distinct, aggregate or mapReduce, not '{}'", kind);
   }
+  refresh(call.context, inner.collection());
   const auto reader = call.context.reader();
   storage::Query query = kind == "aggregate"
                              ? mr::pipeline::leading_query(inner.options.array("pipeline"))

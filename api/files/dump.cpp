@@ -6,6 +6,7 @@
 
 #include "api/files/import.h"
 #include "api/operations/collections.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "lib/bson/json_reader.h"
@@ -44,8 +45,8 @@ std::string unescaped(std::string_view text) {
   return name;
 }
 
-std::uint64_t dump_collection(const Context& context, const storage::Reader& reader,
-                              const storage::Collection& collection, const std::string& stem) {
+void dump_documents(const Context& context, const storage::Reader& reader, const storage::Collection& collection,
+                    const std::string& stem) {
   replace_file(stem + std::string(data_suffix), [&](File& file) {
     Buffer pending;
     for (const storage::CursorPointer cursor = reader.scan(collection.id); cursor->next();) {
@@ -54,22 +55,26 @@ std::uint64_t dump_collection(const Context& context, const storage::Reader& rea
     }
     file.write(pending.view());
   });
+}
+
+void dump_metadata(const storage::Collection& collection, const std::string& stem) {
   const bson::Document metadata = bson::make_document([&](bson::Builder& out) {
-    out.add("options", bson::View()).add("indexes", bson::array([&](bson::Builder& list) {
-                                           for (const bson::Document& index : list_indexes(collection))
-                                             list.push(index.view());
-                                         }));
-    out.add("collectionName", collection.name.collection).add("type", "collection");
+    out.add("options", collection_options(collection).view()).add("indexes", bson::array([&](bson::Builder& list) {
+                                                                    for (const bson::Document& index :
+                                                                         list_indexes(collection))
+                                                                      list.push(index.view());
+                                                                  }));
+    out.add("collectionName", collection.name.collection).add("type", collection.view ? "view" : "collection");
   });
   replace_file(stem + std::string(metadata_suffix),
                [&](File& file) { file.write(bson::to_json(metadata.view().value(), bson::JsonStyle::Canonical)); });
-  return reader.count(collection);
 }
 
 struct Dumped {
   storage::Namespace name;
   std::string stem;
   std::vector<storage::Index> indexes = {};
+  std::optional<storage::View> view = {};
 };
 
 void read_metadata(Dumped& dumped) {
@@ -78,7 +83,9 @@ void read_metadata(Dumped& dumped) {
   try {
     const bson::Document metadata = bson::from_json(read_file(File(path, O_RDONLY), bson::max_document_size));
     bson::Options fields("the metadata", metadata);
-    bson::Options("a collection", fields.document("options")).finish();
+    bson::Options options("a collection", fields.document("options"));
+    dumped.view = view_in_options(dumped.name, options);
+    options.finish();
     for (const bson::Element& entry : fields.array("indexes")) {
       if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::FailedToParse, "an index is not an object");
       if (storage::Index index(entry.value.as_document()); index.name != "_id_")
@@ -115,9 +122,11 @@ void dump(const Context& context, const fs::path& folder, const DumpOptions& opt
     for (const auto& [name, collection] : reader->catalog()) {
       if (!is_chosen(name, options)) continue;
       fs::create_directories(folder / name.database);
-      const std::uint64_t count =
-          dump_collection(context, *reader, *collection, folder / name.database / escaped(name.collection));
-      if (options.report) options.report(name, count);
+      const std::string stem = folder / name.database / escaped(name.collection);
+      if (!collection->view) dump_documents(context, *reader, *collection, stem);
+      dump_metadata(*collection, stem);
+      if (options.report)
+        options.report(name, collection->view ? std::nullopt : std::optional(reader->count(*collection)));
     }
   });
 }
@@ -136,10 +145,20 @@ void restore(const Context& context, const fs::path& folder, const DumpOptions& 
     fail(ErrorCode::FileNotOpen, "{} has no DATABASE/COLLECTION.bson to restore; for one database's folder, give --db",
          folder.string());
   for (const auto& [name, dumped] : found) {
+    if (dumped.view) continue;
+    if (const storage::CollectionPointer old = context.store().find(name); drop && old && old->view)
+      drop_collection(context, name);
     File file(dumped.stem + std::string(data_suffix), O_RDONLY);
     const std::uint64_t count =
         import_file(context, name, file, *bson_format(), {.drop = drop, .indexes = dumped.indexes});
     if (options.report) options.report(name, count);
+  }
+  // Views come last, since their functions may call those in system.js.
+  for (const auto& [name, dumped] : found) {
+    if (!dumped.view) continue;
+    if (drop) drop_collection(context, name);
+    define_view(context, name, *dumped.view);
+    if (options.report) options.report(name, std::nullopt);
   }
 }
 

@@ -11,8 +11,8 @@ struct DumpOptions {
   /// Empty means all of them.
   std::string database = {};
   std::string collection = {};
-  /// Hears of each collection when it is done.
-  std::function<void(const storage::Namespace&, std::uint64_t documents)> report = {};
+  /// Hears of each collection when it is done. Of a view there is only the definition.
+  std::function<void(const storage::Namespace&, std::optional<std::uint64_t> documents)> report = {};
 };
 
 /// Writes one snapshot of the store. Each file replaces an earlier one only once it is whole.

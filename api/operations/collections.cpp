@@ -67,7 +67,9 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
                        bool drop_target) {
   context.refuse_in_transaction("renameCollection");
   context.write({from, to}, [&](Transaction& transaction) {
+    transaction.find_writable(from);
     storage::Collection moved = *transaction.require(from);
+    transaction.journal(moved.id).break_off();  // under another name, its changes may go unrecorded
     if (transaction.find(to) && !drop_target) fail(ErrorCode::NamespaceExists, "target namespace exists");
     if (from == to) fail(ErrorCode::IllegalOperation, "Can't rename a collection to itself");
     moved.name = to;

@@ -1,8 +1,9 @@
 #include "api/operations/map_reduce.h"
 
+#include "api/operations/job_options.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
-#include "lib/bson/json_writer.h"
 #include "mr/script/script_program.h"
 
 namespace docfold::api {
@@ -12,9 +13,6 @@ using bson::Builder;
 using bson::Type;
 using bson::Value;
 using Mode = mr::Output::Mode;
-
-constexpr std::int64_t most_threads = 256;
-constexpr double most_memory_mb = 1 << 24;
 
 mr::Output parse_output(const storage::Namespace& input, Value out, bool keep_temporary) {
   if (!out) {
@@ -42,31 +40,6 @@ mr::Output parse_output(const storage::Namespace& input, Value out, bool keep_te
   return given.front();
 }
 
-/// A function's own scope, which a driver may send, joins the job's.
-std::string function_source(bson::Options& options, std::string_view name, std::vector<bson::View>& scopes) {
-  const Value code = name == "finalize" ? options.value(name) : options.required(name);
-  if (!code) return "";
-  if (!code.is(Type::String) && !code.is(Type::Code) && !code.is(Type::CodeWithScope)) {
-    fail(ErrorCode{10062}, "'{}' must be a function, or a string that holds one, not {}", name, bson::describe(code));
-  }
-  if (code.is(Type::CodeWithScope)) scopes.push_back(code.code_scope());
-  return std::string(code.as_string());
-}
-
-void parse_resources(bson::Options& options, mr::Job& job) {
-  if (const std::optional<std::int64_t> threads = options.integer("threads")) {
-    if (*threads < 1 || *threads > most_threads)
-      fail(ErrorCode::BadValue, "'threads' must be from 1 to {}", most_threads);
-    job.resources.threads = static_cast<unsigned>(*threads);
-    job.input.always_split = true;
-  }
-  if (const std::optional<double> megabytes = options.number("memoryLimitMB")) {
-    if (!(*megabytes > 0 && *megabytes <= most_memory_mb))
-      fail(ErrorCode::BadValue, "'memoryLimitMB' must be above 0, and at most {}", most_memory_mb);
-    job.resources.memory_limit = static_cast<std::size_t>(*megabytes * (1 << 20));
-  }
-}
-
 mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, const storage::Namespace& input,
                   bson::Options& options) {
   mr::Job job{.input = {input},
@@ -80,20 +53,6 @@ mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, con
   if (const std::uint64_t limit = options.count("limit").value_or(0); limit > 0) job.input.query.limit = limit;
   parse_resources(options, job);
   return job;
-}
-
-std::unique_ptr<mr::ScriptProgram> parse_script(const Context& context, const storage::Snapshot& snapshot,
-                                                const mr::Job& job, bson::Options& options) {
-  std::vector<bson::View> scopes = {options.document("scope")};
-  mr::ScriptSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
-                            function_source(options, "finalize", scopes)};
-  const std::string_view engine = options.string("engine").value_or("auto");
-  if (engine != "auto" && engine != "duktape")
-    fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
-  options.accept({"jsMode"});
-  return std::make_unique<mr::ScriptProgram>(
-      std::move(sources), mr::Globals(snapshot, job.input.collection.database, scopes),
-      mr::ScriptOptions{.compile = engine == "auto", .fold = !job.rereduce, .print = context.print});
 }
 
 void write_tiers(const mr::ScriptProgram& program, Builder& stats) {
@@ -144,10 +103,12 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
                 mr::Program* program) {
   context.refuse_in_transaction("mapReduce");
   const auto start = std::chrono::steady_clock::now();
+  refresh(context, input);
   auto snapshot = std::make_unique<storage::Snapshot>(context.store());
   const mr::Job job = parse_job(context, *snapshot, input, options);
   const std::unique_ptr<mr::ScriptProgram> script =
-      program == nullptr ? parse_script(context, *snapshot, job, options) : nullptr;
+      program == nullptr ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .print = context.print})
+                         : nullptr;
   const bool verbose = options.flag("verbose");
   options.accept({"nonAtomic"});
   options.finish();

@@ -1,6 +1,7 @@
 #include "api/operations/reads.h"
 
 #include "api/operations/collections.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
 #include "storage/cursors.h"
@@ -43,6 +44,7 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
     std::shared_ptr<const storage::Reader> reader;
     bson::Document projection;
   };
+  refresh(context, name);
   const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::Document(request.projection)});
   const storage::Query query = make_query(context, *kept->reader, name, request);
   const auto projection = query::Projection::for_find(kept->projection, query.filter);
@@ -54,6 +56,7 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
 
 std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request) {
   if (const bson::Value id = plain_id(request); id && context.transaction == nullptr) {
+    refresh(context, name);
     thread_local std::string bytes;
     return context.store().get_document(name, bson::key_of(id), bytes)
                ? std::optional(bson::Document(bson::View(bytes.data())))
@@ -66,6 +69,8 @@ std::optional<bson::Document> find_one(const Context& context, const storage::Na
 
 storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages) {
   if (mr::pipeline::writes(stages)) context.refuse_in_transaction("a pipeline with $out or $merge");
+  refresh(context, name);
+  for (const std::string_view other : mr::pipeline::looked_up(stages)) refresh(context, {name.database, other});
   storage::Resources resources = context.resources();
   resources.memory_limit /= 2;  // one stage fills its memory while the one before is still read
   const std::shared_ptr<mr::pipeline::Environment> environment(
@@ -74,6 +79,7 @@ storage::CursorPointer aggregate(const Context& context, const storage::Namespac
 }
 
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request) {
+  refresh(context, name);
   const std::shared_ptr<const storage::Reader> reader = context.reader();
   const storage::CollectionPointer collection = reader->find(name);
   const storage::Query query = make_query(context, *reader, name, request);

@@ -14,7 +14,7 @@ std::optional<bson::Document> first_match(const Context& context, const Transact
                                           const storage::Namespace& name, storage::Query query) {
   query.limit = 1;
   const storage::CursorPointer cursor =
-      storage::run_query(transaction, transaction.find(name), query, context.interrupt);
+      storage::run_query(transaction, transaction.find_writable(name), query, context.interrupt);
   return cursor->next() ? std::optional(bson::Document(cursor->document())) : std::nullopt;
 }
 
@@ -29,7 +29,7 @@ bson::Document prepared(bson::Document document) {
 std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, Transaction& transaction,
                                                        const storage::Namespace& name, const storage::Query& query,
                                                        FunctionRef<std::string_view(bson::View)> change) {
-  const storage::CollectionPointer collection = transaction.find(name);
+  const storage::CollectionPointer collection = transaction.find_writable(name);
   const storage::Resources resources = context.resources();
   storage::SpillFile spill(context.store().spill_folder());
   storage::Sorter sorter(spill, resources.memory_limit / 2);

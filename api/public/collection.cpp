@@ -1,5 +1,6 @@
 #include "api/operations/collections.h"
 #include "api/operations/explain.h"
+#include "api/operations/views.h"
 #include "api/operations/writes.h"
 #include "api/public/handle.h"
 #include "lib/base/fail.h"
@@ -116,6 +117,7 @@ Array Collection::distinct(std::string_view path, const Document& filter) const 
 
 Document Collection::explain(const Document& filter, const FindOptions& options) const {
   const api::Context context = target().context();
+  api::refresh(context, target().name);
   const auto reader = context.reader();
   const storage::Query query = api::make_query(context, *reader, target().name, request_for(filter, options));
   return Access::document(bson::make_document(

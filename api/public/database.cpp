@@ -1,5 +1,6 @@
 #include "api/commands/commands.h"
 #include "api/operations/collections.h"
+#include "api/operations/views.h"
 #include "api/public/handle.h"
 #include "lib/base/fail.h"
 #include "storage/backup.h"
@@ -84,6 +85,15 @@ std::vector<std::string> Database::collection_names() const {
   for (const auto& collection : api::list_collections(*require_handle(handle_).context().reader(), handle_->database))
     names.push_back(collection->name.collection);
   return names;
+}
+
+Collection Database::create_map_reduce_view(std::string_view name, std::string_view source,
+                                            std::string_view map_javascript, std::string_view reduce_javascript,
+                                            const Document& options) const {
+  const Document definition = Document(options).set("map", map_javascript).set("reduce", reduce_javascript);
+  const api::Context context = require_handle(handle_).context();
+  api::create_view(context, {handle_->database, name}, source, Access::view(definition));
+  return collection(name);
 }
 
 Transaction Database::begin() const {

@@ -188,6 +188,12 @@ class DOCFOLD_API Database {
   Collection collection(std::string_view name) const;
   std::vector<std::string> collection_names() const;
 
+  /// Stores a job, whose output then reads like a collection of this name and reflects every committed write to the
+  /// source. docs/views.md gives the options. Throws Error if the name is taken, a function is not pure, or the job
+  /// fails.
+  Collection create_map_reduce_view(std::string_view name, std::string_view source, std::string_view map_javascript,
+                                    std::string_view reduce_javascript, const Document& options = {}) const;
+
   /// Waits for other writers. Until it ends, this thread can write only through it.
   Transaction begin() const;
 

@@ -43,6 +43,7 @@ enum class ErrorCode : int {
   CommandNotSupported = 115,
   JSInterpreterFailure = 139,
   ExceededMemoryLimit = 146,
+  CommandNotSupportedOnView = 166,
   InvalidPipelineOperator = 168,
   CannotIndexParallelArrays = 171,
   InvalidIndexSpecificationOption = 197,

@@ -53,6 +53,7 @@ std::string Error::code_name() const {
     NAMED(CommandNotSupported);
     NAMED(JSInterpreterFailure);
     NAMED(ExceededMemoryLimit);
+    NAMED(CommandNotSupportedOnView);
     NAMED(InvalidPipelineOperator);
     NAMED(CannotIndexParallelArrays);
     NAMED(InvalidIndexSpecificationOption);

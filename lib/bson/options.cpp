@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
 
 namespace docfold::bson {
@@ -71,6 +72,14 @@ std::optional<std::uint64_t> Options::count(std::string_view name) {
 
 void Options::accept(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) value(name);
+}
+
+Document Options::rest() const {
+  return make_document([this](Builder& out) {
+    for (const Element& option : document_) {
+      if (std::ranges::find(known_, option.name) == known_.end()) out.add(option);
+    }
+  });
 }
 
 void Options::finish(ErrorCode code) const {

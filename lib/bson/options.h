@@ -35,6 +35,8 @@ class Options {
 
   /// Accepts options that change nothing here.
   void accept(std::initializer_list<std::string_view> names);
+  /// The options that nobody has asked for, for someone else to read and finish.
+  Document rest() const;
   void finish(ErrorCode code = ErrorCode::InvalidOptions) const;
 
  private:

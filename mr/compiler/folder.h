@@ -33,6 +33,7 @@ class Folder {
   /// The value may be changed to point into this folder's memory, which lasts until `reset`.
   void fold(GroupTable& table, GroupTable::Group& group, Value value);
   void reset() { machine_.reset(); }
+  void renew_allowance() { allowance_ = exact_allowance; }
   Arena& arena() { return machine_.arena; }
 
   /// What the intrinsic `accumulate` calls.

@@ -133,6 +133,18 @@ storage::Query leading_query(bson::View stages) {
   return query;
 }
 
+std::vector<std::string_view> looked_up(bson::View stages) {
+  std::vector<std::string_view> names;
+  for (const bson::Element& stage : list_stages(stages)) {
+    if ((stage.name != "$lookup" && stage.name != "$facet") || !stage.value.is(Type::Document)) continue;
+    for (const auto& [name, value] : stage.value.as_document()) {
+      if (name == "from" && value.is(Type::String)) names.push_back(value.as_string());
+      if (value.is(Type::Array)) std::ranges::copy(looked_up(value.as_document()), std::back_inserter(names));
+    }
+  }
+  return names;
+}
+
 bool writes(bson::View stages) { return std::ranges::any_of(list_stages(stages), is_writer); }
 
 }  // namespace docfold::mr::pipeline

@@ -23,6 +23,8 @@ storage::CursorPointer run(std::shared_ptr<Environment> environment, const stora
 /// The leading stages that become one query of the collection.
 storage::Query leading_query(bson::View stages);
 
+/// The collections that `$lookup` stages read, at any depth.
+std::vector<std::string_view> looked_up(bson::View stages);
 /// Whether the last stage writes to a collection.
 bool writes(bson::View stages);
 

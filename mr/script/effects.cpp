@@ -15,6 +15,7 @@
 #include <unordered_set>
 
 #include "mr/script/shapes.h"
+#include "mr/script/variation.h"
 
 namespace docfold::mr {
 namespace {
@@ -77,12 +78,12 @@ class Walker {
   void walk(const Node* function, bool is_map) {
     document_owner_ = is_map ? function : nullptr;
     root_ = function;
-    visit(function);
+    visit_whole(function);
     in_helper_ = true;
     while (!helpers_.empty()) {
       const Node* helper = helpers_.back();
       helpers_.pop_back();
-      visit(helper);
+      visit_whole(helper);
     }
     const bool foreign =
         std::ranges::any_of(changed_variables_, [this](const Binding* variable) { return !is_own(variable); });
@@ -99,6 +100,11 @@ class Walker {
     std::string name;
     int depth = 0;
   };
+
+  void visit_whole(const Node* function) {
+    if (std::string& reason = findings_.effects.varies_because; reason.empty()) reason = why_it_varies(function);
+    visit(function);
+  }
 
   static bool is_global(const Node* node) {
     return node->is(Kind::Identifier) && node->binding->kind == Binding::Kind::Global;

@@ -13,6 +13,8 @@ using Names = std::set<std::string, std::less<>>;
 struct Effects {
   /// Why one heap has to make every call, in order. Empty if calls cannot affect each other.
   std::string sequential_because;
+  /// Why the same calls may give other results another time. Empty if they cannot.
+  std::string varies_because;
   /// Whether the job may change anything at all, builtins included.
   bool unbounded = false;
   /// Globals whose value or contents one call may leave for the next.

@@ -21,6 +21,8 @@ struct ScriptOptions {
   /// Off where `reduce` must see the values themselves.
   bool fold = true;
   std::function<void(std::string_view)> print = {};
+  /// As in HeapOptions.
+  bool repeatable = false;
 };
 
 /// A job in JavaScript. Each function runs compiled if it can be, and on Duktape otherwise or when a compiled call

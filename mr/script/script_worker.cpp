@@ -5,6 +5,7 @@
 #include "lib/bson/json_writer.h"
 #include "mr/compiler/bridge.h"
 #include "mr/compiler/pass_run.h"
+#include "mr/shuffle/group_reader.h"
 
 namespace docfold::mr {
 namespace {
@@ -35,7 +36,8 @@ ScriptWorker::ScriptWorker(ScriptProgram& program, const storage::Resources& res
 
 js::Heap& ScriptWorker::heap() {
   if (heap_) return *heap_;
-  js::Heap& made = heap_.emplace(js::HeapOptions{.interrupt = interrupt_, .print = program_.options_.print});
+  js::Heap& made = heap_.emplace(js::HeapOptions{
+      .interrupt = interrupt_, .print = program_.options_.print, .repeatable = program_.options_.repeatable});
   for (const std::string& name : program_.effects_.reached) made.set_global(name, program_.globals_.find(name));
   for (Tiers* tiers : {&map_, &reduce_, &finalize_}) {
     if (tiers->function != nullptr) tiers->on_heap = made.compile(tiers->function->source, tiers->function->name);
@@ -63,12 +65,43 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
   return false;
 }
 
-void ScriptWorker::map(bson::View document, GroupTable& table) {
-  const bool compiled = try_compiled(map_, [document](Machine& machine) { machine.call_map(document); });
-  if (!compiled) map_on_duktape(document);
-  take_all(compiled ? map_.machine->emits : emits_, table);
+std::span<Machine::Emit> ScriptWorker::call_map(bson::View document) {
   unpacked_.reset();
+  if (try_compiled(map_, [document](Machine& machine) { machine.call_map(document); })) return map_.machine->emits;
+  map_on_duktape(document);
+  return emits_;
+}
+
+void ScriptWorker::map(bson::View document, GroupTable& table) {
+  take_all(call_map(document), table);
   if (folder_) folder_->reset();
+}
+
+void ScriptWorker::list_emits(bson::View document, Buffer& pairs) {
+  for (const Machine::Emit& emit : call_map(document)) {
+    compiler::append_tagged(unpacked_, emit.key, pairs);
+    compiler::append_tagged(unpacked_, emit.value, pairs);
+  }
+}
+
+bool ScriptWorker::accumulate(Log& values, Buffer& log) {
+  if (program_.combining() != Combining::Accumulators) return false;
+  storage::SpillFile never_used("");
+  GroupTable table(never_used, SIZE_MAX, program_.accumulators());
+  // The values are neighbours, so no sum on the way through them is further from its start than one allowance.
+  folder_->renew_allowance();
+  try {
+    ValueReader reader(values);
+    for (bson::Value value; (value = reader.next()); folder_->reset())
+      take({Value::number(0), Value::bson(value), true}, "-", table);
+  } catch (const Restart&) {
+    return false;
+  }
+  const storage::RunSet runs(table.finish());
+  GroupReader group(runs, {});
+  group.next_key();
+  for (std::string_view block; !(block = group.next_block()).empty();) log.append(block);
+  return true;
 }
 
 void ScriptWorker::map_on_duktape(bson::View document) {
@@ -78,7 +111,7 @@ void ScriptWorker::map_on_duktape(bson::View document) {
     js::Heap& on_duktape = heap();
     on_duktape.map(map_.on_heap, document, program_.fields_, emitted_);
   } catch (const Error&) {
-    fail_in_function("map", fmt::format("{{_id: {}}}", bson::describe(document["_id"])));
+    fail_in_map(document);
   }
   for (const char* at = emitted_.data(); at != emitted_.view().end();) {
     const bson::Value key = bson::take_tagged(at);

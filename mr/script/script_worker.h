@@ -14,6 +14,11 @@ class ScriptWorker final : public Worker {
   void reduce(bson::Value key, Log& values, Buffer& result) override;
   void finalize(bson::Value key, bson::Value value, Buffer& result) override;
 
+  /// Maps a document, and appends a tagged key and a tagged value for each emit.
+  void list_emits(bson::View document, Buffer& pairs);
+  /// Appends the log that a table would hold after these values of one key. False unless a fold combines them.
+  bool accumulate(Log& values, Buffer& log);
+
  private:
   /// One function on both tiers.
   struct Tiers {
@@ -28,6 +33,7 @@ class ScriptWorker final : public Worker {
   /// Whether `call(machine)` ran to its end.
   static bool try_compiled(Tiers& tiers, const auto& call);
   js::Heap& heap();
+  std::span<compiler::Machine::Emit> call_map(bson::View document);
   void map_on_duktape(bson::View document);
   void take_all(std::span<compiler::Machine::Emit> emits, GroupTable& table);
   void take(const compiler::Machine::Emit& emit, std::string_view encoded_key, GroupTable& table);

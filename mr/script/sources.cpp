@@ -1,6 +1,7 @@
 #include "mr/script/sources.h"
 
 #include "lib/base/fail.h"
+#include "lib/bson/json_writer.h"
 #include "lib/js/runtime/heap.h"
 #include "lib/js/syntax/parse.h"
 
@@ -42,6 +43,10 @@ std::unique_ptr<js::Tree> parse_job_function(std::string_view name, std::string_
   } catch (const js::SyntaxError& error) {
     fail(error.code(), "{} failed to parse at {}: {}", name, error.location().to_string(), error.what());
   }
+}
+
+void fail_in_map(bson::View document) {
+  fail_in_function("map", fmt::format("{{_id: {}}}", bson::describe(document["_id"])));
 }
 
 void fail_in_function(std::string_view function, std::string_view subject) {

@@ -35,5 +35,6 @@ std::unique_ptr<js::Tree> parse_job_function(std::string_view name, std::string_
 
 /// Rethrows the current Error from a job's function as "map failed on {_id: 3} at line 2, column 13: …".
 [[noreturn]] void fail_in_function(std::string_view function, std::string_view subject);
+[[noreturn]] void fail_in_map(bson::View document);
 
 }  // namespace docfold::mr

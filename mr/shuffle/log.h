@@ -33,17 +33,29 @@ class ListedValues final : public Log {
     bson::append_tagged(entries_, value);
     ++count_;
   }
+  /// Adds the log that a fold has made of `count` values.
+  void add_folded(std::string_view entries, std::uint64_t count) {
+    entries_.append(entries);
+    count_ += count;
+    folded_ = true;
+  }
+  void clear() {
+    entries_.clear();
+    count_ = 0;
+    read_ = folded_ = false;
+  }
   std::size_t bytes() const { return entries_.size(); }
 
   std::uint64_t count() const override { return count_; }
   std::string_view next_block() override { return std::exchange(read_, true) ? std::string_view() : entries_.view(); }
   void rewind() override { read_ = false; }
-  bool is_listed() const override { return true; }
+  bool is_listed() const override { return !folded_; }
 
  private:
   Buffer entries_;
   std::uint64_t count_ = 0;
   bool read_ = false;
+  bool folded_ = false;
 };
 
 /// Reads a log that holds only values.

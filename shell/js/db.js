@@ -48,6 +48,10 @@ class DB {
   version() { return __docfold_version; }
   stats() { return this.runCommand({dbStats: 1}); }
   createCollection(name, options) { return this.runCommand(Object.assign({create: name}, options)); }
+  createView(name, viewOn, pipeline) { return this.runCommand({create: name, viewOn, pipeline}); }
+  createMapReduceView(name, source, map, reduce, options) {
+    return this._run(Object.assign({createMapReduceView: name, source, map, reduce}, options));
+  }
   dropDatabase() { return this.runCommand({dropDatabase: 1}); }
   getCollectionInfos(filter) { return this._run({listCollections: 1, filter}).cursor.firstBatch; }
   getCollectionNames() { return this.getCollectionInfos().map(info => info.name); }

@@ -21,6 +21,7 @@ __docfold.methods(DB.prototype, {
     print(`db.NAME, db.getCollection(name)     a collection
 db.getCollectionNames()             db.getCollectionInfos()
 db.createCollection(name)           db.dropDatabase()
+db.createMapReduceView(name, source, map, reduce, options)
 db.getSiblingDB(name)               db.getName(), db.stats()
 db.runCommand(command)              db.getLastError()
 db.loadServerScripts()              define the functions of system.js

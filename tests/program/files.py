@@ -80,6 +80,21 @@ class Files(ProgramTest):
         self.assertEqual(self.output(*EXPORT, "--type", "csv", "--fields", "a,b,c").splitlines(),
                          ["a,b,c", '\'=1+1,-2,"x,""y"""'])
 
+    def test_a_view_follows_an_import_and_survives_dump_and_backup(self) -> None:
+        self.evaluate("""db.system.js.insertOne({_id: 'twice', value: n => 2 * n});
+                         db.createMapReduceView('a', 'c', d => emit(0, twice(d.n)), (key, all) => Array.sum(all))""")
+        for _ in range(2):
+            self.output(PROGRAM, "import", "--dbpath", "store", "-c", "c", stdin=b'{"n": 1}')
+            exported = self.output(PROGRAM, "export", "--dbpath", "store", "-c", "a")
+        self.assertEqual(exported, '{"_id":0.0,"value":4.0}\n')
+        self.assertIn("is a view", self.complaint(PROGRAM, "import", "--dbpath", "store", "-c", "a", "--drop"))
+        self.output(PROGRAM, "dump", "--dbpath", "store", "dump")
+        for _ in range(2):
+            self.output(PROGRAM, "restore", "--dbpath", "restored", "--drop", "dump")
+        self.output(PROGRAM, "backup", "--dbpath", "store", "backup")
+        for copy in ("restored", "backup"):
+            self.assertEqual(self.evaluate("db.c.insertOne({n: 3}); db.a.findOne().value", copy), "10")
+
     def test_dump_and_backup_carry_documents_and_indexes(self) -> None:
         self.evaluate(EVERY_TYPE + "; db.c.createIndex({int: -1}, {unique: true})")
         self.output(PROGRAM, "dump", "--dbpath", "store", "dump")

@@ -29,6 +29,7 @@ class Install(ProgramTest):
     def check_app(self, program: str) -> None:
         for expense in ("2026-01-05 food 1200", "2026-01-09 travel 3200", "2026-01-30 food 450", "2026-02-01 food 450"):
             self.output(program, "books", "add", *expense.split())
+            self.output(program, "books", "report")
         self.assertEqual(self.output(program, "books", "report"), REPORT)
         shutil.rmtree(self.folder / "books")
 

@@ -121,10 +121,14 @@ std::string TestStore::contents(std::string_view collection) {
   return list(fmt::format("{{'find': '{}'}}", collection));
 }
 
+bson::Document job_options(std::string_view map, std::string_view reduce, std::string_view options) {
+  const bson::Document functions =
+      bson::make_document([&](bson::Builder& out) { out.add("map", map).add("reduce", reduce); });
+  return with(with(functions, json("{'out': {'inline': 1}, 'verbose': true}")), json(options));
+}
+
 bson::Document job(std::string_view map, std::string_view reduce, std::string_view options) {
-  const bson::Document command = bson::make_document(
-      [&](bson::Builder& out) { out.add("mapReduce", "input").add("map", map).add("reduce", reduce); });
-  return with(with(command, json("{'out': {'inline': 1}, 'verbose': true}")), json(options));
+  return with(json("{'mapReduce': 'input'}"), job_options(map, reduce, options));
 }
 
 std::vector<bson::Document> job_variants() {

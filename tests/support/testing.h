@@ -70,6 +70,8 @@ class TestStore {
 /// A `mapReduce` command on "input", inline unless `options` says otherwise.
 bson::Document job(std::string_view map, std::string_view reduce, std::string_view options = "{}");
 
+/// The same without the command's name.
+bson::Document job_options(std::string_view map, std::string_view reduce, std::string_view options);
 /// The options for each way of running a job. None of them may change its result.
 std::vector<bson::Document> job_variants();
 bson::Document with(bson::View command, bson::View more);

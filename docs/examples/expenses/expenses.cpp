@@ -1,26 +1,28 @@
 // An offline expense tracker with a monthly report.
 #include <docfold/docfold.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <string>
 #include <vector>
 
 namespace {
 
-using namespace docfold::literals;
-
 void add(const docfold::Collection& expenses, const std::string& day, const std::string& category, long cents) {
   expenses.insert_one({{"day", docfold::Value::date(day)}, {"category", category}, {"cents", cents}});
 }
 
-void report(const docfold::Collection& expenses) {
-  const std::vector<docfold::Document> pipeline = {
-      R"({"$group": {"_id": {"month": {"$dateToString": {"date": "$day", "format": "%Y-%m"}}, "category": "$category"},
-                     "cents": {"$sum": "$cents"}}})"_json,
-      R"({"$sort": {"_id": 1}})"_json};
-  for (const docfold::Document& row : expenses.aggregate(pipeline)) {
+// The view keeps the totals, so a report reads only the expenses that are new since the last one.
+void report(const docfold::Database& db) {
+  if (const auto names = db.collection_names(); std::ranges::find(names, "monthly") == names.end()) {
+    db.create_map_reduce_view(
+        "monthly", "expenses",
+        "({day, category, cents}) => emit({month: day.toISOString().slice(0, 7), category}, cents)",
+        "(key, amounts) => Array.sum(amounts)");
+  }
+  for (const docfold::Document& row : db.collection("monthly").find()) {
     std::printf("%s  %-10s %8.2f\n", row["_id.month"].as_string().c_str(), row["_id.category"].as_string().c_str(),
-                row["cents"].as_double() / 100);
+                row["value"].as_double() / 100);
   }
 }
 
@@ -33,8 +35,8 @@ int main(int count, char** words) try {
     std::fputs("usage: expenses FOLDER add DAY CATEGORY CENTS\n       expenses FOLDER report\n", stderr);
     return 2;
   }
-  const docfold::Collection expenses = docfold::Database::open(arguments[0]).collection("expenses");
-  adds ? add(expenses, arguments[2], arguments[3], std::stol(arguments[4])) : report(expenses);
+  const docfold::Database db = docfold::Database::open(arguments[0]);
+  adds ? add(db.collection("expenses"), arguments[2], arguments[3], std::stol(arguments[4])) : report(db);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "expenses: %s\n", error.what());
   return 1;

@@ -21,7 +21,12 @@ bson::Value call_on_bson(duk_context* context, bson::Value self, const auto& cal
 
 duk_ret_t call_function(duk_context* context) {
   Buffer bytes;
-  const bson::Value result = call_on_bson(context, {}, bson_functions()[current_variant(context)].call, bytes);
+  const BsonFunction& function = bson_functions()[current_variant(context)];
+  if (function.impure_when_bare && Engine::of(context).options.repeatable &&
+      (duk_get_top(context) == 0 || duk_is_null_or_undefined(context, 0))) {
+    fail(ErrorCode::BadValue, "{} was given no value, and a view cannot make one up", function.name);
+  }
+  const bson::Value result = call_on_bson(context, {}, function.call, bytes);
   result.is(Type::Int32) ? push_wrapper(Engine::of(context), result) : push_value(Engine::of(context), result);
   return 1;
 }

@@ -37,6 +37,8 @@ struct HeapOptions {
   Interrupt interrupt = {};
   /// Gets each line that a script prints. Without one, lines are dropped.
   std::function<void(std::string_view)> print = {};
+  /// Makes it an error when `ObjectId(x)` or its kin, given no value, would make one up.
+  bool repeatable = false;
 };
 
 /// The top-level fields that a function reads from its document. Nothing means that it may read any.

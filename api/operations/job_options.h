@@ -1,0 +1,17 @@
+#pragma once
+
+#include "lib/bson/options.h"
+#include "mr/job.h"
+#include "mr/script/script_program.h"
+
+/// The options that a job and a view share.
+namespace docfold::api {
+
+/// `threads` and `memoryLimitMB`.
+void parse_resources(bson::Options& options, mr::Job& job);
+
+/// The functions, `scope` and `engine`.
+std::unique_ptr<mr::ScriptProgram> parse_script(const storage::Reader& reader, const mr::Job& job,
+                                                bson::Options& options, mr::ScriptOptions script_options);
+
+}  // namespace docfold::api

@@ -1,0 +1,140 @@
+#include "api/operations/views.h"
+
+#include "api/operations/collections.h"
+#include "api/operations/job_options.h"
+#include "lib/base/fail.h"
+#include "lib/bson/builder.h"
+#include "lib/bson/validate.h"
+#include "mr/view/view.h"
+
+namespace docfold::api {
+namespace {
+
+using mr::view::Basis;
+using storage::Namespace;
+
+/// As in MongoDB.
+constexpr int longest_chain = 20;
+
+[[noreturn]] void fail_impure(std::string_view reason) {
+  fail(ErrorCode::BadValue, "a view needs a pure job, whose result depends only on the documents, but {}", reason);
+}
+
+struct ViewJob {
+  /// Throws Error if the job is invalid or not pure.
+  ViewJob(const Context& context, const storage::Snapshot& snapshot, const storage::View& view)
+      : job{.input = {view.source}, .resources = context.resources(), .progress = context.progress} {
+    bson::Options options("a view", view.definition);
+    const bson::View query = options.document("query");
+    job.input.query.filter = query::Filter(
+        query, [](std::string_view /*source*/) -> query::DocumentTest { fail_impure("its query has $where"); });
+    if (query.bytes().find("$$NOW") != std::string_view::npos) fail_impure("its query reads $$NOW");
+    job.reduce_singles = options.flag("reduceSingles");
+    parse_resources(options, job);
+    program = parse_script(snapshot, job, options, {.repeatable = true});
+    options.finish();
+    for (const std::string& reason : {program->effects().sequential_because, program->effects().varies_because}) {
+      if (!reason.empty()) fail_impure(reason);
+    }
+  }
+
+  mr::Job job;
+  std::unique_ptr<mr::ScriptProgram> program;
+};
+
+void check_chain(const storage::Reader& reader, const Namespace& name, Namespace source) {
+  for (int length = 1; source != name; ++length) {
+    const storage::CollectionPointer next = reader.find(source);
+    if (!next || !next->view) return;
+    if (length == longest_chain) fail(ErrorCode{165}, "views can be stacked at most {} deep", longest_chain);
+    source = next->view->source;
+  }
+  fail(ErrorCode{93}, "the view {} would read from itself", name.to_string());
+}
+
+bool is_stale(const storage::Reader& reader, const storage::CollectionPointer& view) {
+  return view && view->view && Basis::of_view(reader, *view) != Basis::of_source(reader, view->view->source);
+}
+
+/// Returns false if it has to be asked again, to build.
+bool update(const Context& context, const Namespace& name, bool builds) {
+  storage::Transaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
+  {
+    const storage::Snapshot snapshot(context.store());
+    const storage::CollectionPointer view = snapshot.find(name);
+    if (!is_stale(snapshot, view)) return true;  // another reader was quicker
+    try {
+      const ViewJob parsed(context, snapshot, *view->view);
+      if (builds) {
+        mr::view::build(upkeep, *view, snapshot, parsed.job, *parsed.program);
+      } else if (!mr::view::catch_up(upkeep, *view, snapshot, parsed.job, *parsed.program)) {
+        return false;
+      }
+    } catch (const Error& error) {
+      fail(error.code(), "the view {}: {}", name.to_string(), error.what());
+    }
+  }
+  upkeep.commit();
+  return true;
+}
+
+}  // namespace
+
+void define_view(const Context& context, const Namespace& name, const storage::View& view) {
+  context.refuse_in_transaction("creating a view");
+  if (name.collection.starts_with("system."))
+    fail(ErrorCode::InvalidNamespace, "a view's name cannot start with 'system.'");
+  bson::check_limits(view.definition);
+  // It waits for every writer, since those that began earlier keep no journal.
+  context.write({}, [&](storage::Transaction& transaction) {
+    if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
+    check_chain(transaction, name, view.source);
+    const ViewJob is_valid(context, storage::Snapshot(context.store()), view);
+    transaction.define({.name = name, .id = context.store().new_range(), .view = view});
+  });
+}
+
+void create_view(const Context& context, const Namespace& name, std::string_view source, bson::View definition) {
+  define_view(context, name, {{name.database, source}, bson::Document(definition)});
+  try {
+    refresh(context, name);
+  } catch (const Error&) {
+    drop_collection({context.instance}, name);
+    throw;
+  }
+}
+
+bson::Document collection_options(const storage::Collection& collection) {
+  return bson::make_document([&](bson::Builder& out) {
+    if (collection.view)
+      out.add("viewOn", collection.view->source.collection).add("mapReduce", collection.view->definition.view());
+  });
+}
+
+std::optional<storage::View> view_in_options(const Namespace& name, bson::Options& options) {
+  const std::optional<std::string_view> source = options.string("viewOn");
+  if (!source) return std::nullopt;
+  if (!options.value("mapReduce"))
+    fail(ErrorCode::InvalidOptions, "a view on a pipeline is not supported; use createMapReduceView");
+  return storage::View{{name.database, *source}, bson::Document(options.document("mapReduce"))};
+}
+
+void refresh(const Context& context, const Namespace& name) {
+  if (!context.store().has_views()) return;
+  const storage::CollectionPointer view = context.store().find(name);
+  if (!view || !view->view) return;
+  if (context.transaction != nullptr && context.transaction->has_changed(view->view->source)) {
+    fail(ErrorCode::OperationNotSupportedInTransaction,
+         "the view {} shows only committed writes, so read it before changing {}, or after the commit",
+         name.to_string(), view->view->source.to_string());
+  }
+  refresh(context, view->view->source);
+  const auto needs_update = [&] {
+    const storage::Snapshot snapshot(context.store());
+    return is_stale(snapshot, snapshot.find(name));
+  };
+  if (needs_update() && !update(context, name, false)) update(context, name, true);
+  if (context.transaction != nullptr) context.transaction->reload(name);
+}
+
+}  // namespace docfold::api

@@ -1,0 +1,78 @@
+// What a view keeps besides its documents is lists of entries, each from one source document, in `_id` order:
+//
+//     in the range `emitted`    one list, with the keys that each document emitted
+//     in the range `values`     a list for each key, with each pair that was emitted under it
+//
+// A list is stored in blocks, so that a first build writes few records and a change rewrites few bytes. A block lies
+// under its list's prefix and its bound, which is at or above every `_id` in it, and below those in later blocks. So
+// one seek finds an `_id`'s block. The last block of a list may be open, with a bound above all `_id`s.
+//
+// A block is a log, as in the shuffle, whose values are binary: the sized key of the `_id`, and then the content.
+#pragma once
+
+#include <span>
+
+#include "storage/transaction.h"
+
+namespace docfold::mr::view {
+
+inline constexpr std::string_view open_bound = "\xFF";
+inline constexpr std::size_t emitted_block_size = 4 << 10;
+inline constexpr std::size_t values_block_size = 16 << 10;
+
+struct Entry {
+  std::string_view id_key;
+  std::string_view content;
+  /// All of it, as it lies in a block.
+  std::string_view bytes;
+
+  bson::Value as_value() const { return bson::load_tagged(bytes.data() + 1); }
+};
+
+/// The result lasts until `block` next changes.
+Entry append_entry(Buffer& block, std::string_view id_key, std::string_view content);
+Entry take_entry(const char*& at);
+
+void for_each_entry(std::string_view block, const auto& visit) {
+  for (const char* at = block.begin(); at != block.end();) visit(take_entry(at));
+}
+
+/// Gets a block to store, or an empty one to delete.
+using BlockSink = FunctionRef<void(std::string_view bound, std::string_view block)>;
+
+/// Cuts a list into blocks. One document's entries stay together.
+class BlockCutter {
+ public:
+  explicit BlockCutter(std::size_t block_size) : block_size_(block_size) {}
+
+  void add(const Entry& entry, BlockSink sink);
+  /// What has not been given to the sink, and the least bound that it can have.
+  std::string_view rest() const { return block_.view(); }
+  std::string_view last_id_key() const;
+  void clear() { block_.clear(); }
+
+ private:
+  std::size_t block_size_;
+  Buffer block_;
+  std::size_t last_entry_ = 0;
+};
+
+/// The entries that a document now has in a list, which may be none.
+struct Replacement {
+  std::string_view id_key;
+  Buffer entries = {};
+};
+
+/// A stored list.
+struct BlockList {
+  const storage::Transaction& transaction;
+  storage::RangeId range;
+  std::string prefix;
+  std::size_t block_size;
+
+  /// Gives `sink` the blocks that change, and `removed` the entries that go. The replacements are in `_id` order.
+  void replace(std::span<const Replacement> replacements, BlockSink sink,
+               FunctionRef<void(const Entry&)> removed) const;
+};
+
+}  // namespace docfold::mr::view

@@ -1,0 +1,101 @@
+// A view's first build is a job whose values are entries, so that the shuffle delivers each key's list in order.
+#include "lib/base/parallel.h"
+#include "mr/map_phase.h"
+#include "mr/progress_meter.h"
+#include "mr/shuffle/group_reader.h"
+#include "mr/view/stages.h"
+#include "mr/view/view.h"
+#include "storage/bulk.h"
+
+namespace docfold::mr::view {
+namespace {
+
+using storage::StagedRange;
+
+/// Returns the shuffle. Each split gives its own blocks of `emitted` to its worker's sorter.
+storage::RunSet map_entries(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
+                            std::vector<storage::Sorter>& emitted) {
+  Splits splits(snapshot, job.input, crew.resources());
+  ProgressMeter meter(job.progress, Progress::Phase::Map, splits.known_documents());
+  const auto map_split = [&](unsigned worker, storage::CursorPointer documents, GroupTable& table) {
+    EntryMapper mapper(crew, worker);
+    BlockCutter cutter(emitted_block_size);
+    const auto keep = [&](std::string_view bound, std::string_view block) { emitted[worker].add({bound, block}); };
+    ProgressMeter::Share progress(meter);
+    for (Buffer keys; documents->next(); keys.clear(), progress.add(1)) {
+      mapper.map(documents->document(), keys, [&](bson::Value key, std::string_view /*encoded*/, const Entry& entry) {
+        table.collect(key, entry.as_value());
+      });
+      for_each_entry(keys.view(), [&](const Entry& entry) { cutter.add(entry, keep); });
+      table.spill_if_full();
+    }
+    if (!cutter.rest().empty()) keep(cutter.last_id_key(), cutter.rest());
+    progress.report();
+  };
+  return group_splits(splits, 0, spill, crew.resources(), map_split);
+}
+
+void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& values, StagedRange::Part& documents,
+                  const Interrupt& interrupt) {
+  BlockCutter cutter(values_block_size);
+  std::vector<std::pair<std::string, std::string>> summaries;
+  std::string key;
+  const auto add = [&](char tag, std::string_view bound, std::string_view bytes) {
+    values.add((key.assign(groups.encoded_key()) += tag) += bound, bytes);
+  };
+  const auto close = [&](std::string_view bound, std::string_view block) {
+    interrupt.check();
+    add(blocks_tag, bound, block);
+    summaries.emplace_back(bound, reducer.summarize(block));
+  };
+  for (InterruptPoll poll(interrupt); groups.next_key(); cutter.clear(), summaries.clear(), poll.tick()) {
+    for (std::string_view piece; !(piece = groups.next_block()).empty();)
+      for_each_entry(piece, [&](const Entry& entry) { cutter.add(entry, close); });
+    add(blocks_tag, open_bound, cutter.rest());
+    for (const auto& [bound, summary] : summaries) add(summaries_tag, bound, summary), reducer.add_summary(summary);
+    const bson::View document = reducer.finish_key(cutter.rest(), groups).value();
+    documents.add(groups.encoded_key(), document.bytes());
+  }
+  values.finish();
+  documents.finish();
+}
+
+}  // namespace
+
+void build(storage::Transaction& upkeep, storage::Collection view, const storage::Snapshot& snapshot, const Job& job,
+           ScriptProgram& program) {
+  storage::Store& store = upkeep.store();
+  storage::SpillFile spill(store.spill_folder());
+  Crew crew(program, job.resources);
+  const storage::Resources& resources = crew.resources();
+  std::vector<storage::Sorter> sorters;
+  while (sorters.size() < resources.threads)
+    sorters.emplace_back(spill, resources.memory_limit / 8 / resources.threads);
+  const storage::RunSet shuffle = map_entries(job, snapshot, crew, spill, sorters);
+  const storage::RunSet emitted_blocks(sorters, spill, resources);
+
+  const std::vector<bson::KeyRange> partitions = shuffle.partition(resources);
+  StagedRange documents(store, partitions.size());
+  StagedRange values(store, partitions.size());
+  StagedRange emitted(store, 1);
+  run_tasks(resources.threads, partitions.size() + 1, [&](std::size_t number, unsigned worker) {
+    if (number < partitions.size()) {
+      return reduce_lists({shuffle, partitions[number]}, {job, crew, worker}, values.part(number),
+                          documents.part(number), resources.interrupt);
+    }
+    for (const storage::CursorPointer blocks = emitted_blocks.open(); blocks->next();)
+      emitted.part(0).add(blocks->record().key, blocks->record().value);
+    emitted.part(0).finish();
+  });
+
+  emitted.install(upkeep);
+  values.install(upkeep);
+  view.view->emitted = emitted.id();
+  view.view->values = values.id();
+  Basis::of_source(snapshot, view.view->source).record(upkeep, view);
+  storage::replace_documents(upkeep, std::move(view), documents, resources);
+  emitted.keep();
+  values.keep();
+}
+
+}  // namespace docfold::mr::view

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "mr/job.h"
+#include "mr/script/script_program.h"
+#include "storage/transaction.h"
+
+/// Keeps a job's output current. The job must be pure, and its input in `_id` order. blocks.h and stages.h say how.
+namespace docfold::mr::view {
+
+/// What a view's documents were made from.
+struct Basis {
+  /// None if the source does not exist.
+  storage::RangeId source{};
+  /// The end of the source's journal.
+  std::uint64_t position = 0;
+  /// A hash of all else that a pure job depends on: `system.js`, the time zone, and docfold's version.
+  std::uint64_t surroundings = 0;
+
+  /// Nothing if the view has never been built.
+  static std::optional<Basis> of_view(const storage::Reader& reader, const storage::Collection& view);
+  /// That of a job that ran now.
+  static Basis of_source(const storage::Reader& reader, const storage::Namespace& source);
+  void record(storage::Transaction& upkeep, const storage::Collection& view) const;
+
+  bool operator==(const Basis&) const = default;
+};
+
+/// Each of these brings the view up to the snapshot, in a transaction that the caller commits. They throw Error if the
+/// job fails.
+///
+/// Maps only the documents that have changed, and reduces only the keys that they touch. Returns false if that cannot
+/// be done, or not cheaply, and the transaction must then be discarded.
+bool catch_up(storage::Transaction& upkeep, const storage::Collection& view, const storage::Snapshot& snapshot,
+              const Job& job, ScriptProgram& program);
+/// Starts from nothing, on every core and in bounded memory.
+void build(storage::Transaction& upkeep, storage::Collection view, const storage::Snapshot& snapshot, const Job& job,
+           ScriptProgram& program);
+
+}  // namespace docfold::mr::view

@@ -1,0 +1,68 @@
+#include "storage/journal.h"
+
+#include <algorithm>
+
+#include "storage/layout.h"
+#include "storage/transaction.h"
+
+namespace docfold::storage {
+namespace {
+
+constexpr std::uint64_t fewest_kept = 256;
+/// Following one change costs a view about as much as mapping this many documents afresh.
+constexpr std::uint64_t cost_of_change = 16;
+/// It sorts after every record, and spares each trim from wading through those that earlier ones deleted.
+constexpr std::string_view oldest_key = "oldest";
+
+std::uint64_t changes_worth_keeping(std::uint64_t documents) {
+  return std::max(fewest_kept, documents / cost_of_change);
+}
+
+std::string key_of(std::uint64_t position) { return layout::number(__builtin_bswap64(position)); }
+
+void trim(Transaction& transaction, RangeId journal, std::uint64_t before) {
+  const Snapshot committed(transaction.store());
+  std::string oldest = key_of(0);
+  if (std::string stored; committed.get(journal, oldest_key, stored)) oldest = stored;
+  if (oldest >= key_of(before)) return;
+  for (const CursorPointer old = committed.scan(journal, {oldest, key_of(before)}); old->next();)
+    transaction.erase(journal, old->record().key);
+  transaction.put(journal, oldest_key, key_of(before));
+}
+
+}  // namespace
+
+void JournalRecord::write(Transaction& transaction, RangeId documents) const {
+  const RangeId journal = layout::journal_of(documents);
+
+  const std::uint64_t start = transaction.count(journal);
+  const std::uint64_t end = start + count_ + (broken_ ? 1 : 0);
+  transaction.put(layout::system_range, layout::count_key(journal), layout::number(end));
+  // Most commits are small, and need not look up the size of the collection.
+  const bool trims = start / fewest_kept != end / fewest_kept;
+  const std::uint64_t kept = trims ? changes_worth_keeping(transaction.count(documents)) : fewest_kept;
+  if (!broken_ && count_ <= kept) transaction.put(journal, key_of(start), id_keys_.view());
+  if (trims && end > kept) trim(transaction, journal, end - kept);
+}
+
+std::uint64_t journal_end(const Reader& reader, const Collection& collection) {
+  return reader.count(layout::journal_of(collection.id));
+}
+
+std::optional<std::vector<std::string>> changed_since(const Reader& reader, const Collection& collection,
+                                                      std::uint64_t position) {
+  const std::uint64_t end = journal_end(reader, collection);
+  if (end - position > changes_worth_keeping(reader.count(collection))) return std::nullopt;
+  std::vector<std::string> id_keys;
+  const CursorPointer records = reader.scan(layout::journal_of(collection.id), {key_of(position), key_of(end)});
+  while (records->next() && records->record().key == key_of(position + id_keys.size())) {
+    const std::string_view listed = records->record().value;
+    for (const char* at = listed.begin(); at != listed.end();) id_keys.emplace_back(take_sized(at));
+  }
+  if (position + id_keys.size() != end) return std::nullopt;
+  std::ranges::sort(id_keys);
+  id_keys.erase(std::unique(id_keys.begin(), id_keys.end()), id_keys.end());
+  return id_keys;
+}
+
+}  // namespace docfold::storage

@@ -1,0 +1,42 @@
+// Which documents of a collection have changed lately, for the views that read it.
+//
+// Changes are numbered. Each commit adds one record, under the number of its first change, with the keys of their
+// `_id`s. Writers delete the oldest records, so a journal stays short whether or not anyone reads it. A reader that
+// finds a number missing has to start afresh from the collection.
+#pragma once
+
+#include <optional>
+
+#include "storage/reader.h"
+
+namespace docfold::storage {
+
+class Transaction;
+
+/// One transaction's changes to one collection.
+class JournalRecord {
+ public:
+  void add(std::string_view id_key) {
+    id_keys_.append_sized(id_key);
+    ++count_;
+  }
+  /// Makes every reader start afresh.
+  void break_off() { broken_ = true; }
+
+  void write(Transaction& transaction, RangeId documents) const;
+
+ private:
+  Buffer id_keys_;
+  std::uint64_t count_ = 0;
+  bool broken_ = false;
+};
+
+/// The number that the next change will get.
+std::uint64_t journal_end(const Reader& reader, const Collection& collection);
+
+/// The keys of the `_id`s that changed from that number on, in order and each once. Nothing if the journal does not
+/// have them all, or if they are so many that reading the whole collection costs less.
+std::optional<std::vector<std::string>> changed_since(const Reader& reader, const Collection& collection,
+                                                      std::uint64_t position);
+
+}  // namespace docfold::storage
