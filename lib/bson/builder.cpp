@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/base/text.h"
 
 namespace docfold::bson {
 
@@ -14,6 +15,7 @@ Type write(Buffer& out, Binary binary) {
 }
 
 Type write(Buffer& out, RegularExpression regex) {
+  if (!is_ascii(regex.options)) fail(ErrorCode::BadValue, "the options of a regular expression must be ASCII");
   std::string options(regex.options);
   std::ranges::sort(options);
   for (const std::string_view text : {regex.pattern, std::string_view(options)}) {

@@ -80,7 +80,10 @@ class Checker {
       case Type::Binary: return binary();
       case Type::CodeWithScope: return code_with_scope();
       case Type::Boolean: return require((take(1)[0] & ~1) == 0, "a boolean is neither 0 nor 1");
-      case Type::Regex: terminated_text(); return terminated_text();
+      case Type::Regex:
+        terminated_text();
+        require(is_ascii(rest_.substr(0, rest_.find('\0'))), "the options of a regular expression are not ASCII");
+        return terminated_text();
       case Type::DbPointer:
         string();
         take(object_id_size);
