@@ -16,6 +16,8 @@ struct Context {
   std::function<void(std::string_view)> print = {};
   mr::ProgressCallback progress = {};
   storage::Transaction* transaction = nullptr;
+  /// The number of a connection to the server, or 0 in this process.
+  std::uint64_t client = 0;
 
   storage::Store& store() const { return instance.store; }
   /// Every core, the default memory limit, and this interrupt.

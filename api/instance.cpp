@@ -8,6 +8,7 @@ namespace docfold::api {
 namespace {
 
 constexpr std::chrono::seconds expiry_period(5);
+constexpr std::chrono::seconds transaction_idle_limit(60);
 
 /// Deletes what the TTL indexes say has expired. Returns whether there is such an index.
 bool expire(const Context& context) {
@@ -52,6 +53,16 @@ std::optional<OpenTransactions::Entry> OpenTransactions::take(std::string_view s
 void OpenTransactions::put(std::string_view session, Entry entry) {
   const std::lock_guard lock(mutex_);
   entries_.insert_or_assign(std::string(session), std::move(entry));
+}
+
+void OpenTransactions::abort_those_of(std::uint64_t client) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [client](const auto& entry) { return entry.second.client == client; });
+}
+
+void OpenTransactions::expire(std::chrono::steady_clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [now](const auto& entry) { return now - entry.second.last_used > transaction_idle_limit; });
 }
 
 Instance::Instance(storage::StoreOptions options) : store(std::move(options)) {

@@ -13,11 +13,18 @@ class OpenTransactions {
   struct Entry {
     std::int64_t number;
     std::unique_ptr<storage::Transaction> transaction;
+    /// As in Context, for its last command.
+    std::uint64_t client = 0;
+    std::chrono::steady_clock::time_point last_used = {};
   };
 
   /// A command takes its session's entry out while it runs, and puts it back unless the transaction has ended.
   std::optional<Entry> take(std::string_view session);
   void put(std::string_view session, Entry entry);
+
+  /// Every writer waits for an open transaction, so one that its client has left or forgotten must go.
+  void abort_those_of(std::uint64_t client);
+  void expire(std::chrono::steady_clock::time_point now);
 
  private:
   std::mutex mutex_;

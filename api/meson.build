@@ -1,5 +1,6 @@
 sources += files(
   'commands/catalog_commands.cpp',
+  'commands/client_commands.cpp',
   'commands/commands.cpp',
   'commands/read_commands.cpp',
   'commands/write_commands.cpp',
@@ -12,6 +13,7 @@ sources += files(
   'files/import.cpp',
   'files/json_format.cpp',
   'files/notation.cpp',
+  'files/stream.cpp',
   'files/table_format.cpp',
   'instance.cpp',
   'open_cursors.cpp',
@@ -27,4 +29,5 @@ sources += files(
   'public/database.cpp',
   'public/document.cpp',
   'public/map_reduce.cpp',
+  'wire/message.cpp',
 )

@@ -13,25 +13,30 @@ namespace docfold::api {
 /// The results that clients of the command layer have yet to fetch. Thread-safe.
 class OpenCursors {
  public:
+  using Clock = std::chrono::steady_clock;
+  enum class Lifetime { OneBatch, UntilIdle, UntilKilled };
+
   /// Writes the `cursor` field of a reply with the first batch, and keeps the rest under an id.
   void open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
-            std::optional<std::uint64_t> batch_size, bool single_batch = false);
+            std::optional<std::uint64_t> batch_size, Lifetime lifetime = Lifetime::UntilIdle);
   /// The same with the next batch. Throws Error if there is no such cursor.
   void resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size);
   bool kill(std::int64_t id);
 
- private:
-  using Clock = std::chrono::steady_clock;
+  /// Kills those that have been idle for too long.
+  void expire(Clock::time_point now);
 
+ private:
   struct Entry {
     std::string name;
     /// It stands on the next document to give.
     storage::CursorPointer documents;
+    Lifetime lifetime;
     Clock::time_point last_used = {};
   };
 
-  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry, std::uint64_t batch_size,
-                   bool keep);
+  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry,
+                   std::uint64_t batch_size);
 
   std::mutex mutex_;
   std::map<std::int64_t, Entry> entries_;

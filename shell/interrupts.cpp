@@ -8,8 +8,6 @@
 namespace docfold::shell {
 namespace {
 
-constexpr int interrupted_status = 128 + SIGINT;
-
 struct Current {
   std::mutex mutex;
   std::stop_source source;
@@ -23,15 +21,16 @@ Current& current() {
 
 }  // namespace
 
-void catch_interrupts() {
+void catch_interrupts(bool and_termination) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
+  if (and_termination) sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread([signals] {
     for (int signal = 0; sigwait(&signals, &signal) == 0;) {
       const std::lock_guard lock(current().mutex);
-      if (!current().source.request_stop()) std::_Exit(interrupted_status);
+      if (!current().source.request_stop()) std::_Exit(128 + signal);
     }
   }).detach();
 }

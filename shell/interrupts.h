@@ -6,7 +6,8 @@
 namespace docfold::shell {
 
 /// Call it before any other thread starts.
-void catch_interrupts();
+/// With `and_termination`, SIGTERM does the same.
+void catch_interrupts(bool and_termination);
 
 /// An interrupt that fires at the next Ctrl-C.
 Interrupt next_interrupt();

@@ -32,11 +32,17 @@ docfold backup  --dbpath DIR FOLDER
 
 docfold check --dbpath DIR [--repair]
     Reads the whole store, and exits with 0 only if it is sound. --repair salvages a damaged one.
+
+docfold serve --dbpath DIR [--port N | --socket FILE.sock]
+    Serves MongoDB's drivers, and prints the URI. The default is a socket in DIR that only you can open.
+
+docfold stream map|reduce JOB.js
+    Runs one half of a job from standard input to standard output, for Spark or Hadoop Streaming.
 )";
 
 constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] = {
-    {"import", run_import},   {"export", run_export}, {"dump", run_dump},
-    {"restore", run_restore}, {"backup", run_backup}, {"check", run_check}};
+    {"import", run_import}, {"export", run_export}, {"dump", run_dump},   {"restore", run_restore},
+    {"backup", run_backup}, {"check", run_check},   {"serve", run_serve}, {"stream", run_stream}};
 
 int run_shell(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'}, {"eval"},
@@ -59,7 +65,7 @@ int run(std::span<char*> words) {
   if (std::ranges::any_of(words, asks_for_help)) return fmt::print("{}", usage), 0;
   // Everything here is UTF-8. In any other locale, libedit would drop what is typed outside ASCII.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  catch_interrupts();
+  catch_interrupts(words.size() > 1 && std::string_view(words[1]) == "serve");
   for (const auto& [name, subcommand] : subcommands) {
     if (words.size() > 1 && name == words[1]) return subcommand(words.subspan(1));
   }

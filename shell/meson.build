@@ -23,8 +23,11 @@ program = executable(
   'main.cpp',
   'progress_bar.cpp',
   'repl.cpp',
+  'serve.cpp',
+  'server.cpp',
   'shell.cpp',
+  'stream.cpp',
   'subcommands.cpp',
-  dependencies: [core, dependency('libedit')],
+  dependencies: [core, dependency('libedit'), compiler.find_library('pthread', has_headers: 'asio.hpp')],
   install: true,
 )

@@ -11,5 +11,7 @@ int run_dump(std::span<char*> words);
 int run_restore(std::span<char*> words);
 int run_backup(std::span<char*> words);
 int run_check(std::span<char*> words);
+int run_serve(std::span<char*> words);
+int run_stream(std::span<char*> words);
 
 }  // namespace docfold::shell

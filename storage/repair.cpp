@@ -154,7 +154,9 @@ class Salvage {
 
 /// For a database that does not open at all: has RocksDB piece it together from its files, in a copy.
 std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::vector<std::string>& losses) {
-  fs::copy(site.root, copy);
+  for (const fs::directory_entry& entry : fs::directory_iterator(site.root)) {
+    if (entry.is_regular_file()) fs::copy(entry, copy);
+  }
   site.root = copy;
   rocksdb::Options options = rocks::options(site.env);
   options.create_if_missing = options.create_missing_column_families = true;

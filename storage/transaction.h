@@ -50,6 +50,9 @@ class Transaction final : public Reader {
   JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
   void announce(Change::Kind kind, const Namespace& collection, bson::Value id = {});
+  /// Lets this thread wait for the transaction, since another may end it.
+  void release_thread() { locks_.front().release_thread(); }
+
   /// Undoes what `change` did if it throws. It must leave the catalog alone.
   void all_or_nothing(FunctionRef<void()> change);
 

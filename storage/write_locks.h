@@ -27,6 +27,9 @@ class WriteLocks {
     Lock(const Lock&) = delete;
     ~Lock();
 
+    /// From now on it belongs to no thread.
+    void release_thread();
+
    private:
     WriteLocks& locks_;
     std::list<Holder>::iterator holder_;

@@ -32,7 +32,7 @@ test('unit', unit_tests, args: '--test-suite-exclude=faults', env: environment, 
 test('faults', unit_tests, args: '--test-suite=faults', env: environment, timeout: 900)
 test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
 suite = find_program('program/suite.py')
-foreach name : ['scripts', 'files', 'repl', 'durability', 'docs']
+foreach name : ['scripts', 'files', 'repl', 'serve', 'stream', 'durability', 'docs']
   test(name, suite, args: name, env: environment, timeout: 900)
 endforeach
 # A sanitizer reserves more memory than the one allows, and the other links apps that have none.

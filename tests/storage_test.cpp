@@ -83,6 +83,25 @@ TEST_CASE("a folder that holds something else is left alone") {
   CHECK(std::ranges::distance(std::filesystem::directory_iterator(folder.path())) == 1);
 }
 
+TEST_CASE("idle cursors and transactions expire") {
+  TestStore store;
+  store.insert("input", sample_documents(0, 9));
+  store.run("{'find': 'input', 'batchSize': 1}");
+  store.run("{'find': 'input', 'batchSize': 1, 'noCursorTimeout': true}");
+  const std::string in_transaction = ", 'lsid': {'id': 1}, 'txnNumber': 1, 'autocommit': false}";
+  store.run("{'count': 'input', 'startTransaction': true" + in_transaction);
+  const auto errors_after = [&](std::chrono::seconds idle) {
+    store.instance.cursors.expire(std::chrono::steady_clock::now() + idle);
+    store.instance.transactions.expire(std::chrono::steady_clock::now() + idle);
+    std::string codes;
+    for (const char* id : {"1", "2"})
+      codes += error_of([&] { store.run(std::string("{'getMore': ") + id + ", 'batchSize': 1}"); }).substr(0, 2) + " ";
+    return codes + error_of([&] { store.run("{'count': 'input'" + in_transaction); }).substr(0, 3);
+  };
+  CHECK(errors_after(std::chrono::seconds(30)) == "no no no ");
+  CHECK(errors_after(std::chrono::minutes(11)) == "43 no 251");
+}
+
 TEST_CASE("a TTL index expires what is old, and only that") {
   const TemporaryFolder folder;
   {

@@ -11,6 +11,11 @@ using bson::Builder;
 
 void create(Call& call) {
   if (call.options.flag("capped")) fail(ErrorCode::InvalidOptions, "capped collections are not supported");
+  // mongorestore always spells out the index that every collection has.
+  if (const bson::Value id_index = call.options.typed("idIndex", bson::Type::Document)) {
+    if (!is_id_index(storage::Index(id_index.as_document())))
+      fail(ErrorCode::BadValue, "idIndex must be on {{_id: 1}}");
+  }
   const std::optional<storage::View> view = view_in_options(call.collection(), call.options);
   call.options.finish();
   view ? define_view(call.context, call.collection(), *view) : create_collection(call.context, call.collection());
@@ -132,6 +137,7 @@ void create_indexes_command(Call& call) {
     if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "each index must be an object");
     indexes.emplace_back(entry.value.as_document());
   }
+  call.options.accept({"ignoreUnknownIndexOptions"});  // mongorestore allows that, but we refuse them all the same
   if (indexes.empty()) fail(ErrorCode::BadValue, "Must specify at least one index to create");
   call.options.finish();
   const IndexChange change = create_indexes(call.context, call.collection(), std::move(indexes));
@@ -170,7 +176,7 @@ constexpr Command commands[] = {
     {"listIndexes", list_indexes_command},
     {"collStats", collection_stats},
     {"dbStats", database_stats},
-    {"ping", [](Call& /*call*/) {}},
+
 };
 
 }  // namespace

@@ -29,5 +29,6 @@ struct Command {
 std::span<const Command> read_commands();
 std::span<const Command> write_commands();
 std::span<const Command> catalog_commands();
+std::span<const Command> client_commands();
 
 }  // namespace docfold::api

@@ -13,7 +13,8 @@ const Command& find_command(std::string_view name) {
   const auto is_it = [name](const Command& command) {
     return std::ranges::equal(command.name, name, {}, ascii_lower, ascii_lower);
   };
-  for (const std::span<const Command> family : {read_commands(), write_commands(), catalog_commands()}) {
+  for (const std::span<const Command> family :
+       {read_commands(), write_commands(), catalog_commands(), client_commands()}) {
     if (const auto found = std::ranges::find_if(family, is_it); found != family.end()) return *found;
   }
   fail(ErrorCode::CommandNotFound, "no such command: '{}'", name);
@@ -36,8 +37,12 @@ void run_in_transaction(Call& call) {
   }
   if (call.subject.name == "commitTransaction") return entry->transaction->commit();
   if (call.subject.name == "abortTransaction") return;
+  // A driver may send another thread's write down this connection, and that has to wait like any other.
+  if (call.context.client != 0) entry->transaction->release_thread();
   call.context.transaction = entry->transaction.get();
   find_command(call.subject.name).run(call);
+  entry->client = call.context.client;
+  entry->last_used = std::chrono::steady_clock::now();
   if (!call.had_write_error) open.put(session, *std::move(entry));
 }
 
@@ -62,7 +67,10 @@ storage::Namespace Call::collection() const {
 void append_failure(const Error& error, Buffer& reply) {
   bson::Builder failure(reply);
   failure.add("ok", 0.0).add("errmsg", error.what()).add("code", static_cast<std::int32_t>(error.code()));
-  failure.add("codeName", error.code_name()).finish();
+  failure.add("codeName", error.code_name());
+  if (error.code() == ErrorCode::NoSuchTransaction)  // which tells drivers that they may start it again
+    failure.add("errorLabels", bson::array([](bson::Builder& labels) { labels.push("TransientTransactionError"); }));
+  failure.finish();
 }
 
 void run_command(const Context& context, std::string_view database, bson::View command, Buffer& reply) {

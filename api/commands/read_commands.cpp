@@ -27,12 +27,14 @@ void find_command(Call& call) {
   bson::Options& options = call.options;
   const FindRequest request = find_request(options, "filter");
   const std::optional<std::uint64_t> batch_size = options.count("batchSize");
-  const bool single_batch = options.flag("singleBatch");
+  using Lifetime = OpenCursors::Lifetime;
+  Lifetime lifetime = options.flag("noCursorTimeout") ? Lifetime::UntilKilled : Lifetime::UntilIdle;
+  if (options.flag("singleBatch")) lifetime = Lifetime::OneBatch;
   options.accept({"allowDiskUse", "allowPartialResults"});
   options.finish();
   const storage::Namespace name = call.collection();
   call.context.instance.cursors.open(call.reply, name.to_string(), find(call.context, name, request), batch_size,
-                                     single_batch);
+                                     lifetime);
 }
 
 void get_more(Call& call) {

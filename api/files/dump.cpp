@@ -25,16 +25,7 @@ bool is_chosen(const storage::Namespace& name, const DumpOptions& options) {
          (options.collection.empty() || name.collection == options.collection);
 }
 
-/// As mongodump escapes a name for a file.
-std::string escaped(std::string_view name) {
-  std::string text;
-  for (const char byte : name) {
-    const bool plain =
-        is_letter(byte) || is_digit(byte) || std::string_view("-_.~").find(byte) != std::string_view::npos;
-    text += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<std::uint8_t>(byte));
-  }
-  return text;
-}
+/// mongodump escapes the name of a file as the query of a URL.
 
 std::string unescaped(std::string_view text) {
   std::string name;
@@ -122,7 +113,7 @@ void dump(const Context& context, const fs::path& folder, const DumpOptions& opt
     for (const auto& [name, collection] : reader->catalog()) {
       if (!is_chosen(name, options)) continue;
       fs::create_directories(folder / name.database);
-      const std::string stem = folder / name.database / escaped(name.collection);
+      const std::string stem = folder / name.database / percent_encode(name.collection);
       if (!collection->view) dump_documents(context, *reader, *collection, stem);
       dump_metadata(*collection, stem);
       if (options.report)

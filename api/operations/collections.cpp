@@ -14,10 +14,6 @@ using storage::Transaction;
 
 constexpr std::size_t most_indexes = 64;
 
-bool is_on_id_alone(const Index& index) {
-  return index.pattern.fields().size() == 1 && index.pattern.fields()[0].path.dotted() == "_id";
-}
-
 bool same_options(const Index& a, const Index& b) {
   return a.unique == b.unique && a.sparse == b.sparse && a.expire_after_seconds == b.expire_after_seconds &&
          bson::equal(a.filter.specification().value(), b.filter.specification().value());
@@ -88,20 +84,22 @@ std::vector<storage::CollectionPointer> list_collections(const storage::Reader& 
   return found;
 }
 
+bool is_id_index(const Index& index) {
+  if (index.pattern.fields().size() != 1 || index.pattern.fields()[0].path.dotted() != "_id") return false;
+  if (index.pattern.fields()[0].descending)
+    fail(ErrorCode::BadValue, "The field 'key' for an _id index must be {{_id: 1}}");
+  if (index.unique || index.sparse || index.expire_after_seconds || !index.filter.matches_all())
+    fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
+  return true;
+}
+
 IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<Index> indexes) {
   context.refuse_in_transaction("createIndexes");
   Transaction transaction(context.store(), {name}, context.interrupt);
   storage::Collection collection = storage::existing_or_new(transaction, name);
   std::vector<Index> added;
   for (Index& wanted : indexes) {
-    if (is_on_id_alone(wanted)) {
-      if (wanted.pattern.fields()[0].descending)
-        fail(ErrorCode::BadValue, "The field 'key' for an _id index must be {{_id: 1}}");
-      if (wanted.unique || wanted.sparse || wanted.expire_after_seconds || !wanted.filter.matches_all()) {
-        fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
-      }
-      continue;
-    }
+    if (is_id_index(wanted)) continue;
     if (wanted.name == "_id_") fail(ErrorCode::BadValue, "The index name '_id_' is reserved for the _id index");
     const auto is_it = [&](const Index& existing) { return is_duplicate(existing, wanted); };
     if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it))

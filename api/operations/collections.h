@@ -22,6 +22,8 @@ struct IndexChange {
   std::size_t after = 1;
 };
 
+/// Whether it is the index on `_id`. Throws Error if it is on that field alone, but has options.
+bool is_id_index(const storage::Index& index);
 /// An index that exists already, with the same options, is left as it is.
 IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<storage::Index> indexes);
 /// `which` is a name, a key pattern, or "*" for all.

@@ -16,6 +16,7 @@ enum class ErrorCode : int {
   TypeMismatch = 14,
   Overflow = 15,
   InvalidLength = 16,
+  ProtocolError = 17,
   IllegalOperation = 20,
   InvalidBSON = 22,
   NamespaceNotFound = 26,

@@ -26,6 +26,7 @@ std::string Error::code_name() const {
     NAMED(TypeMismatch);
     NAMED(Overflow);
     NAMED(InvalidLength);
+    NAMED(ProtocolError);
     NAMED(IllegalOperation);
     NAMED(InvalidBSON);
     NAMED(NamespaceNotFound);

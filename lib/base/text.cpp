@@ -77,6 +77,16 @@ std::string abbreviate(std::string_view text, std::size_t limit) {
   return std::string(text.substr(0, limit)) + "...";
 }
 
+std::string percent_encode(std::string_view text) {
+  std::string encoded;
+  for (const char byte : text) {
+    const bool plain =
+        is_letter(byte) || is_digit(byte) || std::string_view("-_.~").find(byte) != std::string_view::npos;
+    encoded += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<std::uint8_t>(byte));
+  }
+  return encoded;
+}
+
 std::string to_hex(std::string_view bytes) {
   std::string text(bytes.size() * 2, '0');
   for (std::size_t i = 0; i < bytes.size(); ++i) {

@@ -38,6 +38,8 @@ void append_quoted(std::string& out, std::string_view text);
 /// At most `limit` bytes of `text`, cut between characters and marked with "...", for messages.
 std::string abbreviate(std::string_view text, std::size_t limit = 200);
 
+/// For a URI, or the name of a file.
+std::string percent_encode(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view text);
 std::string to_base64(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "api/files/format.h"
+#include "api/wire/message.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_reader.h"
@@ -19,6 +20,14 @@ namespace {
 
 void expect(bool holds, const char* property) {
   if (!holds) throw std::logic_error(property);
+}
+
+void require_well_formed(bson::View document) {
+  try {
+    bson::validate(document.bytes(), 2 * bson::max_message_depth);
+  } catch (const Error& error) {
+    throw std::logic_error(error.what());
+  }
 }
 
 /// The parser and the lowering, and then the analyses and the compiler, with the text as both map and reduce.
@@ -43,13 +52,7 @@ void parse_file(api::Format& format, std::string_view input) {
   input.remove_prefix(format.begin(input));
   const std::size_t end = format.cut(input);
   expect(end <= input.size(), "a cut lies in the text");
-  const auto accept = [](bson::View document, std::size_t /*offset*/) {
-    try {
-      bson::validate(document.bytes(), bson::max_message_depth);
-    } catch (const Error& error) {
-      throw std::logic_error(error.what());
-    }
-  };
+  const auto accept = [](bson::View document, std::size_t /*offset*/) { require_well_formed(document); };
   for (const bool is_last : {false, true}) {
     const std::string_view chunk = is_last ? input.substr(end) : input.substr(0, end);
     const std::string padded = std::string(chunk).append(bson::JsonReader::padding, ' ');
@@ -86,8 +89,19 @@ void keys(std::string_view input) {
   }
 }
 
+void wire_message(std::string_view input) {
+  namespace wire = api::wire;
+  if (input.size() < wire::header_size) throw Error(ErrorCode::ProtocolError, "the server would wait for more");
+  const wire::Header header(input.data());
+  Buffer scratch;
+  const std::string_view body = input.substr(wire::header_size, header.body_size);
+  wire::wants_reply(header, body);
+  require_well_formed(wire::parse_request(header, body, scratch).command);
+}
+
 constexpr FuzzTarget targets[] = {
     {"javascript", javascript}, {"bson", binary_json}, {"json", extended_json}, {"csv", table}, {"keys", keys},
+    {"wire", wire_message},
 };
 
 }  // namespace

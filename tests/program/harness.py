@@ -2,9 +2,10 @@
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
-from typing import Optional, Sequence, Union
+from typing import Callable, Optional, Sequence, Union
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD_ROOT", ROOT / "build"))
@@ -36,6 +37,22 @@ class ProgramTest(unittest.TestCase):
         finished = self.attempt(command, stdin)
         self.assertIn(finished.returncode, (1, 2), finished.stderr.decode())
         return finished.stderr.decode()
+
+    def serve(self, *flags: str, store: str = "store") -> tuple[subprocess.Popen[str], str]:
+        """A server that lasts until the test ends, and its URI. What it logs goes to server.log."""
+        with (self.folder / "server.log").open("a") as log:
+            server = self.enterContext(subprocess.Popen([str(PROGRAM), "serve", "--dbpath", store, *flags], text=True,
+                                                        stdout=subprocess.PIPE, stderr=log, cwd=self.folder,
+                                                        env=self.environment))
+        self.addCleanup(server.kill)
+        assert server.stdout
+        return server, server.stdout.readline().strip()
+
+    def wait_until(self, holds: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + 60
+        while not holds():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
 
     def evaluate(self, code: str, store: str = "store") -> str:
         return self.output(PROGRAM, "--dbpath", store, "--eval", code).strip()

@@ -1,0 +1,68 @@
+// What drivers and shells ask as they connect and leave.
+#include <chrono>
+
+#include "api/commands/command.h"
+#include "api/wire/message.h"
+
+namespace docfold::api {
+namespace {
+
+using bson::Builder;
+
+/// That of MongoDB 4.4, the oldest that today's drivers accept. Its messages are those of 4.2.
+constexpr std::int32_t wire_version = 9;
+
+// A handshake offers whatever the driver can do, and the reply names what we take up. So it has no unknown options.
+void hello(Call& call) {
+  call.reply.add(call.subject.name == "hello" ? "isWritablePrimary" : "ismaster", true);
+  if (call.options.flag("helloOk")) call.reply.add("helloOk", true);
+  call.reply.add("maxBsonObjectSize", bson::max_document_size).add("maxMessageSizeBytes", wire::max_message_size);
+  call.reply.add("maxWriteBatchSize", 100'000);
+  call.reply.add("localTime",
+                 bson::Date{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)});
+  call.reply.add("logicalSessionTimeoutMinutes", 30).add("connectionId", call.context.client);
+  call.reply.add("minWireVersion", 0).add("maxWireVersion", wire_version).add("readOnly", false);
+}
+
+// Programs choose features by this version, so it is that of the MongoDB whose behaviour we have.
+void build_info(Call& call) {
+  call.options.finish();
+  call.reply.add("version", "4.2.0").add("docfoldVersion", DOCFOLD_VERSION);
+  call.reply.add("versionArray", bson::array([](Builder& parts) { parts.push(4).push(2).push(0).push(0); }));
+  call.reply.add("bits", 64).add("maxBsonObjectSize", bson::max_document_size);
+}
+
+void end_sessions(Call& call) {
+  const bson::View sessions = call.options.array(call.subject.name);
+  call.options.finish();
+  for (const bson::Element& session : sessions) call.context.instance.transactions.take(session.value.payload());
+}
+
+// Only the shell asks, for warnings to show at its prompt. We keep no log.
+void get_log(Call& call) {
+  call.reply.add("totalLinesWritten", 0).add("log", bson::array([](Builder& /*lines*/) {}));
+}
+
+void connection_status(Call& call) {
+  call.reply.add("authInfo", bson::document([](Builder& info) {
+                   for (const char* name : {"authenticatedUsers", "authenticatedUserRoles"})
+                     info.add(name, bson::array([](Builder& /*none*/) {}));
+                 }));
+}
+
+constexpr Command commands[] = {
+    {"hello", hello},
+    {"isMaster", hello},
+    {"buildInfo", build_info},
+    {"endSessions", end_sessions},
+    {"getLog", get_log},
+    {"connectionStatus", connection_status},
+    {"ping", [](Call& /*call*/) {}},
+    {"whatsmyuri", [](Call& call) { call.reply.add("you", "localhost"); }},
+};
+
+}  // namespace
+
+std::span<const Command> client_commands() { return commands; }
+
+}  // namespace docfold::api

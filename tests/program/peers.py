@@ -1,0 +1,80 @@
+"""Real clients and real Spark. `./dev peers` installs them, and runs this."""
+import os
+import re
+import sys
+from pathlib import Path
+
+from harness import BUILD, PROGRAM, ROOT, ProgramTest
+
+PEERS = Path(os.environ.get("DOCFOLD_PEERS", BUILD / "peers"))
+CLIENTS = ROOT / "tests" / "clients"
+# These need what only our shell does: a fourth argument that counts, and today's JavaScript.
+NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax"}
+
+
+class Peers(ProgramTest):
+    def test_pymongo(self) -> None:
+        for python, major in ((PEERS / "python/bin/python", "4"), (Path("/usr/bin/python3"), "3")):
+            for flags in ([], ["--port", "0"]):
+                with self.subTest(version=major, flags=flags):
+                    _, uri = self.serve(*flags, store=f"store{major}{len(flags)}")
+                    self.assertRegex(self.output(python, CLIENTS / "with_pymongo.py", uri), f"^PyMongo {major}")
+
+    def test_node(self) -> None:
+        self.environment["NODE_PATH"] = str(PEERS / "node/node_modules")
+        self.assertEqual(self.output("node", CLIENTS / "with_node.js", self.serve()[1]), "done\n")
+
+    def test_tools(self) -> None:
+        server, uri = self.serve("--port", "0")
+        tools = PEERS / "tools/bin"
+        (self.folder / "in.json").write_text(self.generated("visits", 3000))
+        self.output(tools / "mongoimport", f"--uri={uri}/test", "-c", "visits", "in.json")
+        self.output(PEERS / "mongo42/bin/mongo", uri, "--eval", """
+            db.visits.createIndex({userid: 1}, {unique: true});
+            assert.commandWorked(db.runCommand({createMapReduceView: 'groups', source: 'visits',
+                                                map: 'emit(this.groupid, 1)', reduce: '(key, ones) => ones.length'}))""")
+        self.output(tools / "mongodump", f"--uri={uri}/test", "--out", "dump")
+        copy, other = self.serve("--port", "0", store="copy")
+        for _ in range(2):
+            self.output(tools / "mongorestore", f"--uri={other}", "--drop", "dump")
+        self.assertEqual(len(self.output(tools / "mongoexport", f"--uri={other}/test", "-c", "groups").splitlines()), 100)
+        for each in (server, copy):
+            each.terminate()
+            each.wait()
+        self.output(PROGRAM, "import", "--dbpath", "direct", "-c", "visits", "in.json")
+        listing = "hex_md5(tojson(db.visits.find().toArray()))"
+        self.assertEqual(self.evaluate(listing, "copy"), self.evaluate(listing, "direct"))
+        self.assertEqual(self.evaluate("db.visits.getIndexes()[1].unique", "copy"), "true")
+
+    def test_the_cases_in_the_mongo_shell(self) -> None:
+        cases = [path for path in sorted((ROOT / "tests/cases").glob("*.js"))
+                 if re.match("(tutorial|mr|crud|agg)-", path.name) and path.stem not in NEED_OUR_SHELL]
+        self.assertGreater(len(cases), 50)
+        for number, case in enumerate(cases):
+            with self.subTest(case.name):
+                server, uri = self.serve("--port", "0", store=f"store{number}")
+                printed = self.output(PEERS / "mongo42/bin/mongo", "--quiet", uri, case)
+                server.terminate()
+                self.assertEqual(printed, case.with_suffix(".out").read_text())
+
+    def test_reference_jobs_on_spark(self) -> None:
+        python = PEERS / "python/bin/python"
+        self.environment |= {"PYSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1"}
+        for job, collection in (("per_user", "events"), ("word_count", "posts"), ("revenue", "products")):
+            with self.subTest(job):
+                (self.folder / "in.json").write_text(self.generated(collection, 20_000))
+                (self.folder / "job.js").write_text(
+                    (ROOT / "bench/jobs.js").read_text() + f"var {{map, reduce, finalize}} = jobs.{job};")
+                self.output(python, ROOT / "docs/examples/on_spark.py", "job.js", "in.json", job)
+                parts = sorted((self.folder / job).glob("part-*"))
+                self.assertGreater(len([part for part in parts if part.stat().st_size > 0]), 2)
+                results = b"".join(part.read_bytes() for part in parts)
+                self.output(PROGRAM, "import", "--dbpath", "store", "-c", "spark", "--drop", stdin=results)
+                self.output(PROGRAM, "import", "--dbpath", "store", "--drop", "in.json")
+                self.evaluate("load('job.js'); db.in.mapReduce(map, reduce, {finalize, out: 'embedded'})")
+                spark, embedded = (self.output(PROGRAM, "export", "--dbpath", "store", "-c", name)
+                                   for name in ("spark", "embedded"))
+                self.assertTrue(spark == embedded)
+
+    def generated(self, collection: str, count: int) -> str:
+        return self.output(sys.executable, ROOT / "bench/generate.py", collection, str(count))
