@@ -5,6 +5,7 @@ sources += files(
   'compiler/builtins/builtins.cpp',
   'compiler/builtins/collections.cpp',
   'compiler/builtins/date.cpp',
+  'compiler/builtins/delegated.cpp',
   'compiler/builtins/number.cpp',
   'compiler/builtins/object.cpp',
   'compiler/builtins/regex.cpp',

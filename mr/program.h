@@ -16,9 +16,11 @@ enum class Combining {
   None,
 };
 
-/// Thrown by a Worker whose way of combining has turned out not to fit the data. The job starts again.
+/// Thrown by a Worker whose assumptions have turned out not to fit the data. The job starts again.
 struct Restart {
   Combining next;
+  /// It may do what a pure job does not, after all.
+  bool gives_up_hope = false;
 };
 
 /// One thread's copy of a job's functions. They throw Error, naming the document or the key.

@@ -107,8 +107,10 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   auto snapshot = std::make_unique<storage::Snapshot>(context.store());
   const mr::Job job = parse_job(context, *snapshot, input, options);
   const std::unique_ptr<mr::ScriptProgram> script =
-      program == nullptr ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .print = context.print})
-                         : nullptr;
+      program == nullptr
+          ? parse_script(*snapshot, job, options,
+                         {.fold = !job.rereduce, .hope = job.output.mode != Mode::Reduce, .print = context.print})
+          : nullptr;
   const bool verbose = options.flag("verbose");
   options.accept({"nonAtomic"});
   options.finish();

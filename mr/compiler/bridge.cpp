@@ -82,12 +82,12 @@ bool is_plain(Value value, int depth, std::ptrdiff_t& budget) {
         if (!property.value.is(Tag::Number) && (depth == deepest_plain || !is_plain(property.value, depth + 1, budget)))
           return false;
       }
-      return spend(budget, value.as_object().packed_size());
+      return value.as_object().is_ordinary() && spend(budget, value.as_object().packed_size());
     case Tag::Array:
       for (const Value& item : value.as_array().unpacked_slots()) {
         if (depth == deepest_plain || !spend(budget, 0) || !is_plain(item, depth + 1, budget)) return false;
       }
-      return spend(budget, value.as_array().packed_size());
+      return value.as_array().match_index() < 0 && spend(budget, value.as_array().packed_size());
     default: return false;
   }
 }

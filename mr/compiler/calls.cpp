@@ -47,6 +47,14 @@ std::pair<Expression, Projection> Compiler::iterable(const Node* node) {
     if (is_method_call(*node, name) && node->children.size() == 1 && !is_builtin((*node)[0]))
       return {expression((*(*node)[0])[0]), projection};
   }
+  if (is_method_call(*node, "matchAll") && node->children.size() == 2) {
+    return {
+        value_of([text = expression((*(*node)[0])[0]), regex = expression((*node)[1])](Machine& machine, Frame frame) {
+          const Value subject = text(machine, frame);
+          return all_matches(machine, subject, regex(machine, frame));
+        }),
+        Projection::Default};
+  }
   return {expression(node), Projection::Default};
 }
 
@@ -54,13 +62,14 @@ Expression Compiler::call(const Node* node) {
   const Node* callee = (*node)[0];
   if (const std::optional<Expression> borrowed = borrowed_call(node)) return *borrowed;
   if (!is_builtin(callee)) {
-    if (node->is(Kind::New)) refuse(node, "uses new with its own constructor");
-    if (callee->is_access()) return method_call(node);
-    return value_of(
-        [function = expression(callee), arguments = list(arguments_of(node))](Machine& machine, Frame frame) {
-          const Value target = function(machine, frame);
-          return arguments.pass_to(machine, frame, [&](Arguments in) { return machine.call(target, {}, in); });
-        });
+    if (callee->is_access() && node->is(Kind::Call)) return method_call(node);
+    return value_of([function = expression(callee), arguments = list(arguments_of(node)),
+                     constructs = node->is(Kind::New)](Machine& machine, Frame frame) {
+      const Value target = function(machine, frame);
+      return arguments.pass_to(machine, frame, [&](Arguments in) {
+        return constructs ? machine.construct(target, in) : machine.call(target, {}, in);
+      });
+    });
   }
   const std::string path = (node->is(Kind::New) ? "new " : "") + global_path(*callee);
   if (path == "emit" && role_ == Role::Map && node->children.size() == 3) {
@@ -70,13 +79,16 @@ Expression Compiler::call(const Node* node) {
       return Value();
     });
   }
+  if (effects_.is_hopeful && prints(path.substr(0, path.find('.'))))
+    return value_of([](Machine&, Frame) -> Value { bail(); });
   const Native native = find_function(path, node->children.size() == 1);
   if (native == nullptr) refuse(callee, "uses " + path);
   // An iterator is never a value here, but these take one only to read it to its end.
   std::vector<Node*> given(node->children.begin() + 1, node->children.end());
   Node drained{.kind = Kind::Intrinsic, .span = node->span, .text = "toArray"};
   if (is_one_of(path, {"Array.from", "new Set", "new Map", "Object.fromEntries"}) && !given.empty() &&
-      std::ranges::any_of(projections, [&](const auto& entry) { return is_method_call(*given[0], entry.first); })) {
+      std::ranges::any_of(std::array{"keys", "values", "entries", "matchAll"},
+                          [&](const char* name) { return is_method_call(*given[0], name); })) {
     drained.children = {std::exchange(given[0], &drained)};
   }
   return value_of([native, arguments = list(given, path == "Array.from" ? 2 : 0)](Machine& machine, Frame frame) {
@@ -86,8 +98,15 @@ Expression Compiler::call(const Node* node) {
 
 Expression Compiler::method_call(const Node* node) {
   const std::string* name = property_name(*(*node)[0]);
-  if (name == nullptr) refuse(node, "calls a method by a computed name");
   const Expression object = expression((*(*node)[0])[0]);
+  if (name == nullptr) {  // reading a builtin method bails, so this calls only the job's own functions
+    return value_of([object, key = expression((*(*node)[0])[1]), arguments = list(arguments_of(node))](Machine& machine,
+                                                                                                       Frame frame) {
+      const Value self = object(machine, frame);
+      const Value target = get(machine.arena, self, key(machine, frame));
+      return arguments.pass_to(machine, frame, [&](Arguments in) { return machine.call(target, self, in); });
+    });
+  }
   return invoke(node, *name, object,
                 list(arguments_of(node), (*node)[0]->is(Kind::Member) ? callback_position(*name) : 0), Tag::Unset);
 }
@@ -117,7 +136,17 @@ std::optional<Expression> Compiler::borrowed_call(const Node* node) {
       return given.pass_to(machine, frame, [&](Arguments in) { return native(machine, {}, in); });
     });
   }
-  const std::string path = is_builtin(owner) ? global_path(*owner) : "";
+  std::string path = is_builtin(owner) ? global_path(*owner) : "";
+  if (owner->is(Kind::Object) && owner->children.empty()) path = "Object.prototype";
+  if (path == "Object.prototype" && method->text == "toString" && node->children.size() == 2) {
+    return value_of([subject = expression(self)](Machine& machine, Frame frame) {
+      const Value value = subject(machine, frame);
+      const std::string_view name = value.is(Tag::Null)  ? "Null"
+                                    : value.is_nullish() ? "Undefined"
+                                                         : constructor_name(value);
+      return copy_string(machine.arena, "[object " + std::string(name) + "]");
+    });
+  }
   const bool of_array = path == "Array.prototype" || (owner->is(Kind::Array) && owner->children.empty()) ||
                         (same_expression(owner, self) && !js::contains(owner, [](const Node& inner) {
                            return !inner.is(Kind::Identifier) && !inner.is(Kind::Member);
@@ -139,6 +168,7 @@ Expression Compiler::invoke(const Node* at, const std::string& name, Expression 
                                                                      : Value::of(Tag::Unset);
     return arguments.pass_to(machine, frame, [&](Arguments in) {
       if (!own.is(Tag::Unset)) return require(!arguments.has_inlined()), machine.call(own, self, in);
+      require(!self.is(Tag::Object) || required == Tag::Object || self.as_object().is_ordinary());
       if (const Native native = method[static_cast<std::size_t>(self.tag())]) return native(machine, self, in);
       require(self.is(Tag::Bson));
       return call_bson_member(machine.arena, self, name, false, in);

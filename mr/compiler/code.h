@@ -69,9 +69,12 @@ struct Function {
   std::size_t end_slot = 1;
   std::optional<std::size_t> this_slot = {};
   std::optional<std::size_t> rest_slot = {};
+  /// For `arguments`, as an array.
+  std::optional<std::size_t> arguments_slot = {};
   /// A callback that cannot outlive its builtin's call has no frame: its variables are in that of the code around it.
   bool inlined = false;
   std::size_t frame_size = 1;
+  bool is_arrow = false;
   /// Whether a closure may hold on to its frame.
   bool frame_escapes = false;
 };

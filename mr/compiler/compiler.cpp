@@ -64,7 +64,7 @@ void Compiler::refuse(const Node* at, std::string_view what) const {
 
 std::size_t Compiler::function(const Node* node, bool inlined) {
   const std::size_t index = program_.functions.size();
-  Function& compiled = program_.functions.emplace_back(Function{.inlined = inlined});
+  Function& compiled = program_.functions.emplace_back(Function{.inlined = inlined, .is_arrow = node->arrow});
   Context own{context_, context_->tree};
   Context* outer = std::exchange(context_, inlined ? context_ : &own);
   Current around = std::exchange(current_, {node, node->arrow ? current_.this_owner : node, &compiled});
@@ -97,6 +97,12 @@ void Compiler::function_body(const Node* node, Function& compiled) {
            js::contains(statement, [](const Node& inner) { return inner.is(Kind::Intrinsic, "rest"); });
   };
   if (std::ranges::any_of(node->body(), takes_rest)) compiled.rest_slot = context_->frame_size++;
+  for (const js::Binding* binding : node->declares) {
+    if (binding->kind != BindingKind::Arguments) continue;
+    if (node == root_ || !reads_arguments_as_list(*node, *binding))
+      refuse(binding->references.front(), "uses arguments");
+    compiled.arguments_slot = local(binding, node).slot;
+  }
   compiled.end_slot = context_->frame_size;
   if (keeps_fields) context_->frame_size += program_.fields->size();
 
@@ -118,7 +124,6 @@ Expression Compiler::closure(const Node* node, bool inlined) {
 
 void Compiler::declare(const Node* scope, bool reused) {
   for (const js::Binding* binding : scope->declares) {
-    if (binding->kind == BindingKind::Arguments) refuse(binding->references.front(), "uses arguments");
     context_->slots[binding] = {context_->frame_size++, reused || binding->per_iteration};
   }
 }

@@ -105,6 +105,7 @@ class Compiler {
   Expression access(const Node* node);
   Expression unary(const Node* node);
   Expression binary(const Node* node);
+  std::optional<Expression> constructor_test(const Node* node);
   Expression logical(const Node* node);
   Expression intrinsic(const Node* node);
 

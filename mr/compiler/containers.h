@@ -46,6 +46,10 @@ class Object {
   /// The size of the BSON that it has yet to unpack.
   std::size_t packed_size() const { return packed_ != nullptr ? packed().bytes().size() : 0; }
 
+  /// Marks one from `Object.create(null)` or the job's own constructor. Whatever depends on its prototype bails.
+  Value with_other_prototype() { return is_ordinary_ = false, Value::object(this); }
+  bool is_ordinary() const { return is_ordinary_; }
+
   /// Makes every change bail. It must be unpacked.
   void freeze() { frozen_ = true; }
   bool is_frozen() const { return frozen_; }
@@ -79,6 +83,7 @@ class Object {
   std::uint32_t capacity_ = 0;
   std::uint32_t erased_ = 0;
   bool needs_ordering_ = false;
+  bool is_ordinary_ = true;
   bool frozen_ = false;
 };
 
@@ -121,9 +126,10 @@ class Array {
   std::span<const Value> unpacked_slots() const { return {items_, size_}; }
   std::size_t packed_size() const { return packed_ != nullptr ? bson::View(packed_).bytes().size() : 0; }
 
-  /// Marks the result of a match, whose `index` and `input` we do not keep, so that listing its names bails.
-  Value with_hidden_properties() { return has_hidden_properties_ = true, Value::array(this); }
-  bool has_hidden_properties() const { return has_hidden_properties_; }
+  /// Marks the result of a match. We keep only its `index`, so listing its names, or reading another, bails.
+  Value as_match_at(std::size_t index) { return match_index_ = static_cast<std::int32_t>(index), Value::array(this); }
+  /// Negative unless it is one.
+  std::int32_t match_index() const { return match_index_; }
 
   void freeze() { frozen_ = true; }
   bool is_frozen() const { return frozen_; }
@@ -142,8 +148,8 @@ class Array {
   /// Another array has the same items in memory, so they are copied before a change.
   bool shared_ = false;
   bool may_have_holes_ = false;
-  bool has_hidden_properties_ = false;
   bool frozen_ = false;
+  std::int32_t match_index_ = -1;
 };
 
 inline Value new_array(Arena& arena) { return Value::array(arena.make<Array>()); }

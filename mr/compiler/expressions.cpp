@@ -190,9 +190,26 @@ Expression Compiler::binary(const Node* node) {
   if (name == ">=") return test([](Machine& machine, Value a, Value b) { return compare(machine.arena, a, b) >= 0; });
   if (name == "in") return test([](Machine& machine, Value a, Value b) { return has(machine.arena, b, a); });
   if (!name.ends_with('=')) return arithmetic(node);
+  if (const std::optional<Expression> by_constructor = constructor_test(node)) return *by_constructor;
   return test([strict = name.size() == 3, wanted = name[0] == '='](Machine& machine, Value a, Value b) {
     require_comparable(machine, a, b);
     return (strict ? strictly_equal(a, b) : loosely_equal(machine.arena, a, b)) == wanted;
+  });
+}
+
+/// `value.constructor === Array`, and its kin.
+std::optional<Expression> Compiler::constructor_test(const Node* node) {
+  const Node* wanted = (*node)[1];
+  if (!(*node)[0]->is(Kind::Member, "constructor") || !wanted->is(Kind::Identifier) || !is_builtin(wanted) ||
+      !is_one_of(wanted->text, {"Object", "Array", "String", "Number", "Boolean", "Date"})) {
+    return std::nullopt;
+  }
+  return value_of([subject = expression((*(*node)[0])[0]), name = keep(wanted->text), same = node->text[0] == '='](
+                      Machine& machine, Frame frame) {
+    const Value value = subject(machine, frame);
+    for (const std::string_view own : {"constructor", "$ref"})
+      require(!value.is(Tag::Object) || !has_own(machine.arena, value, Value::string(own)));
+    return Value::boolean((constructor_name(value) == name) == same);
   });
 }
 

@@ -18,7 +18,10 @@ constexpr std::size_t most_patterns = 1024;
 }  // namespace
 
 Machine::Machine(const Program& program, Interrupt interrupt)
-    : arena(arena_limit), program_(program), poll_(std::move(interrupt)), root_frame_(program.functions[0].frame_size) {
+    : arena(arena_limit),
+      program_(program),
+      interrupt_(std::move(interrupt)),
+      root_frame_(program.functions[0].frame_size) {
   for (const Function& function : program.functions) functions_.push_back(&function);
   for (const bson::Value global : program.globals) {
     if (!global) scratch_globals_.push_back(globals.size());
@@ -87,6 +90,21 @@ void Machine::bind_rarities(const Function& function, Frame frame, Value self, A
   if (function.this_slot) frame[*function.this_slot] = self;
   const Arguments rest = arguments.from(function.parameters);
   if (function.rest_slot) frame[*function.rest_slot] = copy_array(arena, {rest.begin(), rest.end()});
+  if (function.arguments_slot)
+    frame[*function.arguments_slot] = copy_array(arena, {arguments.begin(), arguments.end()});
+}
+
+Value Machine::construct(Value callee, Arguments arguments) {
+  require(callee.is(Tag::Function) && functions_[callee.code()]->native == nullptr &&
+          !functions_[callee.code()]->is_arrow);
+  const Value made = new_object(arena).as_object().with_other_prototype();
+  const Value returned = call(callee, made, arguments);
+  return returned.is_primitive() ? made : returned;
+}
+
+js::Heap& Machine::heap_with(std::string_view library) {
+  if (!heap_) heap_.emplace(js::HeapOptions{.interrupt = interrupt_}).run_library(library);
+  return *heap_;
 }
 
 Value Machine::call_with_frame(const Function& function, Frame environment, Value self, Arguments arguments) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lib/base/interrupt.h"
+#include "lib/js/runtime/heap.h"
 #include "mr/compiler/bridge.h"
 #include "mr/compiler/code.h"
 #include "mr/compiler/operators.h"
@@ -40,7 +41,7 @@ class Machine {
     arena.reset();
     emits.clear();
     depth_ = 0;
-    for (const std::size_t slot : scratch_globals_) globals[slot] = {};
+    for (const std::size_t slot : scratch_globals_) globals[slot] = Value::of(Tag::Unset);
   }
 
   /// Calls the program's own function.
@@ -54,6 +55,8 @@ class Machine {
     tick();
     return run(function, callee.environment(), self, arguments);
   }
+
+  Value construct(Value callee, Arguments arguments);
 
   template <class... Values>
   Value call_with(Value callee, Value self, Values... arguments) {
@@ -71,6 +74,11 @@ class Machine {
     added.value = copies ? copy_as_bson(value) : value;
     added.copied = copies;
   }
+  /// Whether a date or a RegExp is from `scope`, and so must not change. Objects and arrays there are frozen.
+  bool is_given(Value value) const { return constants_.owns(value.identity()); }
+  /// A heap of its own, which has run the library. It is made on the first call.
+  js::Heap& heap_with(std::string_view library);
+
   /// Call it in every loop.
   void tick() { poll_.tick(); }
   /// A pattern that is built while running. Bails if it cannot be translated.
@@ -96,7 +104,8 @@ class Machine {
     for (std::size_t i = 0; i < function.parameters; ++i) frame[function.first_slot + i] = arguments[i];
     for (std::size_t slot = function.first_slot + function.parameters; slot < function.end_slot; ++slot)
       frame[slot] = {};
-    if (function.this_slot || function.rest_slot) bind_rarities(function, frame, self, arguments);
+    if (function.this_slot || function.rest_slot || function.arguments_slot)
+      bind_rarities(function, frame, self, arguments);
     return function.body(*this, frame) == Flow::Return ? result : Value();
   }
 
@@ -108,7 +117,9 @@ class Machine {
   const Program& program_;
   std::vector<const Function*> functions_;
   std::vector<std::size_t> scratch_globals_;
-  InterruptPoll poll_;
+  Interrupt interrupt_;
+  InterruptPoll poll_{interrupt_};
+  std::optional<js::Heap> heap_;
   int depth_ = 0;
   std::vector<Value> root_frame_;
   Arena constants_;

@@ -21,6 +21,15 @@ constexpr std::string_view not_spaces =
     R"(\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff})";
 constexpr int deepest_group = 32;
 
+/// In these, both engines give a letter the same two cases, but for the characters that `check_subject` looks for.
+enum class CaseZone { Ascii, Latin, Cyrillic, Other };
+
+CaseZone case_zone(char32_t character) {
+  if (character < 0x80) return CaseZone::Ascii;
+  if (character >= 0xC0 && character <= 0xFE) return CaseZone::Latin;
+  return character >= 0x400 && character <= 0x45F ? CaseZone::Cyrillic : CaseZone::Other;
+}
+
 class Translator {
  public:
   Translator(std::string_view source, bool multiline, bool ignore_case)
@@ -62,6 +71,7 @@ class Translator {
     const int captures_before = captures_;
     const int wide_before = wide_atoms_;
     const bool is_group = peek() == '(';
+    const bool is_capture = is_group && !source_.substr(at_).starts_with("(?");
     const Piece piece = atom(depth);
     wide_atoms_ += piece.wide ? 1 : 0;
     const std::size_t start = at_;
@@ -70,7 +80,7 @@ class Translator {
     const std::string_view quantifier = source_.substr(start, at_ - start);
     const bool lazy = copy("?");
     require(!piece.may_be_empty && std::string_view("*+?{").find(peek()) == std::string_view::npos);
-    require(!repeats || captures_ == captures_before);
+    require(!repeats || captures_ == captures_before + (is_capture ? 1 : 0));
     if (is_group && wide_atoms_ > wide_before) looks_around_ = true;
     if (piece.wide && !lazy && (quantifier == "*" || quantifier == "+")) ++greedy_wide_atoms_;
     return quantifier == "*" || quantifier == "?" || quantifier.starts_with("{0");
@@ -93,7 +103,7 @@ class Translator {
     if (copy("\\B")) return looks_around_ = true, Piece{true};
     if (skip(".")) return out_ += fmt::format("[^{}]", line_ends), Piece{false, true};
     if (peek() == '(') return group(depth);
-    require(std::string_view("*+?{}]").find(peek()) == std::string_view::npos);
+    require(std::string_view("*+?{").find(peek()) == std::string_view::npos);
     Piece piece;
     out_ += '[';
     if (skip("[")) {
@@ -130,13 +140,17 @@ class Translator {
   /// Returns whether it is wide.
   bool class_item() {
     const auto range_follows = [this] { return peek() == '-' && at_ + 1 < source_.size() && source_[at_ + 1] != ']'; };
-    if (bool wide = false; class_escape(wide)) return require(!range_follows()), wide;
+    if (bool wide = false; class_escape(wide)) {
+      // As in `[\w-.]`, the hyphen then stands for itself, and what follows it must not start a range.
+      if (range_follows()) literal(character()), literal(character()), require(!range_follows());
+      return wide;
+    }
     const char32_t first = character();
     literal(first);
     if (!range_follows()) return false;
     copy("-");
     const char32_t last = character();
-    require(first > 0xDFFF || last < 0xD800);
+    require((first > 0xDFFF || last < 0xD800) && (!ignore_case_ || case_zone(first) == case_zone(last)));
     literal(last);
     return false;
   }
@@ -164,7 +178,8 @@ class Translator {
   }
 
   void literal(char32_t character) {
-    require(character <= 0xFFFF && !js::is_surrogate(character) && (character < 0x80 || !ignore_case_));
+    require(character <= 0xFFFF && !js::is_surrogate(character) &&
+            (!ignore_case_ || case_zone(character) != CaseZone::Other));
     out_ += fmt::format("\\x{{{:x}}}", static_cast<std::uint32_t>(character));
   }
 
@@ -199,9 +214,10 @@ void Pattern::check_subject(Value subject) const {
   if (subject.has(Value::Ascii)) return;
   const std::string_view text = subject.as_string();
   require(!traits_.splits_pairs || !js::has_astral(text));
-  // PCRE2 folds these two with the letters k and s.
-  require(!traits_.ignore_case ||
-          (text.find("\u212A") == std::string_view::npos && text.find("\u017F") == std::string_view::npos));
+  if (!traits_.ignore_case) return;
+  // PCRE2 folds these with k, s, å and ß, and a block of old Cyrillic forms with today's letters.
+  for (const std::string_view odd : {"\u212A", "\u017F", "\u212B", "\u1E9E", "\xE1\xB2"})
+    require(text.find(odd) == std::string_view::npos);
 }
 
 std::optional<Pattern::Match> Pattern::find(std::string_view subject, std::size_t from) const {

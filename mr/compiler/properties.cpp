@@ -36,8 +36,16 @@ Value get_slow(Arena& arena, Value object, std::string_view name) {
   switch (object.tag()) {
     case Tag::Object: require(!is_inherited_name(name)); return {};
     case Tag::Bson: return call_bson_member(arena, object, name, true, {});
-    case Tag::Array: require(name == "length"); return Value::number(object.as_array().slots(arena).size());
-    case Tag::String: require(name == "length"); return Value::number(length_of(object));
+    case Tag::Array:
+      if (name == "length") return Value::number(object.as_array().slots(arena).size());
+      if (const int index = object.as_array().match_index(); index >= 0)
+        return require(name == "index"), Value::number(index);
+      return require(!is_builtin_member(name)), Value();
+    case Tag::String:
+      return name == "length" ? Value::number(length_of(object)) : (require(!is_builtin_member(name)), Value());
+    case Tag::Boolean:
+    case Tag::Number:
+    case Tag::Date: return require(name == "length" || !is_builtin_member(name)), Value();
     case Tag::Map:
     case Tag::Set: require(name == "size"); return Value::number(object.as_object().live_size());
     default: bail();
@@ -52,6 +60,7 @@ Value get(Arena& arena, Value object, Value key) {
       return item.is(Tag::Unset) ? Value() : item;
     }
     if (key.is(Tag::Number) || key.is_nullish()) return {};
+    if (!key.is(Tag::String)) return get(arena, object, to_string(arena, key));
   }
   return get(arena, object, to_text(arena, key), true);
 }
@@ -98,7 +107,7 @@ bool has(Arena& arena, Value object, Value key) {
 Value keys_of(Arena& arena, Value object) {
   switch (object.tag()) {
     case Tag::Array:
-      require(!object.as_array().has_hidden_properties());
+      require(object.as_array().match_index() < 0);
       return index_names(arena, object.as_array().items(arena).size());
     case Tag::String: return index_names(arena, length_of(object));
     case Tag::Object: break;

@@ -45,9 +45,15 @@ bool has_stateful_regex(bson::Value value) {
          });
 }
 
+bool is_vital(std::string_view global) {
+  return is_one_of(
+      global, {"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Math", "Date", "JSON", "emit"});
+}
+
 bool makes_new_object(const Node* node) {
   if (node->is(Kind::Call) && (*node)[0]->is(Kind::Member)) {
-    return is_one_of((*node)[0]->text, {"slice", "map", "filter", "split", "concat", "keys", "entries", "from"});
+    return is_one_of((*node)[0]->text,
+                     {"slice", "map", "filter", "split", "concat", "keys", "entries", "from", "create"});
   }
   if (node->is(Kind::New))
     return (*node)[0]->is(Kind::Identifier) && is_one_of((*node)[0]->text, {"Array", "Date", "Map", "Set"});
@@ -57,7 +63,6 @@ bool makes_new_object(const Node* node) {
 /// What all of a job's functions do to globals.
 struct Findings {
   Effects effects;
-  Names written;
   Names read_unassigned;
   bool sees_global_object = false;
 
@@ -156,7 +161,7 @@ class Walker {
       for_each_code(given, [&](bson::Value code) { helpers_.push_back(globals_.function(code, name).function()); });
     }
     if (given) return;
-    if (is_one_of(name, {"print", "printjson", "printjsononeline", "console"})) findings_.note("it prints");
+    if (prints(name)) findings_.note("it prints");
     if (is_one_of(name, {"eval", "Function", "Reflect", "globalThis"})) findings_.unbounded("it uses " + name);
   }
 
@@ -166,12 +171,9 @@ class Walker {
     if (value == nullptr || !makes_new_object(value)) holds_unknown_.insert(target->binding);
     if (!is_global(target)) return;
     assigned_.insert(target->text);
-    findings_.written.insert(target->text);
+    findings_.effects.written.insert(target->text);
     if (in_helper_) findings_.effects.helpers_scratch.insert(target->text);
-    if (is_one_of(target->text,
-                  {"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Math", "Date", "emit"})) {
-      change_shared("");
-    }
+    if (is_vital(target->text)) change_shared("");
   }
 
   /// Visits code that may not run, so that what it assigns does not count afterwards. Returns what it had assigned.
@@ -332,15 +334,24 @@ class Walker {
 
 }  // namespace
 
+std::optional<Effects> Effects::hoped_for() const {
+  if (std::ranges::any_of(written, is_vital)) return std::nullopt;
+  return Effects{.scratch = written,
+                 .helpers_scratch = helpers_scratch,
+                 .reached = reached,
+                 .written = written,
+                 .is_hopeful = true};
+}
+
 Effects analyze_effects(std::span<const js::Tree* const> functions, Globals& globals) {
   Findings findings;
   for (const js::Tree* tree : functions) Walker(globals, findings).walk(tree->function(), tree == functions.front());
   Effects& effects = findings.effects;
-  for (const std::string& name : findings.written)
+  for (const std::string& name : effects.written)
     (findings.read_unassigned.contains(name) ? effects.carried : effects.scratch).insert(name);
   if (!effects.carried.empty())
     findings.note(fmt::format("it may carry {} from one call to the next", *effects.carried.begin()));
-  if (findings.sees_global_object && !(findings.written.empty() && globals.all().empty())) {
+  if (findings.sees_global_object && !(effects.written.empty() && globals.all().empty())) {
     findings.unbounded("it uses the global object as this");
   }
   if (effects.unbounded) {

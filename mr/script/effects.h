@@ -12,19 +12,28 @@ using Names = std::set<std::string, std::less<>>;
 /// What a job's functions may do besides computing their results. It errs towards "may".
 struct Effects {
   /// Why one heap has to make every call, in order. Empty if calls cannot affect each other.
-  std::string sequential_because;
+  std::string sequential_because = {};
   /// Why the same calls may give other results another time. Empty if they cannot.
-  std::string varies_because;
+  std::string varies_because = {};
   /// Whether the job may change anything at all, builtins included.
   bool unbounded = false;
   /// Globals whose value or contents one call may leave for the next.
-  Names carried;
+  Names carried = {};
   /// Globals that are always assigned before they are read, and so are as good as locals.
   Names scratch;
   /// Those of them that a function in `scope` or `system.js` assigns.
   Names helpers_scratch;
   /// The given globals that the job can reach.
   Names reached;
+  /// The globals that the job assigns.
+  Names written;
+  /// Whether these are the effects that `hoped_for` gave.
+  bool is_hopeful = false;
+
+  /// Those of the job if it never does what it may: it reads no global that the same call has not assigned, changes
+  /// nothing that it was given, and does not print. Compiled code bails at any of that. Nothing if the job assigns a
+  /// builtin, whose meaning the compiler takes for granted.
+  std::optional<Effects> hoped_for() const;
 };
 
 /// `functions` are map, then reduce and finalize.

@@ -1,5 +1,7 @@
 #include "mr/script/script_program.h"
 
+#include <algorithm>
+
 #include "lib/base/fail.h"
 #include "mr/script/script_worker.h"
 #include "mr/script/shapes.h"
@@ -22,19 +24,28 @@ ScriptProgram::ScriptProgram(ScriptSources sources, Globals globals, ScriptOptio
          "map is an arrow function, so its 'this' is not the document: write doc => emit(doc.key, ...), or use "
          "function ()");
   }
-  effects_ = analyze_effects(borrowed, globals_);
-  if (!effects_.unbounded) fields_ = fields_read(map);
+  analyzed_ = analyze_effects(borrowed, globals_);
+  if (!analyzed_.unbounded) fields_ = fields_read(map);
+  const bool hopes = options_.hope && !analyzed_.sequential_because.empty();
+  if (const std::optional<Effects> hoped = analyzed_.hoped_for(); !hopes || !hoped || !compile(*hoped))
+    compile(analyzed_);
+}
 
-  for (std::size_t i = 0; i < functions_.size(); ++i) {
-    functions_[i].code = options_.compile
-                             ? compiler::compile(*trees[i], static_cast<compiler::Role>(i), globals_, effects_)
-                             : compiler::Refusal{"engine is \"duktape\""};
+bool ScriptProgram::compile(Effects effects) {
+  effects_ = std::move(effects);
+  for (std::size_t role = 0; Function & function : functions_) {
+    // Compiling rewrites the tree, so each time needs a new one.
+    function.code = options_.compile ? compiler::compile(*parse_job_function(function.name, function.source),
+                                                         static_cast<compiler::Role>(role++), globals_, effects_)
+                                     : compiler::Refusal{"engine is \"duktape\""};
   }
+  combining_ = Combining::None;
   // A job that starts again must not have been seen to start before.
   if (options_.fold && !is_sequential() && streams()) {
     const compiler::Pass& pass = functions_[1].compiled()->pass.value();
     combining_ = !pass.is_fold ? Combining::None : pass.may_combine ? Combining::Accumulators : Combining::Operands;
   }
+  return std::ranges::all_of(functions_, &Function::compiled);
 }
 
 std::unique_ptr<Worker> ScriptProgram::make_worker(const storage::Resources& resources) {
@@ -46,6 +57,7 @@ std::size_t ScriptProgram::accumulators() const {
 }
 
 void ScriptProgram::retreat(Restart restart) {
+  if (restart.gives_up_hope) compile(analyzed_);
   combining_ = restart.next;
   for (Function& function : functions_) function.repeated = 0;
 }

@@ -20,6 +20,8 @@ struct ScriptOptions {
   bool compile = true;
   /// Off where `reduce` must see the values themselves.
   bool fold = true;
+  /// Off where nobody could start the job again.
+  bool hope = false;
   std::function<void(std::string_view)> print = {};
   /// As in HeapOptions.
   bool repeatable = false;
@@ -27,6 +29,9 @@ struct ScriptOptions {
 
 /// A job in JavaScript. Each function runs compiled if it can be, and on Duktape otherwise or when a compiled call
 /// bails.
+///
+/// Many a job only looks as if its calls could affect each other. If all of it compiles, it first runs on the hope that
+/// they do not, and starts again on one heap at the first bail.
 class ScriptProgram final : public Program {
  public:
   struct Function {
@@ -58,8 +63,13 @@ class ScriptProgram final : public Program {
  private:
   friend class ScriptWorker;
 
+  /// Returns whether every function compiled.
+  bool compile(Effects effects);
+
   Globals globals_;
   ScriptOptions options_;
+  Effects analyzed_;
+  /// Those that it is compiled for.
   Effects effects_;
   js::FieldList fields_;
   std::deque<Function> functions_;

@@ -61,6 +61,7 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
     }
     tiers.machine->reset();
   }
+  if (program_.effects_.is_hopeful) throw Restart{Combining::None, true};
   ++tiers.function->repeated;
   return false;
 }

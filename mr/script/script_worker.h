@@ -31,7 +31,7 @@ class ScriptWorker final : public Worker {
   };
 
   /// Whether `call(machine)` ran to its end.
-  static bool try_compiled(Tiers& tiers, const auto& call);
+  bool try_compiled(Tiers& tiers, const auto& call);
   js::Heap& heap();
   std::span<compiler::Machine::Emit> call_map(bson::View document);
   void map_on_duktape(bson::View document);

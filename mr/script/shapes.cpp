@@ -83,6 +83,34 @@ bool is_inherited_name(std::string_view name) {
                                               "getCollection", "getRef", "getId", "getDb"});
 }
 
+bool prints(std::string_view name) { return is_one_of(name, {"print", "printjson", "printjsononeline", "console"}); }
+
+bool reads_arguments_as_list(const Node& function, const js::Binding& arguments) {
+  const auto is_it = [&](const Node* node) { return node->is(Kind::Identifier) && node->binding == &arguments; };
+  std::size_t reads = 0;
+  // Outside strict mode, a parameter and its place in `arguments` are one variable.
+  const bool writes = js::contains(function[1], [&](const Node& node) {
+    if (node.is_access() || node.is(Kind::Spread)) {
+      const std::string* name = property_name(node);
+      const bool is_index = node.is(Kind::Index) && !node[1]->is(Kind::String);
+      reads += is_it(node[0]) && (node.is(Kind::Spread) || is_index || *name == "length") ? 1 : 0;
+    } else if (node.is(Kind::Call) && node.children.size() > 1) {
+      const bool copies = global_path(*node[0]) == "Array.from" ||
+                          (is_method_call(node, "call") && (*node[0])[0]->is(Kind::Member, "slice"));
+      reads +=
+          (copies && is_it(node[1])) || (is_method_call(node, "apply") && node.children.size() == 3 && is_it(node[2]))
+              ? 1
+              : 0;
+    }
+    const bool assigns = node.is(Kind::Assign) || node.is(Kind::Update) || node.is(Kind::Unary, "delete") ||
+                         node.is(Kind::Declarator) || node.is(Kind::ForIn) || node.is(Kind::ForOf);
+    return assigns && (node[0]->is_access()
+                           ? is_it((*node[0])[0])
+                           : node[0]->binding != nullptr && node[0]->binding->kind == js::Binding::Kind::Parameter);
+  });
+  return !writes && reads == arguments.references.size();
+}
+
 bool may_mutate(const Node& code) {
   return js::contains(&code, [](const Node& node) {
     if (node.is(Kind::Assign) || node.is(Kind::Update) || node.is(Kind::Unary, "delete")) return node[0]->is_access();

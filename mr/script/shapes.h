@@ -25,6 +25,12 @@ std::size_t callback_position(std::string_view name);
 /// Whether an object from BSON may have something of this name from its prototype.
 bool is_inherited_name(std::string_view name);
 
+/// Whether a global of this name is a way to print.
+bool prints(std::string_view name);
+
+/// Whether the function uses `arguments` only in ways that would be the same for an array of them.
+bool reads_arguments_as_list(const js::Node& function, const js::Binding& arguments);
+
 /// Whether anything in the code may change an object.
 bool may_mutate(const js::Node& code);
 /// Whether every function in the code is a literal callback of a builtin method, so that none outlives its call.

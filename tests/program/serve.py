@@ -1,4 +1,4 @@
-"""The server, as a client that speaks the protocol badly, or leaves, meets it. peers.py has the real clients."""
+"""The server, as a client that speaks the protocol badly, or leaves, meets it. clients.py has the real clients."""
 import signal
 import socket
 import stat

@@ -66,3 +66,24 @@ for (const [name, job] of Object.entries(jobs)) {
   const {stats} = db.input.mapReduce(job.map, job.reduce, {out: {inline: 1}, query: {_id: -1}, finalize: job.finalize, scope: job.scope, verbose: true});
   assert(tojson(stats).includes("compiled") && !tojson(stats).includes("duktape"), name + tojson(stats));
 }
+
+// A job that only looks impure is compiled. One that turns out to be impure gives what one heap would, in order.
+for (let i = 0; i < 50; i++) db.hopes.insertOne({_id: i});
+for (const [map, staysCompiled] of [
+  [d => { const rate = given.rates[d._id % 2], row = {by: {}}; row.by.x = rate.x; emit(0, row.by.x); }, true],
+  [d => { if (d._id < 0) print(d); switch (d._id % 2) { case 0: kind = 1; break; default: kind = 2; } emit(0, kind); }, true],
+  [d => { const counter = {n: d._id, add() { this.n++; }}; counter.add(); emit(0, counter.n); }, true],
+  [d => emit(0, "aba".match(given.pattern).length), true],
+  [d => { if (d._id % 20 === 0) last = d._id; emit(0, last); }, false],
+  [d => { const rate = given.rates[0]; if (d._id === 30) rate.x = 7; emit(0, rate.x); }, false],
+  [d => { const list = given.rates; if (d._id === 30) list.pop(); emit(0, list.length); }, false],
+  [d => { const day = given.day; if (d._id === 30) day.setUTCDate(9); emit(0, day.getUTCDate()); }, false],
+  [d => { const day = given.day; if (d._id === 30) day.setTime(9); emit(0, day.getTime()); }, false],
+  [d => emit(0, given.pattern.test("aba")), false],
+  [d => { (function () { if (d._id === 30) this.given = {}; })(); emit(0, "day" in given); }, false],
+]) {
+  const scope = {given: {rates: [{x: 1}, {x: 2}], day: new Date(0), pattern: /a/g}};
+  const run = engine => db.hopes.mapReduce(map, (key, all) => all.join(), {out: {inline: 1}, scope, engine, threads: 4, verbose: true});
+  assert.eq(run("duktape").results, run("auto").results, String(map));
+  assert.eq(staysCompiled, run("auto").stats.sequentialBecause === undefined, String(map));
+}

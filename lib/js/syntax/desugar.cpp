@@ -12,6 +12,18 @@ bool is_function_declaration(const Node* node) {
   return node != nullptr && node->is(Kind::Declare) && (*(*node)[0])[1] != nullptr && (*(*node)[0])[1]->declaration;
 }
 
+/// `function () {…}.bind(this)`, which is how ES5 spells an arrow.
+bool is_bound_to_this(const Node& call) {
+  if (call.children.size() != 2 || !call[0]->is(Kind::Member, "bind") || !call[1]->is(Kind::This)) return false;
+  const Node* function = (*call[0])[0];
+  return function->is(Kind::Function, "") && !function->arrow && !contains(function, [](const Node& inner) {
+           return inner.is(Kind::Identifier, "arguments") || inner.is(Kind::Identifier, "eval") ||
+                  inner.is(Kind::Super);
+         });
+}
+
+Node* as_arrow(Node* function) { return function->arrow = true, function; }
+
 /// Works from the top down: a rule replaces a node with simpler ones, which are then rewritten in their turn.
 class Desugarer {
  public:
@@ -39,7 +51,7 @@ class Desugarer {
       case Kind::Assign:
         if (reads_super((*node)[0])) reject("assignment to a property of super is not supported");
         return assignment(node);
-      case Kind::Call: return super_call(node);
+      case Kind::Call: return is_bound_to_this(*node) ? as_arrow((*(*node)[0])[0]) : super_call(node);
       case Kind::Member:
       case Kind::Index: return reads_super(node) ? inherited(node) : nullptr;
       case Kind::Super: reject("super is supported only in a class, to call or to read from"); break;

@@ -53,9 +53,11 @@ constexpr auto bson_natives = []<std::size_t... Numbers>(std::index_sequence<Num
 
 std::optional<Method> find_method(std::string_view name) {
   const std::pair<Tag, Builtins> families[] = {
-      {Tag::Array, array_methods()},   {Tag::String, string_methods()}, {Tag::String, pattern_methods()},
-      {Tag::Regex, regex_methods()},   {Tag::Number, number_methods()}, {Tag::Date, date_methods()},
-      {Tag::Object, object_methods()}, {Tag::Map, map_methods()},       {Tag::Set, set_methods()}};
+      {Tag::Array, array_methods()},       {Tag::String, string_methods()},    {Tag::String, pattern_methods()},
+      {Tag::Regex, regex_methods()},       {Tag::Number, number_methods()},    {Tag::Date, date_methods()},
+      {Tag::Object, object_methods()},     {Tag::Map, map_methods()},          {Tag::Set, set_methods()},
+      {Tag::Function, function_methods()}, {Tag::String, delegated_methods()}, {Tag::Number, delegated_methods()},
+      {Tag::Date, delegated_methods()}};
   Method method{};
   bool known =
       std::ranges::any_of(js::bson_members(), [name](const js::BsonMember& member) { return member.name == name; });
@@ -69,8 +71,9 @@ std::optional<Method> find_method(std::string_view name) {
 
 Native find_function(std::string_view path, bool bare) {
   if (bare && path == "new Date") return nullptr;
-  for (const Builtins builtins : {array_functions(), string_functions(), regex_functions(), number_functions(),
-                                  date_functions(), object_functions(), collection_functions()}) {
+  for (const Builtins builtins :
+       {array_functions(), string_functions(), regex_functions(), number_functions(), date_functions(),
+        object_functions(), collection_functions(), delegated_functions()}) {
     if (const Native native = find_in(builtins, path)) return native;
   }
   if (path.starts_with("new ")) path.remove_prefix(4);
@@ -87,7 +90,10 @@ std::function<bool(Value)> find_class(std::string_view name) {
   const auto is_clear = [](Value value) {
     return !value.is(Tag::Bson) || !(value.as_bson().is(bson::Type::Date) || value.as_bson().is(bson::Type::Regex));
   };
-  if (name == "Object") return [](Value value) { return !value.is_primitive(); };
+  if (name == "Object")
+    return [](Value value) {
+      return require(!value.is(Tag::Object) || value.as_object().is_ordinary()), !value.is_primitive();
+    };
   if (name == "String" || name == "Number" || name == "Boolean") return [](Value /*value*/) { return false; };
   for (const auto& [known, tag] : tagged) {
     if (known == name)
@@ -102,6 +108,17 @@ std::function<bool(Value)> find_class(std::string_view name) {
   return {};
 }
 
+std::string_view constructor_name(Value value) {
+  switch (value.tag()) {
+    case Tag::Boolean: return "Boolean";
+    case Tag::Number: return "Number";
+    case Tag::String: return "String";
+    case Tag::Array: return "Array";
+    case Tag::Date: return "Date";
+    default: require(value.is(Tag::Object) && value.as_object().is_ordinary()); return "Object";
+  }
+}
+
 Value call_bson_member(Arena& arena, Value self, std::string_view name, bool is_getter, Arguments arguments) {
   const bson::Type type = js::wrapper_type(self.as_bson().type());
   require(type != bson::Type::Regex);
@@ -110,7 +127,9 @@ Value call_bson_member(Arena& arena, Value self, std::string_view name, bool is_
       return call_on_bson(arena, member.call, self.as_bson(), arguments);
     }
   }
-  bail();
+  const bool is_simple = type == bson::Type::ObjectId || type == bson::Type::Decimal || self.as_bson().is_integer();
+  require(is_getter && is_simple && (name == "length" || !is_builtin_member(name)));
+  return {};
 }
 
 }  // namespace docfold::mr::compiler

@@ -24,6 +24,9 @@ Builtins date_methods();
 Builtins object_methods();
 Builtins map_methods();
 Builtins set_methods();
+Builtins function_methods();
+/// Of strings, numbers and dates.
+Builtins delegated_methods();
 
 /// By their paths: "parseInt", "Math.max", "new Date".
 Builtins array_functions();
@@ -33,6 +36,15 @@ Builtins number_functions();
 Builtins date_functions();
 Builtins object_functions();
 Builtins collection_functions();
+Builtins delegated_functions();
+
+Value stringify_on_duktape(Machine& machine, Arguments arguments);
+/// Whether an array, a primitive, a date or a BSON number, id, binary or timestamp may inherit this name.
+bool is_builtin_member(std::string_view name);
+/// What `value.constructor` is called, for the kinds of value that have a builtin one. It bails on the rest.
+std::string_view constructor_name(Value value);
+/// All the matches of a global RegExp, as `matchAll` gives them.
+Value all_matches(Machine& machine, Value text, Value regex);
 
 /// What a method's name means for each kind of object, by tag. Null where it means nothing that we know.
 using Method = std::array<Native, tag_count>;

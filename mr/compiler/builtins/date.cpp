@@ -27,7 +27,7 @@ Value get_field(Machine& /*machine*/, Value self, Arguments /*in*/) {
 /// Each setter may also be given the smaller fields, down to the day or the millisecond.
 template <Field First, Zone In>
 Value set_fields(Machine& machine, Value self, Arguments in) {
-  require(!std::isnan(self.as_time()) && in.size() > 0);
+  require(!std::isnan(self.as_time()) && in.size() > 0 && !machine.is_given(self));
   js::DateFields fields;
   std::copy_n(fields_of(self.as_time(), In).begin(), fields.size(), fields.begin());
   for (std::size_t i = 0; i < in.size() && First + i <= (First <= Day ? Day : Milliseconds); ++i) {
@@ -49,6 +49,7 @@ Value to_iso(Machine& machine, Value self, Arguments /*in*/) {
 Value get_time(Machine& /*machine*/, Value self, Arguments /*in*/) { return Value::number(self.as_time()); }
 
 Value set_time(Machine& machine, Value self, Arguments in) {
+  require(!machine.is_given(self));
   return Value::number(self.as_time() = js::clip_time(to_number(machine.arena, in[0])));
 }
 

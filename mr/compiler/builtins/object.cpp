@@ -64,7 +64,7 @@ void append_json(Machine& machine, std::string& out, Value value, int depth) {
 }
 
 Value stringify(Machine& machine, Value /*self*/, Arguments in) {
-  require(in.size() == 1);
+  if (in.size() != 1) return stringify_on_duktape(machine, in);
   if (in[0].is(Tag::Undefined)) return {};
   std::string text;
   append_json(machine, text, in[0], 0);
@@ -76,6 +76,36 @@ Value construct(Machine& machine, Value /*self*/, Arguments in) {
 }
 Value keys(Machine& machine, Value /*self*/, Arguments in) { return keys_of(machine.arena, in[0]); }
 
+Value create(Machine& machine, Value /*self*/, Arguments in) {
+  require(in.size() == 1 && in[0].is(Tag::Null));
+  return new_object(machine.arena).as_object().with_other_prototype();
+}
+
+/// The mongo shell's `Object.extend`, unless it is to be deep. It would also copy what a DBRef inherits.
+Value extend(Machine& machine, Value self, Arguments in) {
+  require(in.size() == 2 && in[1].is(Tag::Object) && !has_own(machine.arena, in[1], Value::string("$ref")));
+  return assign(machine, self, in);
+}
+
+Value merge(Machine& machine, Value self, Arguments in) {
+  require(in.size() == 2);
+  const Value merged = new_object(machine.arena);
+  for (const Value& source : in) extend(machine, self, {std::array{merged, source}});
+  return merged;
+}
+
+Value own_names(Machine& machine, Value self, Arguments in) {
+  return require(in[0].is(Tag::Object)), keys(machine, self, in);
+}
+
+constexpr Builtin of_functions[] = {
+    {"call", [](Machine& machine, Value self, Arguments in) { return machine.call(self, in[0], in.from(1)); }},
+    {"apply",
+     [](Machine& machine, Value self, Arguments in) {
+       return machine.call(self, in[0], items_of(machine, copy_array(machine.arena, items_of(machine, in[1]))));
+     }},
+};
+
 constexpr Builtin methods[] = {
     {"hasOwnProperty",
      [](Machine& machine, Value self, Arguments in) { return Value::boolean(has_own(machine.arena, self, in[0])); }},
@@ -83,6 +113,11 @@ constexpr Builtin methods[] = {
 
 constexpr Builtin functions[] = {
     {"new Object", construct},
+    {"Object.create", create},
+    {"Object.extend", extend},
+    {"Object.merge", merge},
+    {"Object.getOwnPropertyNames", own_names},
+    {"assert", [](Machine&, Value, Arguments in) { return require(is_truthy(in[0])), Value(); }},
     {"Object.keys", keys},
     {"Object.keySet", keys},
     {"Object.values", list_values<false>},
@@ -98,6 +133,7 @@ constexpr Builtin functions[] = {
 }  // namespace
 
 Builtins object_methods() { return methods; }
+Builtins function_methods() { return of_functions; }
 Builtins object_functions() { return functions; }
 
 }  // namespace docfold::mr::compiler

@@ -49,6 +49,8 @@ class Search {
     return list;
   }
 
+  Value as_match() const { return all_groups().as_array().as_match_at(unit_offset(subject_, begin())); }
+
   Value between(std::size_t from, std::size_t to) const { return part_of(subject_, {text_.data() + from, to - from}); }
   std::size_t size() const { return text_.size(); }
 
@@ -158,7 +160,7 @@ Value match(Machine& machine, Value self, Arguments in) {
   const Value regex = as_regex(machine, in[0]);
   Search search(machine, self, regex);
   if (!search.find(0)) return Value::null();
-  if (!is_global(regex)) return search.all_groups().as_array().with_hidden_properties();
+  if (!is_global(regex)) return search.as_match();
   const Value matches = new_array(machine.arena);
   do {
     matches.as_array().push(machine.arena, search.group(0));
@@ -175,12 +177,13 @@ template <bool OnlyTests>
 Value execute(Machine& machine, Value self, Arguments in) {
   const Value subject = to_string(machine.arena, in[0]);
   Search search(machine, subject, self);
+  require(!is_global(self) || !machine.is_given(self));
   std::size_t& last_index = self.as_regex().last_index;
   const bool found =
       (last_index == 0 || last_index <= length_of(subject)) && search.find(byte_offset(subject, last_index));
   if (is_global(self)) last_index = found ? unit_offset(subject, search.end()) : 0;
   if (OnlyTests) return Value::boolean(found);
-  return found ? search.all_groups().as_array().with_hidden_properties() : Value::null();
+  return found ? search.as_match() : Value::null();
 }
 
 constexpr Builtin of_strings[] = {{"split", split},
@@ -192,6 +195,15 @@ constexpr Builtin methods[] = {{"test", execute<true>}, {"exec", execute<false>}
 constexpr Builtin functions[] = {{"RegExp", construct}, {"new RegExp", construct}};
 
 }  // namespace
+
+Value all_matches(Machine& machine, Value text, Value regex) {
+  require(text.is(Tag::String) && is_global(regex));
+  const Value matches = new_array(machine.arena);
+  Search search(machine, text, regex);
+  for (std::size_t from = 0; search.find(from); from = search.resume())
+    matches.as_array().push(machine.arena, search.as_match());
+  return matches;
+}
 
 Builtins pattern_methods() { return of_strings; }
 Builtins regex_methods() { return methods; }

@@ -12,17 +12,17 @@ CLIENTS = ROOT / "tests" / "clients"
 NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax"}
 
 
-class Peers(ProgramTest):
+class Clients(ProgramTest):
     def test_pymongo(self) -> None:
         for python, major in ((PEERS / "python/bin/python", "4"), (Path("/usr/bin/python3"), "3")):
             for flags in ([], ["--port", "0"]):
                 with self.subTest(version=major, flags=flags):
                     _, uri = self.serve(*flags, store=f"store{major}{len(flags)}")
-                    self.assertRegex(self.output(python, CLIENTS / "with_pymongo.py", uri), f"^PyMongo {major}")
+                    self.assertRegex(self.output(python, CLIENTS / "pymongo_app.py", uri), f"^PyMongo {major}")
 
     def test_node(self) -> None:
         self.environment["NODE_PATH"] = str(PEERS / "node/node_modules")
-        self.assertEqual(self.output("node", CLIENTS / "with_node.js", self.serve()[1]), "done\n")
+        self.assertEqual(self.output("node", CLIENTS / "node_app.js", self.serve()[1]), "done\n")
 
     def test_tools(self) -> None:
         server, uri = self.serve("--port", "0")

@@ -1,4 +1,4 @@
-// An application's use of the Node.js driver. Usage: node with_node.js URI
+// An application's use of the Node.js driver. Usage: node node_app.js URI
 const assert = require("node:assert/strict");
 const {Code, MongoClient} = require("mongodb");
 

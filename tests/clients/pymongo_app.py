@@ -1,4 +1,4 @@
-"""An application's use of PyMongo 3 or 4. Usage: with_pymongo.py URI"""
+"""An application's use of PyMongo 3 or 4. Usage: pymongo_app.py URI"""
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
