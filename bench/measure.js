@@ -1,16 +1,18 @@
 // Times one job and lists its result. The same text runs in docfold's shell and in MongoDB's.
 
+var clock = typeof performance === "undefined" ? Date : performance;
+
 // Prints the milliseconds of each run. `options` is null for the job's pipeline.
 function measure(name, options, runs) {
   var job = jobs[name];
   for (var run = 0; run < runs; run++) {
-    var start = Date.now();
+    var start = clock.now();
     if (options) {
       db[job.input].mapReduce(job.map, job.reduce, Object.assign({out: "result", finalize: job.finalize, scope: job.scope}, options));
     } else {
       db[job.input].aggregate(job.pipeline.concat({$out: "result"}), {allowDiskUse: true});
     }
-    print(Date.now() - start);
+    print(clock.now() - start);
   }
 }
 

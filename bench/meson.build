@@ -1,5 +1,6 @@
 executable('scan_floor', 'scan_floor.cpp', dependencies: core, build_by_default: false)
-# It links the shared library, as an app would.
+# These link the shared library, as an app would.
+executable('commands', 'commands.cpp', dependencies: [docfold_dep, fmt], build_by_default: false)
 executable(
   'store_bench',
   'store_bench.cpp',

@@ -2,11 +2,13 @@
 import statistics
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Iterator
 
-from system import BENCH, Finished, Result, parse_result, run, run_with_peak
+from system import BENCH, LOAD_JOBS, Finished, Result, parse_result, run, run_with_peak
 
-SIZES = {"events": 575_113, "products": 300_000, "posts": 200_000, "visits": 300_000}
+SIZES = {"events": 575_113, "products": 300_000, "posts": 200_000, "visits": 300_000, "orders": 200_000}
 
 
 def data_file(build: Path, collection: str, count: int) -> Path:
@@ -32,9 +34,31 @@ class Docfold:
     def export(self, collection: str, path: Path) -> None:
         run([self.program, "export", "--dbpath", self.folder, "-c", collection, "--out", path])
 
+    def dump(self, collection: str, path: Path) -> None:
+        run([self.program, "dump", "--dbpath", self.folder, "-c", collection, path])
+
+    def restore(self, collection: str, path: Path) -> None:
+        run([self.program, "restore", "--dbpath", self.folder, "--drop", "-c", collection, path])
+
+    def sample(self, collection: str, count: int) -> Path:
+        return data_file(self.build, collection, count)
+
+    def load_sample(self, collection: str, count: int) -> None:
+        self.load(collection, self.sample(collection, count))
+
+    @contextmanager
+    def serving(self) -> Iterator[str]:
+        """The URI of a server on a loopback port, which is how MongoDB is reached too."""
+        with subprocess.Popen([str(self.program), "serve", "--dbpath", str(self.folder), "--port", "0"], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+            assert server.stdout
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
     def evaluate(self, code: str) -> Finished:
-        scripts = "".join(f"load('{path}');" for path in (BENCH / "jobs.js", BENCH / "measure.js"))
-        return run_with_peak([self.program, "--dbpath", self.folder, "--eval", f"{scripts} {code}; undefined"])
+        return run_with_peak([self.program, "--dbpath", self.folder, "--eval", f"{LOAD_JOBS} {code}; undefined"])
 
     def inputs(self) -> dict[str, str]:
         """The collection that each job reads."""
@@ -45,7 +69,7 @@ class Docfold:
         """The median milliseconds, the process's peak megabytes, and the output."""
         finished = self.evaluate(f"measure('{job}', {options}, {runs})")
         result = parse_result(self.evaluate("listResult()").output)
-        return max(statistics.median(map(float, finished.output.split())), 1), finished.peak_mb, result
+        return statistics.median(map(float, finished.output.split())), finished.peak_mb, result
 
     def scan_floor(self, collection: str, runs: int) -> float:
         times = run([self.build / "bench" / "scan_floor", self.folder, collection, str(runs)]).output.split()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator, Optional
 
-from system import BENCH, Result, parse_result, run
+from system import BENCH, LOAD_JOBS, Result, parse_result, run
 
 
 def installed(*programs: str) -> bool:
@@ -19,6 +19,7 @@ def installed(*programs: str) -> bool:
 class Mongo:
     def __init__(self, port: int) -> None:
         self.address = ["--host", "127.0.0.1", "--port", str(port)]
+        self.uri = f"mongodb://127.0.0.1:{port}"
 
     def version(self) -> str:
         return self.evaluate("print(db.version())").strip()
@@ -29,22 +30,24 @@ class Mongo:
     def export(self, collection: str, path: Path) -> None:
         run(["mongoexport", *self.address, "--quiet", "--db", "test", "--collection", collection, "--out", path])
 
-    def measure_store(self, size: int) -> str:
-        return self.evaluate(f"load('{BENCH / 'store.js'}'); measureStore({size})")
+    def dump(self, collection: str, path: Path) -> None:
+        run(["mongodump", *self.address, "--quiet", "--db", "test", "--collection", collection, "--out", path])
+
+    def restore(self, collection: str, path: Path) -> None:
+        run(["mongorestore", *self.address, "--quiet", "--drop", "--nsInclude", f"test.{collection}", path])
 
     def evaluate(self, code: str) -> str:
-        scripts = "".join(f"load('{path}');" for path in (BENCH / "jobs.js", BENCH / "measure.js"))
-        return run(["mongo", *self.address, "--quiet", "--eval", f"{scripts} {code}; undefined"]).output
+        return run(["mongo", *self.address, "--quiet", "--eval", f"{LOAD_JOBS} {code}; undefined"]).output
 
     def measure(self, job: str, options: str, runs: int) -> tuple[float, Result]:
         times = self.evaluate(f"measure('{job}', {options}, {runs})").split()
-        return statistics.median(map(float, times)), parse_result(self.evaluate("listResult()"))
+        return max(statistics.median(map(float, times)), 1), parse_result(self.evaluate("listResult()"))
 
 
 @contextmanager
 def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
     """A server of our own on a free loopback port, or None if MongoDB is not installed."""
-    if not installed("mongod", "mongo", "mongoimport", "mongoexport"):
+    if not installed("mongod", "mongo", "mongoimport"):
         yield None
         return
     with socket.socket() as probe:
@@ -65,12 +68,12 @@ def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
 
 
 class SqlEngine:
-    """SQLite or DuckDB, with each collection as a table of one JSON column. Its queries are in NAME.sql."""
+    """SQLite or DuckDB, with the tables and queries of one .sql file."""
 
-    def __init__(self, program: str, folder: Path) -> None:
+    def __init__(self, program: str, queries: str, folder: Path) -> None:
         self.program = program
-        self.database = folder / f"{program}.db"
-        sections = re.split(r"^-- job: (\w+)\n", (BENCH / f"{program}.sql").read_text(), flags=re.MULTILINE)
+        self.database = folder / f"{queries}.db"
+        sections = re.split(r"^-- job: (\w+)\n", (BENCH / f"{queries}.sql").read_text(), flags=re.MULTILINE)
         self.queries = dict(zip(sections[1::2], sections[2::2]))
 
     def version(self) -> str:
@@ -86,4 +89,4 @@ class SqlEngine:
         query = f"DROP TABLE IF EXISTS result;\n.timer on\nCREATE TABLE result AS {self.queries[job]}\n.timer off\n"
         seconds = re.findall(r"real ([\d.]+)", self.execute(query * runs))
         listing = self.execute("SELECT '[' || CAST(key AS TEXT) || ',' || CAST(value AS TEXT) || ']' FROM result;")
-        return statistics.median(map(float, seconds)) * 1000, parse_result(listing)
+        return max(statistics.median(map(float, seconds)) * 1000, 1), parse_result(listing)

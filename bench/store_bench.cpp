@@ -1,5 +1,5 @@
 // Times an app's everyday calls on docfold and on SQLite, and prints `system operation milliseconds result` for each.
-// Both sync every commit, and hold the same JSON documents under the same indexes. store.js is the same for MongoDB.
+// Both sync every commit, and hold the same JSON documents under the same indexes.
 // Usage: store_bench FOLDER DOCUMENTS
 #include <docfold/docfold.h>
 #include <fmt/core.h>

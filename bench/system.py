@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Sequence, Union
 
 BENCH = Path(__file__).resolve().parent
+LOAD_JOBS = "".join(f"load('{BENCH / name}');" for name in ("jobs.js", "everyday_jobs.js", "measure.js"))
 Word = Union[str, Path]
 # Milliseconds, by what was timed.
 Times = dict[str, float]

@@ -1,0 +1,76 @@
+"""What apps do besides large jobs, through each interface."""
+import json
+import shutil
+import statistics
+import sys
+import tempfile
+from functools import partial
+
+from ours import SIZES
+from report import Columns, Row
+from setting import Setting
+from system import BENCH, Times, Word, run, timed
+
+STORE_DOCUMENTS = 100_000
+WITH_PYMONGO: list[Word] = [sys.executable, BENCH / "with_pymongo.py"]
+
+
+def medians(lines: str) -> dict[str, Times]:
+    """Reads lines of `system operation milliseconds result`, whose results have to agree."""
+    samples: dict[str, dict[str, list[float]]] = {}
+    results: dict[str, str] = {}
+    for system, operation, millis, result in map(str.split, lines.splitlines()):
+        samples.setdefault(system, {}).setdefault(operation, []).append(float(millis))
+        if results.setdefault(operation, result) != result:
+            raise SystemExit(f"{operation}: {system} gives {result}, and another gave {results[operation]}")
+    return {system: {name: statistics.median(runs) for name, runs in found.items()} for system, found in samples.items()}
+
+
+def store(setting: Setting) -> None:
+    size = max(setting.scaled(STORE_DOCUMENTS) // 1000, 1) * 1000
+    program = setting.docfold.build / "bench" / "store_bench"
+    lines = "".join(run([program, tempfile.mkdtemp(dir=setting.scratch), str(size)]).output for _ in range(3))
+    lines += setting.new_store("shell").evaluate(f"load('{BENCH / 'store.js'}'); measureStore({size})").output
+    times = medians(lines)
+    setting.report.comparison(f"An app's calls on {size:,} documents", times["docfold"],
+                              {"SQLite": times["SQLite"], "docfold's shell": times["shell"]}, label="docfold from C++")
+
+    with setting.new_store("served").serving() as uri:
+        servers = {"docfold": uri} | ({"MongoDB": setting.mongo.uri} if setting.mongo else {})
+        times = medians("".join(run([*WITH_PYMONGO, "store", system, address, str(size)]).output
+                                for _ in range(3) for system, address in servers.items()))
+    columns: Columns = {"MongoDB": times.get("MongoDB")} if setting.peers else {}
+    setting.report.comparison("The same from PyMongo", times["docfold"], columns)
+    start_up = timed(lambda: run([setting.docfold.program, "--eval", "1"]), runs=11)
+    setting.report.comparison("Start-up", {"docfold --eval 1": start_up}, {})
+
+
+def interfaces(setting: Setting) -> None:
+    plan = BENCH / "commands.json"
+    rows: dict[str, Row] = {name: {} for name in json.loads(plan.read_text())}
+    for size, runs in ((10, "21"), (setting.scaled(SIZES["orders"]), "3")):
+        docfold = setting.new_store(f"interfaces{size}")
+        docfold.load_sample("orders", size)
+        lines = run([docfold.build / "bench" / "commands", docfold.folder, plan, runs]).output
+        lines += docfold.evaluate(f"load('{BENCH / 'commands.js'}'); measureCommands({plan.read_text()}, {runs})").output + "\n"
+        with docfold.serving() as uri:
+            lines += run([*WITH_PYMONGO, "commands", uri, plan, runs]).output
+        for system, times in medians(lines).items():
+            for name, row in rows.items():
+                row[f"{system}, {size:,}"] = times[name]
+    setting.report.table("Commands through each interface, by number of orders, in ms", rows)
+
+
+def files(setting: Setting) -> None:
+    systems = {"docfold": setting.new_store("files"), "MongoDB's tools": setting.mongo}
+    times: dict[str, Times] = {}
+    for name, system in systems.items():
+        for size in (10, setting.scaled(SIZES["orders"])) if system else ():
+            assert system
+            source, dump = setting.docfold.sample("orders", size), setting.scratch / "dump"
+            shutil.rmtree(dump, ignore_errors=True)
+            for verb, action, path in (("import", system.load, source), ("export", system.export, setting.scratch / "out.json"),
+                                       ("dump", system.dump, dump), ("restore", system.restore, dump)):
+                times.setdefault(name, {})[f"{verb} {size:,} orders"] = timed(partial(action, "copy", path), runs=3)
+    ours = times.pop("docfold")
+    setting.report.comparison("Files", ours, {"MongoDB's tools": times.get("MongoDB's tools")} if setting.peers else {})
