@@ -36,6 +36,7 @@ storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Cr
       worker.map(documents->document(), table);
       table.spill_if_full();
     }
+    worker.flush(table);
     progress.report();
     emitted += table.emits() - before;
   };

@@ -28,7 +28,9 @@ class Worker {
  public:
   virtual ~Worker() = default;
 
+  /// It may hold back some emits until a later call, or `flush`.
   virtual void map(bson::View document, GroupTable& table) = 0;
+  virtual void flush(GroupTable& /*table*/) {}
   /// Each appends its result, tagged.
   virtual void reduce(bson::Value key, Log& values, Buffer& result) = 0;
   virtual void finalize(bson::Value key, bson::Value value, Buffer& result) = 0;

@@ -57,6 +57,22 @@ inline bool same_bytes(std::string_view a, std::string_view b) {
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
+/// Whether `marks`, which is given eight of the bytes at a time, sets the top bit of any. It may see a byte twice.
+inline bool marks_any_byte(std::string_view bytes, const auto& marks) {
+  const std::size_t size = bytes.size();
+  const auto byte = [bytes](std::size_t at) { return std::uint64_t{static_cast<std::uint8_t>(bytes[at])}; };
+  std::uint64_t marked = 0;
+  if (size >= 8) {
+    marked = marks(load<std::uint64_t>(bytes.end() - 8));
+    for (std::size_t at = 0; at + 8 < size; at += 8) marked |= marks(load<std::uint64_t>(bytes.data() + at));
+  } else if (size >= 4) {
+    marked = marks(load<std::uint32_t>(bytes.data()) | std::uint64_t{load<std::uint32_t>(bytes.end() - 4)} << 32);
+  } else if (size > 0) {
+    marked = marks(byte(0) * 0x0101010101010000 | byte(size / 2) << 8 | byte(size - 1));
+  }
+  return (marked & 0x8080808080808080) != 0;
+}
+
 /// Growable bytes. Unlike std::string it neither zeroes nor terminates, and appends inline.
 class Buffer {
  public:

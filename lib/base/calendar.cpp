@@ -110,10 +110,15 @@ std::optional<IsoTime> parse_iso(std::string_view text) { return IsoReader(text)
 
 std::string format_iso(std::int64_t millis) {
   const DateTime time = from_millis(millis);
-  const bool plain_year = time.year >= 0 && time.year <= 9999;
-  return fmt::format(fmt::runtime(plain_year ? "{:04}" : "{:+07}"), time.year) +
-         fmt::format("-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", time.month, time.day, time.hour, time.minute, time.second,
-                     time.millisecond);
+  std::string text = "0000-00-00T00:00:00.000Z";
+  const auto put = [&text](std::size_t last, int number) {
+    for (; number > 0; number /= 10) text[last--] = static_cast<char>('0' + number % 10);
+  };
+  put(6, time.month), put(9, time.day), put(12, time.hour), put(15, time.minute), put(18, time.second);
+  put(22, time.millisecond);
+  if (time.year < 0 || time.year > 9999) return text.replace(0, 4, fmt::format("{:+07}", time.year));
+  put(3, static_cast<int>(time.year));
+  return text;
 }
 
 }  // namespace docfold::calendar

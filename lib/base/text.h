@@ -10,11 +10,7 @@
 namespace docfold {
 
 inline bool is_ascii(std::string_view text) {
-  std::uint64_t bits = 0;
-  std::size_t at = 0;
-  for (; at + 8 <= text.size(); at += 8) bits |= load<std::uint64_t>(text.data() + at);
-  for (; at < text.size(); ++at) bits |= static_cast<std::uint8_t>(text[at]);
-  return (bits & 0x8080808080808080) == 0;
+  return !marks_any_byte(text, [](std::uint64_t word) { return word; });
 }
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }

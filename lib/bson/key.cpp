@@ -49,7 +49,8 @@ void append_integer(Buffer& out, std::int64_t number) {
 
 void append_text(Buffer& out, std::string_view text) {
   const auto needs_escape = [](char byte) { return static_cast<std::uint8_t>(byte) <= escape; };
-  if (std::ranges::none_of(text, needs_escape)) [[likely]] {
+  const auto mark_low_bytes = [](std::uint64_t word) { return (word - 0x0202020202020202) & ~word; };
+  if (!marks_any_byte(text, mark_low_bytes)) [[likely]] {
     out.append(text);
   } else {
     for (const char byte : text) {

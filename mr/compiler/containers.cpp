@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint32_t largest_without_index = 16;
 constexpr std::size_t largest_to_scan_often = 256;
+constexpr std::size_t longest_uncounted = 6;
 constexpr std::size_t longest_array = 1 << 28;
 
 }  // namespace
@@ -105,8 +106,11 @@ void Object::relocate(Arena& arena) { reserve(arena, std::bit_ceil(size_)); }
 
 void Array::unpack(Arena& arena) {
   const bson::View source(std::exchange(packed_, nullptr));
-  move_items(arena, source.count());
-  for (const bson::Element& item : source) items_[size_++] = from_bson(arena, item.value);
+  for (const bson::Element& item : source) {
+    // Counting is a second walk, which a short array is spared.
+    if (size_ == capacity_) move_items(arena, size_ == 0 ? longest_uncounted : source.count());
+    items_[size_++] = from_bson(arena, item.value);
+  }
 }
 
 void Array::check_no_holes() {

@@ -60,11 +60,13 @@ Value Machine::load_constant(bson::Value value) {
 }
 
 Value Machine::call_root(Arguments arguments) {
+  start_call();
   std::ranges::fill(root_frame_, Value());
   return run(*functions_[0], root_frame_.data(), {}, arguments);
 }
 
 void Machine::call_map(bson::View document) {
+  start_call();
   const Function& map = *functions_[0];
   if (!program_.fields) {
     const Value whole = Value::object(arena.make<Object>(document));

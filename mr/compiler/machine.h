@@ -36,16 +36,15 @@ class Machine {
 
   const Program& program() const { return program_; }
 
-  /// Forgets the last call, and all the values that it made.
+  /// Forgets the calls so far, with their emits and all the values that they made.
   void reset() {
     arena.reset();
     emits.clear();
-    depth_ = 0;
-    for (const std::size_t slot : scratch_globals_) globals[slot] = Value::of(Tag::Unset);
   }
 
   /// Calls the program's own function.
   Value call_root(Arguments arguments);
+  /// Adds to `emits`.
   void call_map(bson::View document);
 
   Value call(Value callee, Value self, Arguments arguments) {
@@ -107,6 +106,11 @@ class Machine {
     if (function.this_slot || function.rest_slot || function.arguments_slot)
       bind_rarities(function, frame, self, arguments);
     return function.body(*this, frame) == Flow::Return ? result : Value();
+  }
+
+  void start_call() {
+    depth_ = 0;
+    for (const std::size_t slot : scratch_globals_) globals[slot] = Value::of(Tag::Unset);
   }
 
   void bind_rarities(const Function& function, Frame frame, Value self, Arguments arguments);

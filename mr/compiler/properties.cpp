@@ -11,7 +11,8 @@ namespace {
 /// Duktape stores a sparser array differently, and so much more cheaply.
 constexpr std::size_t widest_gap = 1 << 16;
 
-std::optional<std::uint32_t> to_index(Value key) {
+// GCC would return the optional through memory, in a way that stalls.
+[[gnu::always_inline]] inline std::optional<std::uint32_t> to_index(Value key) {
   if (key.is(Tag::String)) return js::array_index(key.as_string());
   if (!key.is(Tag::Number) || !(key.as_number() >= 0 && key.as_number() < UINT32_MAX)) return std::nullopt;
   const auto index = static_cast<std::uint32_t>(key.as_number());

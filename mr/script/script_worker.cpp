@@ -18,6 +18,10 @@ using compiler::Value;
 constexpr int cost_of_bail = 3;
 constexpr int most_trouble = 1000;
 
+/// For a large table, emits are held back until there are this many, so that their cache misses overlap.
+constexpr std::size_t batch_emits = 24;
+constexpr std::size_t batch_bytes = 16 << 10;
+
 std::string key_text(bson::Value key) { return "key " + bson::describe(key); }
 
 }  // namespace
@@ -49,8 +53,8 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
   if (!tiers.machine) return false;
   // Once it has been given up on, it is still tried now and then, because the data may change.
   if (tiers.trouble < most_trouble || ++tiers.skipped % 64 == 0) {
+    const std::size_t held_back = tiers.machine->emits.size();
     try {
-      tiers.machine->reset();
       call(*tiers.machine);
       tiers.trouble = std::clamp(tiers.trouble - 1, 0, most_trouble - 1);
       return true;
@@ -59,27 +63,36 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
     } catch (const Arena::Full&) {
       tiers.trouble += cost_of_bail;
     }
-    tiers.machine->reset();
+    held_back == 0 ? tiers.machine->reset() : tiers.machine->emits.resize(held_back);
   }
   if (program_.effects_.is_hopeful) throw Restart{Combining::None, true};
   ++tiers.function->repeated;
   return false;
 }
 
-std::span<Machine::Emit> ScriptWorker::call_map(bson::View document) {
-  unpacked_.reset();
-  if (try_compiled(map_, [document](Machine& machine) { machine.call_map(document); })) return map_.machine->emits;
-  map_on_duktape(document);
-  return emits_;
+void ScriptWorker::map(bson::View document, GroupTable& table) {
+  const bool batches = table.keys().outgrows_cache() && document.bytes().size() < batch_bytes;
+  const bool compiled = try_compiled(map_, [&](Machine& machine) {
+    // What is emitted points into the document.
+    machine.call_map(batches ? bson::View(machine.arena.copy(document.bytes()).data()) : document);
+  });
+  if (compiled && batches && map_.machine->emits.size() < batch_emits && map_.machine->arena.used() < batch_bytes)
+    return;
+  flush(table);
+  if (!compiled) take_all(map_on_duktape(document), table);
 }
 
-void ScriptWorker::map(bson::View document, GroupTable& table) {
-  take_all(call_map(document), table);
-  if (folder_) folder_->reset();
+void ScriptWorker::flush(GroupTable& table) {
+  if (!map_.machine) return;
+  take_all(map_.machine->emits, table);
+  map_.machine->reset();
 }
 
 void ScriptWorker::list_emits(bson::View document, Buffer& pairs) {
-  for (const Machine::Emit& emit : call_map(document)) {
+  unpacked_.reset();
+  if (map_.machine) map_.machine->reset();
+  const bool compiled = try_compiled(map_, [document](Machine& machine) { machine.call_map(document); });
+  for (const Machine::Emit& emit : compiled ? map_.machine->emits : map_on_duktape(document)) {
     compiler::append_tagged(unpacked_, emit.key, pairs);
     compiler::append_tagged(unpacked_, emit.value, pairs);
   }
@@ -105,7 +118,7 @@ bool ScriptWorker::accumulate(Log& values, Buffer& log) {
   return true;
 }
 
-void ScriptWorker::map_on_duktape(bson::View document) {
+std::span<Machine::Emit> ScriptWorker::map_on_duktape(bson::View document) {
   emitted_.clear();
   emits_.clear();
   try {
@@ -119,9 +132,10 @@ void ScriptWorker::map_on_duktape(bson::View document) {
     emits_.push_back({Value::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key),
                       Value::bson(bson::take_tagged(at)), true});
   }
+  return emits_;
 }
 
-// In stages, so that the cache misses for a document's keys overlap.
+// In stages, so that the cache misses for the keys overlap.
 void ScriptWorker::take_all(std::span<Machine::Emit> emits, GroupTable& table) {
   keys_.clear();
   for (Machine::Emit& emit : emits) {
@@ -142,6 +156,8 @@ void ScriptWorker::take_all(std::span<Machine::Emit> emits, GroupTable& table) {
   each_key([&](Machine::Emit& emit, std::string_view key) { emit.key_hash = table.keys().hash(key); });
   for (const Machine::Emit& emit : emits) table.keys().prefetch_key(emit.key_hash);
   each_key([&](const Machine::Emit& emit, std::string_view key) { take(emit, key, table); });
+  unpacked_.reset();
+  if (folder_) folder_->reset();
 }
 
 void ScriptWorker::take(const Machine::Emit& emit, std::string_view encoded_key, GroupTable& table) {
@@ -163,6 +179,7 @@ void ScriptWorker::take(const Machine::Emit& emit, std::string_view encoded_key,
 void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
   const bool folded = folder_ && !values.is_listed();
   const bool done = try_compiled(reduce_, [&](Machine& machine) {
+    machine.reset();
     std::array<Value, 2> arguments = {compiler::from_bson(machine.arena, key)};
     std::optional<compiler::PassRun> pass;
     if (machine.program().pass) {
@@ -193,6 +210,7 @@ void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
 
 void ScriptWorker::finalize(bson::Value key, bson::Value value, Buffer& result) {
   const bool done = try_compiled(finalize_, [&](Machine& machine) {
+    machine.reset();
     const std::array arguments = {compiler::from_bson(machine.arena, key), compiler::from_bson(machine.arena, value)};
     compiler::append_tagged(machine.arena, machine.call_root({arguments}), result);
   });

@@ -11,6 +11,7 @@ class ScriptWorker final : public Worker {
   ScriptWorker(ScriptProgram& program, const storage::Resources& resources);
 
   void map(bson::View document, GroupTable& table) override;
+  void flush(GroupTable& table) override;
   void reduce(bson::Value key, Log& values, Buffer& result) override;
   void finalize(bson::Value key, bson::Value value, Buffer& result) override;
 
@@ -30,11 +31,10 @@ class ScriptWorker final : public Worker {
     unsigned skipped = 0;
   };
 
-  /// Whether `call(machine)` ran to its end.
+  /// Whether `call(machine)` ran to its end. If not, it has emitted nothing.
   bool try_compiled(Tiers& tiers, const auto& call);
   js::Heap& heap();
-  std::span<compiler::Machine::Emit> call_map(bson::View document);
-  void map_on_duktape(bson::View document);
+  std::span<compiler::Machine::Emit> map_on_duktape(bson::View document);
   void take_all(std::span<compiler::Machine::Emit> emits, GroupTable& table);
   void take(const compiler::Machine::Emit& emit, std::string_view encoded_key, GroupTable& table);
 

@@ -10,6 +10,7 @@ namespace docfold::mr {
 struct GroupTable::Chunk {
   Chunk* next;
   std::uint32_t split;
+  /// Set when another chunk follows it.
   std::uint32_t size;
 
   char* bytes() { return reinterpret_cast<char*>(this + 1); }
@@ -32,7 +33,7 @@ class TableCursor final : public storage::Cursor {
   bool next() override {
     if (chunk_ != last_chunk_) {
       chunk_ = (chunk_ != nullptr ? chunk_ : last_chunk_)->next;
-      record_.value = {chunk_->bytes(), chunk_->size};
+      record_.value = {chunk_->bytes(), chunk_ != last_chunk_ ? chunk_->size : last_size_};
       record_.order = chunk_order_bit | order(chunk_->split);
       return true;
     }
@@ -44,6 +45,7 @@ class TableCursor final : public storage::Cursor {
     record_.order = order(group.first_split);
     chunk_ = nullptr;
     last_chunk_ = group.last_chunk;
+    last_size_ = group.filled;
     return true;
   }
 
@@ -69,6 +71,7 @@ class TableCursor final : public storage::Cursor {
   std::uint64_t generation_;
   Chunk* chunk_ = nullptr;
   Chunk* last_chunk_ = nullptr;
+  std::uint32_t last_size_ = 0;
   Buffer head_;
 };
 
@@ -123,25 +126,26 @@ void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key,
 
   auto* accumulators =
       reinterpret_cast<double*>(memory_.allocate(accumulators_ * sizeof(double) + sizeof(Group) + scratch_.size()));
-  auto* group = new (std::fill_n(accumulators, accumulators_, NAN)) Group{1, nullptr, split_, 0};
+  auto* group = new (std::fill_n(accumulators, accumulators_, NAN)) Group{.count = 1, .first_split = split_};
   slot.sized_key = reinterpret_cast<char*>(group + 1);
   copy_bytes(slot.sized_key, scratch_.view());
   index_.add(slot.sized_key);
 }
 
 char* GroupTable::append(Group& group, std::string_view entries) {
-  if (entries.size() > group.room || group.last_chunk->split != split_) add_chunk(group, entries.size());
+  if (entries.size() > group.room || group.last_split != split_) add_chunk(group, entries.size());
   const auto size = static_cast<std::uint32_t>(entries.size());
-  char* at = group.last_chunk->bytes() + group.last_chunk->size;
+  char* at = group.last_chunk->bytes() + group.filled;
   copy_bytes(at, entries);
-  group.last_chunk->size += size;
+  group.filled += size;
   group.room -= size;
   return at;
 }
 
 void GroupTable::add_chunk(Group& group, std::size_t at_least) {
   Chunk* last = group.last_chunk;
-  const std::size_t padding = last != nullptr ? -last->size % alignof(Chunk) : 0;
+  if (last != nullptr) last->size = group.filled;
+  const std::size_t padding = -group.filled % alignof(Chunk);
   char* memory = nullptr;
   if (last != nullptr &&
       group.room >= padding + sizeof(Chunk) + at_least) {  // a new split carries on in the same memory
@@ -156,6 +160,8 @@ void GroupTable::add_chunk(Group& group, std::size_t at_least) {
   auto* chunk = new (memory) Chunk{nullptr, split_, 0};
   chunk->next = last != nullptr ? std::exchange(last->next, chunk) : chunk;
   group.last_chunk = chunk;
+  group.last_split = split_;
+  group.filled = 0;
 }
 
 char*& GroupTable::note(const Group& group, char slot, std::string_view name) {

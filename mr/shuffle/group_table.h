@@ -30,7 +30,9 @@ class GroupTable {
     /// The chunks form a ring, so this also leads to the first.
     Chunk* last_chunk;
     std::uint32_t first_split;
-    /// Bytes free after the last chunk.
+    /// The last chunk's split, its bytes, and those free after it. They are here so that appending reads nothing else.
+    std::uint32_t last_split;
+    std::uint32_t filled;
     std::uint32_t room;
 
     /// For slots from 1. NaN until it is given a value; then it joins the log as an operand for its slot.

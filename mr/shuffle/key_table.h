@@ -40,9 +40,13 @@ class KeyTable {
   void prefetch_key(std::uint64_t hash) const {
     if (slots_.empty()) return;
     const auto key = reinterpret_cast<std::uintptr_t>(slots_[hash & (slots_.size() - 1)].sized_key);
-    __builtin_prefetch(std::bit_cast<const char*>(key - 32));
+    __builtin_prefetch(std::bit_cast<const char*>(key - 40));
     __builtin_prefetch(std::bit_cast<const char*>(key + 8));
+    asm volatile("");  // or GCC finds that the function has no effect, and drops its calls
   }
+
+  /// Whether a lookup is likely to wait for memory.
+  bool outgrows_cache() const { return slots_.size() > 2048; }
 
   std::size_t bytes() const { return slots_.size() * sizeof(Slot); }
 

@@ -39,7 +39,9 @@ std::string_view trim_end(std::string_view text) {
 bool has_astral(std::string_view text) { return std::ranges::any_of(text, starts_astral); }
 
 std::size_t utf16_length(std::string_view text) {
-  return count_code_points(text) + static_cast<std::size_t>(std::ranges::count_if(text, starts_astral));
+  std::size_t units = 0;
+  for (const char byte : text) units += (is_continuation_byte(byte) ? 0 : 1) + (starts_astral(byte) ? 1 : 0);
+  return units;
 }
 
 std::u16string to_utf16(std::string_view text) {

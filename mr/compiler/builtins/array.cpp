@@ -160,6 +160,7 @@ Value sort(Machine& machine, Value self, Arguments in) {
   require(by_text || in[0].is(Tag::Function));
   const std::size_t size = items_of(machine, self).size();
   std::vector<Item> defined;
+  defined.reserve(size);
   for (const Value& item : items_of(machine, self)) {
     if (!item.is(Tag::Undefined)) defined.push_back({item, by_text ? to_string(machine.arena, item) : Value()});
   }
