@@ -30,10 +30,13 @@ const shapes = {
 
 const runShape = (shape, options, input = db.events) => input.mapReduce(shapes[shape], sumCounts, {out: "result", ...options});
 
-/** A collection that is still in RocksDB's memtable. */
+/** A collection that is still in RocksDB's memtable, or in the files that it has just flushed. */
 function writeRecent(count) {
-  for (const batch = [], events = db.events.find().limit(count); events.hasNext();) {
-    if (batch.push(events.next()) === 1000 || !events.hasNext()) db.recent.insertMany(batch.splice(0));
+  const events = db.events.find({}, {_id: 0}).limit(Math.min(count, 200000)).toArray();
+  db.recent.drop();
+  for (let done = 0; done < count; done += 1000) {
+    const from = done % events.length;
+    db._run({insert: "recent", documents: events.slice(from, from + Math.min(1000, count - done))});
   }
   return db.recent;
 }

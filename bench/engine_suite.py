@@ -36,14 +36,16 @@ def scale(setting: Setting) -> None:
 
 
 def threads(setting: Setting) -> None:
-    store = with_events(setting, setting.scaled(3_000_000))
+    count = setting.scaled(3_000_000)
+    store = with_events(setting, count)
     shapes = {shape: f"'{shape}'" for shape in ("fewKeys", "oneHotKey", "oneHotKeyOfFractions", "distinctKeys")}
-    shapes["just written"] = f"'fewKeys', writeRecent({setting.scaled(200_000)})"
+    for recent in (count, setting.scaled(200_000)):
+        shapes[f"fewKeys, {recent:,} just written"] = f"'fewKeys', writeRecent({recent})"
     rows: dict[str, Row] = {}
     for name, arguments in shapes.items():
         one, two = call(store, f"timeThreads({arguments})")[0]
         rows[name] = {"1 thread ms": one, "2 threads ms": two, "gain": one / two}
-    setting.report.table("Threads", rows)
+    setting.report.table(f"Threads, on {count:,} events", rows)
 
 
 def views(setting: Setting) -> None:

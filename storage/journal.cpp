@@ -32,27 +32,24 @@ void trim(Transaction& transaction, RangeId journal, std::uint64_t before) {
 
 }  // namespace
 
-void JournalRecord::write(Transaction& transaction, RangeId documents) const {
+std::uint64_t JournalRecord::write(Transaction& transaction, RangeId documents, Counts counts) const {
   const RangeId journal = layout::journal_of(documents);
-
-  const std::uint64_t start = transaction.count(journal);
+  const std::uint64_t start = counts.journal_end;
   const std::uint64_t end = start + count_ + (broken_ ? 1 : 0);
-  transaction.put(layout::system_range, layout::count_key(journal), layout::number(end));
-  // Most commits are small, and need not look up the size of the collection.
-  const bool trims = start / fewest_kept != end / fewest_kept;
-  const std::uint64_t kept = trims ? changes_worth_keeping(transaction.count(documents)) : fewest_kept;
+  const std::uint64_t kept = changes_worth_keeping(counts.documents);
   if (!broken_ && count_ <= kept) transaction.put(journal, key_of(start), id_keys_.view());
-  if (trims && end > kept) trim(transaction, journal, end - kept);
+  if (start / fewest_kept != end / fewest_kept && end > kept) trim(transaction, journal, end - kept);
+  return end;
 }
 
 std::uint64_t journal_end(const Reader& reader, const Collection& collection) {
-  return reader.count(layout::journal_of(collection.id));
+  return reader.counts(collection.id).journal_end;
 }
 
 std::optional<std::vector<std::string>> changed_since(const Reader& reader, const Collection& collection,
                                                       std::uint64_t position) {
-  const std::uint64_t end = journal_end(reader, collection);
-  if (end - position > changes_worth_keeping(reader.count(collection))) return std::nullopt;
+  const auto [documents, end] = reader.counts(collection.id);
+  if (end - position > changes_worth_keeping(documents)) return std::nullopt;
   std::vector<std::string> id_keys;
   const CursorPointer records = reader.scan(layout::journal_of(collection.id), {key_of(position), key_of(end)});
   while (records->next() && records->record().key == key_of(position + id_keys.size())) {

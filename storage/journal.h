@@ -23,7 +23,8 @@ class JournalRecord {
   /// Makes every reader start afresh.
   void break_off() { broken_ = true; }
 
-  void write(Transaction& transaction, RangeId documents) const;
+  /// Returns where the journal then ends.
+  std::uint64_t write(Transaction& transaction, RangeId documents, Counts counts) const;
 
  private:
   Buffer id_keys_;

@@ -33,10 +33,10 @@ inline std::string key(RangeId range, std::string_view within = {}) {
   return key;
 }
 
-/// In the system range: how many documents a collection has.
+/// In the system range: a collection's Counts.
 inline std::string count_key(RangeId documents) { return std::string(count_prefix) + key(documents); }
 
-/// A collection's journal changes with it, so it lies in the system family too. Its count is where it ends.
+/// A collection's journal changes with it, so it lies in the system family too.
 inline constexpr std::uint64_t journal_bit = std::uint64_t{1} << 63;
 inline RangeId journal_of(RangeId documents) { return RangeId{static_cast<std::uint64_t>(documents) | journal_bit}; }
 inline bool is_in_system_family(RangeId range) { return range == system_range || range >= RangeId{journal_bit}; }

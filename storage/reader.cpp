@@ -16,9 +16,11 @@ CollectionPointer Reader::require(const Namespace& name) const {
   return collection;
 }
 
-std::uint64_t Reader::count(RangeId range) const {
-  std::string value;
-  return get(layout::system_range, layout::count_key(range), value) ? layout::read_number(value) : 0;
+Counts Reader::counts(RangeId documents) const {
+  Counts stored;
+  if (std::string value; get(layout::system_range, layout::count_key(documents), value))
+    copy_bytes(reinterpret_cast<char*>(&stored), std::string_view(value).substr(0, sizeof stored));
+  return stored;
 }
 
 }  // namespace docfold::storage

@@ -10,6 +10,13 @@ class Store;
 
 enum class Direction : bool { Forward, Backward };
 
+/// A collection's running numbers. They share a record, so that a small commit reads and writes only one.
+struct Counts {
+  std::uint64_t documents = 0;
+  /// The number that the next change in its journal will get.
+  std::uint64_t journal_end = 0;
+};
+
 /// A state of the store that can be read: a Snapshot, or a Transaction with its own writes.
 class Reader {
  public:
@@ -27,8 +34,8 @@ class Reader {
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.
-  std::uint64_t count(const Collection& collection) const { return count(collection.id); }
-  virtual std::uint64_t count(RangeId range) const;
+  std::uint64_t count(const Collection& collection) const { return counts(collection.id).documents; }
+  virtual Counts counts(RangeId documents) const;
 };
 
 }  // namespace docfold::storage

@@ -25,11 +25,10 @@ std::set<RangeId> ranges_in(const Catalog& catalog) {
 }
 
 void delete_range(const Engine& engine, rocksdb::WriteBatch& batch, RangeId range) {
-  for (const RangeId each : {range, layout::journal_of(range)}) {
-    const std::string count = layout::key(layout::system_range, layout::count_key(each));
+  for (const RangeId each : {range, layout::journal_of(range)})
     rocks::check(batch.DeleteRange(engine.family(each), layout::key(each), layout::key_after(each)), "cannot drop");
-    rocks::check(batch.Delete(engine.family(layout::system_range), count), "cannot drop");
-  }
+  const std::string counts = layout::key(layout::system_range, layout::count_key(range));
+  rocks::check(batch.Delete(engine.family(layout::system_range), counts), "cannot drop");
 }
 
 bool is_about_the_disk(const Error& error) {

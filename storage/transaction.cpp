@@ -75,9 +75,11 @@ rocksdb::WriteBatchWithIndex& Transaction::indexed_batch() const {
   return *batch_;
 }
 
-std::uint64_t Transaction::count(RangeId range) const {
-  const auto change = count_changes_.find(range);
-  return Reader::count(range) + (change != count_changes_.end() ? static_cast<std::uint64_t>(change->second) : 0);
+Counts Transaction::counts(RangeId documents) const {
+  Counts now = Reader::counts(documents);
+  if (const auto change = count_changes_.find(documents); change != count_changes_.end())
+    now.documents += static_cast<std::uint64_t>(change->second);
+  return now;
 }
 
 CollectionPointer Transaction::find_writable(const Namespace& name) const {
@@ -101,14 +103,14 @@ void Transaction::announce(Change::Kind kind, const Namespace& collection, bson:
 }
 
 void Transaction::all_or_nothing(FunctionRef<void()> change) {
-  std::map<RangeId, std::int64_t> counts = count_changes_;
+  std::map<RangeId, std::int64_t> counted = count_changes_;
   const std::ptrdiff_t announced = std::ssize(announcements_);
   indexed_batch().SetSavePoint();
   try {
     change();
   } catch (...) {
     rocks::check(indexed_batch().RollbackToSavePoint(), "cannot undo");
-    count_changes_ = std::move(counts);
+    count_changes_ = std::move(counted);
     announcements_.erase(announcements_.begin() + announced, announcements_.end());
     throw;
   }
@@ -146,10 +148,15 @@ void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer&
 }
 
 void Transaction::checkpoint() {
-  for (const auto& [documents, record] : std::exchange(journals_, {})) record.write(*this, documents);
-  for (const auto& [documents, change] : count_changes_)
-    put(layout::system_range, layout::count_key(documents), layout::number(count(documents)));
+  for (const auto& [documents, record] : journals_) count_changes_.try_emplace(documents);
+  for (const auto& [documents, change] : count_changes_) {
+    Counts now = counts(documents);
+    if (const auto record = journals_.find(documents); record != journals_.end())
+      now.journal_end = record->second.write(*this, documents, now);
+    put(layout::system_range, layout::count_key(documents), {reinterpret_cast<const char*>(&now), sizeof now});
+  }
   count_changes_.clear();
+  journals_.clear();
   // In key order, each insertion into the memtable starts from where the last one ended.
   std::ranges::stable_sort(unread_, {}, [](const Write& write) { return std::pair(write.range, write.key); });
   move_unread_to(*batch_->GetWriteBatch());

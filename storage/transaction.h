@@ -33,8 +33,7 @@ class Transaction final : public Reader {
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                      Direction direction = Direction::Forward) const override;
 
-  using Reader::count;
-  std::uint64_t count(RangeId range) const override;
+  Counts counts(RangeId documents) const override;
 
   /// Like `find`, but throws Error for a view that it may not change.
   CollectionPointer find_writable(const Namespace& name) const;
