@@ -36,9 +36,8 @@ def store(setting: Setting) -> None:
                               {"SQLite": times["SQLite"], "docfold's shell": times["shell"]}, label="docfold from C++")
 
     with setting.new_store("served").serving() as uri:
-        servers = {"docfold": uri} | ({"MongoDB": setting.mongo.uri} if setting.mongo else {})
-        times = medians("".join(run([*WITH_PYMONGO, "store", system, address, str(size)]).output
-                                for _ in range(3) for system, address in servers.items()))
+        servers = [f"docfold={uri}"] + ([f"MongoDB={setting.mongo.uri}"] if setting.mongo else [])
+        times = medians("".join(run([*WITH_PYMONGO, "store", str(size), *servers]).output for _ in range(3)))
     columns: Columns = {"MongoDB": times.get("MongoDB")} if setting.peers else {}
     setting.report.comparison("The same from PyMongo", times["docfold"], columns)
     start_up = timed(lambda: run([setting.docfold.program, "--eval", "1"]), runs=11)

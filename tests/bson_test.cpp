@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 #include "lib/bson/json_reader.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/key.h"
@@ -100,6 +101,20 @@ TEST_CASE("keys sort as MongoDB sorts values, and equal numbers share a key") {
     CHECK((previous.empty() || !key.starts_with(previous)));
     for (const bson::Element& equal : rank.value.as_document()) CHECK(bson::key_of(equal.value) == key);
     previous = key;
+  }
+}
+
+TEST_CASE("a special byte is noticed at any place in text of any length") {
+  for (std::size_t size = 1; size <= 25; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char byte : {'\x00', '\x01', '\x02', '\x7F', '\x80', '\xFF'}) {
+        const std::string text = std::string(size, 'a').replace(at, 1, 1, byte);
+        Buffer key;
+        bson::append_key(key, std::string_view(text));
+        CHECK(key.size() == size + (byte == 0 || byte == 1 ? 3 : 2));
+        CHECK(is_ascii(text) == ((byte & 0x80) == 0));
+      }
+    }
   }
 }
 

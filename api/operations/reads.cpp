@@ -1,13 +1,20 @@
 #include "api/operations/reads.h"
 
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
 #include "api/operations/collections.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
+#include "mr/splits.h"
 #include "storage/cursors.h"
 
 namespace docfold::api {
 namespace {
+
+constexpr std::uint64_t fewest_for_threads = 10'000;
 
 /// A transaction goes on changing, and may end, so what it finds is read at once.
 storage::CursorPointer detached(const Context& context, storage::CursorPointer documents) {
@@ -23,6 +30,18 @@ bson::Value plain_id(const FindRequest& request) {
   return plain && request.sort.empty() && request.projection.empty() && request.skip == 0 && !request.hint
              ? value
              : bson::Value();
+}
+
+/// Passes the matches to `read` as `Splits::for_each` does. Only a scan of the whole collection is split.
+void read_matches(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
+                  const storage::Query& query,
+                  FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer)> read) {
+  const storage::CollectionPointer collection = reader.find(name);
+  const bool scans = collection && context.transaction == nullptr && !query.limit && query.skip == 0 &&
+                     reader.count(*collection) >= fewest_for_threads &&
+                     storage::make_plan(*collection, query).reads_everything();
+  if (!scans) return read(0, 0, storage::run_query(reader, collection, query, context.interrupt));
+  mr::Splits(reader, {name, query}, context.resources()).for_each(read, [](unsigned /*worker*/) {});
 }
 
 }  // namespace
@@ -87,36 +106,53 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
     const std::uint64_t stored = reader->count(*collection);
     return std::min(stored - std::min(stored, query.skip), query.limit.value_or(stored));
   }
-  std::uint64_t matches = 0;
-  for (const storage::CursorPointer cursor = storage::run_query(*reader, collection, query, context.interrupt);
-       cursor->next();)
-    ++matches;
+  std::atomic<std::uint64_t> matches = 0;
+  read_matches(context, *reader, name, query, [&](std::size_t, unsigned, storage::CursorPointer documents) {
+    std::uint64_t in_split = 0;
+    while (documents->next()) ++in_split;
+    matches += in_split;
+  });
   return matches;
 }
 
 void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,
               bson::Builder& values) {
   const query::Path field(path);
-  std::map<std::string, bson::OwnedValue, std::less<>> found;
+  // Of equal values, the one from the earliest split stays.
+  std::unordered_map<std::string, std::pair<std::size_t, bson::OwnedValue>> found;
   std::size_t size = 0;
-  Buffer key;
-  const auto add = [&](bson::Value value) {
-    key.clear();
-    bson::append_key(key, value);
-    if (found.contains(key.view())) return;
-    found.emplace(key.view(), value);
-    if ((size += value.payload().size() + 8) > bson::max_document_size)
+  std::mutex mutex;
+  const auto keep = [&](const std::string& key, std::size_t split, bson::Value value) {
+    const std::lock_guard lock(mutex);
+    const auto [entry, is_new] = found.try_emplace(key);
+    if (is_new || split < entry->second.first) entry->second = {split, bson::OwnedValue(value)};
+    if (is_new && (size += value.payload().size() + 8) > bson::max_document_size)
       fail(ErrorCode{17217}, "distinct too big, 16mb cap");
   };
-  for (const storage::CursorPointer cursor = find(context, name, {.filter = filter}); cursor->next();) {
-    field.any(cursor->document(), false, [&](bson::Value value, std::string_view /*position*/) {
+  std::vector<std::unordered_set<std::string>> seen(context.resources().threads);
+  const auto read = [&](std::size_t split, unsigned worker, storage::CursorPointer documents) {
+    Buffer encoded;
+    std::string key;
+    const auto add = [&](bson::Value value) {
+      encoded.clear();
+      bson::append_key(encoded, value);
+      if (seen[worker].insert(key = encoded.view()).second) keep(key, split, value);
+    };
+    const auto add_items = [&](bson::Value value, std::string_view /*position*/) {
       for (const bson::Element& item : value.is(bson::Type::Array) ? value.as_document() : bson::View())
         add(item.value);
       if (value && !value.is(bson::Type::Array)) add(value);
       return false;
-    });
-  }
-  for (const auto& [encoded, value] : found) values.push(value.get());
+    };
+    while (documents->next()) field.any(documents->document(), false, add_items);
+  };
+  refresh(context, name);
+  const std::shared_ptr<const storage::Reader> reader = context.reader();
+  read_matches(context, *reader, name, make_query(context, *reader, name, {.filter = filter}), read);
+  std::vector<std::pair<std::string_view, bson::Value>> sorted;
+  for (const auto& [key, entry] : found) sorted.emplace_back(key, entry.second.get());
+  std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });
+  for (const auto& [key, value] : sorted) values.push(value);
 }
 
 storage::CursorPointer list_cursor(std::vector<bson::Document> documents) {

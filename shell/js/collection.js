@@ -59,7 +59,7 @@ class DBCollection {
 
   aggregate(...given) {
     const [pipeline, {explain, ...options} = {}] = Array.isArray(given[0]) ? given : [given];
-    const command = this._command("aggregate", {pipeline, cursor: {batchSize: 1000}}, options);
+    const command = this._command("aggregate", {pipeline, cursor: {}}, options);
     if (explain) return this._db._run({explain: command, verbosity: __docfold_verbosity(explain)});
     const reply = this._db._run(command);
     return new DBCommandCursor(this._db, () => reply);

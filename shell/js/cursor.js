@@ -1,9 +1,12 @@
 // Cursors.
 
+/** Few enough that their objects stay in the processor's cache. */
+const __docfold_batchSize = 50;
+
 /** Reads the batches of the reply that `open` gives when it is first needed. */
 class DBCommandCursor {
   constructor(db, open) {
-    Object.assign(this, {_db: db, _open: open, _batch: null, _at: 0, _id: null, _batchSize: 1000});
+    Object.assign(this, {_db: db, _open: open, _batch: null, _at: 0, _id: null, _batchSize: __docfold_batchSize});
   }
 
   _take(reply) {
@@ -47,7 +50,7 @@ class DBCommandCursor {
     Object.assign(this, {_batch: [], _at: 0, _id: null});
   }
 
-  batchSize(size) { return Object.assign(this, {_batchSize: size || 1000}); }
+  batchSize(size) { return Object.assign(this, {_batchSize: size || __docfold_batchSize}); }
   pretty() { return Object.assign(this, {_pretty: true}); }
   objsLeftInBatch() { return this.hasNext() ? this._batch.length - this._at : 0; }
   isExhausted() { return !this.hasNext(); }

@@ -87,3 +87,13 @@ for (const [map, staysCompiled] of [
   assert.eq(run("duktape").results, run("auto").results, String(map));
   assert.eq(staysCompiled, run("auto").stats.sequentialBecause === undefined, String(map));
 }
+
+// With many keys, emits wait for those of later documents. A call that Duktape repeats still keeps its place.
+db.many.insertMany(Array.from({length: 12000}, (_, n) => ({_id: n, text: n % 97 === 0 ? "😀" : `t${n}`})));
+for (const reduce of [(key, values) => values.join(), sum]) {
+  const map = d => { emit(d._id % 1500, d.text); emit(d._id >> 2, d.text[0] === "t" ? d._id : -1); };
+  const [compiled, plain] = ["auto", "duktape"].map(
+    engine => db.many.mapReduce(map, reduce, {out: {inline: 1}, verbose: true, threads: 1, engine}));
+  assert.gte(compiled.stats.functions.map.repeatedOnDuktape, 124);
+  assert.eq([compiled.results, compiled.counts], [plain.results, plain.counts]);
+}

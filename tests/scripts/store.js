@@ -52,3 +52,8 @@ assert.eq(db.log.findOne(), {_id: "deleted", lists: 3});
 
 db.big.insertMany([{n: NumberInt(2147483647)}, {n: NumberInt(1)}]);
 assert.eq(tojson(db.big.aggregate([{$group: {_id: 0, n: {$sum: "$n"}}}]).next().n), 'NumberLong("2147483648")');
+
+// Enough documents for count and distinct to scan on every core. Of equal values, distinct gives the earliest.
+db.many.insertMany(Array.from({length: 20000}, (_, n) => ({_id: n, digit: n < 10 ? NumberLong(n) : n % 10})));
+assert.eq(db.many.count({digit: {$gt: 6}}), 6000);
+assert.eq(tojson(db.many.distinct("digit", {digit: {$lt: 2}})), tojson([NumberLong(0), NumberLong(1)]));
