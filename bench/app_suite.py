@@ -23,7 +23,8 @@ def medians(lines: str) -> dict[str, Times]:
         samples.setdefault(system, {}).setdefault(operation, []).append(float(millis))
         if results.setdefault(operation, result) != result:
             raise SystemExit(f"{operation}: {system} gives {result}, and another gave {results[operation]}")
-    return {system: {name: statistics.median(runs) for name, runs in found.items()} for system, found in samples.items()}
+    return {system: {name: statistics.median(runs) for name, runs in found.items()}
+            for system, found in samples.items()}
 
 
 def store(setting: Setting) -> None:
@@ -51,7 +52,8 @@ def interfaces(setting: Setting) -> None:
         docfold = setting.new_store(f"interfaces{size}")
         docfold.load_sample("orders", size)
         lines = run([docfold.build / "bench" / "commands", docfold.folder, plan, runs]).output
-        lines += docfold.evaluate(f"load('{BENCH / 'commands.js'}'); measureCommands({plan.read_text()}, {runs})").output + "\n"
+        in_shell = f"load('{BENCH / 'commands.js'}'); measureCommands({plan.read_text()}, {runs})"
+        lines += docfold.evaluate(in_shell).output + "\n"
         with docfold.serving() as uri:
             lines += run([*WITH_PYMONGO, "commands", uri, plan, runs]).output
         for system, times in medians(lines).items():
@@ -68,7 +70,8 @@ def files(setting: Setting) -> None:
             assert system
             source, dump = setting.docfold.sample("orders", size), setting.scratch / "dump"
             shutil.rmtree(dump, ignore_errors=True)
-            for verb, action, path in (("import", system.load, source), ("export", system.export, setting.scratch / "out.json"),
+            for verb, action, path in (("import", system.load, source),
+                                       ("export", system.export, setting.scratch / "out.json"),
                                        ("dump", system.dump, dump), ("restore", system.restore, dump)):
                 times.setdefault(name, {})[f"{verb} {size:,} orders"] = timed(partial(action, "copy", path), runs=3)
     ours = times.pop("docfold")

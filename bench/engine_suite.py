@@ -30,7 +30,8 @@ def scale(setting: Setting) -> None:
         for shape in ("fewKeys", "distinctKeys"):
             reply, peak = call(store, f"runShape('{shape}', {{verbose: true}})")
             rows[f"{shape}, {count:,} events"] = {
-                "keys": reply["counts"]["output"], "ms": reply["timeMillis"], "ns per event": reply["timeMillis"] * 1e6 / count,
+                "keys": reply["counts"]["output"], "ms": reply["timeMillis"],
+                "ns per event": reply["timeMillis"] * 1e6 / count,
                 "spilled runs": reply["stats"]["spilledRuns"], "peak MB": peak}
     setting.report.table("Scale, at the default memory limit", rows)
 

@@ -38,7 +38,8 @@ class Jobs:
     def mongo(self) -> Columns:
         if not (mongo := self.setting.mongo):
             return {"MongoDB": None} if self.setting.peers else {}
-        return {f"MongoDB {mongo.version()} {way}": self.time("MongoDB", partial(mongo.measure, options=options, runs=runs))
+        return {f"MongoDB {mongo.version()} {way}":
+                self.time("MongoDB", partial(mongo.measure, options=options, runs=runs))
                 for way, options, runs in (("mapReduce", "{}", 1), ("pipeline", "null", 3))}
 
     def sql(self) -> Columns:
@@ -81,9 +82,10 @@ def compiled_share(setting: Setting) -> None:
     for collection in SIZES:
         store.load_sample(collection, 500)
     watch = BENCH / "watch_tiers.js"
-    outputs = {"the suite's jobs": store.evaluate(f"load('{watch}'); for (var name in jobs) measure(name, {{}}, 1)").output,
-               "the jobs in tests/cases": "".join(run([store.program, watch, case]).output
-                                                  for case in sorted((BENCH.parent / "tests/cases").glob("*.js")))}
+    every_job = f"load('{watch}'); for (var name in jobs) measure(name, {{}}, 1)"
+    cases = sorted((BENCH.parent / "tests/cases").glob("*.js"))
+    outputs = {"the suite's jobs": store.evaluate(every_job).output,
+               "the jobs in tests/cases": "".join(run([store.program, watch, case]).output for case in cases)}
     rows: dict[str, Row] = {}
     for name, output in outputs.items():
         tiers = [line for line in output.splitlines() if line.startswith("tier: ")]

@@ -43,7 +43,8 @@ class Report:
     def comparison(self, title: str, ours: Times, peers: Columns, label: str = "docfold", chart: bool = False) -> None:
         """Each peer's milliseconds, and how many times longer than ours that is."""
         present = {label: ours} | {system: times for system, times in peers.items() if times}
-        self.tables[title] = {name: {system: times[name] for system, times in present.items() if name in times} for name in ours}
+        self.tables[title] = {name: {system: times[name] for system, times in present.items() if name in times}
+                              for name in ours}
         rows = {name: {label: shown(ours[name])} for name in ours}
         for system, times in peers.items():
             for name in times or ():
@@ -65,7 +66,8 @@ class Report:
         parts, top = [], 0
         for title, bars in self.bars.items():
             top += 32
-            parts.append(f'<text x="12" y="{top}" font-weight="bold">{title}: time as a multiple of docfold\'s (geometric mean)</text>')
+            parts.append(f'<text x="12" y="{top}" font-weight="bold">'
+                         f'{title}: time as a multiple of docfold\'s (geometric mean)</text>')
             for system, ratio in sorted(bars.items(), key=lambda bar: bar[1]):
                 top += 22
                 width = math.ceil(400 * ratio / longest)
@@ -73,5 +75,6 @@ class Report:
                 parts.append(f'<text x="250" y="{top}" text-anchor="end">{system}</text>'
                              f'<rect x="258" y="{top - 13}" width="{width}" height="16" fill="{colour}"/>'
                              f'<text x="{264 + width}" y="{top}">{ratio:.1f}x</text>')
-        return (f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{top + 20}" font-family="sans-serif" font-size="13">\n'
+        return (f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{top + 20}" '
+                'font-family="sans-serif" font-size="13">\n'
                 '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n")

@@ -25,13 +25,14 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of documents")
     parser.add_argument("--only", default="", metavar="TEXT",
                         help=f"run one of {', '.join(SECTIONS)}; or else the jobs with this in their names")
-    parser.add_argument("--out", type=Path, metavar="FOLDER", help="for results.json and chart.svg; build/bench if not given")
+    parser.add_argument("--out", type=Path, metavar="FOLDER",
+                        help="for results.json and chart.svg; build/bench if not given")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     with (tempfile.TemporaryDirectory(dir=build / "bench") as scratch,
           mongo_server(Path(scratch) / "mongo") if arguments.peers else nullcontext() as mongo):
-        setting = Setting(Docfold(build, Path(scratch) / "docfold"), Path(scratch), arguments.scale, arguments.peers, mongo,
-                          "" if arguments.only in SECTIONS else arguments.only, Report())
+        setting = Setting(Docfold(build, Path(scratch) / "docfold"), Path(scratch), arguments.scale, arguments.peers,
+                          mongo, "" if arguments.only in SECTIONS else arguments.only, Report())
         if not any(setting.only in job for job in setting.docfold.inputs()):
             parser.error(f"nothing is called {arguments.only}")
         for name, section in SECTIONS.items():

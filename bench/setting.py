@@ -28,8 +28,9 @@ class Setting:
 
     def load(self, collection: str) -> None:
         if collection not in self.loaded:
-            for system in filter(None, (self.docfold, self.mongo)):
-                system.load(collection, self.file(collection))
+            self.docfold.load(collection, self.file(collection))
+            if self.mongo:
+                self.mongo.load(collection, self.file(collection))
         self.loaded.add(collection)
 
     def new_store(self, name: str) -> Docfold:

@@ -12,7 +12,7 @@ from bson import SON, Code, Int64
 from pymongo import MongoClient
 
 # How often to run it, and a step, whose results are added up.
-Operation = tuple[int, Callable[[int], int]]
+Operation = tuple[int, Callable[[int], Any]]
 TURNS = 20
 
 
@@ -90,4 +90,7 @@ def commands(uri: str, plan: str, runs: str) -> None:
             db.orders.drop_indexes()
 
 
-(store if sys.argv[1] == "store" else commands)(*sys.argv[2:])
+if sys.argv[1] == "store":
+    store(*sys.argv[2:])
+else:
+    commands(*sys.argv[2:])

@@ -14,6 +14,6 @@ struct Repair {
 /// Copies every document that can still be read into a new store, builds its indexes, and swaps the two folders in one
 /// step. Documents whose collection is not in the catalog go to the database "lost+found". If it throws Error, the
 /// folder is as it was.
-Repair repair(const std::string& folder, const Resources& resources);
+Repair repair(const std::string& path, const Resources& resources);
 
 }  // namespace docfold::storage

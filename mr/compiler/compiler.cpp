@@ -65,7 +65,7 @@ void Compiler::refuse(const Node* at, std::string_view what) const {
 std::size_t Compiler::function(const Node* node, bool inlined) {
   const std::size_t index = program_.functions.size();
   Function& compiled = program_.functions.emplace_back(Function{.inlined = inlined, .is_arrow = node->arrow});
-  Context own{context_, context_->tree};
+  Context own{context_, context_->tree, block_helpers_.contains(node)};
   Context* outer = std::exchange(context_, inlined ? context_ : &own);
   Current around = std::exchange(current_, {node, node->arrow ? current_.this_owner : node, &compiled});
   if (!inlined) {
@@ -141,11 +141,13 @@ Statement Compiler::with_checks(const Node* scope, Statement body) {
 
 Compiler::Variable Compiler::local(const void* key, const Node* at) const {
   std::size_t hops = 0;
+  bool may_outlast = false;
   for (const Context* context = context_; context != nullptr; context = context->outer, ++hops) {
-    const auto found = context->slots.find(key);
-    if (found == context->slots.end()) continue;
-    if (hops > 0 && found->second.second) refuse(at, "keeps a loop's variable in a closure");
-    return {found->second.first, hops};
+    if (const auto found = context->slots.find(key); found != context->slots.end()) {
+      if (may_outlast && found->second.second) refuse(at, "keeps a loop's variable in a closure");
+      return {found->second.first, hops};
+    }
+    may_outlast |= !context->ends_with_block;
   }
   refuse(at, "uses the global object as this");
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "mr/compiler/builtins/builtins.h"
 #include "mr/compiler/compile.h"
@@ -46,6 +47,8 @@ class Compiler {
   struct Context {
     Context* outer;
     const js::Tree* tree;
+    /// Whether it cannot be called once the block that made it has ended.
+    bool ends_with_block = false;
     std::size_t frame_size = 1;
     /// By Binding, or by function for its `this`. The flag says that the slot is reused while the frame lives.
     std::unordered_map<const void*, std::pair<std::size_t, bool>> slots = {};
@@ -159,6 +162,8 @@ class Compiler {
   std::uint32_t next_flow_ = static_cast<std::uint32_t>(Flow::Return) + 1;
   std::unordered_map<std::string, std::size_t> global_slots_;
   std::optional<FoldPlan> fold_;
+  /// The functions whose Context `ends_with_block`.
+  std::unordered_set<const Node*> block_helpers_;
   /// Names under which the job keeps functions in objects.
   Names own_methods_;
 };

@@ -114,6 +114,13 @@ class Array {
     if (size_ >= capacity_ || shared_) prepare_write(arena, 1);
     items_[size_++] = item;
   }
+  /// It must be unpacked, and have one. The rest stay where they are, so draining an array from the front is linear.
+  Value take_first() {
+    require(!frozen_);
+    --size_;
+    --capacity_;
+    return *items_++;
+  }
   /// Growing leaves holes.
   void resize(Arena& arena, std::size_t size);
 

@@ -1,6 +1,16 @@
 #include "mr/compiler/compiler.h"
 
 namespace docfold::mr::compiler {
+namespace {
+
+/// `const helper = () => …`, in a block that only calls it. A function with a name of its own could pass itself on.
+bool declares_block_helper(const Node& entry) {
+  const js::Binding& variable = *entry[0]->binding;
+  return entry[1] != nullptr && entry[1]->is(Kind::Function, "") && variable.is_lexical() &&
+         variable.scope->is(Kind::Block) && is_only_called(variable);
+}
+
+}  // namespace
 
 Statement Compiler::statement(const Node* node) {
   if (node == nullptr) return sequence({});
@@ -48,6 +58,7 @@ Statement Compiler::declaration(const Node* node) {
   std::vector<std::pair<Variable, Expression>> entries;
   for (const Node* entry : node->children) {
     if ((*entry)[1] == nullptr && node->text == "var") continue;
+    if (declares_block_helper(*entry)) block_helpers_.insert((*entry)[1]);
     entries.emplace_back(local((*entry)[0]->binding, entry),
                          (*entry)[1] != nullptr ? expression((*entry)[1]) : constant({}));
   }

@@ -132,6 +132,15 @@ bool has_only_callbacks(const Node* code) {
   return true;
 }
 
+bool is_only_called(const js::Binding& variable) {
+  std::size_t calls = 0;
+  js::contains(variable.scope, [&](const Node& node) {
+    calls += node.is(Kind::Call) && node[0]->is(Kind::Identifier) && node[0]->binding == &variable ? 1 : 0;
+    return false;
+  });
+  return variable.references.size() == calls + 1;  // and its declaration
+}
+
 bool is_document(const Node& node, const Node& map, const Node* this_owner) {
   if (node.is(Kind::This)) return this_owner == &map;
   return node.is(Kind::Identifier) && !map.parameters().empty() && node.binding == map.parameters()[0]->binding;

@@ -35,6 +35,8 @@ bool reads_arguments_as_list(const js::Node& function, const js::Binding& argume
 bool may_mutate(const js::Node& code);
 /// Whether every function in the code is a literal callback of a builtin method, so that none outlives its call.
 bool has_only_callbacks(const js::Node* code);
+/// Whether nothing is done with a local variable, once it is declared, but to call it.
+bool is_only_called(const js::Binding& variable);
 
 /// Whether the node is a map function's document: its `this` or its first parameter. `this_owner` is the function
 /// whose `this` is in effect there.

@@ -22,7 +22,8 @@ def failure(kind: type, action: Callable[[], object]) -> Any:
 
 
 assert client.server_info()["version"].startswith("4.2")
-typed = {"_id": 1, "at": datetime(2020, 1, 2), "long": Int64(5), "price": Decimal128("1.50"), "bytes": b"\0\1", "é": [None]}
+typed = {"_id": 1, "at": datetime(2020, 1, 2), "long": Int64(5), "price": Decimal128("1.50"),
+         "bytes": b"\0\1", "é": [None]}
 db.typed.insert_one(typed)
 assert db.typed.find_one(1) == typed
 
@@ -40,7 +41,8 @@ assert (clash.details["nInserted"], [error["index"] for error in clash.details["
 failure(errors.DuplicateKeyError, lambda: db.users.insert_one({"name": "a"}))
 assert db.users.update_many({}, {"$set": {"n": 0}}).modified_count == 3
 assert db.users.find_one_and_delete({"name": "c"}, {"_id": 0}) == {"name": "c", "n": 0}
-assert (db.users.count_documents({"n": 0}), db.users.estimated_document_count(), db.users.distinct("name")) == (2, 2, ["a", "b"])
+assert (db.users.count_documents({"n": 0}), db.users.estimated_document_count()) == (2, 2)
+assert db.users.distinct("name") == ["a", "b"]
 assert sorted(db.users.index_information()) == ["_id_", "name_1"]
 assert (sorted(db.list_collection_names()), client.list_database_names()) == (["big", "typed", "users"], ["shop"])
 failure(errors.ExecutionTimeout, lambda: list(db.users.find({"$where": "for (;;);"}).max_time_ms(20)))

@@ -15,7 +15,7 @@ NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax"}
 class Clients(ProgramTest):
     def test_pymongo(self) -> None:
         for python, major in ((PEERS / "python/bin/python", "4"), (Path("/usr/bin/python3"), "3")):
-            for flags in ([], ["--port", "0"]):
+            for flags in (list[str](), ["--port", "0"]):
                 with self.subTest(version=major, flags=flags):
                     _, uri = self.serve(*flags, store=f"store{major}{len(flags)}")
                     self.assertRegex(self.output(python, CLIENTS / "pymongo_app.py", uri), f"^PyMongo {major}")
@@ -32,12 +32,14 @@ class Clients(ProgramTest):
         self.output(PEERS / "mongo42/bin/mongo", uri, "--eval", """
             db.visits.createIndex({userid: 1}, {unique: true});
             assert.commandWorked(db.runCommand({createMapReduceView: 'groups', source: 'visits',
-                                                map: 'emit(this.groupid, 1)', reduce: '(key, ones) => ones.length'}))""")
+                                                map: 'emit(this.groupid, 1)',
+                                                reduce: '(key, ones) => ones.length'}))""")
         self.output(tools / "mongodump", f"--uri={uri}/test", "--out", "dump")
         copy, other = self.serve("--port", "0", store="copy")
         for _ in range(2):
             self.output(tools / "mongorestore", f"--uri={other}", "--drop", "dump")
-        self.assertEqual(len(self.output(tools / "mongoexport", f"--uri={other}/test", "-c", "groups").splitlines()), 100)
+        exported = self.output(tools / "mongoexport", f"--uri={other}/test", "-c", "groups")
+        self.assertEqual(len(exported.splitlines()), 100)
         for each in (server, copy):
             each.terminate()
             each.wait()

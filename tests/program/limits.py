@@ -37,4 +37,5 @@ class Limits(ProgramTest):
         ):
             with self.subTest(kind=kind, start=content[:12], size=len(content)):
                 flags = ["--type", kind, *(["--headerline"] if kind == "csv" else [])]
-                self.assertIn(limit, self.complaint(*CAPPED, "import", "--dbpath", "s", "-c", "c", *flags, stdin=content))
+                complaint = self.complaint(*CAPPED, "import", "--dbpath", "s", "-c", "c", *flags, stdin=content)
+                self.assertIn(limit, complaint)

@@ -68,7 +68,8 @@ class Serve(ProgramTest):
         _, uri = self.serve("--port", "0")
         port = int(uri.removeprefix("mongodb://127.0.0.1:"))
         with open("/proc/net/tcp") as table:
-            self.assertEqual([row.split()[1] for row in table if f":{port:04X} 00000000" in row], [f"0100007F:{port:04X}"])
+            listening = [row.split()[1] for row in table if f":{port:04X} 00000000" in row]
+            self.assertEqual(listening, [f"0100007F:{port:04X}"])
         self.assertIn("any user of this machine", (self.folder / "server.log").read_text())
 
     def test_bad_messages_cost_at_most_their_connection(self) -> None:

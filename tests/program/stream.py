@@ -37,8 +37,9 @@ class Stream(ProgramTest):
         self.assertEqual(self.export("streamed"), self.export("embedded"))
 
     def test_keys_that_span_batches_and_spills(self) -> None:
-        (self.folder / "job.js").write_text("""var map = d => emit(d._id % 3, [d._id, 'x'.repeat(999)]), memoryLimitMB = 1;
-                                               var reduce = (key, all) => all.every(([id], i) => id === 3 * i + key) && all.length;""")
+        (self.folder / "job.js").write_text("""
+            var map = d => emit(d._id % 3, [d._id, 'x'.repeat(999)]), memoryLimitMB = 1;
+            var reduce = (key, all) => all.every(([id], i) => id === 3 * i + key) && all.length;""")
         results = self.half("reduce", sorted(self.half("map", [f'{{"_id": {id}}}\n' for id in range(9000)])))
         self.assertEqual(results, [f'{{"_id":{key}.0,"value":3000.0}}\n' for key in range(3)])
 

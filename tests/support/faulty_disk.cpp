@@ -201,7 +201,7 @@ class FaultyDisk::Layer final : public rocksdb::FileSystemWrapper {
   }
 };
 
-FaultyDisk::FaultyDisk(std::string folder) : layer_(std::make_shared<Layer>(fs::weakly_canonical(folder))) {
+FaultyDisk::FaultyDisk(const std::string& folder) : layer_(std::make_shared<Layer>(fs::weakly_canonical(folder))) {
   Disk& disk = layer_->disk;
   if (!fs::exists(folder)) return;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(disk.folder)) {

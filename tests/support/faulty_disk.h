@@ -20,7 +20,7 @@ class FaultyDisk {
   /// File contents by path within the store's folder.
   using Image = std::map<std::string, std::string>;
 
-  explicit FaultyDisk(std::string folder);
+  explicit FaultyDisk(const std::string& folder);
   ~FaultyDisk();
 
   storage::StoreOptions store_options();

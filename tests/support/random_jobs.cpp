@@ -307,6 +307,11 @@ const Grammar& expression_grammar() {
          "{ const m = new Map(); for (const x of %A) m.set(x, (m.get(x) || 0) + 1); m.delete(1); m.forEach((n, x) => "
          "acc.push(x, n)); }",
          "{ let count = 0; const next = () => ++count; next(); acc.push(next(), count); }",
+         "for (let k = 0; k < 3; k++) { const twice = () => k * 2, note = x => acc.push(x, twice()); note(%V); }",
+         "{ const kept = []; for (let k = 0; k < 2; k++) { const get = () => k, make = () => () => k; "
+         "kept.push(doc.m > 2 ? get : make()); } acc.push(kept.map(get => get())); }",
+         "{ const rest = acc.concat(%A), first = acc.shift(); rest.shift(); acc.push(first); "
+         "while (rest.length) acc.push(rest.pop(), rest.shift()); }",
          "total = 0; for (j in %O) total += j.length; acc.push(total);",
          "{ const r = /\\w/g; let m; while ((m = r.exec(%S)) && acc.length < 9) acc.push(m[0]); }",
          "if (%B) throw new Error('no');",

@@ -5,6 +5,9 @@
 // it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
 // the declaration in place under another name, and sends the calls to us.
 #define DUK_COMPILING_DUKTAPE
+#include <array>
+#include <atomic>
+
 #include "lib/js/runtime/duk.hpp"
 #include "lib/js/runtime/letter_case.h"
 #include "lib/js/standard/date.h"
@@ -64,7 +67,10 @@ static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarrid
 /// When two collections have not made room, Duktape tries eight more that repack every object. On a full heap those
 /// take minutes, and gain only enough to fill it again.
 static void our_collect_garbage(duk_heap* heap, duk_small_uint_t flags) {
-  if ((flags & DUK_MS_FLAG_EMERGENCY) == 0) their_collect_garbage(heap, flags);
+  if ((flags & DUK_MS_FLAG_EMERGENCY) != 0) return;
+  their_collect_garbage(heap, flags);
+  // Every closure is a cycle. Duktape lets those grow to fifty times the live heap, which is far out of the cache.
+  heap->ms_trigger_counter /= 16;
 }
 
 static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_small_uint_t flags) {
@@ -174,8 +180,15 @@ std::optional<char32_t> change_case(char32_t code_point, LetterCase wanted) {
   constexpr char32_t capital_sigma = 0x3A3;
   if (code_point > 0xFFFF) return code_point;
   if (code_point == capital_sigma && wanted == LetterCase::Lower) return std::nullopt;
-  const duk_codepoint_t changed = duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point),
-                                                             -1, -1, wanted == LetterCase::Upper);
+  // The tables are packed bits, which take a microsecond to search.
+  static std::array<std::array<std::atomic<duk_codepoint_t>, 0x10000>, 2> remembered;
+  const bool upper = wanted == LetterCase::Upper;
+  std::atomic<duk_codepoint_t>& known = remembered[upper][code_point];
+  duk_codepoint_t changed = known.load(std::memory_order_relaxed);
+  if (changed == 0) {
+    changed = duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point), -1, -1, upper);
+    known.store(changed, std::memory_order_relaxed);
+  }
   return changed < 0 ? std::nullopt : std::optional<char32_t>(changed);
 }
 

@@ -95,10 +95,15 @@ Value splice(Machine& machine, Value self, Arguments in) {
   return splice_in(machine, self, at, static_cast<std::size_t>(removed), in.from(2));
 }
 
-template <bool Last>
-Value remove_one(Machine& machine, Value self, Arguments /*in*/) {
-  const std::size_t size = items_of(machine, self).size();
-  return size == 0 ? Value() : items_of(machine, splice_in(machine, self, Last ? size - 1 : 0, 1, {}))[0];
+Value pop(Machine& machine, Value self, Arguments /*in*/) {
+  const std::span<const Value> items = items_of(machine, self);
+  if (items.empty()) return {};
+  self.as_array().resize(machine.arena, items.size() - 1);
+  return items.back();
+}
+
+Value shift(Machine& machine, Value self, Arguments /*in*/) {
+  return items_of(machine, self).empty() ? Value() : self.as_array().take_first();
 }
 
 Value push(Machine& machine, Value self, Arguments in) {
@@ -221,8 +226,8 @@ constexpr Builtin methods[] = {
     {"reduce", reduce<false>},
     {"reduceRight", reduce<true>},
     {"push", push},
-    {"pop", remove_one<true>},
-    {"shift", remove_one<false>},
+    {"pop", pop},
+    {"shift", shift},
     {"unshift", unshift},
     {"splice", splice},
     {"slice", slice},
