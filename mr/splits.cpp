@@ -24,7 +24,7 @@ Splits::Splits(const storage::Reader& reader, const Input& input, const storage:
     : interrupt_(resources.interrupt) {
   const storage::CollectionPointer collection = reader.find(input.collection);
   if (!collection) return;
-  storage::Query query = input.query;
+  storage::Query query = storage::without_costly_index(reader, *collection, input.query);
   query.in_id_order = true;
   const std::uint64_t stored = reader.count(*collection);
   const std::uint64_t at_most = std::min(stored, query.limit.value_or(stored));
@@ -34,6 +34,10 @@ Splits::Splits(const storage::Reader& reader, const Input& input, const storage:
   known_documents_ = query.filter.matches_all() && query.skip == 0 ? at_most : 0;
 
   const storage::Plan plan = storage::make_plan(*collection, query);
+  if (plan.sorts && !query.limit && query.skip == 0 && threads_ > 1 && stored >= fewest_for_ranges) {
+    sort_input(reader, {input.collection, query}, resources);
+    return;
+  }
   const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
   const bool is_stretch = plan.index == nullptr && !plan.sorts && plan.direction == storage::Direction::Forward &&
                           !query.limit && query.skip == 0 && plan.ranges.size() <= most_ranges;
@@ -62,8 +66,46 @@ Splits::Splits(std::size_t count, std::function<CursorPointer(std::size_t)> open
       count_(count),
       open_(std::move(open)) {}
 
+Splits::Splits(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources)
+    : interrupt_(resources.interrupt) {
+  split_sorted(std::move(documents), resources);
+}
+
 Splits::Splits(CursorPointer documents, const storage::Resources& resources)
     : interrupt_(resources.interrupt), threads_(resources.threads), source_(std::move(documents)) {}
+
+void Splits::split_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources) {
+  std::vector<bson::KeyRange> ranges = documents->partition(resources);
+  count_ = ranges.size();
+  threads_ = static_cast<unsigned>(std::min<std::size_t>(count_, resources.threads));
+  open_ = [documents = std::move(documents), ranges = std::move(ranges)](std::size_t number) {
+    return documents->open(ranges[number]);
+  };
+}
+
+void Splits::sort_input(const storage::Reader& reader, Input input, storage::Resources resources) {
+  const query::KeyPattern order = std::exchange(input.query.sort, {});
+  const auto add = [&order](std::size_t split, CursorPointer documents, storage::Sorter& sorter) {
+    for (Buffer key; documents->next(); key.clear()) {
+      order.append_sort_key(key, documents->document());
+      sorter.add({key.view(), documents->record().value, split});
+    }
+  };
+  resources.memory_limit /= 2;
+  storage::SpillFile& spill = spill_.emplace(reader.store().spill_folder());
+  split_sorted(Splits(reader, input, resources).sort(spill, resources, {}, add), resources);
+}
+
+std::shared_ptr<storage::RunSet> Splits::sort(storage::SpillFile& spill, const storage::Resources& resources,
+                                              std::optional<std::uint64_t> wanted,
+                                              FunctionRef<void(std::size_t, CursorPointer, storage::Sorter&)> add) {
+  std::vector<storage::Sorter> sorters;
+  while (sorters.size() < threads_) sorters.emplace_back(spill, resources.memory_limit / threads_, wanted);
+  for_each([&](std::size_t split, unsigned worker,
+               CursorPointer documents) { add(split, std::move(documents), sorters[worker]); },
+           [](unsigned /*worker*/) {});
+  return std::make_shared<storage::RunSet>(sorters, spill, resources);
+}
 
 void Splits::for_each(FunctionRef<void(std::size_t, unsigned, CursorPointer)> read,
                       FunctionRef<void(unsigned)> finish) {

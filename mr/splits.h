@@ -12,11 +12,12 @@ namespace docfold::mr {
 /// Either each split can be opened by itself, as a range of `_id`s can, or one cursor is cut into batches as it goes.
 class Splits {
  public:
-  /// A job's input. It takes a cursor where a sort, an index or a limit decides what comes next. Borrows the reader.
+  /// A job's input. It takes a cursor where an index or a limit decides what comes next. Borrows the reader.
   /// A collection that does not exist is empty.
   Splits(const storage::Reader& reader, const Input& input, const storage::Resources& resources);
   Splits(std::size_t count, std::function<storage::CursorPointer(std::size_t)> open,
          const storage::Resources& resources);
+  Splits(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources);
   Splits(storage::CursorPointer documents, const storage::Resources& resources);
 
   /// How many threads they are worth.
@@ -30,10 +31,17 @@ class Splits {
   void for_each(FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer documents)> read,
                 FunctionRef<void(unsigned worker)> finish);
 
+  /// Sorts on every thread. `add` gives a split's documents to a sorter, with the split's number as their order.
+  std::shared_ptr<storage::RunSet> sort(
+      storage::SpillFile& spill, const storage::Resources& resources, std::optional<std::uint64_t> wanted,
+      FunctionRef<void(std::size_t split, storage::CursorPointer, storage::Sorter&)> add);
+
   /// All the documents, for one thread. The cursor borrows this.
   storage::CursorPointer whole();
 
  private:
+  void split_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources);
+  void sort_input(const storage::Reader& reader, Input input, storage::Resources resources);
   /// Null when there is none left. Sets `number` even when it throws.
   storage::CursorPointer take(std::size_t& number);
 
@@ -41,6 +49,7 @@ class Splits {
   unsigned threads_ = 1;
   std::uint64_t known_documents_ = 0;
 
+  std::optional<storage::SpillFile> spill_;
   std::size_t count_ = 0;
   std::function<storage::CursorPointer(std::size_t)> open_;
   /// What is still to be applied to the documents that `open_` gives.

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "lib/base/fail.h"
+#include "storage/store.h"
 
 namespace docfold::storage {
 namespace {
@@ -15,6 +16,11 @@ using Fields = std::span<const query::KeyPattern::Field>;
 
 /// Past this many ranges, a further field of an index is left to the filter.
 constexpr std::size_t most_combinations = 4096;
+
+/// What it costs to look a document up, and to step to the next, as so many stored bytes would cost to read.
+constexpr std::uint64_t lookup_cost = 5000;
+constexpr std::uint64_t step_cost = 75;
+constexpr std::uint64_t fewest_costly_lookups = 1000;
 
 bool is_on(const Condition& condition, const query::Path& path) {
   return condition.kind == Condition::Kind::AtPath && condition.path.dotted() == path.dotted() && !path.has_position();
@@ -156,6 +162,28 @@ Plan make_plan(const Collection& collection, const Query& query) {
     if (Candidate candidate = consider(&index, query); candidate.score() > best.score()) best = std::move(candidate);
   }
   return std::move(best.plan);
+}
+
+Query without_costly_index(const Reader& reader, const Collection& collection, Query query) {
+  if (query.hint || collection.indexes.empty()) return query;
+  const Plan plan = make_plan(collection, query);
+  const std::uint64_t stored = plan.index != nullptr ? reader.count(collection) : 0;
+  if (stored <= fewest_costly_lookups) return query;
+  // Counting entries is exact, and costs little beside their lookups.
+  const std::uint64_t wanted = query.limit && !plan.sorts ? query.skip + *query.limit : UINT64_MAX;
+  std::uint64_t entries = 0;
+  std::uint64_t affordable = fewest_costly_lookups;
+  for (const KeyRange& range : plan.ranges) {
+    for (const CursorPointer cursor = reader.scan(plan.index->id, range); cursor->next();) {
+      if (++entries == fewest_costly_lookups) {
+        const std::uint64_t size = Snapshot(reader.store()).estimate_size(collection.id) / stored;
+        affordable = std::max(affordable, stored * (step_cost + size) / (lookup_cost + size));
+      }
+      if (wanted <= entries) return query;
+      if (entries > affordable) return query.hint = "_id_", query;
+    }
+  }
+  return query;
 }
 
 }  // namespace docfold::storage

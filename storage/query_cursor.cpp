@@ -100,18 +100,71 @@ class IdCursor final : public Cursor {
   Buffer id_;
 };
 
+/// Looks up the documents that have these ids. A long result is read ahead, in key order, so that each block of the
+/// collection is unpacked once for many of them.
+class FetchCursor final : public Cursor {
+ public:
+  FetchCursor(Context& context, CursorPointer ids) : context_(context), ids_(std::move(ids)) {}
+
+  bool next() override {
+    while (next_ < batch_.size() || read_ahead()) {
+      record_ = batch_[next_++];
+      if (record_.value.empty()) record_.value = fetch(record_.key);
+      if (!record_.value.empty()) return true;
+    }
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t fewest_to_read_ahead = 1024;
+  static constexpr std::size_t most_bytes_ahead = 16 << 20;
+
+  std::string_view fetch(std::string_view id_key) {
+    context_.poll.tick();
+    if (!context_.reader.get(context_.collection->id, id_key, found_)) return {};
+    ++fetched_;
+    fetched_bytes_ += sizeof(Record) + id_key.size() + found_.size();
+    return found_;
+  }
+
+  bool read_ahead() {
+    kept_.reset();
+    batch_.clear();
+    next_ = 0;
+    const std::size_t wanted =
+        fetched_ < fewest_to_read_ahead ? 1 : std::min(fetched_, 1 + most_bytes_ahead / (fetched_bytes_ / fetched_));
+    while (more_ && batch_.size() < wanted && kept_.used() < most_bytes_ahead && (more_ = ids_->next()))
+      batch_.push_back({kept_.copy(ids_->record().key)});
+    if (batch_.size() < 2) return !batch_.empty();
+    std::vector<Record*> by_key;
+    for (Record& entry : batch_) by_key.push_back(&entry);
+    std::ranges::sort(by_key, {}, &Record::key);
+    for (Record* entry : by_key) {
+      if (kept_.used() < 2 * most_bytes_ahead) entry->value = kept_.copy(fetch(entry->key));
+    }
+    return true;
+  }
+
+  Context& context_;
+  CursorPointer ids_;
+  bool more_ = true;
+  std::size_t fetched_ = 0;
+  std::size_t fetched_bytes_ = 0;
+  std::string found_;
+  Arena kept_;
+  std::vector<Record> batch_;
+  std::size_t next_ = 0;
+};
+
 CursorPointer read_matches(Context& context, const query::Filter& filter) {
-  CursorPointer source = context.plan.index != nullptr ? std::make_unique<IdCursor>(context) : read_ranges(context);
-  return make_cursor([&context, filter, source = std::move(source), fetched = std::string()](Record& record) mutable {
+  CursorPointer source = context.plan.index != nullptr
+                             ? std::make_unique<FetchCursor>(context, std::make_unique<IdCursor>(context))
+                             : read_ranges(context);
+  return make_cursor([&context, filter, source = std::move(source)](Record& record) {
     while (source->next()) {
       context.poll.tick();
-      record = source->record();
-      if (context.plan.index != nullptr) {
-        if (!context.reader.get(context.collection->id, record.key, fetched)) continue;
-        record.value = fetched;
-      }
       ++context.examined->documents;
-      if (filter.matches(bson::View(record.value.data()))) return true;
+      if (filter.matches(source->document())) return record = source->record(), true;
     }
     return false;
   });

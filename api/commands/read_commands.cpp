@@ -82,6 +82,8 @@ void explain_command(Call& call) {
                              : make_query(call.context, *reader, inner.collection(),
                                           find_request(inner.options, kind == "find" ? "filter" : "query"));
   query.in_id_order |= kind == "mapReduce";
+  if (const storage::CollectionPointer collection = reader->find(inner.collection()); collection && kind != "find")
+    query = storage::without_costly_index(*reader, *collection, std::move(query));
   explain(call.context, *reader, inner.collection(), query, executes, call.reply);
 }
 

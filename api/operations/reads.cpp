@@ -34,10 +34,12 @@ bson::Value plain_id(const FindRequest& request) {
 
 /// Passes the matches to `read` as `Splits::for_each` does. Only a scan of the whole collection is split.
 void read_matches(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
-                  const storage::Query& query,
+                  storage::Query query,
                   FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer)> read) {
   const storage::CollectionPointer collection = reader.find(name);
-  const bool scans = collection && context.transaction == nullptr && !query.limit && query.skip == 0 &&
+  if (!collection) return;
+  query = storage::without_costly_index(reader, *collection, std::move(query));
+  const bool scans = context.transaction == nullptr && !query.limit && query.skip == 0 &&
                      reader.count(*collection) >= fewest_for_threads &&
                      storage::make_plan(*collection, query).reads_everything();
   if (!scans) return read(0, 0, storage::run_query(reader, collection, query, context.interrupt));

@@ -30,13 +30,15 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
                                                        const storage::Namespace& name, const storage::Query& query,
                                                        FunctionRef<std::string_view(bson::View)> change) {
   const storage::CollectionPointer collection = transaction.find_writable(name);
+  if (!collection) return {0, 0};
+  const storage::Query planned = storage::without_costly_index(transaction, *collection, query);
   const storage::Resources resources = context.resources();
   storage::SpillFile spill(context.store().spill_folder());
   storage::Sorter sorter(spill, resources.memory_limit / 2);
   std::uint64_t matched = 0;
   std::uint64_t changed = 0;
   Buffer key;
-  for (const storage::CursorPointer cursor = storage::run_query(transaction, collection, query, context.interrupt);
+  for (const storage::CursorPointer cursor = storage::run_query(transaction, collection, planned, context.interrupt);
        cursor->next(); ++matched) {
     const std::string_view bytes = change(cursor->document());
     if (bytes == cursor->record().value) continue;

@@ -28,6 +28,7 @@ void Compactor::run_if_due() {
   due_at_ = 3 * (machine_.arena.used() + pinned_.used()) + least_between_runs;
   young_ = Arena();
   moved_.clear();
+  forget_place_in_string();
 }
 
 std::string_view Compactor::move_bytes(std::string_view bytes) {

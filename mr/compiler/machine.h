@@ -8,6 +8,7 @@
 #include "mr/compiler/bridge.h"
 #include "mr/compiler/code.h"
 #include "mr/compiler/operators.h"
+#include "mr/compiler/strings.h"
 
 namespace docfold::mr::compiler {
 
@@ -40,6 +41,7 @@ class Machine {
   void reset() {
     arena.reset();
     emits.clear();
+    forget_place_in_string();
   }
 
   /// Calls the program's own function.
@@ -110,6 +112,7 @@ class Machine {
 
   void start_call() {
     depth_ = 0;
+    forget_place_in_string();
     for (const std::size_t slot : scratch_globals_) globals[slot] = Value::of(Tag::Unset);
   }
 

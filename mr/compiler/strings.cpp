@@ -14,17 +14,61 @@ struct Room {
   std::size_t capacity;
 };
 
+constexpr std::size_t shortest_remembered = 24;
+
+struct Place {
+  std::string_view text;
+  std::size_t length;
+  std::size_t unit;
+  std::size_t byte;
+};
+
+constinit thread_local Place last_place{};
+
+Place& place_in(std::string_view text) {
+  if (last_place.text.data() != text.data() || last_place.text.size() != text.size())
+    last_place = {text, js::utf16_length(text), 0, 0};
+  return last_place;
+}
+
+/// Moves forward to the unit, or just past it if that is the second of a pair.
+void advance(Place& place, std::size_t unit) {
+  while (place.unit < unit) place.unit += take_code_point(place.text, place.byte) > 0xFFFF ? 2 : 1;
+}
+
+const Place& seek(std::string_view text, std::size_t unit) {
+  Place& place = place_in(text);
+  if (unit < place.unit / 2) place.unit = place.byte = 0;
+  while (place.unit > unit) place.unit -= js::utf16_length(text.substr(--place.byte, 1));
+  advance(place, unit);
+  return place;
+}
+
 }  // namespace
 
-std::size_t length_of(Value text) { return unit_offset(text, text.as_string().size()); }
+void forget_place_in_string() { last_place.text = {}; }
+
+std::size_t length_of(Value text) {
+  const std::string_view bytes = text.as_string();
+  if (text.has(Value::Ascii)) return bytes.size();
+  return bytes.size() < shortest_remembered ? js::utf16_length(bytes) : place_in(bytes).length;
+}
 
 std::size_t byte_offset(Value text, std::size_t unit) {
   if (text.has(Value::Ascii)) return unit;
-  std::size_t byte = 0;
-  std::size_t units = 0;
-  while (units < unit) units += take_code_point(text.as_string(), byte) > 0xFFFF ? 2 : 1;
-  require(units == unit);
-  return byte;
+  Place place{text.as_string()};
+  place.text.size() < shortest_remembered ? advance(place, unit) : void(place = seek(place.text, unit));
+  require(place.unit == unit);
+  return place.byte;
+}
+
+char16_t unit_at(Value text, std::size_t unit) {
+  if (text.has(Value::Ascii)) return static_cast<char16_t>(text.as_string()[unit]);
+  const Place& after = seek(text.as_string(), unit + 1);
+  std::size_t start = after.byte - 1;
+  while (is_continuation_byte(after.text[start])) --start;
+  const std::u16string units = js::to_utf16(after.text.substr(start, after.byte - start));
+  return after.unit > unit + 1 ? units.front() : units.back();
 }
 
 std::size_t unit_offset(Value text, std::size_t byte) {
@@ -33,8 +77,8 @@ std::size_t unit_offset(Value text, std::size_t byte) {
 
 Value substring(Value text, std::size_t begin, std::size_t end) {
   if (begin >= end) return Value::string("");
-  const Value rest = part_of(text, text.as_string().substr(byte_offset(text, begin)));
-  return part_of(rest, rest.as_string().substr(0, byte_offset(rest, end - begin)));
+  const std::size_t first = byte_offset(text, begin);
+  return part_of(text, text.as_string().substr(first, byte_offset(text, end) - first));
 }
 
 Value concatenate(Arena& arena, Value left, Value right) {

@@ -10,8 +10,14 @@ namespace docfold::mr::compiler {
 std::size_t length_of(Value text);
 /// The byte at which a unit starts. The unit may be the one past the end.
 std::size_t byte_offset(Value text, std::size_t unit);
+/// The unit must be in the string, and may be half of a pair.
+char16_t unit_at(Value text, std::size_t unit);
 /// The unit that starts at a byte.
 std::size_t unit_offset(Value text, std::size_t byte);
+
+/// Each thread remembers its place in the last long string outside ASCII, so that a loop over one is linear. It knows
+/// the string by address, so call this whenever memory that held strings may be reused.
+void forget_place_in_string();
 
 /// A part of `whole`, given in its own bytes.
 inline Value part_of(Value whole, std::string_view part) {

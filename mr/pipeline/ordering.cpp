@@ -14,30 +14,20 @@ Stream window(Environment& environment, Stream input, std::uint64_t skip, std::o
 
 std::shared_ptr<storage::RunSet> sort_stream(Environment& environment, const Stream& input,
                                              std::optional<std::uint64_t> wanted, KeyWriter write_key) {
-  const storage::Resources& resources = environment.resources;
-  std::vector<storage::Sorter> sorters;
-  while (sorters.size() < input.splits->threads())
-    sorters.emplace_back(environment.spill, resources.memory_limit / input.splits->threads(), wanted);
-  input.splits->for_each(
-      [&](std::size_t split, unsigned worker, CursorPointer documents) {
-        Buffer key;
-        Buffer scratch;
-        std::uint64_t position = split << position_bits;
-        for (documents = input.transformed(std::move(documents)); documents->next(); key.clear()) {
-          const bson::View document = write_key(documents->document(), position++, key, scratch);
-          sorters[worker].add({key.view(), document.bytes(), split});
-        }
-      },
-      [](unsigned /*worker*/) {});
-  return std::make_shared<storage::RunSet>(sorters, environment.spill, resources);
+  const auto add = [&](std::size_t split, CursorPointer documents, storage::Sorter& sorter) {
+    Buffer key;
+    Buffer scratch;
+    std::uint64_t position = split << position_bits;
+    for (documents = input.transformed(std::move(documents)); documents->next(); key.clear()) {
+      const bson::View document = write_key(documents->document(), position++, key, scratch);
+      sorter.add({key.view(), document.bytes(), split});
+    }
+  };
+  return input.splits->sort(environment.spill, environment.resources, wanted, add);
 }
 
 Stream stream_of(Environment& environment, std::shared_ptr<storage::RunSet> documents) {
-  const std::vector<bson::KeyRange> ranges = documents->partition(environment.resources);
-  return {std::make_shared<Splits>(
-      ranges.size(),
-      [documents = std::move(documents), ranges](std::size_t number) { return documents->open(ranges[number]); },
-      environment.resources)};
+  return {std::make_shared<Splits>(std::move(documents), environment.resources)};
 }
 
 Stream stream_of(Environment& environment, CursorPointer documents) {

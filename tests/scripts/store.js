@@ -57,3 +57,20 @@ assert.eq(tojson(db.big.aggregate([{$group: {_id: 0, n: {$sum: "$n"}}}]).next().
 db.many.insertMany(Array.from({length: 20000}, (_, n) => ({_id: n, digit: n < 10 ? NumberLong(n) : n % 10})));
 assert.eq(db.many.count({digit: {$gt: 6}}), 6000);
 assert.eq(tojson(db.many.distinct("digit", {digit: {$lt: 2}})), tojson([NumberLong(0), NumberLong(1)]));
+
+// A wide range of an index is left for a scan, or read ahead, and a large input is sorted on every core. None of it shows.
+const scattered = Array.from({length: 12000}, (_, n) => ({_id: n, rank: n * 7919 % 3001}));
+const byRank = scattered.slice().sort((a, b) => b.rank - a.rank), ids = list => list.map(document => document._id);
+const wide = {rank: {$gte: 500}}, isWide = document => document.rank >= 500;
+db.ranked.insertMany(scattered);
+for (const indexed of [false, true]) {
+  if (indexed) db.ranked.createIndex({rank: 1});
+  const inputOrder = options => db.ranked.mapReduce(d => emit(0, d._id), (key, all) => all, {out: {inline: 1}, ...options}).results[0].value;
+  assert.eq(ids(db.ranked.find(wide).sort({rank: -1})), ids(byRank.filter(isWide)));
+  assert.eq(inputOrder({query: wide}), ids(scattered.filter(isWide)));
+  assert.eq(inputOrder({sort: {rank: -1}, threads: 4, memoryLimitMB: 0.1}), ids(byRank));
+  assert.eq(inputOrder({sort: {rank: -1}, limit: 5000}), ids(byRank.slice(0, 5000)));
+  assert.eq(db.ranked.updateMany(wide, {$set: {indexed}}).modifiedCount, scattered.filter(isWide).length);
+}
+const countsBy = query => db.runCommand({explain: {count: "ranked", query}}).queryPlanner.winningPlan.stage;
+assert.eq([countsBy(wide), countsBy({rank: {$lt: 50}})], ["COLLSCAN", "FETCH"]);

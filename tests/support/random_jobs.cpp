@@ -312,6 +312,8 @@ const Grammar& expression_grammar() {
          "kept.push(doc.m > 2 ? get : make()); } acc.push(kept.map(get => get())); }",
          "{ const rest = acc.concat(%A), first = acc.shift(); rest.shift(); acc.push(first); "
          "while (rest.length) acc.push(rest.pop(), rest.shift()); }",
+         "{ const t = %S + ' größer, 茶 и δώρο ' + %S; for (let k = t.length; k--;) acc.push(t.charCodeAt(k)); "
+         "for (let k = 0; k < t.length; k += 3) acc.push(t.charCodeAt(k), t.slice(k, k + 4).length); }",
          "total = 0; for (j in %O) total += j.length; acc.push(total);",
          "{ const r = /\\w/g; let m; while ((m = r.exec(%S)) && acc.length < 9) acc.push(m[0]); }",
          "if (%B) throw new Error('no');",

@@ -77,6 +77,7 @@ Native find_function(std::string_view path, bool bare) {
     if (const Native native = find_in(builtins, path)) return native;
   }
   if (path.starts_with("new ")) path.remove_prefix(4);
+  if (path == "Object.bsonsize") path = "__docfold_size";
   const std::span<const js::BsonFunction> functions = js::bson_functions();
   const auto found = std::ranges::find(functions, path, &js::BsonFunction::name);
   if (found == functions.end() || (bare && found->impure_when_bare)) return nullptr;

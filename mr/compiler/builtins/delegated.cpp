@@ -9,11 +9,11 @@
 namespace docfold::mr::compiler {
 namespace {
 
-constexpr std::string_view function_paths[] = {
-    "JSON.parse",           "JSON.stringify",     "tojson",    "tojsononeline",
-    "friendlyEqual",        "Object.bsonsize",    "encodeURI", "decodeURI",
-    "encodeURIComponent",   "decodeURIComponent", "escape",    "unescape",
-    "String.fromCodePoint", "Math.hypot",         "Math.imul", "Math.clz32"};
+constexpr std::string_view function_paths[] = {"JSON.parse",    "JSON.stringify",     "tojson",
+                                               "tojsononeline", "friendlyEqual",      "encodeURI",
+                                               "decodeURI",     "encodeURIComponent", "decodeURIComponent",
+                                               "escape",        "unescape",           "String.fromCodePoint",
+                                               "Math.hypot",    "Math.imul",          "Math.clz32"};
 constexpr std::string_view method_names[] = {"codePointAt",
                                              "ltrim",
                                              "rtrim",
@@ -72,6 +72,10 @@ Builtins delegated_methods() { return delegates<method_names, true>; }
 
 Value stringify_on_duktape(Machine& machine, Arguments arguments) {
   return delegate(machine, "callFunction", "JSON.stringify", {}, arguments);
+}
+
+Value method_on_duktape(Machine& machine, std::string_view name, Value self) {
+  return delegate(machine, "callMethod", name, self, {});
 }
 
 bool is_builtin_member(std::string_view name) {

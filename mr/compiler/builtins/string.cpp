@@ -25,9 +25,7 @@ Value char_at(Machine& machine, Value self, Arguments in) {
 Value char_code_at(Machine& machine, Value self, Arguments in) {
   const double index = to_integer(machine.arena, in[0]);
   if (index < 0 || index >= static_cast<double>(length_of(self))) return Value::number(NAN);
-  const auto unit = static_cast<std::size_t>(index);
-  return self.has(Value::Ascii) ? Value::number(self.as_string()[unit])
-                                : Value::number(js::to_utf16(self.as_string())[unit]);
+  return Value::number(unit_at(self, static_cast<std::size_t>(index)));
 }
 
 Value at(Machine& machine, Value self, Arguments in) {
@@ -100,7 +98,8 @@ Value in_case(Machine& machine, Value self, Arguments /*in*/) {
   std::string changed;
   for (std::size_t at = 0; at < text.size();) {
     const std::optional<char32_t> character = js::change_case(take_code_point(text, at), Wanted);
-    if (!character) bail();
+    if (!character)
+      return method_on_duktape(machine, Wanted == js::LetterCase::Upper ? "toUpperCase" : "toLowerCase", self);
     append_code_point(changed, *character);
   }
   return copy_string(machine.arena, changed);
