@@ -20,6 +20,10 @@ def shown(cell: Union[float, str]) -> str:
     return f"{cell:,.0f}" if cell >= 20 or isinstance(cell, int) else f"{cell:.1f}" if cell >= 2 else f"{cell:.2f}"
 
 
+def multiple(ratio: float) -> str:
+    return f"{ratio:.1f}x" if ratio >= 0.95 else f"{ratio:.2f}x"
+
+
 def mean_ratio(theirs: Times, ours: Times) -> float:
     return statistics.geometric_mean(theirs[name] / ours[name] for name in theirs)
 
@@ -48,8 +52,8 @@ class Report:
         rows = {name: {label: shown(ours[name])} for name in ours}
         for system, times in peers.items():
             for name in times or ():
-                rows[name][system] = f"{shown(present[system][name])} ({present[system][name] / ours[name]:.1f}x)"
-            rows.setdefault("geometric mean", {})[system] = f"{mean_ratio(times, ours):.1f}x" if times else "absent"
+                rows[name][system] = f"{shown(present[system][name])} ({multiple(present[system][name] / ours[name])})"
+            rows.setdefault("geometric mean", {})[system] = multiple(mean_ratio(times, ours)) if times else "absent"
         print_table(title + ", in ms", rows)
         if chart:
             self.bars[title] = {system: mean_ratio(times, ours) for system, times in present.items()}
@@ -74,7 +78,7 @@ class Report:
                 colour = "#d9622b" if system.startswith("docfold") else "#7a8794"
                 parts.append(f'<text x="250" y="{top}" text-anchor="end">{system}</text>'
                              f'<rect x="258" y="{top - 13}" width="{width}" height="16" fill="{colour}"/>'
-                             f'<text x="{264 + width}" y="{top}">{ratio:.1f}x</text>')
+                             f'<text x="{264 + width}" y="{top}">{multiple(ratio)}</text>')
         return (f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{top + 20}" '
                 'font-family="sans-serif" font-size="13">\n'
                 '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n")
