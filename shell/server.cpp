@@ -82,7 +82,7 @@ class Connection {
     receive(end);
     const std::string_view body(received_.data() + start_ + wire::header_size, header.body_size);
     awaited_ = wire::wants_reply(header, body);
-    wire::write_reply(header, reply_, [&] { run_message(header, body); });
+    run_message(header, body);
     if (awaited_.exchange(false)) asio::write(socket_, asio::buffer(reply_.view()));
 
     if (reply_.size() > read_size) reply_ = {};
@@ -95,9 +95,9 @@ class Connection {
     try {
       Buffer scratch;
       const wire::Request request = wire::parse_request(header, body, scratch);
-      api::run_command(context_, request.database, request.command, reply_);
+      wire::write_reply(header, reply_, [&] { api::run_command(context_, request.database, request.command, reply_); });
     } catch (const Error& error) {
-      api::append_failure(error, reply_);
+      wire::write_refusal(header, reply_, error);
     }
   }
 

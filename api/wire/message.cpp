@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "api/commands/commands.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
@@ -10,12 +11,19 @@
 namespace docfold::api::wire {
 namespace {
 
-enum Operation : std::int32_t { reply_operation = 1, query_operation = 2004, message_operation = 2013 };
+enum Operation : std::int32_t {
+  reply_operation = 1,
+  query_operation = 2004,
+  get_more_operation = 2005,
+  message_operation = 2013
+};
 
 constexpr std::uint32_t checksum_present = 1;
 constexpr std::uint32_t more_to_come = 2;
 /// The flags that a receiver must not ignore.
 constexpr std::uint32_t required_flags = 0xFFFF;
+/// Without this flag of OP_REPLY, a driver takes an error for a document that its query has found.
+constexpr std::uint32_t query_failure = 2;
 
 void require(bool holds, std::string_view otherwise) {
   if (!holds) fail(ErrorCode::ProtocolError, "malformed message: {}", otherwise);
@@ -80,7 +88,7 @@ Request parse_query(Parts parts) {
   parts.take(4);  // flags, which are all about cursors
   const std::string_view name = parts.name();
   if (!name.ends_with(suffix))
-    fail(ErrorCode::CommandNotSupported, "OP_QUERY is only for commands; use the find command");
+    fail(ErrorCode::CommandNotSupported, "OP_QUERY and OP_GET_MORE cannot read a collection; use find and getMore");
   parts.take(8);  // how many documents to skip and to return
   const bson::View query = parts.document();
   const auto [first, wrapped] = query.front();
@@ -93,28 +101,29 @@ Request parse_query(Parts parts) {
 Header::Header(const char* bytes)
     : body_size(load<std::uint32_t>(bytes) - header_size),
       request_id(load<std::int32_t>(bytes + 4)),
-      is_query(load<std::int32_t>(bytes + 12) == query_operation) {
+      is_legacy(load<std::int32_t>(bytes + 12) != message_operation) {
   if (body_size > max_message_size - header_size) {
     fail(ErrorCode::ProtocolError, "a message of {} bytes; the limits are {} and {}", load<std::uint32_t>(bytes),
          header_size, max_message_size);
   }
-  if (const auto operation = load<std::int32_t>(bytes + 12); !is_query && operation != message_operation)
+  if (const auto operation = load<std::int32_t>(bytes + 12);
+      is_legacy && operation != query_operation && operation != get_more_operation)
     fail(ErrorCode::ProtocolError, "the operation {} is not supported; only OP_MSG and OP_QUERY are", operation);
 }
 
 bool wants_reply(const Header& header, std::string_view body) {
-  return header.is_query || body.empty() || (body[0] & more_to_come) == 0;
+  return header.is_legacy || body.empty() || (body[0] & more_to_come) == 0;
 }
 
 Request parse_request(const Header& header, std::string_view body, Buffer& scratch) {
-  return header.is_query ? parse_query(Parts(body)) : parse_message(body, scratch);
+  return header.is_legacy ? parse_query(Parts(body)) : parse_message(body, scratch);
 }
 
 void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_document) {
   out.clear();
   for (const std::int32_t field : {0, 0, request.request_id}) out.append_number(field);
-  out.append_number(request.is_query ? reply_operation : message_operation);
-  if (request.is_query) {
+  out.append_number(request.is_legacy ? reply_operation : message_operation);
+  if (request.is_legacy) {
     // No flags, no cursor in two halves, starting from the first document, and one document.
     for (const std::int32_t field : {0, 0, 0, 0, 1}) out.append_number(field);
   } else {
@@ -122,6 +131,14 @@ void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_d
   }
   write_document();
   store(out.data(), static_cast<std::uint32_t>(out.size()));
+}
+
+void write_refusal(const Header& request, Buffer& out, const Error& error) {
+  if (!request.is_legacy) return write_reply(request, out, [&] { append_failure(error, out); });
+  write_reply(request, out, [&] {
+    bson::Builder(out).add("$err", error.what()).add("code", static_cast<std::int32_t>(error.code())).finish();
+  });
+  store(out.data() + header_size, query_failure);
 }
 
 }  // namespace docfold::api::wire

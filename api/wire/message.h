@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "docfold/error.h"
 #include "lib/base/function_ref.h"
 #include "lib/bson/value.h"
 
@@ -18,7 +19,8 @@ struct Header {
 
   std::size_t body_size;
   std::int32_t request_id;
-  bool is_query;
+  /// OP_QUERY or OP_GET_MORE, whose answer is an OP_REPLY.
+  bool is_legacy;
 };
 
 /// Whether the client waits for a reply to the message with this body, well-formed or not.
@@ -35,5 +37,8 @@ Request parse_request(const Header& header, std::string_view body, Buffer& scrat
 
 /// Writes, over `out`, the reply whose one document `write_document` appends.
 void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_document);
+
+/// Writes, over `out`, the reply to a message that `parse_request` has refused.
+void write_refusal(const Header& request, Buffer& out, const Error& error);
 
 }  // namespace docfold::api::wire

@@ -67,6 +67,7 @@ total = Code("function (word, counts) { return Array.sum(counts); }")
 if pymongo.version_tuple[0] < 4:
     assert db.texts.map_reduce(words, total, "counts").name == "counts"
     assert db.texts.inline_map_reduce(words, total) == list(db.counts.find())
+    assert "OP_QUERY" in str(failure(errors.OperationFailure, lambda: list(db.counts.find_raw_batches())))
 else:
     db.command("mapReduce", "texts", map=words, reduce=total, out="counts")
 assert {row["_id"]: row["value"] for row in db.counts.find()} == {"be": 3, "not": 1, "or": 1, "quick": 1, "to": 2}

@@ -86,11 +86,18 @@ class Serve(ProgramTest):
             (message({"ping": 1}, flags=4), b"unknown flag"),
             (frame(ping[16:-1] + b"\1"), b"InvalidBSON"),
             (frame(ping[16:] + b"\1\xff\xff\xff\x7f"), b"runs past its end"),
-            (frame(bytes(4) + b"test.c\0" + bytes(8) + encode({}), operation=2004), b"only for commands"),
             (message({"replSetGetStatus": 1}), b"CommandNotFound"),
         ):
             self.assertIn(complaint, ask(bystander, request))
         self.assertIn(OK, ask(bystander, ping))
+
+    def test_a_legacy_read_fails_and_does_not_pass_for_a_result(self) -> None:
+        self.start()
+        client = self.connect()
+        for operation, rest in ((2004, bytes(8) + encode({})), (2005, bytes(12))):
+            reply = ask(client, frame(bytes(4) + b"test.c\0" + rest, operation))
+            self.assertEqual(struct.unpack_from("<2i", reply, 8), (1, 2), "an OP_REPLY with QueryFailure")
+            self.assertRegex(reply, rb"(?s)\$err\0.*cannot read a collection")
 
     def test_writes_that_want_no_reply_outlive_their_client(self) -> None:
         self.start()
