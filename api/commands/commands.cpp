@@ -46,12 +46,19 @@ void run_in_transaction(Call& call) {
   if (!call.had_write_error) open.put(session, *std::move(entry));
 }
 
+void refuse_replication(bson::View write_concern) {
+  const bson::Value copies = write_concern["w"];
+  if (copies.is(bson::Type::String) ? copies.as_string() != "majority" : copies.is_number() && copies.to_double() >= 2)
+    fail(ErrorCode::BadValue, "there is no replication, so the write concern's 'w' has to be 0, 1 or \"majority\"");
+}
+
 void dispatch(const Context& context, std::string_view database, bson::View command, bson::Builder& reply) {
   storage::check_database_name(database);
   Call call{context, database, command.front(), bson::Options(command.front().name, command), reply};
   // What drivers add to any command. Every write is durable and every read is consistent, whatever they ask for.
-  call.options.accept({call.subject.name, "$db", "lsid", "txnNumber", "writeConcern", "readConcern", "$readPreference",
-                       "$clusterTime", "comment", "bypassDocumentValidation"});
+  call.options.accept({call.subject.name, "$db", "lsid", "txnNumber", "readConcern", "$readPreference", "$clusterTime",
+                       "comment", "bypassDocumentValidation"});
+  refuse_replication(call.options.document("writeConcern"));
   call.context.interrupt = time_limit(context.interrupt, call.options);
   call.options.flag("autocommit", true) ? find_command(call.subject.name).run(call) : run_in_transaction(call);
 }

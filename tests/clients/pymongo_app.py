@@ -42,6 +42,8 @@ failure(errors.DuplicateKeyError, lambda: db.users.insert_one({"name": "a"}))
 assert db.users.update_many({}, {"$set": {"n": 0}}).modified_count == 3
 assert db.users.find_one_and_delete({"name": "c"}, {"_id": 0}) == {"name": "c", "n": 0}
 assert (db.users.count_documents({"n": 0}), db.users.estimated_document_count()) == (2, 2)
+replicated = db.users.with_options(write_concern=pymongo.WriteConcern(w=2))
+assert "replication" in str(failure(errors.OperationFailure, lambda: replicated.insert_one({"name": "d"})))
 assert db.users.distinct("name") == ["a", "b"]
 assert sorted(db.users.index_information()) == ["_id_", "name_1"]
 assert (sorted(db.list_collection_names()), client.list_database_names()) == (["big", "typed", "users"], ["shop"])

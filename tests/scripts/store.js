@@ -18,6 +18,8 @@ db.items.updateOne({_id: 2999}, {$set: {n: "text"}});
 assert.eq(code(() => db.items.updateMany({}, {$inc: {n: 1}})), 14);
 assert.eq(db.items.findOne({_id: 0}).n, 0);
 assert.eq(code(() => db.items.updateOne({_id: 0}, {$set: {_id: 1}})), 66);
+assert.eq([2, "tag", "majority"].map(w => db.runCommand({insert: "replicated", documents: [{}], writeConcern: {w}}).ok), [0, 0, 1]);
+assert.eq(db.replicated.count(), 1);
 assert.eq(code(() => db.items.updateOne({_id: 0}, {$set: {a: 1}, $inc: {a: 1}})), 40);
 assert.eq(code(() => db.items.find({n: {$near2: 1}}).toArray()), 2);
 assert.eq(code(() => db.items.aggregate([{$nonsense: {}}])), 40324);
