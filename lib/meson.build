@@ -81,7 +81,8 @@ duktape = static_library(
   'duktape',
   'js/runtime/duk_build.cpp',
   include_directories: [includes, duktape_includes],
-  cpp_args: '-w',
+  # It casts any number to an index, and only then checks that nothing was lost.
+  cpp_args: ['-w', '-fno-sanitize=float-cast-overflow'],
   override_options: standard,
   gnu_symbol_visibility: 'hidden',
 )

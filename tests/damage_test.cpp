@@ -133,10 +133,12 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
     fewest_left = 40;
   }
   SUBCASE("the catalog's table") {
-    const auto is_it = [](const auto& file) {
-      return file.first.ends_with(".sst") && file.second.find("test.input") != std::string::npos;
-    };
-    victim.flip(std::ranges::find_if(victim.image, is_it)->first, 20);
+    // A compaction may be under way, and then either of two copies can be the one that counts.
+    FaultyDisk::Image damaged = victim.image;
+    for (auto& [name, bytes] : damaged) {
+      if (name.ends_with(".sst") && bytes.find("test.input") != std::string::npos) bytes.at(20) ^= 0x10;
+    }
+    FaultyDisk::restore(damaged, victim.folder);
     expected_loss = "now lost+found.range";
   }
   SUBCASE("a deleted CURRENT") {
