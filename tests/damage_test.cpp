@@ -22,10 +22,13 @@ struct Victim {
       store.run("{'createIndexes': 'input', 'indexes': [{'key': {'tags': 1}}]}");
       store.insert("input", sample_documents(0, 3000));
     }
-    TestStore store(disk.store_options());
-    for (int id = 3000; id < 3040; id += 4) store.insert("input", sample_documents(id, 4));
-    whole = summary(store);
-    image = disk.synced_image();
+    {
+      TestStore store(disk.store_options());
+      for (int id = 3000; id < 3040; id += 4) store.insert("input", sample_documents(id, 4));
+      whole = summary(store);
+    }
+    // Only now, since a compaction that is under way keeps two copies of a table.
+    image = FaultyDisk(folder).synced_image();
   }
 
   std::string largest(std::string_view suffix) const {
@@ -133,12 +136,10 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
     fewest_left = 40;
   }
   SUBCASE("the catalog's table") {
-    // A compaction may be under way, and then either of two copies can be the one that counts.
-    FaultyDisk::Image damaged = victim.image;
-    for (auto& [name, bytes] : damaged) {
-      if (name.ends_with(".sst") && bytes.find("test.input") != std::string::npos) bytes.at(20) ^= 0x10;
-    }
-    FaultyDisk::restore(damaged, victim.folder);
+    const auto is_it = [](const auto& file) {
+      return file.first.ends_with(".sst") && file.second.find("test.input") != std::string::npos;
+    };
+    victim.flip(std::ranges::find_if(victim.image, is_it)->first, 20);
     expected_loss = "now lost+found.range";
   }
   SUBCASE("a deleted CURRENT") {

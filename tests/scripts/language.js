@@ -8,6 +8,9 @@ assert.eq([(1.005).toFixed(2), (0.5).toFixed(0), String(1e21), String(0.1 + 0.2)
 
 assert.throws(function forEver() { return forEver(); });
 
+// Nothing but the parser holds the text of these numbers.
+assert.eq(JSON.parse(`[1.5${"0".repeat(2000)}, -0.25e1]`), [1.5, -2.5]);
+
 db.odd.insertOne(JSON.parse('{"_id": 1, "__proto__": {"a": 1}}'));
 assert.eq([Object.keys(db.odd.findOne()), db.odd.findOne().a], [["_id", "__proto__"], undefined]);
 

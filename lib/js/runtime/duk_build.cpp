@@ -83,10 +83,10 @@ static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_sm
   } else if ((flags & DUK_S2N_FLAG_ALLOW_GARBAGE) != 0) {
     number = js::parse_float(text);
   } else if ((flags & DUK_S2N_FLAG_ALLOW_MINUS) != 0 && (flags & DUK_S2N_FLAG_ALLOW_PLUS) == 0) {
-    // JSON has a stricter grammar, which Duktape checks well.
+    number = js::string_to_number(text);
+    // JSON has a stricter grammar, which Duktape checks well. That frees the text.
     their_parse_number(context, radix, flags);
     if (duk_is_nan(context, -1)) return;
-    number = js::string_to_number(text);
   } else {
     number = js::string_to_number(text);
   }
