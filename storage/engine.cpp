@@ -29,11 +29,40 @@ class FailureListener final : public rocksdb::EventListener {
   Engine& engine_;
 };
 
+void note_manifest(rocksdb::DB& db, Folder& folder) {
+  constexpr std::string_view prefix = "/MANIFEST-";
+  std::vector<std::string> files;
+  std::uint64_t size = 0;
+  if (!db.GetLiveFiles(files, &size, false).ok()) return;
+  for (const std::string& file : files) {
+    if (file.starts_with(prefix)) folder.note_manifest(std::stoull(file.substr(prefix.size())), size);
+  }
+}
+
+/// Hears when the manifest becomes the only record of some data. Losing a compaction needs no note: it changes nothing,
+/// or leaves the manifest naming files that are gone.
+class ManifestListener final : public rocksdb::EventListener {
+ public:
+  explicit ManifestListener(Folder& folder) : folder_(folder) {}
+
+  void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo& /*info*/) override {
+    note_manifest(*db, folder_);
+  }
+  void OnExternalFileIngested(rocksdb::DB* db, const rocksdb::ExternalFileIngestionInfo& /*info*/) override {
+    note_manifest(*db, folder_);
+  }
+
+ private:
+  Folder& folder_;
+};
+
 }  // namespace
 
 Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
   rocksdb::Options options = rocks::options(site_.env);
   options.listeners.push_back(std::make_shared<FailureListener>(*this));
+  const bool takes_notes = mode == Mode::Write && site_.folder != nullptr;
+  if (takes_notes) options.listeners.push_back(std::make_shared<ManifestListener>(*site_.folder));
   if (mode == Mode::ReadPastDamage) options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
   options.create_if_missing = options.create_missing_column_families = mode == Mode::Write;
   const std::vector<rocksdb::ColumnFamilyDescriptor> families = rocks::families(options);
@@ -45,6 +74,7 @@ Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != 
   db_.reset(db);
   data_family_.reset(handles[0]);
   system_family_.reset(handles[1]);
+  if (takes_notes) note_manifest(*db_, *site_.folder);
   syncs_ = mode == Mode::ReadPastDamage ? 0 : number(layout::syncs_key);
   if (retired_) record_failure({ErrorCode::IllegalOperation, "the store is open only for reading"});
 }

@@ -1,6 +1,7 @@
 #include "storage/folder.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -14,11 +15,51 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view marker_name = "docfold.lock";
 
-Buffer encode_note(std::uint64_t count) {
-  Buffer note;
-  note.append_number(count);
-  note.append_number(hash_bytes(note.view()));
-  return note;
+struct SyncsNote {
+  static constexpr std::uint64_t offset = 0;
+  std::uint64_t count = 0;
+};
+
+struct ManifestNote {
+  static constexpr std::uint64_t offset = 16;
+  std::uint64_t number = 0;
+  std::uint64_t size = 0;
+  std::uint64_t hash = 0;
+};
+
+Buffer encode(const auto& note) {
+  Buffer bytes(std::string_view(reinterpret_cast<const char*>(&note), sizeof note));
+  bytes.append_number(hash_bytes(bytes.view()));
+  return bytes;
+}
+
+/// All zeros if it is missing or torn.
+template <class Note>
+Note read_note(const File& marker) {
+  Buffer bytes = encode(Note());
+  if (marker.size() < Note::offset + bytes.size()) return {};
+  marker.read_at(Note::offset, bytes.data(), bytes.size());
+  const auto note = load<Note>(bytes.data());
+  return bytes.view() == encode(note).view() ? note : Note();
+}
+
+void write_note(File& marker, const auto& make_note) {
+  try {
+    const auto note = make_note();
+    marker.write_at(note.offset, encode(note).view());
+  } catch (const Error&) {
+    // What it is about has succeeded, and the next write will report the disk.
+  }
+}
+
+std::string manifest_path(const std::string& folder, std::uint64_t number) {
+  return fmt::format("{}/MANIFEST-{:06}", folder, number);
+}
+
+std::uint64_t hash_of_start(const std::string& path, std::uint64_t size) {
+  Buffer start;
+  File(path, O_RDONLY).read(start, size);
+  return hash_bytes(start.view());
 }
 
 // People delete lock files that look stale, so the marker alone cannot decide.
@@ -52,20 +93,21 @@ Folder::Folder(const std::string& path, bool create_if_missing) {
     fail(ErrorCode::DBPathInUse, "the store at {} is already open, in this process or another", path);
 }
 
-std::uint64_t Folder::noted_syncs() const {
-  Buffer note = encode_note(0);
-  if (marker_->size() < note.size()) return 0;
-  marker_->read_at(0, note.data(), note.size());
-  const auto count = load<std::uint64_t>(note.data());
-  return note.view() == encode_note(count).view() ? count : 0;
-}
+std::uint64_t Folder::noted_syncs() const { return read_note<SyncsNote>(*marker_).count; }
 
 void Folder::note_syncs(std::uint64_t count) {
-  try {
-    marker_->write_at(0, encode_note(count).view());
-  } catch (const Error&) {
-    // The sync itself has succeeded, and the next write will report the disk.
-  }
+  write_note(*marker_, [count] { return SyncsNote{count}; });
+}
+
+bool Folder::has_damaged_manifest() const {
+  const auto note = read_note<ManifestNote>(*marker_);
+  const std::string manifest = manifest_path(path_, note.number);
+  // One that is gone has been replaced, or else RocksDB reports it.
+  return ::access(manifest.c_str(), F_OK) == 0 && hash_of_start(manifest, note.size) != note.hash;
+}
+
+void Folder::note_manifest(std::uint64_t number, std::uint64_t size) {
+  write_note(*marker_, [&] { return ManifestNote{number, size, hash_of_start(manifest_path(path_, number), size)}; });
 }
 
 }  // namespace docfold::storage

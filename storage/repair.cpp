@@ -152,7 +152,7 @@ class Salvage {
   std::map<std::string, std::uint64_t, std::less<>> counts_;
 };
 
-/// For a database that does not open at all: has RocksDB piece it together from its files, in a copy.
+/// For a database whose list of files is damaged: has RocksDB piece it together from its files, in a copy.
 std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::vector<std::string>& losses) {
   for (const fs::directory_entry& entry : fs::directory_iterator(site.root)) {
     if (entry.is_regular_file()) fs::copy(entry, copy);
@@ -162,7 +162,7 @@ std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::ve
   options.create_if_missing = options.create_missing_column_families = true;
   rocks::check(rocksdb::RepairDB(copy, options, rocks::families(options), options), "cannot repair the store");
   losses.emplace_back("the list of the store's files; if one is gone, so are its changes, deletions included");
-  { const Engine creates_missing_families(site, Engine::Mode::Write); }
+  { const Engine creates_missing_families({site.env, copy, nullptr}, Engine::Mode::Write); }
   return std::make_unique<Engine>(site, Engine::Mode::ReadPastDamage);
 }
 
@@ -172,15 +172,16 @@ void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resou
   const Engine::Site site{*env, folder.path(), &folder};
   std::unique_ptr<Engine> source;
   try {
-    source = std::make_unique<Engine>(site, Engine::Mode::Read);
+    if (!folder.has_damaged_manifest()) source = std::make_unique<Engine>(site, Engine::Mode::Read);
   } catch (const Error&) {
     try {
       source = std::make_unique<Engine>(site, Engine::Mode::ReadPastDamage);
       losses.emplace_back("the commits in a damaged stretch of the log");
     } catch (const Error&) {
-      source = rebuild(site, scratch, losses);
+      // It does not open at all.
     }
   }
+  if (!source) source = rebuild(site, scratch, losses);
   try {
     if (const std::uint64_t lost = source->lost_syncs(); lost > 0)
       losses.push_back(fmt::format("the last {} synced commits", lost));

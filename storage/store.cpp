@@ -73,6 +73,7 @@ Store::~Store() {
 }
 
 std::shared_ptr<Engine> Store::inspect() {
+  if (folder_->has_damaged_manifest()) rocks::fail_damaged("its manifest is cut short or changed");
   const bool has_data = !rocks::files_in(*env_, root_, ".sst").empty() || folder_->noted_syncs() > 0;
   std::shared_ptr<Engine> engine;
   try {

@@ -36,6 +36,8 @@ struct Victim {
     return std::ranges::max_element(image, {}, size)->first;
   }
 
+  std::string manifest() const { return image.at("CURRENT").substr(0, image.at("CURRENT").find('\n')); }
+
   void flip(const std::string& file, std::size_t offset) const {
     FaultyDisk::Image damaged = image;
     damaged.at(file).at(offset) ^= 0x10;
@@ -142,6 +144,11 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
     victim.flip(std::ranges::find_if(victim.image, is_it)->first, 20);
     expected_loss = "now lost+found.range";
   }
+  SUBCASE("a manifest that is cut short") {
+    const std::string manifest = victim.manifest();
+    fs::resize_file(fs::path(victim.folder) / manifest, victim.image.at(manifest).size() / 2);
+    expected_loss = "the list of the store's files";
+  }
   SUBCASE("a deleted CURRENT") {
     fs::remove(fs::path(victim.folder) / "CURRENT");
     expected_loss = "the list of the store's files";
@@ -156,6 +163,33 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
   CHECK(contains(losses, expected_loss));
   for (const fs::path& folder : fs::directory_iterator(victim.parent.path())) {
     if (folder != victim.folder) CHECK((FaultyDisk(folder).synced_image() == damaged));
+  }
+}
+
+TEST_CASE("damage: a manifest that loses its end never takes the store back in time") {
+  Victim victim;
+  FaultyDisk::restore(victim.image, victim.folder);
+  {
+    FaultyDisk disk(victim.folder);
+    TestStore store(disk.store_options());
+    SUBCASE("after opening") {}
+    SUBCASE("after a job has written tables") {
+      store.run(job("doc => emit(doc._id, doc)", "() => 0", "{'out': 'output'}"));
+    }
+    SUBCASE("after a flush") { store.insert("more", sample_documents(0, 10'000)); }
+    victim.whole = summary(store);
+  }
+  victim.image = FaultyDisk(victim.folder).synced_image();
+  // RocksDB also takes a record whose length has been flipped for the end.
+  for (std::string& manifest = victim.image.at(victim.manifest()); !manifest.empty();) {
+    manifest.resize(manifest.size() - std::min<std::size_t>(manifest.size(), 5 * stride()));
+    INFO(manifest.size());
+    FaultyDisk::restore(victim.image, victim.folder);
+    const std::string error = error_of([&] {
+      TestStore store({.folder = victim.folder, .read_only = true});
+      REQUIRE(summary(store) == victim.whole);
+    });
+    REQUIRE_MESSAGE((error == "no error" || contains(error, "damaged")), error);
   }
 }
 
