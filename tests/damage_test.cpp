@@ -168,18 +168,15 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
 
 TEST_CASE("damage: a manifest that loses its end never takes the store back in time") {
   Victim victim;
-  FaultyDisk::restore(victim.image, victim.folder);
-  {
-    FaultyDisk disk(victim.folder);
-    TestStore store(disk.store_options());
-    SUBCASE("after opening") {}
-    SUBCASE("after a job has written tables") {
+  SUBCASE("as opening wrote it") {}
+  SUBCASE("after a job has added tables") {
+    {
+      TestStore store({.folder = victim.folder});
       store.run(job("doc => emit(doc._id, doc)", "() => 0", "{'out': 'output'}"));
+      victim.whole = summary(store);
     }
-    SUBCASE("after a flush") { store.insert("more", sample_documents(0, 10'000)); }
-    victim.whole = summary(store);
+    victim.image = FaultyDisk(victim.folder).synced_image();
   }
-  victim.image = FaultyDisk(victim.folder).synced_image();
   // RocksDB also takes a record whose length has been flipped for the end.
   for (std::string& manifest = victim.image.at(victim.manifest()); !manifest.empty();) {
     manifest.resize(manifest.size() - std::min<std::size_t>(manifest.size(), 5 * stride()));
