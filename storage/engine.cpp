@@ -29,31 +29,31 @@ class FailureListener final : public rocksdb::EventListener {
   Engine& engine_;
 };
 
-void note_manifest(rocksdb::DB& db, Folder& folder) {
+void note_manifest(rocksdb::DB& db, Notes& notes) {
   constexpr std::string_view prefix = "/MANIFEST-";
   std::vector<std::string> files;
   std::uint64_t size = 0;
   if (!db.GetLiveFiles(files, &size, false).ok()) return;
   for (const std::string& file : files) {
-    if (file.starts_with(prefix)) folder.note_manifest(std::stoull(file.substr(prefix.size())), size);
+    if (file.starts_with(prefix)) notes.note_manifest(std::stoull(file.substr(prefix.size())), size);
   }
 }
 
-/// Hears when the manifest becomes the only record of some data. Losing a compaction needs no note: it changes nothing,
-/// or leaves the manifest naming files that are gone.
-class ManifestListener final : public rocksdb::EventListener {
+/// Hears when there is something new to note. A compaction needs no note: losing it changes nothing, or leaves the
+/// manifest naming files that are gone.
+class NotesListener final : public rocksdb::EventListener {
  public:
-  explicit ManifestListener(Folder& folder) : folder_(folder) {}
+  NotesListener(Notes& notes, std::atomic<bool>& has_new_log) : notes_(notes), has_new_log_(has_new_log) {}
 
-  void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo& /*info*/) override {
-    note_manifest(*db, folder_);
-  }
+  void OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) override { has_new_log_ = true; }
+  void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo& /*info*/) override { note_manifest(*db, notes_); }
   void OnExternalFileIngested(rocksdb::DB* db, const rocksdb::ExternalFileIngestionInfo& /*info*/) override {
-    note_manifest(*db, folder_);
+    note_manifest(*db, notes_);
   }
 
  private:
-  Folder& folder_;
+  Notes& notes_;
+  std::atomic<bool>& has_new_log_;
 };
 
 }  // namespace
@@ -61,8 +61,8 @@ class ManifestListener final : public rocksdb::EventListener {
 Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
   rocksdb::Options options = rocks::options(site_.env);
   options.listeners.push_back(std::make_shared<FailureListener>(*this));
-  const bool takes_notes = mode == Mode::Write && site_.folder != nullptr;
-  if (takes_notes) options.listeners.push_back(std::make_shared<ManifestListener>(*site_.folder));
+  const bool takes_notes = mode == Mode::Write && site_.notes != nullptr;
+  if (takes_notes) options.listeners.push_back(std::make_shared<NotesListener>(*site_.notes, has_new_log_));
   if (mode == Mode::ReadPastDamage) options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
   options.create_if_missing = options.create_missing_column_families = mode == Mode::Write;
   const std::vector<rocksdb::ColumnFamilyDescriptor> families = rocks::families(options);
@@ -74,7 +74,7 @@ Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != 
   db_.reset(db);
   data_family_.reset(handles[0]);
   system_family_.reset(handles[1]);
-  if (takes_notes) note_manifest(*db_, *site_.folder);
+  if (takes_notes) note_manifest(*db_, *site_.notes);
   syncs_ = mode == Mode::ReadPastDamage ? 0 : number(layout::syncs_key);
   if (retired_) record_failure({ErrorCode::IllegalOperation, "the store is open only for reading"});
 }
@@ -106,9 +106,13 @@ void Engine::put_number(rocksdb::WriteBatch& batch, std::string_view name, std::
                write_failed);
 }
 
-std::uint64_t Engine::lost_syncs() const {
-  const std::uint64_t noted = site_.folder->noted_syncs();
-  return noted - std::min(noted, number(layout::syncs_key));
+std::string Engine::lost_from_logs() const {
+  const std::uint64_t noted = site_.notes->syncs();
+  if (const std::uint64_t known = number(layout::syncs_key); known < noted)
+    return fmt::format("the last {} synced commits", noted - known);
+  std::uint64_t oldest_needed = 0;
+  db_->GetIntProperty(rocksdb::DB::Properties::kMinLogNumberToKeep, &oldest_needed);
+  return site_.notes->has_damaged_log(oldest_needed) ? "the commits in an earlier part of the log" : "";
 }
 
 void Engine::change(FunctionRef<rocksdb::Status()> action, std::string_view what) {
@@ -126,7 +130,7 @@ void Engine::write(rocksdb::WriteBatch& batch) {
 
 void Engine::sync() {
   const std::uint64_t wanted = writes_;
-  if (site_.folder == nullptr || synced_writes_ >= wanted) return;
+  if (site_.notes == nullptr || synced_writes_ >= wanted) return;
   const std::lock_guard lock(sync_mutex_);
   if (synced_writes_ >= wanted) return;
   const std::uint64_t covered = writes_;
@@ -139,6 +143,7 @@ void Engine::sync() {
     synced_writes_ = covered;
     return;
   }
+  const std::vector<std::uint64_t> closed = has_new_log_.exchange(false) ? closed_logs() : std::vector<std::uint64_t>();
   // SyncWAL would abort the process after a failed write. An empty batch reports the failure instead.
   rocksdb::WriteOptions synced;
   synced.sync = true;
@@ -147,7 +152,20 @@ void Engine::sync() {
   change([&] { return db_->Write(synced, &batch); }, sync_failed);
   sync_has_failed_ = false;
   synced_writes_ = covered;
-  site_.folder->note_syncs(++syncs_);
+  site_.notes->note_syncs(++syncs_);
+  site_.notes->note_logs(closed);
+}
+
+std::vector<std::uint64_t> Engine::closed_logs() const {
+  std::vector<std::uint64_t> numbers;
+  try {
+    for (const std::string& path : rocks::files_in(site_.env, site_.root, ".log"))
+      numbers.push_back(std::strtoull(&path[site_.root.size() + 1], nullptr, 10));
+  } catch (const Error&) {
+    // Notes may be left out.
+  }
+  if (!numbers.empty()) numbers.erase(std::ranges::max_element(numbers));
+  return numbers;
 }
 
 // What was written before a failure is whole, and syncing it needs no room. But once a sync has failed, the kernel may

@@ -11,7 +11,7 @@
 #include <shared_mutex>
 
 #include "docfold/error.h"
-#include "storage/folder.h"
+#include "storage/notes.h"
 #include "storage/reader.h"
 
 namespace docfold::storage {
@@ -23,7 +23,7 @@ class Engine {
     rocksdb::Env& env;
     std::string root;
     /// Null for a store in memory.
-    Folder* folder;
+    Notes* notes;
   };
   enum class Mode { Write, Read, ReadPastDamage };
 
@@ -40,8 +40,8 @@ class Engine {
   /// A number in the system range, or 0.
   std::uint64_t number(std::string_view name) const;
   void put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number) const;
-  /// How many syncs the folder has noted that the database knows nothing of.
-  std::uint64_t lost_syncs() const;
+  /// What the notes show to be missing from the logs, such as "the last 2 synced commits", or else nothing.
+  std::string lost_from_logs() const;
 
   /// Every change to the database goes through here. Throws Error if this one fails, or an earlier one has.
   void change(FunctionRef<rocksdb::Status()> action, std::string_view what = "cannot write to the store");
@@ -61,6 +61,7 @@ class Engine {
  private:
   Error failure();
   void sync_log_files();
+  std::vector<std::uint64_t> closed_logs() const;
 
   Site site_;
   std::mutex failure_mutex_;
@@ -75,6 +76,7 @@ class Engine {
   std::atomic<std::uint64_t> synced_writes_ = 0;
   std::uint64_t syncs_ = 0;
   bool sync_has_failed_ = false;
+  std::atomic<bool> has_new_log_ = false;
 
   std::shared_ptr<Engine> successor_;
   std::unique_ptr<rocksdb::DB> db_;

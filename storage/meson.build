@@ -10,6 +10,7 @@ sources += files(
   'folder.cpp',
   'housekeeping.cpp',
   'journal.cpp',
+  'notes.cpp',
   'plan.cpp',
   'query_cursor.cpp',
   'reader.cpp',

@@ -169,10 +169,10 @@ std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::ve
 void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resources& resources,
              std::vector<std::string>& losses) {
   const std::shared_ptr<rocksdb::Env> env = rocks::make_env(false, nullptr);
-  const Engine::Site site{*env, folder.path(), &folder};
+  const Engine::Site site{*env, folder.path(), &folder.notes()};
   std::unique_ptr<Engine> source;
   try {
-    if (!folder.has_damaged_manifest()) source = std::make_unique<Engine>(site, Engine::Mode::Read);
+    if (!folder.notes().has_damaged_manifest()) source = std::make_unique<Engine>(site, Engine::Mode::Read);
   } catch (const Error&) {
     try {
       source = std::make_unique<Engine>(site, Engine::Mode::ReadPastDamage);
@@ -183,8 +183,7 @@ void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resou
   }
   if (!source) source = rebuild(site, scratch, losses);
   try {
-    if (const std::uint64_t lost = source->lost_syncs(); lost > 0)
-      losses.push_back(fmt::format("the last {} synced commits", lost));
+    if (std::string lost = source->lost_from_logs(); !lost.empty()) losses.push_back(std::move(lost));
   } catch (const Error&) {
     // The count is in a damaged part of the catalog, which is reported below.
   }

@@ -73,11 +73,11 @@ Store::~Store() {
 }
 
 std::shared_ptr<Engine> Store::inspect() {
-  if (folder_->has_damaged_manifest()) rocks::fail_damaged("its manifest is cut short or changed");
-  const bool has_data = !rocks::files_in(*env_, root_, ".sst").empty() || folder_->noted_syncs() > 0;
+  if (folder_->notes().has_damaged_manifest()) rocks::fail_damaged("its manifest is cut short or changed");
+  const bool has_data = !rocks::files_in(*env_, root_, ".sst").empty() || folder_->notes().syncs() > 0;
   std::shared_ptr<Engine> engine;
   try {
-    engine = std::make_shared<Engine>(Engine::Site{*env_, root_, &*folder_}, Engine::Mode::Read);
+    engine = std::make_shared<Engine>(Engine::Site{*env_, root_, &folder_->notes()}, Engine::Mode::Read);
   } catch (const Error& error) {
     // A new store, or one whose creation was cut short, cannot be read yet.
     if (!has_data && error.code() != ErrorCode::ChecksumMismatch) return nullptr;
@@ -88,14 +88,14 @@ std::shared_ptr<Engine> Store::inspect() {
     fail(ErrorCode::UnsupportedFormat, "the store at {} has format version {}, and this docfold reads up to version {}",
          options_.folder, version, layout::format_version);
   }
-  if (const std::uint64_t lost = engine->lost_syncs(); lost > 0)
-    rocks::fail_damaged(fmt::format("its log is missing or cut short, and lacks the last {} synced commits", lost));
+  if (const std::string lost = engine->lost_from_logs(); !lost.empty())
+    rocks::fail_damaged(fmt::format("its log is missing or cut short, and lacks {}", lost));
   return engine;
 }
 
 void Store::open_for_writing() {
   const auto engine =
-      std::make_shared<Engine>(Engine::Site{*env_, root_, folder_ ? &*folder_ : nullptr}, Engine::Mode::Write);
+      std::make_shared<Engine>(Engine::Site{*env_, root_, folder_ ? &folder_->notes() : nullptr}, Engine::Mode::Write);
   adopt(engine);
   if (engine->number(layout::version_key) == 0) {
     rocksdb::WriteBatch batch;

@@ -190,6 +190,25 @@ TEST_CASE("damage: a manifest that loses its end never takes the store back in t
   }
 }
 
+TEST_CASE("damage: a full log is missed for as long as it is needed, and no longer") {
+  Victim victim;
+  FaultyDisk disk(victim.folder);
+  std::optional<TestStore> store(std::in_place, disk.store_options());
+  const std::string insert = "{'insert': 'large', 'documents': [{'text': '" + std::string(1 << 20, 'x') + "'}]}";
+  for (int megabytes = 0; megabytes < 36; ++megabytes) store->run(insert);
+  victim.image = disk.synced_image();
+  store.reset();
+  CHECK(victim.faults().empty());
+  FaultyDisk::restore(victim.image, victim.folder);
+  CHECK(victim.faults().empty());
+
+  fs::remove(fs::path(victim.folder) / victim.largest(".log"));
+  CHECK(contains(victim.faults().at(0), "an earlier part of the log"));
+  std::string losses;
+  CHECK(victim.repaired(losses) > 3040);
+  CHECK(contains(losses, "an earlier part of the log"));
+}
+
 TEST_CASE("damage: check finds what checksums cannot") {
   const Victim victim;
   const storage::Collection input = *TestStore({.folder = victim.folder}).context.reader()->require({"test", "input"});
