@@ -14,6 +14,7 @@ struct Room {
   std::size_t capacity;
 };
 
+/// A shorter string, such as a character taken from the long one, must not displace it.
 constexpr std::size_t shortest_remembered = 24;
 
 struct Place {
@@ -31,16 +32,13 @@ Place& place_in(std::string_view text) {
   return last_place;
 }
 
-/// Moves forward to the unit, or just past it if that is the second of a pair.
-void advance(Place& place, std::size_t unit) {
-  while (place.unit < unit) place.unit += take_code_point(place.text, place.byte) > 0xFFFF ? 2 : 1;
-}
-
-const Place& seek(std::string_view text, std::size_t unit) {
-  Place& place = place_in(text);
+/// The place of the unit, or the one just past it if that is the second of a pair.
+Place seek(std::string_view text, std::size_t unit) {
+  Place start{text};
+  Place& place = text.size() < shortest_remembered ? start : place_in(text);
   if (unit < place.unit / 2) place.unit = place.byte = 0;
   while (place.unit > unit) place.unit -= js::utf16_length(text.substr(--place.byte, 1));
-  advance(place, unit);
+  while (place.unit < unit) place.unit += take_code_point(text, place.byte) > 0xFFFF ? 2 : 1;
   return place;
 }
 
@@ -56,15 +54,14 @@ std::size_t length_of(Value text) {
 
 std::size_t byte_offset(Value text, std::size_t unit) {
   if (text.has(Value::Ascii)) return unit;
-  Place place{text.as_string()};
-  place.text.size() < shortest_remembered ? advance(place, unit) : void(place = seek(place.text, unit));
+  const Place place = seek(text.as_string(), unit);
   require(place.unit == unit);
   return place.byte;
 }
 
 char16_t unit_at(Value text, std::size_t unit) {
   if (text.has(Value::Ascii)) return static_cast<char16_t>(text.as_string()[unit]);
-  const Place& after = seek(text.as_string(), unit + 1);
+  const Place after = seek(text.as_string(), unit + 1);
   std::size_t start = after.byte - 1;
   while (is_continuation_byte(after.text[start])) --start;
   const std::u16string units = js::to_utf16(after.text.substr(start, after.byte - start));

@@ -314,6 +314,7 @@ const Grammar& expression_grammar() {
          "while (rest.length) acc.push(rest.pop(), rest.shift()); }",
          "{ const t = %S + ' größer, 茶 и δώρο ' + %S; for (let k = t.length; k--;) acc.push(t.charCodeAt(k)); "
          "for (let k = 0; k < t.length; k += 3) acc.push(t.charCodeAt(k), t.slice(k, k + 4).length); }",
+         "{ const t = %S + ' größer, 茶 и δώρο '; for (let k = 0; k < t.length; k++) acc.push(t[k].charCodeAt(0)); }",
          "total = 0; for (j in %O) total += j.length; acc.push(total);",
          "{ const r = /\\w/g; let m; while ((m = r.exec(%S)) && acc.length < 9) acc.push(m[0]); }",
          "if (%B) throw new Error('no');",
