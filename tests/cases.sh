@@ -4,7 +4,8 @@
 set -euo pipefail
 program=$(realpath "$1")
 cd "$(dirname "$0")"
-./run-cases "$program" cases/*.js
+shopt -s nullglob
+./run-cases "$program" cases/*.js cases/*.sh
 
 wrapper=$(mktemp)
 trap 'rm -f "$wrapper"' EXIT
@@ -13,7 +14,8 @@ for threads in 1 4; do
   for engine in auto duktape; do
     for megabytes in 256 0.0001; do
       options="{threads: $threads, engine: '$engine', memoryLimitMB: $megabytes}"
-      printf '#!/bin/sh\nexec "%s" --eval "var forcedOptions = %s" force-options.js "$@"\n' "$program" "$options" >"$wrapper"
+      printf '#!/bin/sh\nexec "%s" --eval "var forcedOptions = %s" "%s" "$@"\n' "$program" "$options" \
+        "$PWD/force-options.js" >"$wrapper"
       chmod +x "$wrapper"
       echo -n "$options: "
       ./run-cases "$wrapper" "${jobs[@]}"
