@@ -23,6 +23,7 @@ sources += files(
   'js/runtime/errors.cpp',
   'js/runtime/from_script.cpp',
   'js/runtime/heap.cpp',
+  'js/runtime/isolation.cpp',
   'js/runtime/repairs.cpp',
   'js/runtime/to_script.cpp',
   'js/standard/bson_library.cpp',

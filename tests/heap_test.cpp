@@ -13,4 +13,52 @@ TEST_CASE("a heap's limit counts what is live, and not garbage") {
   CHECK(run("new Uint8Array(1e6)") == "no error");
 }
 
+TEST_CASE("an isolated heap notices every way in which one call could affect another") {
+  const auto outcome = [](const std::string& body) {
+    js::Heap heap({.repeatable = true});
+    heap.set_global("given", json_value("{'list': [2, 1], 'day': {'$date': 0}, 'n': 1}").get());
+    const js::Heap::Function map = heap.compile("function self(doc) { try { " + body + " } catch (error) {} }", "map");
+    heap.isolate_calls({.scratch = {"spare"}, .carried = {"kept"}});
+    Buffer emitted;
+    return error_of([&] {
+      for (const char* document : {"{'first': true}", "{}"}) heap.map(map, json(document), std::nullopt, emitted);
+    });
+  };
+  for (const std::string change : {"given.n++",
+                                   "given.more = 1",
+                                   "delete given.n",
+                                   "given.list.push(1)",
+                                   "given.list.pop()",
+                                   "given.list[0] = 5",
+                                   "given.list.length = 0",
+                                   "given.list.sort()",
+                                   "given.list.reverse()",
+                                   "given.day.setUTCDate(5)",
+                                   "Object.defineProperty(given, 'x', {})",
+                                   "Object.freeze(given)",
+                                   "Object.preventExtensions(given)",
+                                   "Object.setPrototypeOf(given, null)",
+                                   "given.__proto__ = null",
+                                   "Reflect.set(given, 'n', 2)",
+                                   "new Proxy(given, {}).n = 2",
+                                   "Math.seen = 1",
+                                   "[].constructor.prototype.seen = 1",
+                                   "self.calls = 1",
+                                   "self.prototype.calls = 1",
+                                   "delete kept; delete given"}) {
+    INFO(change);
+    CHECK(contains(outcome(change), "it changes an object that outlives the call"));
+  }
+  CHECK(contains(outcome("other = 1"), "it sets the global other"));
+  CHECK(contains(outcome("(0, eval)('var other')"), "it sets the global other"));
+  CHECK(contains(outcome("if (doc.first) spare = 1; else while (typeof spare !== 'string');"), "it may carry spare"));
+  CHECK(contains(outcome("Math['ran' + 'dom']()"), "it uses Math.random"));
+  CHECK(contains(outcome("new given.day.constructor()"), "it reads the clock"));
+  for (const std::string harmless : {"spare = []; spare.push(given); kept = spare.length", "given.n = 1", "doc.x = 1",
+                                     "given.list.slice().sort()", "Object.create(given).n = 2", "null.x"}) {
+    INFO(harmless);
+    CHECK(outcome(harmless) == "no error");
+  }
+}
+
 }  // namespace docfold::testing

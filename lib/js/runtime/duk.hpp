@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 #include <duk_config.h>  // first, so that the lines below override it
 
@@ -15,6 +16,9 @@
 #define DUK_USE_NATIVE_STACK_CHECK() docfold::js::must_unwind()
 #undef DUK_USE_DATE_GET_LOCAL_TZOFFSET
 #define DUK_USE_DATE_GET_LOCAL_TZOFFSET(time) docfold::js::local_offset(time)
+#undef DUK_USE_DATE_GET_NOW
+#define DUK_USE_DATE_GET_NOW(context) docfold::js::read_clock(context)
+#undef DUK_USE_GET_MONOTONIC_TIME  // so that `performance.now` reads that clock too
 #undef DUK_USE_NONSTD_STRING_FROMCHARCODE_32BIT
 #undef DUK_USE_NONSTD_JSON_ESC_U2028_U2029
 #undef DUK_USE_TAILCALL  // runaway recursion has to end in an error
@@ -32,8 +36,14 @@ namespace docfold::js {
 // Duktape calls these.
 bool is_interrupted(void* heap_data);
 bool must_unwind();
+double read_clock(duk_context* context);
+void note_chance(duk_context* context);
+/// Before a change to a marked object. `global` is the property's name if that is the global object, or else empty.
+void note_shared_write(duk_context* context, std::string_view global);
 
 // duk_build.cpp defines these, because the public API has no way to ask.
+/// Marks every object that exists now.
+void mark_objects_as_shared(duk_context* context);
 enum class ObjectClass { Other, Array, Function, Date, RegExp };
 ObjectClass class_of(duk_context* context, duk_idx_t index);
 /// The line on which a script function ends, or 0 for a native one.

@@ -1,5 +1,6 @@
 // Compiles Debian's copy of Duktape, and routes its conversions of numbers and dates to lib/js/standard: its own
-// misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit.
+// misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit. It also reports
+// changes to shared objects: see duk_writes.hpp.
 //
 // Duktape has no hooks for these, and we keep no patched copy. A macro can tell a function's declaration from a call to
 // it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
@@ -22,6 +23,16 @@ static double our_make_time(const double* parts, duk_small_uint_t flags);
 static void our_collect_garbage(struct duk_heap* heap, duk_small_uint_t flags);
 
 static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index);
+
+static duk_bool_t our_put(duk_context* context, struct duk_tval_struct* target, struct duk_tval_struct* key,
+                          struct duk_tval_struct* value, duk_bool_t throws);
+static duk_bool_t our_delete(duk_context* context, struct duk_hobject* object, struct duk_hstring* key,
+                             duk_small_uint_t flags);
+static void our_set_slot(duk_context* context, struct duk_hobject* object, struct duk_hstring* key,
+                         duk_small_uint_t flags);
+static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_hobject* object,
+                             struct duk_hstring* key, duk_idx_t value, struct duk_hobject* getter,
+                             struct duk_hobject* setter, duk_bool_t throws);
 
 // clang-format off
 #define duk_get_prop_index(first, ...) GET_ITEM_##first, __VA_ARGS__)
@@ -49,14 +60,43 @@ static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarrid
 #define duk_bi_date_get_timeval_from_dparts(first, ...) MAKE_TIME_##first, __VA_ARGS__)
 #define MAKE_TIME_duk_double_t their_make_time(duk_double_t
 #define MAKE_TIME_dparts our_make_time(dparts
-// The table of builtins names this one without parentheses, and so gets ours.
+
+#define duk_hobject_putprop(first, ...) PUT_##first, __VA_ARGS__)
+#define PUT_duk_hthread their_put(duk_hthread
+#define PUT_thr our_put(thr
+#define duk_hobject_delprop_raw(first, ...) DELETE_##first, __VA_ARGS__)
+#define DELETE_duk_hthread their_delete(duk_hthread
+#define DELETE_thr our_delete(thr
+#define duk_hobject_define_property_internal(first, ...) SET_SLOT_##first, __VA_ARGS__)
+#define SET_SLOT_duk_hthread their_set_slot(duk_hthread
+#define SET_SLOT_thr our_set_slot(thr
+#define duk_hobject_define_property_helper(first, ...) DEFINE_##first, __VA_ARGS__)
+#define DEFINE_duk_hthread their_define(duk_hthread
+#define DEFINE_thr our_define(thr
+
+// The table of builtins names these without parentheses, and so gets ours.
+#define duk_bi_object_constructor_seal_freeze_shared(parameter) their_freeze(parameter)
+static duk_ret_t (duk_bi_object_constructor_seal_freeze_shared)(duk_context* context);
+#define duk_bi_object_constructor_prevent_extensions(parameter) their_prevent_extensions(parameter)
+static duk_ret_t (duk_bi_object_constructor_prevent_extensions)(duk_context* context);
+#define duk_bi_object_setprototype_shared(parameter) their_set_prototype(parameter)
+static duk_ret_t (duk_bi_object_setprototype_shared)(duk_context* context);
+#define duk_bi_math_object_random(parameter) their_random(parameter)
+static duk_ret_t (duk_bi_math_object_random)(duk_context* context);
 #define duk_bi_date_constructor(parameter) their_date_constructor(parameter)
 static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
 // clang-format on
 
 #include <duktape.c>  // NOLINT(bugprone-suspicious-include)
 
+#include "lib/js/runtime/duk_writes.hpp"
+
 namespace js = docfold::js;
+
+static duk_ret_t(duk_bi_math_object_random)(duk_context* context) {
+  js::note_chance(context);
+  return their_random(context);
+}
 
 /// Lets an interrupt into the loops of Array's builtins, which a sparse array can make billions of steps long.
 static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index) {

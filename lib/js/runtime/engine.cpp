@@ -15,7 +15,10 @@ thread_local Engine* running = nullptr;
 
 }  // namespace
 
-bool is_interrupted(void* heap_data) { return static_cast<Engine*>(heap_data)->options.interrupt.fired(); }
+bool is_interrupted(void* heap_data) {
+  const Engine& engine = *static_cast<Engine*>(heap_data);
+  return engine.options.interrupt.fired() || (engine.isolation && !engine.isolation->breach().empty());
+}
 
 // Duktape polls for a timeout only once in 256K bytecodes, however slow they are. This hook runs at each call, and
 // inside a regular expression.
@@ -77,6 +80,7 @@ void Engine::protect(FunctionRef<void()> body) {
   std::optional<ScriptError> error;
   if (status != DUK_EXEC_SUCCESS) error = to_script_error(*this);
   duk_pop(context_);
+  if (isolation && !isolation->breach().empty()) throw IsolationBreach(isolation->breach());
   if (call.our_error) std::rethrow_exception(call.our_error);
   if (!error) return;
   options.interrupt.check();

@@ -5,6 +5,7 @@
 
 #include "lib/js/runtime/duk.hpp"
 #include "lib/js/runtime/heap.h"
+#include "lib/js/runtime/isolation.h"
 #include "lib/js/syntax/lower.h"
 
 /// What the files of the runtime share. Nothing outside this folder includes it.
@@ -44,6 +45,7 @@ class Engine {
   Place place_of(duk_idx_t index, duk_uint_t line);
 
   HeapOptions options;
+  std::unique_ptr<Isolation> isolation;
   std::deque<Heap::HostFunction> host_functions;
   /// By BSON type: the prototype of its wrappers, or for MinKey and MaxKey the value itself.
   std::array<void*, 256> prototypes{};

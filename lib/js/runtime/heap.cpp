@@ -34,7 +34,9 @@ void run_cached(duk_context* context, std::string_view source, std::string (*to_
   duk_call_method(context, 0);
 }
 
+/// Starts a call.
 void push_function(Engine& engine, Heap::Function function) {
+  if (engine.isolation) engine.isolation->start_call(engine.context());
   duk_push_heapptr(engine.context(), std::bit_cast<void*>(function));
 }
 
@@ -103,6 +105,10 @@ Heap::Function Heap::compile(std::string source, const std::string& name) {
     function = engine_->retain();
   });
   return std::bit_cast<Function>(function);
+}
+
+void Heap::isolate_calls(const IsolationRules& rules) {
+  engine_->protect([&] { engine_->isolation = std::make_unique<Isolation>(engine_->context(), rules); });
 }
 
 void Heap::map(Function function, bson::View document, const FieldList& fields, Buffer& emitted) {

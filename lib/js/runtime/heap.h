@@ -32,12 +32,27 @@ class ScriptError : public Error {
   std::optional<Location> location_;
 };
 
+/// A call did something that `Heap::isolate_calls` rules out. The message is such as "it sets the global total".
+class IsolationBreach : public Error {
+ public:
+  explicit IsolationBreach(const std::string& reason) : Error(ErrorCode::BadValue, reason) {}
+};
+
+/// The globals that isolated calls may assign.
+struct IsolationRules {
+  /// A call may read these only once it has assigned them.
+  std::vector<std::string> scratch = {};
+  /// These keep their values from one call to the next.
+  std::vector<std::string> carried = {};
+};
+
 struct HeapOptions {
   std::size_t memory_limit = job_heap_limit;
   Interrupt interrupt = {};
   /// Gets each line that a script prints. Without one, lines are dropped.
   std::function<void(std::string_view)> print = {};
-  /// Makes it an error when `ObjectId(x)` or its kin, given no value, would make one up.
+  /// Makes it an error when `ObjectId(x)` or its kin, given no value, would make one up, and a breach when an isolated
+  /// call draws on chance or the clock.
   bool repeatable = false;
 };
 
@@ -75,6 +90,10 @@ class Heap {
 
   /// Takes any form of function that `parse_function` does.
   Function compile(std::string source, const std::string& name);
+
+  /// From now on, `map`, `reduce` and `finalize` throw IsolationBreach if the call changes an object that exists now,
+  /// be it a builtin or the global object, or breaks the rules. The heap is then of no further use.
+  void isolate_calls(const IsolationRules& rules);
 
   /// Calls it on a document, and appends a tagged key and a tagged value for each `emit`.
   void map(Function function, bson::View document, const FieldList& fields, Buffer& emitted);
