@@ -34,6 +34,7 @@ sources += files(
   'js/syntax/desugar.cpp',
   'js/syntax/lexer.cpp',
   'js/syntax/lower.cpp',
+  'js/syntax/operand_order.cpp',
   'js/syntax/parse.cpp',
   'js/syntax/parser.cpp',
   'js/syntax/parser_expressions.cpp',

@@ -86,6 +86,18 @@ duk_ret_t address_of(duk_context* context) {
   return 1;
 }
 
+/// Adds the items of the second array to the first, and returns that. Unlike `concat`, it reads a hole as undefined.
+duk_ret_t append_items(duk_context* context) {
+  auto end = static_cast<duk_uarridx_t>(duk_get_length(context, 0));
+  const duk_size_t count = duk_get_length(context, 1);
+  for (duk_uarridx_t index = 0; index < count; ++index) {
+    duk_get_prop_index(context, 1, index);
+    duk_put_prop_index(context, 0, end++);
+  }
+  duk_dup(context, 0);
+  return 1;
+}
+
 duk_ret_t return_callee(duk_context* context) {
   duk_push_current_function(context);
   return 1;
@@ -144,6 +156,7 @@ void install_bindings(Engine& engine) {
   define_native<emit>(context, "emit", DUK_VARARGS);
   define_native<print>(context, "print", DUK_VARARGS);
   define_native<address_of>(context, "__docfold_address", 1);
+  define_native<append_items>(context, "__docfold_append", 2);
   install_bson_types(engine);
 }
 

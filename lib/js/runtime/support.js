@@ -29,7 +29,9 @@ Object.defineProperty(this, "__docfold", {value: (function () {
     constant: function (name) { throw new TypeError("cannot assign to the constant " + name); },
     string: String,
     rest: function (given, from) { return Array.prototype.slice.call(given, from); },
-    invoke: function (object, key, list) { return Reflect.apply(object[key], object, list); },
+    // A call of a method with a spread, in two steps, because its arguments run between them.
+    lookUp: function (object, key) { return {object: object, method: object[key]}; },
+    invoke: function (found, list) { return Reflect.apply(found.method, found.object, list); },
     put: put,
 
     toArray: function (iterable, limit) {

@@ -5,9 +5,10 @@
 // Loops stay loops, so `break`, `return`, `this` and `arguments` need no special care.
 #include "lib/js/syntax/lower.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 #include <unordered_map>
@@ -16,6 +17,7 @@
 #include "lib/base/text.h"
 #include "lib/js/standard/number.h"
 #include "lib/js/standard/unicode.h"
+#include "lib/js/syntax/operand_order.h"
 
 namespace docfold::js {
 namespace {
@@ -34,12 +36,13 @@ bool needs_helper(const Node* member) { return is_spread(member) || !member->tex
 
 class Printer {
  public:
-  explicit Printer(const std::set<std::string>& constants) : constants_(constants) {}
+  Printer(const Tree& tree, const std::set<std::string>& constants)
+      : tree_(tree), constants_(constants), operand_order_(tree) {}
 
-  Lowered print(const Tree& tree) && {
-    out_.source = tree.source();
+  Lowered print() && {
+    out_.source = tree_.source();
     out_.origins.emplace_back();
-    function_body(tree.script);
+    function_body(tree_.script);
     return std::move(out_);
   }
 
@@ -157,25 +160,45 @@ class Printer {
 
   void key(const Node* access) { access->is(Kind::Member) ? string(access->text) : expression((*access)[1]); }
 
+  /// Prints an operand that has to keep its value while `later` runs. The value of an assignment is a copy.
+  void early_operand(const Node* operand, std::span<const Node* const> later) {
+    if (operand_order_.needs_copy(operand, later, function_)) return put("(__docfold_void=", operand, ")");
+    put(operand);
+  }
+
   void operation(const Node* node) {
     const Node* left = (*node)[0];
     if (node->text == "??") return put("(", (*node)[2], "=", left, ")!=null?", (*node)[2], ":", (*node)[1]);
-    // A long sum must not become as many nested parentheses.
-    node->text == "+" && left->is(Kind::Binary, "+") ? operation(left) : expression(left);
+    if (node->text == "+" && left->is(Kind::Binary, "+")) {
+      operation(left);  // a long sum must not become as many nested parentheses
+    } else {
+      early_operand(left, std::array{(*node)[1]});
+    }
     put(" ", node->text, " ", (*node)[1]);
   }
 
   void array(Nodes items) {
-    if (std::ranges::any_of(items, is_spread)) {
-      put("[].concat(");
-      list(items, [this](const Node* item) {
-        is_spread(item) ? put("__docfold.toArray(", (*item)[0], Origin{item->position}, ")") : put("[", item, "]");
-      });
-      return put(")");
-    }
+    if (std::ranges::any_of(items, is_spread)) return array_in_parts(items);
     put("[");
     for (const Node* item : items) item->is(Kind::Undefined, "hole") ? put(",") : put(item, ",");
     put("]");
+  }
+
+  /// Appends the last part to all before it, so that a spread is copied before the next item can change its source.
+  void array_in_parts(Nodes items) {
+    const Node* last = items.back();
+    put("__docfold_append(");
+    if (is_spread(last)) {
+      array(items.first(items.size() - 1));
+      put(",__docfold.toArray(", (*last)[0], Origin{last->position}, ")");
+    } else {
+      const auto plain =
+          static_cast<std::size_t>(std::find_if(items.rbegin(), items.rend(), is_spread) - items.rbegin());
+      array(items.first(items.size() - plain));
+      put(",");
+      array(items.last(plain));
+    }
+    put(")");
   }
 
   void object(Nodes members) {
@@ -206,7 +229,9 @@ class Printer {
     if (node->is(Kind::New)) {
       put("Reflect.construct(", callee, ",");
     } else if (callee->is_access()) {
-      put("__docfold.invoke(", (*callee)[0], ","), key(callee), put(",");
+      put("__docfold.invoke(__docfold.lookUp(", (*callee)[0], ",");
+      key(callee);
+      put(origin_of(callee), "),");
     } else {
       put("Reflect.apply(", callee, ",void 0,");
     }
@@ -337,15 +362,24 @@ class Printer {
   }
 
   void switch_statement(const Node* node) {
-    put("switch(", (*node)[0], "){");
-    for (const Node* clause : Nodes(node->children).subspan(1)) {
+    const Nodes clauses = Nodes(node->children).subspan(1);
+    std::vector<const Node*> tests;
+    for (const Node* clause : clauses) {
+      if ((*clause)[0] != nullptr) tests.push_back((*clause)[0]);
+    }
+    put("switch(");
+    early_operand((*node)[0], tests);
+    put("){");
+    for (const Node* clause : clauses) {
       (*clause)[0] != nullptr ? put("case ", (*clause)[0], ":") : put("default:");
       statements(Nodes(clause->children).subspan(1));
     }
     put("}");
   }
 
+  const Tree& tree_;
   const std::set<std::string>& constants_;
+  OperandOrder operand_order_;
   Lowered out_;
   const Node* function_ = nullptr;
   /// The boxes of the scopes around the current node, within its function.
@@ -355,6 +389,6 @@ class Printer {
 
 }  // namespace
 
-Lowered lower(const Tree& tree, const std::set<std::string>& constants) { return Printer(constants).print(tree); }
+Lowered lower(const Tree& tree, const std::set<std::string>& constants) { return Printer(tree, constants).print(); }
 
 }  // namespace docfold::js
