@@ -49,6 +49,7 @@ sources = []
 subdir('lib')
 subdir('storage')
 subdir('mr')
+sources += files('mr/script/builtin_traits.cpp')
 subdir('api')
 
 core_library = static_library(

@@ -43,6 +43,7 @@ void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot
 }  // namespace
 
 JobResult run(const Job& job, Program& program, std::unique_ptr<storage::Snapshot> snapshot) {
+  storage::Store& store = snapshot->store();
   Stopwatch clock;
   for (unsigned restarts = 0;; ++restarts) {
     try {
@@ -52,6 +53,8 @@ JobResult run(const Job& job, Program& program, std::unique_ptr<storage::Snapsho
       return result;
     } catch (const Restart& restart) {
       program.retreat(restart);
+      // Under `out: {reduce}`, the commit calls the job's functions too.
+      if (!snapshot) snapshot = std::make_unique<storage::Snapshot>(store);
     }
   }
 }

@@ -19,8 +19,8 @@ enum class Combining {
 /// Thrown by a Worker whose assumptions have turned out not to fit the data. The job starts again.
 struct Restart {
   Combining next;
-  /// It may do what a pure job does not, after all.
-  bool gives_up_hope = false;
+  /// Unless it is empty: how one call could affect another, although that was not expected.
+  std::string breach = {};
 };
 
 /// One thread's copy of a job's functions. They throw Error, naming the document or the key.
@@ -49,7 +49,7 @@ class Program {
   virtual bool is_sequential() const { return false; }
   /// How many accumulators each group needs.
   virtual std::size_t accumulators() const { return 0; }
-  virtual void retreat(Restart /*restart*/) {}
+  virtual void retreat(const Restart& /*restart*/) {}
 };
 
 /// The workers of one attempt at a job. Each is made when it is first needed, by the thread that uses it.

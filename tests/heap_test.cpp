@@ -52,10 +52,12 @@ TEST_CASE("an isolated heap notices every way in which one call could affect ano
   CHECK(contains(outcome("other = 1"), "it sets the global other"));
   CHECK(contains(outcome("(0, eval)('var other')"), "it sets the global other"));
   CHECK(contains(outcome("if (doc.first) spare = 1; else while (typeof spare !== 'string');"), "it may carry spare"));
+  CHECK(contains(outcome("console.log(1)"), "it prints"));
   CHECK(contains(outcome("Math['ran' + 'dom']()"), "it uses Math.random"));
   CHECK(contains(outcome("new given.day.constructor()"), "it reads the clock"));
-  for (const std::string harmless : {"spare = []; spare.push(given); kept = spare.length", "given.n = 1", "doc.x = 1",
-                                     "given.list.slice().sort()", "Object.create(given).n = 2", "null.x"}) {
+  for (const std::string harmless :
+       {"spare = []; spare.push(given); kept = spare.length", "given.n = 1", "doc.x = 1", "given.list.slice().sort()",
+        "Object.create(given).n = 2", "null.x", "(function () {}).calls = 1"}) {
     INFO(harmless);
     CHECK(outcome(harmless) == "no error");
   }

@@ -1,7 +1,7 @@
 // Functions and variables.
 #include "mr/compiler/compiler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mr/compiler/pass.h"
 
@@ -9,24 +9,6 @@ namespace docfold::mr::compiler {
 namespace {
 
 using BindingKind = js::Binding::Kind;
-
-/// Adds the names under which the code, or a given value, keeps something that may be a function.
-void find_methods(const Node* code, Names& names) {
-  js::contains(code, [&](const Node& node) {
-    const bool stores = (node.is(Kind::Property) || node.is(Kind::Assign)) &&
-                        (node[1]->is(Kind::Function) || node[1]->is(Kind::Identifier));
-    if (stores && (node[0]->is(Kind::String) || node[0]->is(Kind::Member))) names.insert(node[0]->text);
-    return false;
-  });
-}
-
-void find_methods(bson::Value value, Names& names) {
-  if (!value.is_container()) return;
-  for (const bson::Element& element : value.as_document()) {
-    if (element.value.is(bson::Type::Code)) names.emplace(element.name);
-    find_methods(element.value, names);
-  }
-}
 
 }  // namespace
 

@@ -53,7 +53,8 @@ class FoldFinder {
   bool is_temporary(const Node* node) const {
     if (!node->is(Kind::Identifier)) return false;
     const Binding* variable = node->binding;
-    const bool own = variable->kind != Binding::Kind::Global || effects_.scratch.contains(variable->name);
+    const bool own = variable->kind != Binding::Kind::Global ||
+                     (effects_.scratch.contains(variable->name) && !effects_.named_by_helpers.contains(variable->name));
     return own && count_uses(tree_.function(), variable) == count_uses(pass_, variable);
   }
 
@@ -67,6 +68,18 @@ class FoldFinder {
     return holds;
   }
 
+  /// Whether a call, and any builtin that it calls back, does the same to an object and to its copy, and changes
+  /// neither.
+  bool only_reads_contents(const Node& call) const {
+    const auto is_safe = [](Traits traits) { return !traits.has_any(Mutates | MutatesArgument | ObservesIdentity); };
+    const Traits traits = effects_.traits_of(*call[0]);
+    for (std::size_t i = 1; i < call.children.size(); ++i) {
+      const bool is_text = call[i]->is(Kind::String);  // as for `replace`
+      if (traits.calls_argument(i - 1) && !is_text && !is_safe(effects_.traits_of(*call[i]))) return false;
+    }
+    return is_safe(traits);
+  }
+
   /// Whether an expression depends on nothing but the value and constants, and changes only temporaries.
   bool is_operand(const Node* node) {
     if (node == nullptr) return true;
@@ -77,7 +90,8 @@ class FoldFinder {
     switch (node->kind) {
       case Kind::Identifier:
         return known_.contains(node->binding) ||
-               (node->binding->kind == Binding::Kind::Global && !effects_.scratch.contains(node->text));
+               (node->binding->kind == Binding::Kind::Global && !effects_.scratch.contains(node->text) &&
+                !effects_.helpers.contains(node->text));
       case Kind::Assign:
         return (node->text == "=" || is_operand((*node)[0])) && is_operand((*node)[1]) && define((*node)[0]);
       case Kind::Update: return is_operand((*node)[0]) && define((*node)[0]);
@@ -86,20 +100,25 @@ class FoldFinder {
         return is_operand((*node)[0]) && maybe([&] { return is_operand((*node)[1]); }) &&
                maybe([&] { return is_operand((*node)[2]); });
       case Kind::Call:
-      case Kind::New: {
-        const std::string path = global_path(*(*node)[0]);
-        const bool own_function = effects_.reached.contains(path.substr(0, path.find('.'))) ||
-                                  (path.empty() && !(*node)[0]->is(Kind::Member));
-        // These look at identity, or keep a position in their object.
-        const bool sensitive =
-            is_one_of((*node)[0]->text, {"indexOf", "lastIndexOf", "includes", "contains", "unique", "apply", "call"});
-        return !own_function && !sensitive && !is_mutating_method((*node)[0]->text) && all(0);
-      }
+      case Kind::New: return only_reads_contents(*node) && all(0);
       case Kind::Unary: return node->text != "delete" && all(0);
       case Kind::Intrinsic: return is_one_of(node->text, {"string", "toArray", "omit"}) && all(0);
-      case Kind::This:
-      case Kind::Function: return false;
-      default: return all(0);
+      case Kind::Number:
+      case Kind::String:
+      case Kind::Regex:
+      case Kind::True:
+      case Kind::False:
+      case Kind::Null:
+      case Kind::Undefined:
+      case Kind::Array:
+      case Kind::Object:
+      case Kind::Property:
+      case Kind::Spread:
+      case Kind::Binary:
+      case Kind::Member:
+      case Kind::Index:
+      case Kind::Sequence: return all(0);
+      default: return false;
     }
   }
 
@@ -222,9 +241,9 @@ class FoldFinder {
     return literal;
   }
 
-  /// `list.push(x)`, `list.push(...x)` and `set.add(x)`.
+  /// `list.push(x)` and `list.push(...x)`.
   bool append(Node*& place, Node* call) {
-    if (!(is_method_call(*call, "push") || is_method_call(*call, "add")) || call->children.size() != 2) return false;
+    if (!is_method_call(*call, "push") || call->children.size() != 2) return false;
     Node* target = (*(*call)[0])[0];
     const bool spreads = (*call)[1]->is(Kind::Spread);
     return is_accumulator(target) &&
@@ -319,20 +338,30 @@ class FoldFinder {
       if (node == nullptr) return false;
       if (node == pass_) return after_pass = true, false;
       if (std::ranges::any_of(node->children, [&](const Node* child) { return self(self, child); })) return true;
-      if (node->is(Kind::Function)) return true;
-      if (!after_pass) return false;
-      const bool writes = (node->is(Kind::Assign) || node->is(Kind::Update) || node->is(Kind::Unary, "delete")) &&
-                          (*node)[0]->is_access();
-      const bool calls = node->is(Kind::Call) && !global_path(*(*node)[0]).starts_with("Math.") &&
-                         global_path(*(*node)[0]) != "Array.from" &&
-                         !is_one_of((*node)[0]->text, {"join", "toFixed", "slice"});
-      const bool compares =
-          node->is(Kind::Switch) || (node->is(Kind::Binary) && node->text.size() > 1 && node->text[1] == '=' &&
-                                     node->text[0] != '<' && node->text[0] != '>');
-      return (writes && !is_fresh_root((*(*node)[0])[0])) || calls || compares;
+      if (node->is(Kind::Function) || (node->is_global(node->text) && effects_.helpers.contains(node->text)))
+        return true;
+      return after_pass && may_observe_sharing(*node);
     };
     const auto reaches_into = [this](const FoldPlan::Update& update) { return passes_through_stored(update); };
     return !observes(observes, (*tree_.function())[1]) && std::ranges::none_of(plan_.updates, reaches_into);
+  }
+
+  bool may_observe_sharing(const Node& node) const {
+    switch (node.kind) {
+      case Kind::Call:
+      case Kind::New: return !only_reads_contents(node);
+      case Kind::Binary: return is_one_of(node.text, {"==", "!=", "===", "!=="});
+      case Kind::Switch: return true;
+      case Kind::Unary:
+        if (node.text != "delete") return false;
+        [[fallthrough]];
+      case Kind::Assign:
+      case Kind::Update: return node[0]->is_access() ? !is_fresh_root((*node[0])[0]) : is_fresh_root(node[0]);
+      case Kind::Declarator:
+      case Kind::ForIn:
+      case Kind::ForOf: return js::contains(node[0], [this](const Node& name) { return is_fresh_root(&name); });
+      default: return false;
+    }
   }
 
   /// Whether the node is a variable that is an accumulator's root, and so holds no operand itself.

@@ -93,9 +93,13 @@ class PassFinder {
   }
 
   /// A literal callback whose body can stand in the reducer itself.
-  static bool is_simple_callback(const Node* node, std::size_t most_parameters) {
-    return node->is(Kind::Function) && node->text.empty() && !node->uses_this &&
+  bool is_simple_callback(const Node* node, std::size_t most_parameters) const {
+    // A `return` becomes an assignment and a jump, and a `finally` would run between them and see the result early.
+    const auto has_finally = [](const Node& inner) { return inner.is(Kind::Try) && inner[2] != nullptr; };
+    return node->is(Kind::Function) && node->text.empty() && !node->uses_this && node->strict == reducer_->strict &&
            node->parameters().size() <= most_parameters && has_only_callbacks((*node)[1]) &&
+           !js::contains(node, has_finally) &&
+           (node->parameters().size() < 2 || node->parameters()[0]->binding != node->parameters()[1]->binding) &&
            std::ranges::none_of(node->declares,
                                 [](const Binding* variable) {
                                   return variable->kind == Binding::Kind::Arguments || variable->checked;
@@ -163,7 +167,7 @@ class PassFinder {
   bool is_private(const Binding* variable, const Node* loop) const {
     return count_uses((*reducer_)[1], variable) == count_uses(loop, variable) && !variable->checked &&
            (variable->kind != Binding::Kind::Global ||
-            (effects_.scratch.contains(variable->name) && !effects_.helpers_scratch.contains(variable->name) &&
+            (effects_.scratch.contains(variable->name) && !effects_.named_by_helpers.contains(variable->name) &&
              !reducer_->strict));
   }
 
@@ -243,7 +247,7 @@ class PassFinder {
     transform(body, [&](Node*& node) {
       if (!node->is(Kind::Return)) return node->is(Kind::Function);
       Node* effect = on_return((*node)[0]);
-      node = node == last ? effect : make(Kind::Block, {effect, make(Kind::Continue, {}, "pass")});
+      node = node == last ? effect : make(Kind::Block, {effect, make(Kind::Continue, {}, std::string(pass_label))});
       return true;
     });
     return body;
@@ -273,7 +277,10 @@ class PassFinder {
     Node* callback = (*call)[1];
     const bool has_start = call->children.size() == 3;
     if (!source || (source->start != 0 && !has_start) || !is_simple_callback(callback, 2)) return false;
-    if (source->convert != nullptr && may_mutate(*call)) return false;
+    const auto calls_own_function = [this](const Node& node) {
+      return (node.is(Kind::Call) || node.is(Kind::New)) && !effects_.traits_of(*node[0]).is_known();
+    };
+    if (source->convert != nullptr && (may_mutate(*call) || js::contains(call, calls_own_function))) return false;
     return planned(1, [=, this, &call] {
       Binding* total = parameter(callback, 0);
       if (std::erase(callback->declares, total) > 0) reducer_->declares.push_back(total);

@@ -18,6 +18,9 @@ namespace docfold::mr::compiler {
 /// Returns the pass, which is null if the reducer has none; or nothing, if it needs the array and has been left alone.
 std::optional<js::Node*> rewrite_as_pass(js::Tree& reducer, const Effects& effects);
 
+/// The label by which a rewritten `return` continues the pass. No script can spell it.
+inline constexpr std::string_view pass_label = "<pass>";
+
 /// How often a variable is named in some code, leaving out declarations that give it no value.
 std::size_t count_uses(const js::Node* code, const js::Binding* variable);
 

@@ -7,11 +7,7 @@
 namespace docfold::mr::compiler {
 
 PassRun::PassRun(Machine& machine, Log& log, Combining combining)
-    : machine_(machine),
-      log_(log),
-      block_(log.next_block()),
-      // Two values are always in order.
-      guarded_(combining == Combining::Accumulators && log.count() > 2) {
+    : machine_(machine), log_(log), block_(log.next_block()), guarded_(combining == Combining::Accumulators) {
   const char* at = block_.data() + 1;
   first_ = from_bson(machine.arena, bson::take_tagged(at));
   block_ = {at, block_.end()};

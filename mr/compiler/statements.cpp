@@ -1,4 +1,5 @@
 #include "mr/compiler/compiler.h"
+#include "mr/compiler/pass.h"
 
 namespace docfold::mr::compiler {
 namespace {
@@ -118,7 +119,8 @@ Statement Compiler::jump(const Node* node) {
   const std::vector<Target>& targets = current_.targets;
   const bool breaks = node->is(Kind::Break);
   auto target = std::find_if(targets.rbegin(), targets.rend(), [&](const Target& candidate) {
-    if (!node->text.empty()) return candidate.node->text == node->text;
+    if (node->text == pass_label) return candidate.node->is(Kind::Intrinsic);
+    if (!node->text.empty()) return candidate.node->is(Kind::Labeled, node->text);
     return !candidate.node->is(Kind::Labeled) && (breaks || !candidate.node->is(Kind::Switch));
   });
   // To continue a label is to continue the loop that it names.

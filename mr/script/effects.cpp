@@ -6,9 +6,12 @@
 // Through an object that outlives the call: one from `scope`, a builtin, or the global object. A change to a path that
 // starts at one is plain to see. Otherwise it takes both that such an object escapes, into a variable or an argument,
 // and that the same function changes an object that it cannot show to be its own.
+//
+// An object escapes wherever the walk does not know that it is only looked at, and a builtin that is not in the table
+// of traits changes whatever it is given.
 #include "mr/script/effects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>
@@ -37,9 +40,9 @@ int depth_of(bson::Value value) {
   return deepest == INT_MAX ? deepest : deepest + 1;
 }
 
-/// A regular expression with the g flag remembers where it stopped.
+/// A regular expression with the flag g or y remembers where it stopped.
 bool has_stateful_regex(bson::Value value) {
-  if (value.is(bson::Type::Regex)) return value.regex_options().find('g') != std::string_view::npos;
+  if (value.is(bson::Type::Regex)) return value.regex_options().find_first_of("gy") != std::string_view::npos;
   return value.is_container() && std::ranges::any_of(value.as_document(), [](const bson::Element& element) {
            return has_stateful_regex(element.value);
          });
@@ -48,16 +51,6 @@ bool has_stateful_regex(bson::Value value) {
 bool is_vital(std::string_view global) {
   return is_one_of(
       global, {"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Math", "Date", "JSON", "emit"});
-}
-
-bool makes_new_object(const Node* node) {
-  if (node->is(Kind::Call) && (*node)[0]->is(Kind::Member)) {
-    return is_one_of((*node)[0]->text,
-                     {"slice", "map", "filter", "split", "concat", "keys", "entries", "from", "create"});
-  }
-  if (node->is(Kind::New))
-    return (*node)[0]->is(Kind::Identifier) && is_one_of((*node)[0]->text, {"Array", "Date", "Map", "Set"});
-  return node->is(Kind::Array) || node->is(Kind::Object);
 }
 
 /// What all of a job's functions do to globals.
@@ -90,6 +83,11 @@ class Walker {
       helpers_.pop_back();
       visit_whole(helper);
     }
+    for (const auto& [name, object] : unknown_calls_) {
+      if (own_methods_.contains(name)) continue;
+      if (object.depth > 0) change_shared(object.name);
+      changes_unknown_object_ = true;
+    }
     const bool foreign =
         std::ranges::any_of(changed_variables_, [this](const Binding* variable) { return !is_own(variable); });
     if (!changes_unknown_object_ && !foreign) return;
@@ -108,11 +106,24 @@ class Walker {
 
   void visit_whole(const Node* function) {
     if (std::string& reason = findings_.effects.varies_because; reason.empty()) reason = why_it_varies(function);
+    find_methods(function, own_methods_);
     visit(function);
   }
 
   static bool is_global(const Node* node) {
     return node->is(Kind::Identifier) && node->binding->kind == Binding::Kind::Global;
+  }
+
+  /// Whether it is a path from a global that the job is neither given nor has assigned.
+  bool is_builtin(const Node* node) const {
+    const Node* root = root_global(*node);
+    return root != nullptr && !globals_.find(root->text) && !assigned_.contains(root->text);
+  }
+
+  bool makes_new_object(const Node* node) const {
+    if (node->is(Kind::Call) || node->is(Kind::New))
+      return traits_of(*(*node)[0], !is_builtin((*node)[0])).has_any(ReturnsFresh);
+    return node->is(Kind::Array) || node->is(Kind::Object);
   }
 
   /// A global that the function assigns holds whatever was put there, like a local.
@@ -152,17 +163,22 @@ class Walker {
   }
 
   void read_global(const std::string& name) {
+    if (in_helper_) findings_.effects.named_by_helpers.insert(name);
     if (assigned_.contains(name)) return;
     findings_.read_unassigned.insert(name);
     const bson::Value given = globals_.find(name);
     if (given && reached_.insert(name).second) {
       findings_.effects.reached.insert(name);
       if (has_stateful_regex(given)) findings_.effects.carried.insert(name);
-      for_each_code(given, [&](bson::Value code) { helpers_.push_back(globals_.function(code, name).function()); });
+      find_methods(given, own_methods_);
+      for_each_code(given, [&](bson::Value code) {
+        helpers_.push_back(globals_.function(code, name).function());
+        findings_.effects.helpers.insert(name);
+      });
     }
     if (given) return;
     if (prints(name)) findings_.note("it prints");
-    if (is_one_of(name, {"eval", "Function", "Reflect", "globalThis"})) findings_.unbounded("it uses " + name);
+    if (Traits::of_function(name).has_any(Reflects)) findings_.unbounded("it uses " + name);
   }
 
   /// `value` is null when nothing is known about it.
@@ -172,7 +188,7 @@ class Walker {
     if (!is_global(target)) return;
     assigned_.insert(target->text);
     findings_.effects.written.insert(target->text);
-    if (in_helper_) findings_.effects.helpers_scratch.insert(target->text);
+    if (in_helper_) findings_.effects.named_by_helpers.insert(target->text);
     if (is_vital(target->text)) change_shared("");
   }
 
@@ -218,11 +234,10 @@ class Walker {
       case Kind::Labeled: return each_maybe(node, 0);
       case Kind::With: findings_.unbounded("it uses with"); return visit_children(node, Use::Keep);
       case Kind::Intrinsic: return visit_children(node, node->text == "string" ? Use::Inspect : Use::Keep);
-      case Kind::Array:
-      case Kind::Property:
-      case Kind::Return:
-      case Kind::Throw: return visit_children(node, Use::Keep);
-      default: return visit_children(node, Use::Inspect);
+      case Kind::Binary:
+      case Kind::Expression:
+      case Kind::Case: return visit_children(node, Use::Inspect);
+      default: return visit_children(node, Use::Keep);
     }
   }
 
@@ -272,47 +287,62 @@ class Walker {
     operand->is_access() ? change((*operand)[0]) : change_shared("");
   }
 
+  /// `shared_part` follows a path. Any other object, as in `(a || b).x`, escapes.
   void access(const Node* node) {
-    visit_children(node, Use::Inspect);
-    const std::string* name = property_name(*node);
-    if (name != nullptr && is_one_of(*name, {"getPrototypeOf", "getOwnPropertyDescriptor"})) escaped_.insert("");
+    const Node* object = (*node)[0];
+    const bool is_path = object->is_access() || object->is(Kind::Identifier) || object->is(Kind::This);
+    visit(object, is_path ? Use::Inspect : Use::Keep);
+    visit_children(node, Use::Inspect, 1);
   }
 
   void call(const Node* node) {
     const Node* callee = (*node)[0];
     visit(callee);
-    const std::string* name = callee->is_access() ? property_name(*callee) : nullptr;
-    if (callee->is_access()) method_call(node, name);
-    const bool copies =
-        is_global(callee) && !globals_.find(callee->text) && !assigned_.contains(callee->text) &&
-        is_one_of(callee->text, {"emit", "String", "Number", "parseInt", "parseFloat", "isNaN", "tojson", "Date"});
-    const bool converts = name != nullptr && ((*callee)[0]->is_global("Math") ||
-                                              is_one_of(*name, {"match", "split", "search", "keys", "isArray"}));
+    // The job's own functions are walked like the rest of it, so calling one only lets the arguments escape.
+    if (!callee->is_access() && !is_builtin(callee)) return visit_children(node, Use::Keep, 1);
+    const Traits traits = traits_of(*callee, !is_builtin(callee));
+    traits.is_known() ? known_call(node, traits) : unknown_call(callee);
     for (std::size_t i = 1; i < node->children.size(); ++i) {
-      const bool only_called =
-          name != nullptr && (i == callback_position(*name) || (i == 1 && name->starts_with("replace")));
-      if (only_called && i + 1 < node->children.size() && (*node)[i + 1]->is(Kind::This) && !name->starts_with("re")) {
+      const bool is_callback = traits.calls_argument(i - 1);
+      if (is_callback && traits.has_any(PassesThis) && i + 1 < node->children.size() && (*node)[i + 1]->is(Kind::This))
         bound_callback_ = (*node)[i];
-      }
-      visit((*node)[i], copies || converts || only_called ? Use::Inspect : Use::Keep);
+      // A builtin that is called back may change what it is given.
+      if (is_callback && ((*node)[i]->is_access() || is_builtin((*node)[i])))
+        changes_unknown_object_ |= may_change_operands((*node)[i]);
+      visit((*node)[i], is_callback || !traits.has_any(Retains) ? Use::Inspect : Use::Keep);
     }
   }
 
-  /// `name` is null when it is computed.
-  void method_call(const Node* node, const std::string* name) {
+  bool may_change_operands(const Node* function) const {
+    const std::string* name = property_name(*function);
+    if (name != nullptr && own_methods_.contains(*name)) return false;
+    return traits_of(*function, !is_builtin(function)).has_any(Mutates | MutatesArgument);
+  }
+
+  void known_call(const Node* node, Traits traits) {
+    if (traits.has_any(MutatesArgument) && node->children.size() > 1) change((*node)[1]);
+    if (!(*node)[0]->is_access()) return;
     const Node* object = (*(*node)[0])[0];
+    if (traits.has_any(Mutates)) change(object);
     const Shared shared = shared_part(object);
-    if (name == nullptr || is_one_of(*name, {"apply", "call", "bind"})) {
-      const std::string* borrowed = name != nullptr && object->is_access() ? property_name(*object) : nullptr;
-      changes_unknown_object_ |= borrowed == nullptr || is_mutating_method(*borrowed);
-    } else if (is_mutating_method(*name)) {
-      change(changes_first_argument(*name) && node->children.size() > 1 ? (*node)[1] : object);
+    if (shared.depth > 0 && !shared.name.empty() && traits.has_any(Retains)) escaped_.insert(shared.name);
+  }
+
+  void unknown_call(const Node* callee) {
+    const std::string* name = property_name(*callee);
+    const Node* object = callee->is_access() ? (*callee)[0] : callee;
+    const Shared shared = shared_part(object);
+    if (shared.depth > 0 && !shared.name.empty()) escaped_.insert(shared.name);
+    if (name != nullptr && is_one_of(*name, {"apply", "call", "bind"})) {
+      changes_unknown_object_ |= may_change_operands(object);
+    } else if (is_builtin(callee)) {
+      // It may also hand out a builtin object, as `Object.getPrototypeOf` does.
+      escaped_.insert("");
+    } else if (name != nullptr) {
+      unknown_calls_.emplace_back(*name, shared);
+    } else {
+      changes_unknown_object_ = true;
     }
-    const bool only_reads =
-        name != nullptr &&
-        (name->starts_with("get") || name->starts_with("to") ||
-         is_one_of(*name, {"indexOf", "includes", "hasOwnProperty", "test", "exec", "join", "equals"}));
-    if (shared.depth > 0 && !shared.name.empty() && !only_reads) escaped_.insert(shared.name);
   }
 
   Globals& globals_;
@@ -325,6 +355,10 @@ class Walker {
   bool in_helper_ = false;
   std::vector<const Node*> helpers_;
   Names reached_;
+  /// Names under which the job keeps functions in objects.
+  Names own_methods_;
+  /// Methods that are no known builtin, with what they are called on. They are unsafe unless they are the job's own.
+  std::vector<std::pair<std::string, Shared>> unknown_calls_;
   Names assigned_;
   Names escaped_;
   std::unordered_set<const Binding*> holds_unknown_;
@@ -337,10 +371,16 @@ class Walker {
 std::optional<Effects> Effects::hoped_for() const {
   if (std::ranges::any_of(written, is_vital)) return std::nullopt;
   return Effects{.scratch = written,
-                 .helpers_scratch = helpers_scratch,
+                 .named_by_helpers = named_by_helpers,
                  .reached = reached,
+                 .helpers = helpers,
                  .written = written,
                  .is_hopeful = true};
+}
+
+Traits Effects::traits_of(const Node& callee) const {
+  const Node* root = root_global(callee);
+  return mr::traits_of(callee, root != nullptr && (reached.contains(root->text) || written.contains(root->text)));
 }
 
 Effects analyze_effects(std::span<const js::Tree* const> functions, Globals& globals) {

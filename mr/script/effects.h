@@ -1,15 +1,14 @@
 #pragma once
 
-#include <set>
 #include <span>
 
+#include "mr/script/shapes.h"
 #include "mr/script/sources.h"
 
 namespace docfold::mr {
 
-using Names = std::set<std::string, std::less<>>;
-
-/// What a job's functions may do besides computing their results. It errs towards "may".
+/// What a job's functions may do besides computing their results. It errs towards "may", and both tiers check at
+/// run time that the job does no more.
 struct Effects {
   /// Why one heap has to make every call, in order. Empty if calls cannot affect each other.
   std::string sequential_because = {};
@@ -21,19 +20,24 @@ struct Effects {
   Names carried = {};
   /// Globals that are always assigned before they are read, and so are as good as locals.
   Names scratch;
-  /// Those of them that a function in `scope` or `system.js` assigns.
-  Names helpers_scratch;
+  /// The globals that a function in `scope` or `system.js` names.
+  Names named_by_helpers;
   /// The given globals that the job can reach.
   Names reached;
+  /// Those of them that hold a function.
+  Names helpers;
   /// The globals that the job assigns.
   Names written;
   /// Whether these are the effects that `hoped_for` gave.
   bool is_hopeful = false;
 
   /// Those of the job if it never does what it may: it reads no global that the same call has not assigned, changes
-  /// nothing that it was given, and does not print. Compiled code bails at any of that. Nothing if the job assigns a
+  /// nothing that it was given, and does not print. Both tiers notice any of that. Nothing if the job assigns a
   /// builtin, whose meaning the compiler takes for granted.
   std::optional<Effects> hoped_for() const;
+
+  /// The traits of the builtin that a callee names.
+  Traits traits_of(const js::Node& callee) const;
 };
 
 /// `functions` are map, then reduce and finalize.

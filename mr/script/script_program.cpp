@@ -1,7 +1,5 @@
 #include "mr/script/script_program.h"
 
-#include <algorithm>
-
 #include "lib/base/fail.h"
 #include "mr/script/script_worker.h"
 #include "mr/script/shapes.h"
@@ -27,11 +25,11 @@ ScriptProgram::ScriptProgram(ScriptSources sources, Globals globals, ScriptOptio
   analyzed_ = analyze_effects(borrowed, globals_);
   if (!analyzed_.unbounded) fields_ = fields_read(map);
   const bool hopes = options_.hope && !analyzed_.sequential_because.empty();
-  if (const std::optional<Effects> hoped = analyzed_.hoped_for(); !hopes || !hoped || !compile(*hoped))
-    compile(analyzed_);
+  const std::optional<Effects> hoped = hopes ? analyzed_.hoped_for() : std::nullopt;
+  compile(hoped.value_or(analyzed_));
 }
 
-bool ScriptProgram::compile(Effects effects) {
+void ScriptProgram::compile(Effects effects) {
   effects_ = std::move(effects);
   for (std::size_t role = 0; Function & function : functions_) {
     // Compiling rewrites the tree, so each time needs a new one.
@@ -45,7 +43,6 @@ bool ScriptProgram::compile(Effects effects) {
     const compiler::Pass& pass = functions_[1].compiled()->pass.value();
     combining_ = !pass.is_fold ? Combining::None : pass.may_combine ? Combining::Accumulators : Combining::Operands;
   }
-  return std::ranges::all_of(functions_, &Function::compiled);
 }
 
 std::unique_ptr<Worker> ScriptProgram::make_worker(const storage::Resources& resources) {
@@ -56,8 +53,15 @@ std::size_t ScriptProgram::accumulators() const {
   return combining_ == Combining::Accumulators ? functions_[1].compiled()->pass.value().accumulators.size() : 0;
 }
 
-void ScriptProgram::retreat(Restart restart) {
-  if (restart.gives_up_hope) compile(analyzed_);
+void ScriptProgram::retreat(const Restart& restart) {
+  if (!restart.breach.empty()) {
+    if (!effects_.is_hopeful) {  // the analysis has missed something
+      analyzed_ = {.sequential_because = restart.breach, .unbounded = true};
+      for (const auto& [name, value] : globals_.all()) analyzed_.reached.insert(name);
+      fields_.reset();
+    }
+    compile(analyzed_);
+  }
   combining_ = restart.next;
   for (Function& function : functions_) function.repeated = 0;
 }

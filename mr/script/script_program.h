@@ -20,18 +20,19 @@ struct ScriptOptions {
   bool compile = true;
   /// Off where `reduce` must see the values themselves.
   bool fold = true;
-  /// Off where nobody could start the job again.
+  /// Whether to run the job as a pure one for as long as it behaves like one.
   bool hope = false;
   std::function<void(std::string_view)> print = {};
-  /// As in HeapOptions.
+  /// As in HeapOptions. Such a job fails if it turns out not to be pure.
   bool repeatable = false;
 };
 
 /// A job in JavaScript. Each function runs compiled if it can be, and on Duktape otherwise or when a compiled call
 /// bails.
 ///
-/// Many a job only looks as if its calls could affect each other. If all of it compiles, it first runs on the hope that
-/// they do not, and starts again on one heap at the first bail.
+/// Many a job only looks as if its calls could affect each other. It first runs on the hope that they do not, and
+/// starts again on one heap if one tries to. Should it then do even more than the analysis found, it starts once more,
+/// with nothing assumed.
 class ScriptProgram final : public Program {
  public:
   struct Function {
@@ -51,11 +52,13 @@ class ScriptProgram final : public Program {
   bool has_finalize() const override { return functions_.size() > 2; }
   bool is_sequential() const override { return !effects_.sequential_because.empty(); }
   std::size_t accumulators() const override;
-  void retreat(Restart restart) override;
+  void retreat(const Restart& restart) override;
 
   /// Map, reduce, and finalize if there is one.
   const std::deque<Function>& functions() const { return functions_; }
   const Effects& effects() const { return effects_; }
+  /// What it may do, whatever it is hoped to.
+  const Effects& analyzed_effects() const { return analyzed_; }
   Combining combining() const { return combining_; }
   /// Whether `reduce` is compiled to take its values one by one.
   bool streams() const { return functions_[1].compiled() != nullptr && functions_[1].compiled()->pass; }
@@ -63,8 +66,7 @@ class ScriptProgram final : public Program {
  private:
   friend class ScriptWorker;
 
-  /// Returns whether every function compiled.
-  bool compile(Effects effects);
+  void compile(Effects effects);
 
   Globals globals_;
   ScriptOptions options_;

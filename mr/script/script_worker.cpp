@@ -1,7 +1,10 @@
 #include "mr/script/script_worker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
 #include "mr/compiler/bridge.h"
 #include "mr/compiler/pass_run.h"
@@ -42,11 +45,33 @@ js::Heap& ScriptWorker::heap() {
   if (heap_) return *heap_;
   js::Heap& made = heap_.emplace(js::HeapOptions{
       .interrupt = interrupt_, .print = program_.options_.print, .repeatable = program_.options_.repeatable});
-  for (const std::string& name : program_.effects_.reached) made.set_global(name, program_.globals_.find(name));
+  const Effects& effects = program_.effects_;
+  const auto give_globals = [&](bool carried) {
+    for (const std::string& name : effects.reached) {
+      if (effects.carried.contains(name) == carried) made.set_global(name, program_.globals_.find(name));
+    }
+  };
+  give_globals(false);
   for (Tiers* tiers : {&map_, &reduce_, &finalize_}) {
     if (tiers->function != nullptr) tiers->on_heap = made.compile(tiers->function->source, tiers->function->name);
   }
+  if (!effects.unbounded) {
+    js::IsolationRules rules{.carried = {effects.carried.begin(), effects.carried.end()},
+                             .may_print = program_.is_sequential()};
+    std::ranges::set_difference(effects.scratch, effects.carried, std::back_inserter(rules.scratch));
+    made.isolate_calls(rules);
+  }
+  give_globals(true);  // these may change, so they come after the isolation
   return made;
+}
+
+void ScriptWorker::on_duktape(FunctionRef<void(js::Heap&)> call) {
+  try {
+    call(heap());
+  } catch (const js::IsolationBreach& breach) {
+    if (program_.options_.hope && !program_.options_.repeatable) throw Restart{Combining::None, breach.what()};
+    fail(breach.code(), "the job has to be pure, but {}", breach.what());
+  }
 }
 
 bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
@@ -65,7 +90,6 @@ bool ScriptWorker::try_compiled(Tiers& tiers, const auto& call) {
     }
     held_back == 0 ? tiers.machine->reset() : tiers.machine->emits.resize(held_back);
   }
-  if (program_.effects_.is_hopeful) throw Restart{Combining::None, true};
   ++tiers.function->repeated;
   return false;
 }
@@ -122,8 +146,7 @@ std::span<Machine::Emit> ScriptWorker::map_on_duktape(bson::View document) {
   emitted_.clear();
   emits_.clear();
   try {
-    js::Heap& on_duktape = heap();
-    on_duktape.map(map_.on_heap, document, program_.fields_, emitted_);
+    on_duktape([&](js::Heap& heap) { heap.map(map_.on_heap, document, program_.fields_, emitted_); });
   } catch (const Error&) {
     fail_in_map(document);
   }
@@ -201,8 +224,7 @@ void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
   ValueReader reader(values);
   const auto next = [reader = &reader] { return reader->next(); };
   try {
-    js::Heap& on_duktape = heap();
-    on_duktape.reduce(reduce_.on_heap, key, next, result);
+    on_duktape([&](js::Heap& heap) { heap.reduce(reduce_.on_heap, key, next, result); });
   } catch (const Error&) {
     fail_in_function("reduce", key_text(key));
   }
@@ -217,8 +239,7 @@ void ScriptWorker::finalize(bson::Value key, bson::Value value, Buffer& result) 
   if (done) return;
   result.clear();
   try {
-    js::Heap& on_duktape = heap();
-    on_duktape.finalize(finalize_.on_heap, key, value, result);
+    on_duktape([&](js::Heap& heap) { heap.finalize(finalize_.on_heap, key, value, result); });
   } catch (const Error&) {
     fail_in_function("finalize", key_text(key));
   }

@@ -34,6 +34,8 @@ class ScriptWorker final : public Worker {
   /// Whether `call(machine)` ran to its end. If not, it has emitted nothing.
   bool try_compiled(Tiers& tiers, const auto& call);
   js::Heap& heap();
+  /// If the call could affect another, this throws Restart, or Error where the job cannot start again.
+  void on_duktape(FunctionRef<void(js::Heap&)> call);
   std::span<compiler::Machine::Emit> map_on_duktape(bson::View document);
   void take_all(std::span<compiler::Machine::Emit> emits, GroupTable& table);
   void take(const compiler::Machine::Emit& emit, std::string_view encoded_key, GroupTable& table);

@@ -57,23 +57,38 @@ bool same_expression(const Node* a, const Node* b) {
          std::ranges::equal(a->children, b->children, same_expression);
 }
 
-bool changes_first_argument(std::string_view name) {
-  return is_one_of(name, {"assign", "extend", "defineProperty", "defineProperties", "setPrototypeOf", "freeze", "seal",
-                          "preventExtensions", "shuffle"});
+const Node* root_global(const Node& node) {
+  if (node.is(Kind::Member)) return root_global(*node[0]);
+  return node.is_global(node.text) ? &node : nullptr;
 }
 
-bool is_mutating_method(std::string_view name) {
-  return name.starts_with("set") || name.starts_with("__define") || changes_first_argument(name) ||
-         is_one_of(name,
-                   {"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "add", "delete", "clear"});
+Traits traits_of(const Node& callee, bool is_variable) {
+  const bool is_function = callee.is(Kind::Identifier) || (callee.is(Kind::Member) && callee[0]->is(Kind::Identifier));
+  if (is_function && !is_variable && root_global(callee) != nullptr) return Traits::of_function(global_path(callee));
+  const std::string* name = property_name(callee);
+  return name != nullptr ? Traits::of_method(*name) : Traits::unknown();
+}
+
+void find_methods(const Node* code, Names& names) {
+  js::contains(code, [&](const Node& node) {
+    const bool stores = (node.is(Kind::Property) || node.is(Kind::Assign)) &&
+                        (node[1]->is(Kind::Function) || node[1]->is(Kind::Identifier));
+    if (stores && (node[0]->is(Kind::String) || node[0]->is(Kind::Member))) names.insert(node[0]->text);
+    return false;
+  });
+}
+
+void find_methods(bson::Value value, Names& names) {
+  if (!value.is_container()) return;
+  for (const bson::Element& element : value.as_document()) {
+    if (element.value.is(bson::Type::Code)) names.emplace(element.name);
+    find_methods(element.value, names);
+  }
 }
 
 std::size_t callback_position(std::string_view name) {
-  if (is_one_of(name, {"replace", "replaceAll", "from"})) return 2;
-  return is_one_of(name, {"forEach", "map", "filter", "reduce", "reduceRight", "some", "every", "find", "findIndex",
-                          "findLast", "findLastIndex", "flatMap", "sort"})
-             ? 1
-             : 0;
+  const Traits traits = name == "from" ? Traits::of_function("Array.from") : Traits::of_method(name);
+  return traits.has_any(CallsFirst) ? 1 : traits.has_any(CallsSecond) ? 2 : 0;
 }
 
 bool is_inherited_name(std::string_view name) {
@@ -83,7 +98,7 @@ bool is_inherited_name(std::string_view name) {
                                               "getCollection", "getRef", "getId", "getDb"});
 }
 
-bool prints(std::string_view name) { return is_one_of(name, {"print", "printjson", "printjsononeline", "console"}); }
+bool prints(std::string_view name) { return Traits::of_function(name).has_any(Prints); }
 
 bool reads_arguments_as_list(const Node& function, const js::Binding& arguments) {
   const auto is_it = [&](const Node* node) { return node->is(Kind::Identifier) && node->binding == &arguments; };
@@ -114,8 +129,14 @@ bool reads_arguments_as_list(const Node& function, const js::Binding& arguments)
 bool may_mutate(const Node& code) {
   return js::contains(&code, [](const Node& node) {
     if (node.is(Kind::Assign) || node.is(Kind::Update) || node.is(Kind::Unary, "delete")) return node[0]->is_access();
-    const std::string* name = property_name(node);
-    return name != nullptr && is_mutating_method(*name);
+    if (!node.is_access()) {
+      // A function that is called by its bare name is the job's own, and is judged by its own code.
+      return node.is(Kind::Call) && node[0]->is_access() && !traits_of(*node[0], true).is_known() &&
+             !traits_of(*node[0], false).is_known();
+    }
+    // Even a builtin that is only named may be called, by `apply` or as a callback.
+    const auto mutates = [](Traits traits) { return traits.is_known() && traits.has_any(Mutates | MutatesArgument); };
+    return mutates(traits_of(node, true)) || mutates(traits_of(node, false));
   });
 }
 
@@ -148,8 +169,13 @@ bool is_document(const Node& node, const Node& map, const Node* this_owner) {
 
 js::FieldList fields_read(const Node& map) {
   std::vector<std::string> fields;
-  const bool has_rest = js::contains(&map, [](const Node& node) { return node.is(Kind::Intrinsic, "rest"); });
-  return !has_rest && collect_fields(&map, map, nullptr, fields) ? js::FieldList(std::move(fields)) : std::nullopt;
+  // A map function that calls itself is given other objects than the document.
+  const bool is_unusual = js::contains(&map, [&map](const Node& node) {
+    return node.is(Kind::Intrinsic, "rest") ||
+           (node.is(Kind::Identifier) && node.binding->kind == js::Binding::Kind::OwnName &&
+            node.binding->function == &map);
+  });
+  return !is_unusual && collect_fields(&map, map, nullptr, fields) ? js::FieldList(std::move(fields)) : std::nullopt;
 }
 
 }  // namespace docfold::mr

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <set>
+
 #include "lib/js/runtime/heap.h"
+#include "mr/script/builtin_traits.h"
 
 /// What the analyses and the compiler can tell from a piece of syntax alone.
 namespace docfold::mr {
+
+using Names = std::set<std::string, std::less<>>;
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names);
 
@@ -16,10 +21,14 @@ std::string global_path(const js::Node& node);
 /// Whether two expressions are written the same, and name the same variables.
 bool same_expression(const js::Node* a, const js::Node* b);
 
-/// Whether a builtin of this name changes its first argument.
-bool changes_first_argument(std::string_view name);
-/// Whether a builtin method of this name changes its object or its first argument.
-bool is_mutating_method(std::string_view name);
+/// The traits of the builtin that a callee names. `is_variable` says that the global at which it starts, if any, is the
+/// job's own. Anything that is not known to be a builtin is unsafe.
+Traits traits_of(const js::Node& callee, bool is_variable);
+/// The global at which a path of names starts, or null.
+const js::Node* root_global(const js::Node& node);
+/// Adds the names under which the code, or a given value, keeps something that may be a function.
+void find_methods(const js::Node* code, Names& names);
+void find_methods(bson::Value value, Names& names);
 /// The argument that a builtin method of this name calls and then forgets. Counted from 1; 0 if there is none.
 std::size_t callback_position(std::string_view name);
 /// Whether an object from BSON may have something of this name from its prototype.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/js/standard/bson_library.h"
 #include "mr/script/shapes.h"
 
 namespace docfold::mr {
@@ -15,9 +14,7 @@ constexpr std::pair<std::string_view, std::string_view> varying_members[] = {
     {"Math", "random"}, {"Date", "now"}, {"performance", "now"}, {"Array", "shuffle"}};
 
 bool makes_up_a_value(const Node& callee) {
-  return callee.is_global("Date") || std::ranges::any_of(js::bson_functions(), [&](const js::BsonFunction& function) {
-           return function.impure_when_bare && callee.is_global(function.name);
-         });
+  return callee.is_global(callee.text) && Traits::of_function(callee.text).has_any(VariesWhenBare);
 }
 
 bool names(const Node* function, std::string_view member) {

@@ -1,6 +1,6 @@
 #include "mr/script/where.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <mutex>

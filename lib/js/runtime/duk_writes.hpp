@@ -67,10 +67,22 @@ static duk_ret_t(duk_bi_object_setprototype_shared)(duk_context* context) {
   return their_set_prototype(context);
 }
 
+static void for_each_object(duk_heap* heap, const auto& visit) {
+  for (duk_heaphdr* item = heap->heap_allocated; item != nullptr; item = DUK_HEAPHDR_GET_NEXT(heap, item)) {
+    if (DUK_HEAPHDR_IS_OBJECT(item)) visit(reinterpret_cast<duk_hobject*>(item));
+  }
+}
+
 void docfold::js::mark_objects_as_shared(duk_context* context) {
   duk_heap* heap = context->heap;
-  for (duk_heaphdr* item = heap->heap_allocated; item != nullptr; item = DUK_HEAPHDR_GET_NEXT(heap, item)) {
-    // The stash is ours, and scripts cannot reach it.
-    if (DUK_HEAPHDR_IS_OBJECT(item) && item != &heap->heap_object->hdr) DUK_HEAPHDR_SET_READONLY(item);
-  }
+  for_each_object(heap, [](duk_hobject* object) { DUK_HEAPHDR_SET_READONLY(&object->hdr); });
+  // Scripts reach neither the stash nor the templates of inner functions, whose flags each new closure would copy.
+  DUK_HEAPHDR_CLEAR_READONLY(&heap->heap_object->hdr);
+  for_each_object(heap, [heap](duk_hobject* object) {
+    if (!DUK_HOBJECT_IS_COMPFUNC(object)) return;
+    auto* function = reinterpret_cast<duk_hcompfunc*>(object);
+    duk_hobject** end = DUK_HCOMPFUNC_GET_FUNCS_END(heap, function);
+    for (duk_hobject** inner = DUK_HCOMPFUNC_GET_FUNCS_BASE(heap, function); inner != end; ++inner)
+      DUK_HEAPHDR_CLEAR_READONLY(&(*inner)->hdr);
+  });
 }

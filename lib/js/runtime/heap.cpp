@@ -108,6 +108,8 @@ Heap::Function Heap::compile(std::string source, const std::string& name) {
 }
 
 void Heap::isolate_calls(const IsolationRules& rules) {
+  if (!rules.may_print)
+    engine_->options.print = [this](std::string_view /*line*/) { engine_->isolation->note_breach("it prints"); };
   engine_->protect([&] { engine_->isolation = std::make_unique<Isolation>(engine_->context(), rules); });
 }
 

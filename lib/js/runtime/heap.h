@@ -38,12 +38,13 @@ class IsolationBreach : public Error {
   explicit IsolationBreach(const std::string& reason) : Error(ErrorCode::BadValue, reason) {}
 };
 
-/// The globals that isolated calls may assign.
+/// The globals that isolated calls may assign, and whether they may print.
 struct IsolationRules {
   /// A call may read these only once it has assigned them.
   std::vector<std::string> scratch = {};
   /// These keep their values from one call to the next.
   std::vector<std::string> carried = {};
+  bool may_print = false;
 };
 
 struct HeapOptions {
