@@ -69,4 +69,6 @@ if not meson.is_subproject()
   subdir('shell')
   subdir('tests')
   subdir('bench')
+  # Before version 1.7, Meson's `all` also builds the tests.
+  alias_target('product', program, shared, static)
 endif

@@ -10,7 +10,7 @@ shared = shared_library(
   install: true,
 )
 
-custom_target(
+static = custom_target(
   'static',
   input: core_library,
   output: 'libdocfold.a',

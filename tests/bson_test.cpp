@@ -63,7 +63,8 @@ void for_each_vector(bson::View suite, std::string_view kind, FunctionRef<void(b
 
 }  // namespace
 
-TEST_CASE("every vector of the BSON corpus" * doctest::skip(!std::filesystem::exists(corpus_folder()))) {
+TEST_CASE("every vector of the BSON corpus" * doctest::test_suite("corpus") *
+          doctest::skip(!std::filesystem::exists(corpus_folder()))) {
   REQUIRE(std::filesystem::exists(corpus_folder() / "top.json"));
   for (const auto& entry : std::filesystem::directory_iterator(corpus_folder())) {
     if (entry.path().extension() != ".json") continue;

@@ -1,8 +1,9 @@
-// Holds the engine against a model that runs on Duktape alone: no splits, no shuffle, no compiler, no folding.
-#include <fmt/core.h>
+// Holds the engine against a model that runs on Duktape alone: no splits, no shuffle, no compiler, no folding. Unlike
+// Node.js, that model knows the BSON types and the mongo shell's helpers.
+#include <fmt/format.h>
 
 #include "lib/js/runtime/heap.h"
-#include "tests/support/random_jobs.h"
+#include "tests/support/trials.h"
 
 namespace docfold::testing {
 namespace {
@@ -21,33 +22,12 @@ constexpr std::string_view model_source = R"(
     });
   })";
 
-constexpr std::string_view scope =
-    R"({'rate': 1.25, 'list': [2, 'a', 1], 'table': {'a': 1, '7': 2, 'x': 3}, 'pattern': {'$regex': 'E', '$options': 'i'},
-  'twice': {'$code': 'function (x) { return x * 2; }'}, 'tools': {'half': {'$code': 'x => x / 2'}},
-  'factorial': {'$code': 'function f(n) { return n > 1 ? n * f(n - 1) : 1; }'}})";
-
-struct Trial {
-  std::vector<bson::Document> documents;
-  std::string map;
-  std::string reduce;
-  std::string finalize;
-};
-
-std::vector<bson::Document> random_documents(Dice& dice, std::size_t count, int oddness) {
-  std::vector<bson::Document> documents;
-  while (documents.size() < count) {
-    documents.push_back(
-        json(fmt::format("{{'_id': {}, {}}}", documents.size(), document_grammar().expand(dice, "%D", oddness))));
-  }
-  return documents;
-}
-
 /// Results cross into JavaScript and back, where a NumberInt becomes a number. The engine's are sent the same way.
 class Model {
  public:
   Model() {
     heap_.define("copy", [](js::BsonArguments in, Buffer& out) { return bson::write(out, in[0]); });
-    const bson::Document globals = json(scope);
+    const bson::Document globals = trial_scope();
     for (const auto& [name, value] : globals.view()) heap_.set_global(name, value);
     heap_.run(std::string(model_source), "model");
   }
@@ -76,57 +56,24 @@ class Model {
   js::Heap heap_{{}};
 };
 
-struct Coverage {
-  std::uint64_t trials = 0;
-  std::uint64_t failed = 0;
-  std::uint64_t mapped_natively = 0;
-  std::uint64_t spilled = 0;
-  std::map<std::string, std::uint64_t, std::less<>> combining;
-};
-
-void check_trial(const Trial& trial, Model& model, std::span<const bson::Document> variants, Coverage& coverage) {
-  INFO(trial.map, "\n", trial.reduce, "\n", trial.finalize);
-  const std::string expected = model.run(trial);
-  TestStore store;
-  store.insert("input", trial.documents);
-  const bson::Document command =
-      with(job(trial.map, trial.reduce, fmt::format("{{'scope': {}}}", scope)),
-           bson::make_document([&](bson::Builder& out) { out.add("finalize", trial.finalize); }));
-  ++coverage.trials;
-  coverage.failed += expected.empty() ? 1 : 0;
-  std::optional<bson::Document> first;
-  for (const bson::Document& variant : variants) {
-    INFO(show(variant));
-    const bson::Document reply = store.try_run(with(command, variant));
-    require_same_text(reply["results"] ? model.call("copy", reply["results"]) : "", expected);
-    const char* outcome = expected.empty() ? "errmsg" : "results";
-    REQUIRE(reply[outcome].identical((first ? *first : reply)[outcome]));
-    if (!first) first = reply;
-    if (expected.empty() || &variant != &variants[1]) continue;
-    const bson::View stats = reply["stats"].as_document();
-    coverage.mapped_natively +=
-        stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"].exact_integer() == 0 ? 1 : 0;
-    coverage.spilled += stats["spilledRuns"].is_truthy() ? 1 : 0;
-    ++coverage.combining[std::string(stats["combining"].as_string())];
+Coverage check_against_model(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_t count,
+                             std::span<const bson::Document> variants) {
+  Model model;
+  Coverage coverage;
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    INFO("seed ", seed);
+    Dice dice(seed);
+    const Trial trial = generate(dice, any_choice);
+    const auto describe = [&](bson::Value results) { return model.call("copy", results); };
+    check_trial(trial, model.run(trial), describe, variants, coverage);
   }
+  return coverage;
 }
 
 }  // namespace
 
 TEST_CASE("generated jobs give the model's result however they are run") {
-  const std::vector<bson::Document> variants = job_variants();
-  Model model;
-  Coverage coverage;
-  for (std::uint64_t seed = 0; seed < rounds(300); ++seed) {
-    INFO("seed ", seed);
-    Dice dice(seed);
-    check_trial(
-        {random_documents(dice, 5 + dice.below(60), static_cast<int>(dice.below(4))),
-         job_grammar().expand(dice, "%M", 0), job_grammar().expand(dice, "%R", 1 + static_cast<int>(dice.below(3))),
-         job_grammar().expand(dice, "%F", 0)},
-        model, variants, coverage);
-  }
-  // The trials would prove little if they mostly failed, or never left the slow paths.
+  Coverage coverage = check_against_model(job_trial, rounds(400), job_variants());
   CHECK(coverage.failed < coverage.trials / 10);
   CHECK(coverage.spilled > coverage.trials / 2);
   for (const char* combining : {"accumulators", "operands", "none"})
@@ -135,17 +82,7 @@ TEST_CASE("generated jobs give the model's result however they are run") {
 
 TEST_CASE("generated expressions and statements mean the same on both tiers") {
   const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
-  Model model;
-  Coverage coverage;
-  for (std::uint64_t seed = 0; seed < rounds(1500); ++seed) {
-    INFO("seed ", seed);
-    Dice dice(seed);
-    const std::string body =
-        expression_grammar().expand(dice, dice.one_in(3) ? "%X" : "acc.push(%V);", 2 + static_cast<int>(dice.below(3)));
-    const std::string map =
-        fmt::format("doc => {{ let acc = []; try {{ {} }} catch (e) {{ acc = e.name; }} emit(doc._id, acc); }}", body);
-    check_trial({random_documents(dice, 6, 3), map, "(key, values) => values", ""}, model, variants, coverage);
-  }
+  const Coverage coverage = check_against_model(expression_trial, rounds(1500), variants);
   CHECK(coverage.failed < coverage.trials / 20);
   CHECK(coverage.mapped_natively > coverage.trials / 2);
 }

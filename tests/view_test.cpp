@@ -1,5 +1,5 @@
 #include <docfold/docfold.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rocksdb/db.h>
 
 #include "lib/base/parallel.h"

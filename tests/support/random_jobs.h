@@ -16,4 +16,8 @@ const Grammar& expression_grammar();
 /// `%M`, `%R` and `%F` are map, reduce and finalize functions that go together.
 const Grammar& job_grammar();
 
+/// `%M` and `%R` are map and reduce functions that reach the objects `left` and `right` by many roads, and may change
+/// them.
+const Grammar& state_grammar();
+
 }  // namespace docfold::testing

@@ -1,0 +1,87 @@
+#include "tests/support/trials.h"
+
+#include <fmt/format.h>
+
+#include "tests/support/random_jobs.h"
+
+namespace docfold::testing {
+namespace {
+
+std::string draw(const Grammar& grammar, Dice& dice, std::string_view rule, std::size_t depth, ChoiceFilter allowed) {
+  return grammar.expand(dice, rule, static_cast<int>(depth), allowed);
+}
+
+std::vector<bson::Document> random_documents(Dice& dice, std::size_t count, std::size_t oddness, ChoiceFilter allowed) {
+  std::vector<bson::Document> documents;
+  while (documents.size() < count) {
+    const std::string fields = draw(document_grammar(), dice, "%D", oddness, allowed);
+    documents.push_back(json(fmt::format("{{'_id': {}, {}}}", documents.size(), fields)));
+  }
+  return documents;
+}
+
+void count_coverage(bson::View stats, Coverage& coverage) {
+  const bson::Value repeated = stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"];
+  coverage.mapped_natively += repeated.exact_integer() == 0 ? 1 : 0;
+  coverage.spilled += stats["spilledRuns"].is_truthy() ? 1 : 0;
+  coverage.sequential += stats["sequentialBecause"] ? 1 : 0;
+  ++coverage.combining[std::string(stats["combining"].as_string())];
+}
+
+}  // namespace
+
+bson::Document trial_scope() {
+  return json(R"({
+    'rate': 1.25, 'list': [2, 'a', 1], 'table': {'a': 1, '7': 2, 'x': 3}, 'pattern': {'$regex': 'E', '$options': 'i'},
+    'twice': {'$code': 'function (x) { return x * 2; }'}, 'tools': {'half': {'$code': 'x => x / 2'}},
+    'factorial': {'$code': 'function f(n) { return n > 1 ? n * f(n - 1) : 1; }'},
+    'bump': {'$code': 'function (x) { x.n++; }'}, 'latest': {'$code': '() => typeof last'},
+    'left': {'n': 0, 'list': [], 'day': {'$date': 0}}, 'right': {'n': 5, 'list': [3, 1], 'day': {'$date': 0}}})");
+}
+
+Trial job_trial(Dice& dice, ChoiceFilter allowed) {
+  const std::size_t count = dice.one_in(2) ? 1 + dice.below(4) : 5 + dice.below(60);
+  return {random_documents(dice, count, dice.below(4), allowed), draw(job_grammar(), dice, "%M", 0, allowed),
+          draw(job_grammar(), dice, "%R", 1 + dice.below(3), allowed), draw(job_grammar(), dice, "%F", 0, allowed)};
+}
+
+Trial expression_trial(Dice& dice, ChoiceFilter allowed) {
+  const char* rule = dice.one_in(3) ? "%X" : "acc.push(%V);";
+  const std::string body = draw(expression_grammar(), dice, rule, 2 + dice.below(3), allowed);
+  return {
+      random_documents(dice, 6, 3, allowed),
+      fmt::format("doc => {{ let acc = []; try {{ {} }} catch (e) {{ acc = e.name; }} emit(doc._id, acc); }}", body),
+      "(key, values) => values"};
+}
+
+Trial state_trial(Dice& dice, ChoiceFilter allowed) {
+  return {random_documents(dice, 12, 0, allowed), draw(state_grammar(), dice, "%M", 2, allowed),
+          draw(state_grammar(), dice, "%R", 1, allowed), "", true};
+}
+
+void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::Value)> describe,
+                 std::span<const bson::Document> variants, Coverage& coverage) {
+  INFO(trial.map, "\n", trial.reduce, "\n", trial.finalize);
+  TestStore store;
+  store.insert("input", trial.documents);
+  const bson::Document command = with(job(trial.map, trial.reduce), bson::make_document([&](bson::Builder& out) {
+                                        out.add("scope", trial_scope().view()).add("finalize", trial.finalize);
+                                      }));
+  ++coverage.trials;
+  coverage.failed += expected.empty() ? 1 : 0;
+  std::optional<bson::Document> first;
+  for (const bson::Document& variant : variants) {
+    const bson::Document reply = store.try_run(with(command, variant));
+    INFO(show(variant), " ", reply["errmsg"] ? show(reply["errmsg"]) : "");
+    require_same_text(reply["results"] ? describe(reply["results"]) : "", expected);
+    const char* outcome = expected.empty() ? "errmsg" : "results";
+    REQUIRE(reply[outcome].identical((first ? *first : reply)[outcome]));
+    if (!first) first = reply;
+    if (expected.empty()) continue;
+    // A guard that cried wolf would cost the job its threads, and stop a view.
+    if (!trial.shares_state) REQUIRE_FALSE(reply["stats"].as_document()["sequentialBecause"]);
+    if (&variant == &variants[1]) count_coverage(reply["stats"].as_document(), coverage);
+  }
+}
+
+}  // namespace docfold::testing

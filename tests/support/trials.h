@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+
+#include "tests/support/grammar.h"
+
+/// Generated jobs with their input, and running them in every way against the result that a model gave.
+namespace docfold::testing {
+
+struct Trial {
+  std::vector<bson::Document> documents;
+  std::string map;
+  std::string reduce;
+  std::string finalize = {};
+  /// Whether its calls may affect each other.
+  bool shares_state = false;
+};
+
+/// The globals that every trial is given.
+bson::Document trial_scope();
+
+/// A map, reduce and finalize that go together. Half of the time, the input makes groups of one, two or three.
+Trial job_trial(Dice& dice, ChoiceFilter allowed);
+/// A map that emits what some statements or expressions come to.
+Trial expression_trial(Dice& dice, ChoiceFilter allowed);
+/// A job that may or may not keep state between its calls.
+Trial state_trial(Dice& dice, ChoiceFilter allowed);
+
+/// Which paths the trials took. They would prove little if they mostly failed, or never left the slow paths.
+struct Coverage {
+  std::uint64_t trials = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t mapped_natively = 0;
+  std::uint64_t spilled = 0;
+  std::uint64_t sequential = 0;
+  std::map<std::string, std::uint64_t, std::less<>> combining;
+};
+
+/// Runs the trial with each variant's options, and requires that `describe` gives `expected` for its results, or that
+/// it fails if that is empty. Coverage is counted for the second variant.
+void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::Value results)> describe,
+                 std::span<const bson::Document> variants, Coverage& coverage);
+
+}  // namespace docfold::testing
