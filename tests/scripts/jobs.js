@@ -88,6 +88,18 @@ for (const [map, staysCompiled] of [
   assert.eq(staysCompiled, run("auto").stats.sequentialBecause === undefined, String(map));
 }
 
+// A write that the analysis cannot see is caught as it happens, and the job starts again on one heap.
+const hidden = d => { const {assign} = Object; assign(given, {n: given.n + 1}); emit(0, given.n); };
+for (const out of [{inline: 1}, "caught", {reduce: "caught"}]) {
+  const reply = db.hopes.mapReduce(hidden, (key, all) => Math.max(...all), {out, scope: {given: {n: 0}}, threads: 4, verbose: true});
+  assert.eq([reply.find()[0].value, reply.stats.threads], [50, 1]);
+}
+
+// A map function that calls itself reads the fields of what it is given, and not the document's.
+db.trees.insertOne({name: "root", child: {name: "leaf"}});
+assert.eq(db.trees.mapReduce(function walk(node) { emit(node.name, 1); if (node.child) walk(node.child); }, sum, {out: {inline: 1}})
+  .results.map(row => row._id), ["leaf", "root"]);
+
 // With many keys, emits wait for those of later documents. A call that Duktape repeats still keeps its place.
 db.many.insertMany(Array.from({length: 12000}, (_, n) => ({_id: n, text: n % 97 === 0 ? "😀" : `t${n}`})));
 for (const reduce of [(key, values) => values.join(), sum]) {

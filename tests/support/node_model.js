@@ -44,6 +44,10 @@ const setUp = new vm.Script(`
   Object.defineProperties(Array, {
     sum: {value: list => list.length === 0 ? null : [...list].reduce((total, item) => total + item)},
     avg: {value: list => list.length === 0 ? null : Array.sum(list) / list.length}});
+  // How a time zone is named is up to the implementation.
+  Date.prototype.toString = (original => function () {
+    return original.call(this).replace("Coordinated Universal Time", "UTC");
+  })(Date.prototype.toString);
   ({
     date: time => new Date(time),
     array: items => [...items],

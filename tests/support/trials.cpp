@@ -40,7 +40,7 @@ bson::Document trial_scope() {
 }
 
 Trial job_trial(Dice& dice, ChoiceFilter allowed) {
-  const std::size_t count = dice.one_in(2) ? 1 + dice.below(4) : 5 + dice.below(60);
+  const std::size_t count = dice.one_in(3) ? 1 + dice.below(4) : 5 + dice.below(60);
   return {random_documents(dice, count, dice.below(4), allowed), draw(job_grammar(), dice, "%M", 0, allowed),
           draw(job_grammar(), dice, "%R", 1 + dice.below(3), allowed), draw(job_grammar(), dice, "%F", 0, allowed)};
 }

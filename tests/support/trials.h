@@ -19,7 +19,7 @@ struct Trial {
 /// The globals that every trial is given.
 bson::Document trial_scope();
 
-/// A map, reduce and finalize that go together. Half of the time, the input makes groups of one, two or three.
+/// A map, reduce and finalize that go together. One time in three, the input makes groups of one, two or three.
 Trial job_trial(Dice& dice, ChoiceFilter allowed);
 /// A map that emits what some statements or expressions come to.
 Trial expression_trial(Dice& dice, ChoiceFilter allowed);
