@@ -3,7 +3,7 @@
 // Usage: commands FOLDER PLAN RUNS
 #include <docfold/c.h>
 #include <docfold/docfold.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <sstream>

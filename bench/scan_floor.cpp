@@ -1,6 +1,6 @@
 // The floor under every job: reading a collection on all cores and doing nothing with it.
 // Usage: scan_floor FOLDER COLLECTION RUNS. Prints the milliseconds of each run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

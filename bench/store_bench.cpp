@@ -2,7 +2,7 @@
 // Both sync every commit, and hold the same JSON documents under the same indexes.
 // Usage: store_bench FOLDER DOCUMENTS
 #include <docfold/docfold.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "shell/progress_bar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace docfold::shell {

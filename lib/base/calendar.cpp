@@ -1,6 +1,6 @@
 #include "lib/base/calendar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -1,7 +1,7 @@
 #include "lib/base/text.h"
 
 #include <bson/bson.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

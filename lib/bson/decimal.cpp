@@ -7,7 +7,7 @@
 #include <bid_conf.h>
 #include <bid_functions.h>
 #include <bson/bson.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tests/support/inspection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rocksdb/db.h>
 
 #include <set>
