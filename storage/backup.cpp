@@ -7,32 +7,25 @@
 #include "storage/bulk.h"
 
 namespace docfold::storage {
-namespace {
 
 namespace fs = std::filesystem;
 
 // Copying documents, and not files, checks every block on the way, and also works for a store in memory.
-void copy_collections(const Snapshot& source, Store& target, const Resources& resources) {
-  for (const auto& entry : source.catalog()) {
-    const Collection& collection = *entry.second;
-    if (collection.view) copy_view(collection, target);
-    if (collection.view || collection.temporary) continue;
-    const std::vector<bson::KeyRange> ranges = source.split(collection.id, {}, resources.threads);
-    StagedRange documents(target, ranges.size());
-    run_tasks(resources.threads, ranges.size(), [&](std::size_t number, unsigned) {
-      InterruptPoll poll(resources.interrupt);
-      for (const CursorPointer cursor = source.scan(collection.id, ranges[number]); cursor->next(); poll.tick()) {
-        documents.part(number).add(cursor->record().key, cursor->record().value);
-      }
-      documents.part(number).finish();
-    });
-    Transaction transaction(target, {collection.name});
-    replace_documents(transaction, collection, documents, resources);
-    transaction.commit();
-  }
+void copy_collection(const Snapshot& source, const Collection& collection, Store& target, const Resources& resources) {
+  if (collection.view) return copy_view(collection, target);
+  const std::vector<bson::KeyRange> ranges = source.split(collection.id, {}, resources.threads);
+  StagedRange documents(target, ranges.size());
+  run_tasks(resources.threads, ranges.size(), [&](std::size_t number, unsigned) {
+    InterruptPoll poll(resources.interrupt);
+    for (const CursorPointer cursor = source.scan(collection.id, ranges[number]); cursor->next(); poll.tick()) {
+      documents.part(number).add(cursor->record().key, cursor->record().value);
+    }
+    documents.part(number).finish();
+  });
+  Transaction transaction(target, {collection.name});
+  replace_documents(transaction, collection, documents, resources);
+  transaction.commit();
 }
-
-}  // namespace
 
 void back_up(Store& store, const std::string& folder, const Resources& resources) {
   translating_file_errors([&] {
@@ -41,11 +34,14 @@ void back_up(Store& store, const std::string& folder, const Resources& resources
     if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
       fail(ErrorCode::FileNotOpen, "{} is in the way: a backup needs a new or empty folder", folder);
     }
-    fs::create_directories(target.parent_path());
+    create_private_folder(target.parent_path());
     ScratchFolder partial(target.string() + ".partial-");
     {
       Store copy({.folder = partial.path()});
-      copy_collections(Snapshot(store), copy, resources);
+      const Snapshot source(store);
+      for (const auto& [name, collection] : source.catalog()) {
+        if (!collection->temporary) copy_collection(source, *collection, copy, resources);
+      }
       copy.sync();
     }
     partial.move_to(target);

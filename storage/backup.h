@@ -9,4 +9,7 @@ namespace docfold::storage {
 /// empty, and it holds either the whole copy or nothing.
 void back_up(Store& store, const std::string& folder, const Resources& resources);
 
+/// Copies a collection's documents, and builds the indexes that its entry lists. Of a view it copies the definition.
+void copy_collection(const Snapshot& source, const Collection& collection, Store& target, const Resources& resources);
+
 }  // namespace docfold::storage

@@ -2,6 +2,9 @@
 
 #include <rocksdb/convenience.h>
 
+#include <algorithm>
+#include <system_error>
+
 #include "lib/base/fail.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
@@ -56,6 +59,22 @@ class NotesListener final : public rocksdb::EventListener {
   std::atomic<bool>& has_new_log_;
 };
 
+/// Undoes one call to DisableFileDeletions. Before version 9, RocksDB undoes them all unless it is told not to.
+void undo_disabling_deletions(auto& db) {
+  if constexpr (requires { db.EnableFileDeletions(false); }) {
+    db.EnableFileDeletions(false).PermitUncheckedError();
+  } else {
+    db.EnableFileDeletions().PermitUncheckedError();
+  }
+}
+
+/// RocksDB gives only the text of the system's error.
+bool is_out_of_descriptors(const Error& error) {
+  const std::string_view message = error.what();
+  return message.ends_with(std::generic_category().message(EMFILE)) ||
+         message.ends_with(std::generic_category().message(ENFILE));
+}
+
 }  // namespace
 
 Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
@@ -80,7 +99,7 @@ Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != 
 }
 
 Engine::~Engine() {
-  if (successor_) successor_->db_->EnableFileDeletions(false).PermitUncheckedError();
+  if (successor_) undo_disabling_deletions(*successor_->db_);
 }
 
 rocksdb::ColumnFamilyHandle* Engine::family(RangeId range) const {
@@ -115,6 +134,13 @@ std::string Engine::lost_from_logs() const {
   return site_.notes->has_damaged_log(oldest_needed) ? "the commits in an earlier part of the log" : "";
 }
 
+void Engine::refuse_newer_format() const {
+  if (const std::uint64_t version = number(layout::version_key); version > layout::format_version) {
+    fail(ErrorCode::UnsupportedFormat, "the store at {} has format version {}, and this docfold reads up to version {}",
+         site_.root, version, layout::format_version);
+  }
+}
+
 void Engine::change(FunctionRef<rocksdb::Status()> action, std::string_view what) {
   const std::shared_lock lock(changing_);
   if (has_failed_) throw failure();
@@ -139,7 +165,7 @@ void Engine::sync() {
   try {
     change([&] { return db_->Write({}, &batch); });
   } catch (const Error&) {
-    sync_log_files();
+    sync_after_failure();
     synced_writes_ = covered;
     return;
   }
@@ -170,18 +196,31 @@ std::vector<std::uint64_t> Engine::closed_logs() const {
 
 // What was written before a failure is whole, and syncing it needs no room. But once a sync has failed, the kernel may
 // have dropped the pages, and a second one would report success.
-void Engine::sync_log_files() {
-  if (sync_has_failed_) throw Error(failure().code(), fmt::format("{}: {}", sync_failed, failure().what()));
+void Engine::sync_after_failure() {
+  if (sync_has_failed_) fail(failure().code(), "{}: {}", sync_failed, failure().what());
   sync_has_failed_ = true;
-  for (const std::string& path : rocks::files_in(site_.env, site_.root, ".log")) {
-    std::unique_ptr<rocksdb::WritableFile> log;
-    rocks::check(site_.env.ReopenWritableFile(path, &log, {}), sync_failed);
-    rocks::check(log->Sync(), sync_failed);
+  try {
+    sync_log_files();
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", sync_failed, error.what());
   }
-  std::unique_ptr<rocksdb::Directory> directory;
-  rocks::check(site_.env.NewDirectory(site_.root, &directory), sync_failed);
-  rocks::check(directory->Fsync(), sync_failed);
   sync_has_failed_ = false;
+}
+
+void Engine::sync_log_files() {
+  try {
+    for (const std::string& path : rocks::files_in(site_.env, site_.root, ".log")) {
+      std::unique_ptr<rocksdb::WritableFile> log;
+      rocks::check(site_.env.ReopenWritableFile(path, &log, {}), "its log");
+      rocks::check(log->Sync(), "its log");
+    }
+    std::unique_ptr<rocksdb::Directory> directory;
+    rocks::check(site_.env.NewDirectory(site_.root, &directory), "its folder");
+    rocks::check(directory->Fsync(), "its folder");
+  } catch (const Error& error) {
+    if (!is_out_of_descriptors(error)) throw;
+    site_.notes->file().sync_file_system();
+  }
 }
 
 void Engine::record_failure(const Error& error) {

@@ -42,6 +42,8 @@ class Engine {
   void put_number(rocksdb::WriteBatch& batch, std::string_view name, std::uint64_t number) const;
   /// What the notes show to be missing from the logs, such as "the last 2 synced commits", or else nothing.
   std::string lost_from_logs() const;
+  /// Throws Error (UnsupportedFormat) if a later version of docfold has given the store its format.
+  void refuse_newer_format() const;
 
   /// Every change to the database goes through here. Throws Error if this one fails, or an earlier one has.
   void change(FunctionRef<rocksdb::Status()> action, std::string_view what = "cannot write to the store");
@@ -60,6 +62,7 @@ class Engine {
 
  private:
   Error failure();
+  void sync_after_failure();
   void sync_log_files();
   std::vector<std::uint64_t> closed_logs() const;
 

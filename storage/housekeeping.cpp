@@ -19,11 +19,7 @@ constexpr std::size_t most_small_neighbours = 8;
 void shorten_log(Engine& engine) {
   rocksdb::Env& env = *engine.db().GetEnv();
   const std::vector<std::string> logs = rocks::files_in(env, engine.db().GetName(), ".log");
-  std::uint64_t bytes = 0;
-  for (const std::string& log : logs) {
-    if (std::uint64_t size = 0; env.GetFileSize(log, &size).ok()) bytes += size;
-  }
-  if (bytes <= most_log_bytes && logs.size() <= most_logs) return;
+  if (rocks::size_of(env, logs) <= most_log_bytes && logs.size() <= most_logs) return;
   rocksdb::WriteBatch something_to_flush;
   engine.put_number(something_to_flush, layout::version_key, layout::format_version);
   engine.write(something_to_flush);

@@ -22,6 +22,7 @@ sources += files(
   'sort/sorter.cpp',
   'staged_range.cpp',
   'store.cpp',
+  'table_format.cpp',
   'transaction.cpp',
   'watchers.cpp',
   'write_locks.cpp',

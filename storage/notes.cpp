@@ -33,17 +33,17 @@ Buffer encode(const auto& note) {
 
 /// All zeros if it is missing or torn.
 template <class Note>
-Note read_note(const File& file, std::uint64_t offset) {
+Note read_note(const File* file, std::uint64_t offset) {
   Buffer bytes = encode(Note());
-  if (file.size() < offset + bytes.size()) return {};
-  file.read_at(offset, bytes.data(), bytes.size());
+  if (file == nullptr || file->size() < offset + bytes.size()) return {};
+  file->read_at(offset, bytes.data(), bytes.size());
   const auto note = load<Note>(bytes.data());
   return bytes.view() == encode(note).view() ? note : Note();
 }
 
-void write_note(File& file, std::uint64_t offset, const auto& make_note) {
+void write_note(File* file, std::uint64_t offset, const auto& make_note) {
   try {
-    file.write_at(offset, encode(make_note()).view());
+    file->write_at(offset, encode(make_note()).view());
   } catch (const Error&) {
     // The sync has succeeded, and the next write will report the disk.
   }
@@ -81,7 +81,8 @@ void Notes::note_manifest(std::uint64_t number, std::uint64_t synced_size) {
 }
 
 bool Notes::has_damaged_log(std::uint64_t oldest_needed) const {
-  for (std::uint64_t offset = logs_offset; offset < file_.size(); offset += file_note_size) {
+  if (file_ == nullptr) return false;
+  for (std::uint64_t offset = logs_offset; offset < file_->size(); offset += file_note_size) {
     const auto note = read_note<FileNote>(file_, offset);
     if (note.size == 0 || note.number < oldest_needed) continue;
     if (!exists(log_path(note.number)) || !still_holds(note, log_path(note.number))) return true;

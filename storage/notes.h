@@ -13,8 +13,9 @@ namespace docfold::storage {
 /// notices less. Thread-safe.
 class Notes {
  public:
-  /// They are kept in `file`, and are about the files in `folder`.
-  Notes(File& file, std::string folder) : file_(file), folder_(std::move(folder)) {}
+  /// They are kept in `file`, and are about the files in `folder`. Without a file there are none, and none can be
+  /// taken.
+  Notes(File* file, std::string folder) : file_(file), folder_(std::move(folder)) {}
 
   /// The store was synced at least this often. That guards the log that is being written.
   std::uint64_t syncs() const;
@@ -27,11 +28,14 @@ class Notes {
   /// For the logs that will not be written again.
   void note_logs(std::span<const std::uint64_t> numbers);
 
+  /// A file in the folder that is already open.
+  File& file() const { return *file_; }
+
  private:
   std::string manifest_path(std::uint64_t number) const;
   std::string log_path(std::uint64_t number) const;
 
-  File& file_;
+  File* file_;
   std::string folder_;
 };
 

@@ -168,7 +168,7 @@ std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::ve
 
 void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resources& resources,
              std::vector<std::string>& losses) {
-  const std::shared_ptr<rocksdb::Env> env = rocks::make_env(false, nullptr);
+  const std::shared_ptr<rocksdb::Env> env = rocks::make_disk_env(folder.file_mode());
   const Engine::Site site{*env, folder.path(), &folder.notes()};
   std::unique_ptr<Engine> source;
   try {
@@ -183,9 +183,11 @@ void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resou
   }
   if (!source) source = rebuild(site, scratch, losses);
   try {
+    source->refuse_newer_format();
     if (std::string lost = source->lost_from_logs(); !lost.empty()) losses.push_back(std::move(lost));
-  } catch (const Error&) {
-    // The count is in a damaged part of the catalog, which is reported below.
+  } catch (const Error& error) {
+    // Otherwise the numbers are in a damaged part of the catalog, which is reported below.
+    if (error.code() == ErrorCode::UnsupportedFormat) throw;
   }
   Salvage(*source, target, resources, losses).run();
 }
@@ -193,7 +195,7 @@ void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resou
 }  // namespace
 
 Repair repair(const std::string& path, const Resources& resources) {
-  Folder folder(path, false);
+  Folder folder(path, Folder::Access::Write);
   ScratchFolder rebuilt(folder.path() + ".damaged-");
   const ScratchFolder scratch(folder.path() + ".scratch-");
   Repair result{rebuilt.path(), {}};
@@ -202,7 +204,6 @@ Repair repair(const std::string& path, const Resources& resources) {
       Store target({.folder = rebuilt.path()});
       salvage(folder, scratch.path(), target, resources, result.losses);
     }
-    fs::permissions(rebuilt.path(), fs::status(folder.path()).permissions());
     rebuilt.move_to(folder.path(), RENAME_EXCHANGE);
   });
   return result;

@@ -6,9 +6,14 @@
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
+#include <sys/stat.h>
+
+#include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/base/file.h"
 #include "storage/layout.h"
+#include "storage/table_format.h"
 
 namespace docfold::storage::rocks {
 namespace {
@@ -35,8 +40,28 @@ thread_local const std::vector<std::string>* ingesting = nullptr;
 
 class StoreFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  using FileSystemWrapper::FileSystemWrapper;
+  StoreFileSystem(const std::shared_ptr<rocksdb::FileSystem>& target, unsigned file_mode)
+      : FileSystemWrapper(target), file_mode_(file_mode) {}
   const char* Name() const override { return "docfold.StoreFileSystem"; }
+
+  // RocksDB lets everyone read what it creates. Here and below, a file system without permissions may refuse the
+  // change.
+  rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                    rocksdb::IODebugContext* context) override {
+    rocksdb::IOStatus created = target()->NewWritableFile(path, options, file, context);
+    if (created.ok()) ::chmod(path.c_str(), file_mode_);
+    return created;
+  }
+
+  rocksdb::IOStatus CreateDirIfMissing(const std::string& path, const rocksdb::IOOptions& options,
+                                       rocksdb::IODebugContext* context) override {
+    const bool is_new = target()->FileExists(path, options, context).IsNotFound();
+    rocksdb::IOStatus created = target()->CreateDirIfMissing(path, options, context);
+    const unsigned readers_may_enter = (file_mode_ & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2;
+    if (created.ok() && is_new) ::chmod(path.c_str(), file_mode_ | readers_may_enter);
+    return created;
+  }
 
   // When writing the manifest fails, RocksDB deletes the files that it was ingesting. But the manifest may name them
   // all the same, and the store would never open again. The next opening deletes them if it does not.
@@ -57,6 +82,7 @@ class StoreFileSystem final : public rocksdb::FileSystemWrapper {
   }
 
  private:
+  unsigned file_mode_;
   rocksdb::FileLock nothing_;
 };
 
@@ -144,10 +170,13 @@ bool found(const rocksdb::Status& status) {
   return true;
 }
 
-std::shared_ptr<rocksdb::Env> make_env(bool in_memory, std::shared_ptr<rocksdb::FileSystem> file_system) {
-  if (in_memory) return std::shared_ptr<rocksdb::Env>(rocksdb::NewMemEnv(rocksdb::Env::Default()));
+std::shared_ptr<rocksdb::Env> make_memory_env() {
+  return std::shared_ptr<rocksdb::Env>(rocksdb::NewMemEnv(rocksdb::Env::Default()));
+}
+
+std::shared_ptr<rocksdb::Env> make_disk_env(unsigned file_mode, std::shared_ptr<rocksdb::FileSystem> file_system) {
   if (!file_system) file_system = rocksdb::FileSystem::Default();
-  return rocksdb::NewCompositeEnv(std::make_shared<StoreFileSystem>(file_system));
+  return rocksdb::NewCompositeEnv(std::make_shared<StoreFileSystem>(file_system, file_mode));
 }
 
 rocksdb::Status ingest(rocksdb::DB& db, const std::vector<std::string>& files) {
@@ -172,8 +201,17 @@ std::vector<std::string> files_in(rocksdb::Env& env, const std::string& folder, 
   return files;
 }
 
+std::uint64_t size_of(rocksdb::Env& env, const std::vector<std::string>& files) {
+  std::uint64_t bytes = 0;
+  for (const std::string& file : files) {
+    if (std::uint64_t size = 0; env.GetFileSize(file, &size).ok()) bytes += size;
+  }
+  return bytes;
+}
+
 rocksdb::Options options(rocksdb::Env& env) {
   rocksdb::BlockBasedTableOptions table;
+  table.format_version = table_format;
   table.block_size = 32 << 10;
   table.block_cache = rocksdb::NewLRUCache(64 << 20, 2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
@@ -194,7 +232,7 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.max_manifest_file_size = 4 << 20;
   options.allow_fallocate = false;
   options.advise_random_on_open = false;
-  options.max_open_files = 256;
+  options.max_open_files = static_cast<int>(std::min<std::size_t>(256, descriptor_limit() / 4));
   options.max_file_opening_threads = 1;
   options.table_cache_numshardbits = 0;
   options.stats_dump_period_sec = 0;

@@ -16,12 +16,15 @@ void check(const rocksdb::Status& status, std::string_view action);
 /// The same for a lookup, and tells whether it found anything.
 bool found(const rocksdb::Status& status);
 
-/// On the given file system, or else on the real one.
-std::shared_ptr<rocksdb::Env> make_env(bool in_memory, std::shared_ptr<rocksdb::FileSystem> file_system);
+std::shared_ptr<rocksdb::Env> make_memory_env();
+/// On the given file system, or else on the real one. The files that it creates get these permissions.
+std::shared_ptr<rocksdb::Env> make_disk_env(unsigned file_mode, std::shared_ptr<rocksdb::FileSystem> file_system = {});
 /// Adds table files to the default column family, all or none, and unlinks them. Their range must be new.
 rocksdb::Status ingest(rocksdb::DB& db, const std::vector<std::string>& files);
 /// The paths of the files whose names end so.
 std::vector<std::string> files_in(rocksdb::Env& env, const std::string& folder, std::string_view suffix);
+/// Their bytes in all, leaving out any that has gone.
+std::uint64_t size_of(rocksdb::Env& env, const std::vector<std::string>& files);
 
 rocksdb::Options options(rocksdb::Env& env);
 /// The one for data, and then the one for the system range.

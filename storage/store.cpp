@@ -12,6 +12,13 @@
 namespace docfold::storage {
 namespace {
 
+constexpr std::string_view memory_root = "/docfold";
+
+Folder::Access access_for(const StoreOptions& options) {
+  if (options.read_only) return Folder::Access::Read;
+  return options.create_if_missing ? Folder::Access::Create : Folder::Access::Write;
+}
+
 std::string catalog_key(const Namespace& name) {
   return layout::key(layout::system_range, std::string(layout::catalog_prefix) + name.to_string());
 }
@@ -39,17 +46,18 @@ bool is_about_the_disk(const Error& error) {
 
 Store::Store(StoreOptions options) : options_(std::move(options)) {
   if (in_memory()) {
-    const char* chosen = std::getenv("TMPDIR");
-    spill_folder_ = chosen != nullptr ? chosen : "/tmp";
-    root_ = "/docfold";
+    root_ = memory_root;
+    env_ = rocks::make_memory_env();
   } else {
-    root_ = folder_.emplace(options_.folder, options_.create_if_missing).path();
-    spill_folder_ = staging_folder();
+    root_ = folder_.emplace(options_.folder, access_for(options_)).path();
+    env_ = rocks::make_disk_env(folder_->file_mode(), options_.file_system);
+    if (std::shared_ptr<Engine> inspected = inspect()) adopt(std::move(inspected));
   }
-  env_ = rocks::make_env(in_memory(), options_.file_system);
-  std::shared_ptr<Engine> inspected = in_memory() ? nullptr : inspect();
-  if (inspected) adopt(std::move(inspected));
-  if (options_.read_only && engine_) return;
+  spill_folder_ = in_memory() || is_read_only() ? temporary_folder() : staging_folder();
+  if (is_read_only()) {
+    if (!engine_) open_empty();
+    return;
+  }
   try {
     clear_staging_folder();
     open_for_writing();
@@ -62,6 +70,7 @@ Store::Store(StoreOptions options) : options_(std::move(options)) {
 }
 
 Store::~Store() {
+  if (is_read_only()) return;
   try {
     drop_temporary_collections();
     sync();
@@ -74,7 +83,9 @@ Store::~Store() {
 
 std::shared_ptr<Engine> Store::inspect() {
   if (folder_->notes().has_damaged_manifest()) rocks::fail_damaged("its manifest is cut short or changed");
-  const bool has_data = !rocks::files_in(*env_, root_, ".sst").empty() || folder_->notes().syncs() > 0;
+  // A writer goes on to open the logs, and so hears of what kept them from being read. A reader has to hear of it here.
+  const bool has_data = !rocks::files_in(*env_, root_, ".sst").empty() || folder_->notes().syncs() > 0 ||
+                        (is_read_only() && rocks::size_of(*env_, rocks::files_in(*env_, root_, ".log")) > 0);
   std::shared_ptr<Engine> engine;
   try {
     engine = std::make_shared<Engine>(Engine::Site{*env_, root_, &folder_->notes()}, Engine::Mode::Read);
@@ -84,10 +95,7 @@ std::shared_ptr<Engine> Store::inspect() {
     if (env_->FileExists(root_ + "/CURRENT").IsNotFound()) rocks::fail_damaged("its file CURRENT is missing");
     throw;
   }
-  if (const std::uint64_t version = engine->number(layout::version_key); version > layout::format_version) {
-    fail(ErrorCode::UnsupportedFormat, "the store at {} has format version {}, and this docfold reads up to version {}",
-         options_.folder, version, layout::format_version);
-  }
+  engine->refuse_newer_format();
   if (const std::string lost = engine->lost_from_logs(); !lost.empty())
     rocks::fail_damaged(fmt::format("its log is missing or cut short, and lacks {}", lost));
   return engine;
@@ -109,6 +117,13 @@ void Store::open_for_writing() {
     if (range >= RangeId{next_id_.load()}) next_id_ = static_cast<std::uint64_t>(range) + 1;
     if (status.ok() && !named.contains(range)) discard(*engine, range);
   });
+}
+
+void Store::open_empty() {
+  env_ = rocks::make_memory_env();
+  const Engine::Site site{*env_, std::string(memory_root), nullptr};
+  { const Engine creates_it(site, Engine::Mode::Write); }
+  adopt(std::make_shared<Engine>(site, Engine::Mode::Read));
 }
 
 void Store::adopt(std::shared_ptr<Engine> engine) {

@@ -26,7 +26,7 @@ struct StoreOptions {
   bool create_if_missing = true;
   /// Commits return before they are synced, and the caller syncs before it tells anyone about them.
   bool defer_sync = false;
-  /// Nothing in the folder changes, and writes fail.
+  /// Nothing in the folder changes, so it can be on read-only media. Writes fail, and other readers may open it too.
   bool read_only = false;
   /// For tests to put faults in.
   std::shared_ptr<rocksdb::FileSystem> file_system = {};
@@ -46,6 +46,7 @@ class Store {
   ~Store();
 
   bool in_memory() const { return options_.folder.empty(); }
+  bool is_read_only() const { return options_.read_only; }
   /// For SpillFile. It is on disk even when the store is not.
   const std::string& spill_folder() const { return spill_folder_; }
 
@@ -78,6 +79,8 @@ class Store {
   /// Opens the database to read, and throws Error if it is damaged or too new. Null if there is none yet.
   std::shared_ptr<Engine> inspect();
   void open_for_writing();
+  /// Stands in for a database whose creation was cut short, where it cannot be finished.
+  void open_empty();
   /// Makes it the current engine, and loads the catalog from it.
   void adopt(std::shared_ptr<Engine> engine);
   void set_catalog(std::shared_ptr<const Catalog> catalog);
@@ -141,6 +144,8 @@ class Snapshot final : public Reader {
   void verify_files() const;
 
  private:
+  friend class Transaction;
+
   Store& store_;
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;

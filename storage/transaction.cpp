@@ -162,6 +162,7 @@ void Transaction::checkpoint() {
   move_unread_to(*batch_->GetWriteBatch());
   if (batch_->GetWriteBatch()->Count() == 0 && changes_.empty()) return;
   store_.write(*engine_, *batch_->GetWriteBatch(), changes_);
+  has_applied_changes_ = true;
   batch_->Clear();
   changes_.clear();
 }

@@ -41,6 +41,8 @@ class Transaction final : public Reader {
   bool has_changed(const Namespace& source) const;
   /// Takes a view's entry from the store again, after its upkeep.
   void reload(const Namespace& view);
+  /// Takes the whole catalog from a snapshot that is newer than it. Call it before any change.
+  void adopt_catalog(const Snapshot& snapshot) { catalog_ = snapshot.catalog_; }
 
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);
@@ -61,7 +63,10 @@ class Transaction final : public Reader {
 
   /// Applies the changes so far, and goes on with the locks still held.
   void checkpoint();
-  /// Applies the changes, releases the locks and then syncs, so that writers share syncs. Call it last.
+  /// Whether a checkpoint has made discarding it too late for some of its changes.
+  bool has_applied_changes() const { return has_applied_changes_; }
+  /// Applies the changes, releases the locks and then syncs, so that writers share syncs. Call it last. Nothing that
+  /// follows the sync can fail it.
   void commit();
 
  private:
@@ -89,6 +94,7 @@ class Transaction final : public Reader {
   std::shared_ptr<const Catalog> catalog_;
   CatalogChanges changes_;
   bool changed_catalog_ = false;
+  bool has_applied_changes_ = false;
   std::map<RangeId, std::int64_t> count_changes_;
   std::map<RangeId, JournalRecord> journals_;
   std::vector<Change> announcements_;

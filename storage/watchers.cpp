@@ -22,7 +22,11 @@ void Watchers::notify(std::span<const Change> changes) {
   lock.unlock();
   for (const std::shared_ptr<Watcher>& watcher : current) {
     const std::lock_guard calling(watcher->calling);
-    if (watcher->active) watcher->callback(changes);
+    try {
+      if (watcher->active) watcher->callback(changes);
+    } catch (...) {
+      // The commit stands. Its writer must not hear that it failed, and the other watchers must hear of it.
+    }
   }
 }
 

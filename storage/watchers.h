@@ -26,6 +26,7 @@ class Watchers {
   /// The callback is called until the result is destroyed, which waits for calls under way on other threads.
   std::shared_ptr<void> add(Callback callback);
   bool any() const { return count_ > 0; }
+  /// Drops what a callback throws.
   void notify(std::span<const Change> changes);
 
  private:

@@ -109,10 +109,10 @@ void dump(const Context& context, const fs::path& folder, const DumpOptions& opt
   translating_file_errors([&] {
     const auto reader = context.reader();
     if (!options.collection.empty()) reader->require({options.database, options.collection});
-    fs::create_directories(folder);
+    create_private_folder(folder);
     for (const auto& [name, collection] : reader->catalog()) {
-      if (!is_chosen(name, options)) continue;
-      fs::create_directories(folder / name.database);
+      if (!is_chosen(name, options) || collection->temporary) continue;
+      create_private_folder(folder / name.database);
       const std::string stem = folder / name.database / percent_encode(name.collection);
       if (!collection->view) dump_documents(context, *reader, *collection, stem);
       dump_metadata(*collection, stem);

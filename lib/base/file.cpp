@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@
 namespace docfold {
 
 File::File(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (descriptor_ < 0) fail_with_errno("cannot open " + path_);
 }
 
@@ -63,6 +64,10 @@ void File::sync() {
   if (::fsync(descriptor_) != 0) fail_with_errno("cannot sync " + path_);
 }
 
+void File::sync_file_system() {
+  if (::syncfs(descriptor_) != 0) fail_with_errno("cannot sync the file system of " + path_);
+}
+
 void File::read_at(std::uint64_t offset, char* out, std::size_t count) const {
   const ssize_t got = TEMP_FAILURE_RETRY(::pread(descriptor_, out, count, static_cast<off_t>(offset)));
   if (got < 0) fail_with_errno("cannot read " + path_);
@@ -79,8 +84,8 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) {
   }
 }
 
-bool File::try_lock() {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+bool File::try_lock(Lock kind) {
+  if (::flock(descriptor_, (kind == Lock::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail_with_errno("cannot lock " + path_);
   return false;
 }
@@ -97,6 +102,26 @@ void ScratchFolder::move_to(const std::string& target, unsigned flags) {
   if (::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), flags) != 0)
     fail_with_errno("cannot replace " + target);
   File(std::filesystem::path(std::exchange(path_, {})).parent_path(), O_RDONLY).sync();
+}
+
+void create_private_folder(const std::string& path) {
+  if (path.empty() || ::access(path.c_str(), F_OK) == 0) return;
+  const std::string parent = std::filesystem::path(path).parent_path();
+  create_private_folder(parent);
+  if (::mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail_with_errno("cannot create " + path);
+  // A power cut must not take the folder away from under what is synced in it.
+  File(parent.empty() ? "." : parent, O_RDONLY).sync();
+}
+
+std::string temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
+std::size_t descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) fail_with_errno("cannot read the limit on open files");
+  return limit.rlim_cur;
 }
 
 void translating_file_errors(FunctionRef<void()> work) {
@@ -117,8 +142,8 @@ void replace_file(const std::string& path, FunctionRef<void(File&)> write) {
   }
   File partial(fmt::format("{}.partial-{}", path, ::getpid()), O_WRONLY | O_CREAT | O_EXCL);
   try {
-    if (exists && ::chmod(partial.path().c_str(), old.st_mode & 0777) != 0) fail_with_errno("cannot write " + path);
     write(partial);
+    if (exists && ::chmod(partial.path().c_str(), old.st_mode & 0777) != 0) fail_with_errno("cannot write " + path);
     partial.sync();
     if (::rename(partial.path().c_str(), path.c_str()) != 0) fail_with_errno("cannot write " + path);
   } catch (...) {

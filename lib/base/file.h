@@ -12,7 +12,7 @@ namespace docfold {
 /// An open file. Every call throws Error, naming the file, when it fails.
 class File {
  public:
-  /// Takes open(2)'s flags.
+  /// Takes open(2)'s flags. A file that it creates is its owner's alone.
   File(std::string path, int flags);
   static File standard_input();
   static File standard_output();
@@ -32,13 +32,16 @@ class File {
   void write(std::string_view bytes);
 
   void sync();
+  /// Syncs every file on its file system. That is slow, but opens none of them.
+  void sync_file_system();
 
   /// These two are safe to call from many threads.
   void read_at(std::uint64_t offset, char* out, std::size_t count) const;
   void write_at(std::uint64_t offset, std::string_view bytes);
 
-  /// Takes an exclusive lock that lasts until the file is closed. False if another opener has it.
-  bool try_lock();
+  enum class Lock { Shared, Exclusive };
+  /// Takes a lock that lasts until the file is closed. False if that of another opener is in the way.
+  bool try_lock(Lock kind);
 
  private:
   File(int descriptor, std::string path) : path_(std::move(path)), descriptor_(descriptor) {}
@@ -63,11 +66,20 @@ class ScratchFolder {
   std::string path_;
 };
 
+/// Creates a folder, and those above it, durably and for their owner alone. One that exists stays as it is.
+void create_private_folder(const std::string& path);
+
+/// $TMPDIR, or else /tmp.
+std::string temporary_folder();
+
+/// How many files and sockets the process may have open.
+std::size_t descriptor_limit();
+
 /// Runs `work`, and turns what std::filesystem throws into Error.
 void translating_file_errors(FunctionRef<void()> work);
 
-/// Has `write` fill a new file, which takes the place of the one at `path` only once it is whole and synced. A device
-/// or a pipe is written in place.
+/// Has `write` fill a new file, which takes the place of the one at `path` only once it is whole and synced. It
+/// gets that one's permissions, or else is its owner's alone. A device or a pipe is written in place.
 void replace_file(const std::string& path, FunctionRef<void(File&)> write);
 
 /// Throws Error if the file cannot be read or holds more than `limit` bytes.
