@@ -25,12 +25,12 @@ void Context::refuse_in_transaction(std::string_view operation) const {
     fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", operation);
 }
 
-query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name,
-                              bson::View specification) const {
+query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification,
+                              const query::Constants& constants) const {
   const auto where = [&](std::string_view source) {
     return mr::compile_where(source, reader, name.database, {.interrupt = interrupt, .print = print});
   };
-  return query::Filter(specification, std::ref(where));
+  return query::Filter(specification, std::ref(where), constants);
 }
 
 Interrupt time_limit(const Interrupt& interrupt, bson::Options& options) {

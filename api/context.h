@@ -31,7 +31,8 @@ struct Context {
   void refuse_in_transaction(std::string_view operation) const;
 
   /// Compiles a filter whose `$where` sees the database's `system.js`.
-  query::Filter filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification) const;
+  query::Filter filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification,
+                       const query::Constants& constants = {}) const;
 };
 
 /// The interrupt, with the deadline that the option `maxTimeMS` gives, if any.

@@ -8,7 +8,6 @@ namespace docfold::api {
 namespace {
 
 constexpr std::chrono::seconds expiry_period(5);
-constexpr std::chrono::seconds transaction_idle_limit(60);
 
 /// Deletes what the TTL indexes say has expired. Returns whether there is such an index.
 bool expire(const Context& context) {
@@ -32,7 +31,7 @@ bool expire(const Context& context) {
       });
       try {
         context.write({name}, [&, &target = name](storage::Transaction& transaction) {
-          remove(context, transaction, target, filter, true);
+          remove(context, transaction, target, {filter}, true);
         });
       } catch (const Error&) {
         // The disk is full, or the store is closing. The next round tries again, and writers hear of the cause.
@@ -44,29 +43,8 @@ bool expire(const Context& context) {
 
 }  // namespace
 
-std::optional<OpenTransactions::Entry> OpenTransactions::take(std::string_view session) {
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(session);
-  return found != entries_.end() ? std::optional(std::move(entries_.extract(found).mapped())) : std::nullopt;
-}
-
-void OpenTransactions::put(std::string_view session, Entry entry) {
-  const std::lock_guard lock(mutex_);
-  entries_.insert_or_assign(std::string(session), std::move(entry));
-}
-
-void OpenTransactions::abort_those_of(std::uint64_t client) {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [client](const auto& entry) { return entry.second.client == client; });
-}
-
-void OpenTransactions::expire(std::chrono::steady_clock::time_point now) {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [now](const auto& entry) { return now - entry.second.last_used > transaction_idle_limit; });
-}
-
 Instance::Instance(storage::StoreOptions options) : store(std::move(options)) {
-  if (expire({*this})) start_expiring();
+  if (!store.is_read_only() && expire({*this})) start_expiring();
 }
 
 void Instance::start_expiring() {

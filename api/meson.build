@@ -29,5 +29,6 @@ sources += files(
   'public/database.cpp',
   'public/document.cpp',
   'public/map_reduce.cpp',
+  'sessions.cpp',
   'wire/message.cpp',
 )

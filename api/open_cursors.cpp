@@ -1,5 +1,7 @@
 #include "api/open_cursors.h"
 
+#include <random>
+
 #include "lib/base/fail.h"
 
 namespace docfold::api {
@@ -8,6 +10,8 @@ namespace {
 constexpr std::uint64_t first_batch_size = 101;
 /// A forgotten cursor holds a snapshot, and so keeps old data on disk.
 constexpr std::chrono::minutes idle_limit(10);
+/// An id stays exact for a client that reads JSON numbers as doubles.
+constexpr std::int64_t largest_id = (std::int64_t{1} << 53) - 1;
 
 }  // namespace
 
@@ -18,15 +22,33 @@ void OpenCursors::open(bson::Builder& reply, std::string name, storage::CursorPo
               batch_size.value_or(lifetime == Lifetime::OneBatch ? UINT64_MAX : first_batch_size));
 }
 
-void OpenCursors::resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size) {
-  std::unique_lock lock(mutex_);
-  auto taken = entries_.extract(id);
-  lock.unlock();
-  if (!taken)
+void OpenCursors::resume(bson::Builder& reply, std::int64_t id, std::string_view database,
+                         std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size) {
+  write_batch(reply, "nextBatch", id, take(id, database, collection),
+              batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size);
+}
+
+OpenCursors::Entry OpenCursors::take(std::int64_t id, std::string_view database,
+                                     std::optional<std::string_view> collection) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(id);
+  if (found == entries_.end())
     fail(ErrorCode::CursorNotFound, "cursor id {} not found; a cursor expires after {} idle minutes", id,
          idle_limit.count());
-  write_batch(reply, "nextBatch", id, std::move(taken.mapped()),
-              batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size);
+  const std::string& name = found->second.name;
+  const std::string wanted = fmt::format("{}.{}", database, collection.value_or(""));
+  if (collection ? name != wanted : !name.starts_with(wanted))
+    fail(ErrorCode::Unauthorized, "getMore asked for the namespace '{}', but the cursor belongs to '{}'", wanted, name);
+  return std::move(entries_.extract(found).mapped());
+}
+
+// Ids are random, so that one from before a restart finds no cursor.
+std::int64_t OpenCursors::unused_id() const {
+  std::random_device entropy;
+  for (;;) {
+    const std::int64_t id = std::uniform_int_distribution<std::int64_t>(1, largest_id)(entropy);
+    if (!entries_.contains(id)) return id;
+  }
 }
 
 bool OpenCursors::kill(std::int64_t id) {
@@ -55,7 +77,7 @@ void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std:
               const bool stays_open = entry.lifetime != Lifetime::OneBatch && entry.documents;
               if (stays_open && id == 0) expire(Clock::now());
               const std::lock_guard lock(mutex_);
-              if (stays_open && id == 0) id = ++last_id_;
+              if (stays_open && id == 0) id = unused_id();
               cursor.add("id", stays_open ? id : std::int64_t{0}).add("ns", entry.name);
               if (!stays_open) return;
               entry.last_used = Clock::now();

@@ -19,8 +19,10 @@ class OpenCursors {
   /// Writes the `cursor` field of a reply with the first batch, and keeps the rest under an id.
   void open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
             std::optional<std::uint64_t> batch_size, Lifetime lifetime = Lifetime::UntilIdle);
-  /// The same with the next batch. Throws Error if there is no such cursor.
-  void resume(bson::Builder& reply, std::int64_t id, std::optional<std::uint64_t> batch_size);
+  /// The same with the next batch. Throws Error if there is no such cursor, or if it reads another database or, where
+  /// one is named, another collection.
+  void resume(bson::Builder& reply, std::int64_t id, std::string_view database,
+              std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size);
   bool kill(std::int64_t id);
 
   /// Kills those that have been idle for too long.
@@ -28,6 +30,7 @@ class OpenCursors {
 
  private:
   struct Entry {
+    /// "database.collection"
     std::string name;
     /// It stands on the next document to give.
     storage::CursorPointer documents;
@@ -35,12 +38,14 @@ class OpenCursors {
     Clock::time_point last_used = {};
   };
 
+  Entry take(std::int64_t id, std::string_view database, std::optional<std::string_view> collection);
+  /// Call it with the mutex held.
+  std::int64_t unused_id() const;
   void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry,
                    std::uint64_t batch_size);
 
   std::mutex mutex_;
   std::map<std::int64_t, Entry> entries_;
-  std::int64_t last_id_ = 0;
 };
 
 }  // namespace docfold::api

@@ -51,6 +51,11 @@ void Arguments::refuse(std::initializer_list<std::string_view> flags, std::strin
   }
 }
 
+void Arguments::refuse_operands() const {
+  if (!operands_.empty())
+    fail(ErrorCode::InvalidOptions, "'{}' is not an option of this command; see docfold --help", operands_.front());
+}
+
 std::vector<std::string> Arguments::all(std::string_view flag) const {
   return has(flag) ? values_.find(flag)->second : std::vector<std::string>();
 }

@@ -29,6 +29,8 @@ class Arguments {
   std::string operand_or(std::string_view flag, const std::string& otherwise) const;
   /// Throws Error, with the reason, if any of the flags was given.
   void refuse(std::initializer_list<std::string_view> flags, std::string_view reason) const;
+  /// For a command that takes only flags.
+  void refuse_operands() const;
   /// The words that are not flags.
   const std::vector<std::string>& operands() const { return operands_; }
 

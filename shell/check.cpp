@@ -1,6 +1,6 @@
 #include "storage/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "docfold/error.h"
 #include "lib/base/parallel.h"
@@ -14,7 +14,7 @@ namespace {
 
 std::vector<std::string> find_faults(const std::string& folder, const Interrupt& interrupt) {
   try {
-    storage::Store store({.folder = folder, .create_if_missing = false, .read_only = true});
+    storage::Store store({.folder = folder, .read_only = true});
     return storage::check(storage::Snapshot(store), interrupt);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::ChecksumMismatch) throw;
@@ -27,6 +27,7 @@ std::vector<std::string> find_faults(const std::string& folder, const Interrupt&
 int run_check(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"}, {"repair", false}};
   const Arguments arguments(words, flags);
+  arguments.refuse_operands();
   const std::string folder = arguments.required("dbpath");
   const Interrupt interrupt = next_interrupt();
   const std::vector<std::string> faults = find_faults(folder, interrupt);

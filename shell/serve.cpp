@@ -28,6 +28,7 @@ Address chosen_address(const Arguments& arguments) {
 int run_serve(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"}, {"port"}, {"socket"}};
   const Arguments arguments(words, flags);
+  arguments.refuse_operands();
   const Address address = chosen_address(arguments);
   const Interrupt interrupt = next_interrupt();
   api::Instance instance({.folder = arguments.required("dbpath")});

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <asio/basic_socket_acceptor.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
@@ -26,10 +27,16 @@ namespace wire = api::wire;
 using Protocol = asio::generic::stream_protocol;
 
 constexpr std::chrono::milliseconds round_period(50);
-/// A store needs descriptors too, and the usual limit is 1,024.
-constexpr std::size_t most_connections = 600;
 /// Buffers grow by what has arrived, and not by what a header claims. An idle connection keeps little more than this.
 constexpr std::size_t read_size = 256 << 10;
+
+/// Clients must not take the descriptors that the store needs. It is 600 under the usual limit of 1,024.
+std::size_t connection_limit() {
+  constexpr std::size_t most = 600;
+  constexpr std::size_t always_open = 14;
+  const std::size_t share = descriptor_limit() * 3 / 5;
+  return std::clamp(share, always_open + 1, always_open + most) - always_open;
+}
 
 void log_line(std::string_view line) { fmt::print(stderr, "{}\n", line); }
 
@@ -64,7 +71,7 @@ class Connection {
       log_line(fmt::format("closed connection {}: {}", context_.client, error.what()));
     }
     ::shutdown(socket_.native_handle(), SHUT_RDWR);
-    context_.instance.transactions.abort_those_of(context_.client);
+    context_.instance.sessions.abort_transactions_of(context_.client);
     done_ = true;
   }
 
@@ -153,7 +160,7 @@ class Server {
       for (Connection& connection : connections_) connection.cancel_if_abandoned();
       const auto now = std::chrono::steady_clock::now();
       instance_.cursors.expire(now);
-      instance_.transactions.expire(now);
+      instance_.sessions.expire(now);
     }
   }
 
@@ -173,7 +180,7 @@ class Server {
       accepting_ = false;
       if (failure) return;
       try {
-        if (connections_.size() >= most_connections) fail(ErrorCode::Overflow, "the limit is {}", most_connections);
+        if (connections_.size() >= most_connections_) fail(ErrorCode::Overflow, "the limit is {}", most_connections_);
         connections_.emplace_back(std::move(socket), instance_, ++last_number_);
       } catch (const std::exception& error) {
         log_line(fmt::format("refused a connection: {}", error.what()));
@@ -186,6 +193,7 @@ class Server {
   asio::io_context io_;
   asio::basic_socket_acceptor<Protocol> acceptor_{io_};
   std::string socket_path_;
+  std::size_t most_connections_ = connection_limit();
   bool accepting_ = false;
   std::uint64_t last_number_ = 0;
   std::list<Connection> connections_;

@@ -77,7 +77,12 @@ void Shell::define_natives() {
         .check();  // a command that Ctrl-C stopped must stop the script too, though it only returns a reply
     return Type::Document;
   });
+  heap_.define("__docfold_warn", [](BsonArguments in, Buffer& /*out*/) {
+    fmt::print(stderr, "docfold: {}\n", text_argument("a warning", in[0]));
+    return Type::Undefined;
+  });
   heap_.define("load", [this](BsonArguments in, Buffer& out) {
+    if (in[1].is(Type::String)) fail(ErrorCode::BadValue, "load takes one file");
     const std::string path(text_argument("load", in[0]));
     heap_.run(read_script(path), path);
     return bson::write(out, true);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -10,6 +11,7 @@
 #include "api/files/import.h"
 #include "api/files/notation.h"
 #include "api/operations/reads.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "lib/js/standard/unicode.h"
@@ -29,19 +31,30 @@ constexpr Flag quiet_flag{"quiet", false};
 /// An open store, and how to tell the user about the work on it.
 class Workspace {
  public:
-  Workspace(const Arguments& arguments, bool creates)
-      : quiet_(arguments.has("quiet")),
-        instance_({.folder = arguments.required("dbpath"), .create_if_missing = creates}) {}
+  enum class Access { Read, Write };
 
-  api::Context context() {
-    return {.instance = instance_, .interrupt = next_interrupt(), .progress = [this](const mr::Progress& progress) {
-              bar_.show(progress);
-            }};
+  Workspace(const Arguments& arguments, Access access)
+      : quiet_(arguments.has("quiet")),
+        instance_({.folder = arguments.required("dbpath"), .read_only = access == Access::Read}) {}
+
+  api::Context context() { return context_for(instance_); }
+
+  /// Throws Error if there is no such collection. A view that is behind cannot catch up in a store that must not
+  /// change, so it is built in a temporary one.
+  api::Context context_to_read(const storage::Namespace& name) {
+    api::Context stored = context();
+    stored.reader()->require(name);
+    if (!api::needs_refresh(*stored.reader(), name)) return stored;
+    scratch_folder_.emplace(temporary_folder() + "/docfold-");
+    scratch_.emplace(storage::StoreOptions{.folder = scratch_folder_->path(), .defer_sync = true});
+    api::copy_with_sources(stored, name, scratch_->store);
+    return context_for(*scratch_);
   }
 
-  void say(std::string_view line) {
+  /// The work is done whether or not the user can be told, so this never throws.
+  void say(const std::string& line) {
     bar_.clear();
-    fmt::print(stderr, "{}\n", line);
+    std::fprintf(stderr, "%s\n", line.c_str());
   }
 
   void report(std::string_view verb, const storage::Namespace& name, std::optional<std::uint64_t> count) {
@@ -50,9 +63,16 @@ class Workspace {
   }
 
  private:
+  api::Context context_for(api::Instance& instance) {
+    const auto show = [this](const mr::Progress& progress) { bar_.show(progress); };
+    return {.instance = instance, .interrupt = next_interrupt(), .progress = show};
+  }
+
   bool quiet_;
   ProgressBar bar_;
   api::Instance instance_;
+  std::optional<ScratchFolder> scratch_folder_;
+  std::optional<api::Instance> scratch_;
 };
 
 std::vector<std::string> split_list(std::string_view text, char separator) {
@@ -174,12 +194,14 @@ int run_import(std::span<char*> words) {
   const std::unique_ptr<api::Format> format = import_format(arguments, path);
   File file = path == "-" ? File::standard_input() : File(path, O_RDONLY);
 
-  Workspace workspace(arguments, true);
+  Workspace workspace(arguments, Workspace::Access::Write);
   if (arguments.has("skipErrors"))
     options.skip = [&](const Error& error) { workspace.say(fmt::format("skipped {}", error.what())); };
   try {
     workspace.report("imported", name, api::import_file(workspace.context(), name, file, *format, options));
   } catch (const Error& error) {
+    // An error of the disk says itself whether the write may have lasted.
+    if (error.code() == ErrorCode::FileStreamFailed || error.code() == ErrorCode::OutOfDiskSpace) throw;
     fail(error.code(), "{}\nNothing was imported.", error.what());
   }
   return 0;
@@ -215,6 +237,7 @@ int run_export(std::span<char*> words) {
       styles[choice("jsonFormat", arguments.value("jsonFormat"), {"lossless", "relaxed", "canonical"})],
       field_list(arguments), !arguments.has("noHeaderLine")};
   if (is_table) arguments.refuse({"jsonArray", "jsonFormat"}, "is for --type json");
+  if (!is_table) arguments.refuse({"noHeaderLine"}, "is for --type csv");
   if (is_table && options.fields.empty())
     fail(ErrorCode::InvalidOptions, "CSV needs --fields, with the names of its columns");
   const bson::Document filter = document_flag(arguments, "query");
@@ -224,9 +247,8 @@ int run_export(std::span<char*> words) {
   });
   const std::uint64_t limit = count_flag(arguments, "limit");
 
-  Workspace workspace(arguments, false);
-  const api::Context context = workspace.context();
-  context.reader()->require(name);
+  Workspace workspace(arguments, Workspace::Access::Read);
+  const api::Context context = workspace.context_to_read(name);
   const auto write = [&](File& file) {
     const api::FindRequest request{filter, sort, projection, count_flag(arguments, "skip"),
                                    limit > 0 ? std::optional(limit) : std::nullopt};
@@ -241,7 +263,7 @@ int run_export(std::span<char*> words) {
 int run_dump(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"out", true, 'o'}};
   const Arguments arguments(words, flags);
-  Workspace workspace(arguments, false);
+  Workspace workspace(arguments, Workspace::Access::Read);
   api::dump(workspace.context(), arguments.operand_or("out", "dump"), dump_options(arguments, workspace, "dumped"));
   return 0;
 }
@@ -249,7 +271,7 @@ int run_dump(std::span<char*> words) {
 int run_restore(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"dir"}, {"drop", false}};
   const Arguments arguments(words, flags);
-  Workspace workspace(arguments, true);
+  Workspace workspace(arguments, Workspace::Access::Write);
   api::restore(workspace.context(), arguments.operand_or("dir", "dump"), dump_options(arguments, workspace, "restored"),
                arguments.has("drop"));
   return 0;
@@ -260,7 +282,7 @@ int run_backup(std::span<char*> words) {
   const Arguments arguments(words, flags);
   const std::string folder = arguments.operand_or("out", "");
   if (folder.empty()) fail(ErrorCode::InvalidOptions, "backup needs the folder to write to");
-  Workspace workspace(arguments, false);
+  Workspace workspace(arguments, Workspace::Access::Read);
   const api::Context context = workspace.context();
   storage::back_up(context.store(), folder, context.resources());
   return 0;

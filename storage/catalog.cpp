@@ -85,7 +85,7 @@ Index::Index(bson::View requested) {
   sparse = options.flag("sparse");
   const bson::Value partial = options.typed("partialFilterExpression", bson::Type::Document);
   const bson::Value expiry = options.value("expireAfterSeconds");
-  options.accept({"v", "ns", "background"});
+  options.accept({"v", "ns", "background", "dropDups", "bucketSize"});  // MongoDB ignores these too
   options.finish(ErrorCode::InvalidIndexSpecificationOption);
   if (name.empty() || name == "*") fail(ErrorCode::CannotCreateIndex, "'{}' cannot be the name of an index", name);
   if (partial) {

@@ -1,5 +1,7 @@
 #include "storage/documents.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "lib/base/fail.h"
@@ -20,6 +22,21 @@ void check_no_operators(bson::View document) {
     }
     if (value.is_container()) check_no_operators(value.as_document());
   }
+}
+
+/// The values, by path, that give the document this entry. An array gives it several entries, of which this is one.
+bson::Document entry_values(const Index& index, bson::View document, std::string_view entry_key) {
+  bson::Document values;
+  index.pattern.for_each(document, [&](std::span<const Value> fields) {
+    Buffer key;
+    for (std::size_t i = 0; i < fields.size(); ++i) index.pattern.append_key(key, i, fields[i]);
+    if (key.view() != entry_key) return;
+    values = bson::make_document([&](bson::Builder& out) {
+      for (std::size_t i = 0; i < fields.size(); ++i)
+        out.add(index.pattern.fields()[i].path.dotted(), fields[i] ? fields[i] : Value(Type::Null));
+    });
+  });
+  return values;
 }
 
 }  // namespace
@@ -109,20 +126,19 @@ IndexValue::IndexValue(const Index& index, std::string_view value, std::size_t l
 }
 
 void fail_duplicate(const Namespace& name, const Index* index, bson::View document, std::string_view entry_key) {
-  std::string shown = index == nullptr ? "_id: " + bson::describe(document["_id"]) : "";
-  const auto show_if_it_is_the_entry = [&](std::span<const Value> fields) {
-    Buffer key;
-    std::string text;
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      index->pattern.append_key(key, i, fields[i]);
-      text += fmt::format("{}{}: {}", i > 0 ? ", " : "", index->pattern.fields()[i].path.dotted(),
-                          bson::describe(fields[i]));
-    }
-    if (key.view() == entry_key) shown = text;
-  };
-  if (index != nullptr) index->pattern.for_each(document, show_if_it_is_the_entry);
-  fail(ErrorCode::DuplicateKey, "E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}",
-       name.to_string(), index != nullptr ? index->name : "_id_", shown);
+  const bson::Document id_pattern = bson::make_document([](bson::Builder& out) { out.add("_id", 1); });
+  const Value pattern = index != nullptr ? index->specification["key"] : id_pattern.view().value();
+  const bson::Document values = index != nullptr
+                                    ? entry_values(*index, document, entry_key)
+                                    : bson::make_document([&](bson::Builder& out) { out.add("_id", document["_id"]); });
+  std::vector<std::string> shown;
+  for (const auto& [path, value] : values.view()) shown.push_back(fmt::format("{}: {}", path, bson::describe(value)));
+  const std::string message =
+      fmt::format("E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}", name.to_string(),
+                  index != nullptr ? index->name : "_id_", fmt::join(shown, ", "));
+  const bson::Document details =
+      bson::make_document([&](bson::Builder& out) { out.add("keyPattern", pattern).add("keyValue", values.view()); });
+  throw Error(ErrorCode::DuplicateKey, message, details.view().bytes());
 }
 
 }  // namespace docfold::storage

@@ -108,6 +108,37 @@ TEST_CASE("a reader sees a whole output, and a write to the target of a job is n
   if (std::string_view(mode) != "replace") CHECK(output.count({{"_id", {{"$lt", 0}}}}) == written);
 }
 
+TEST_CASE("a commit that is sent again while the first is under way succeeds too, and is applied once") {
+  const TemporaryFolder folder;
+  const Database db = Database::open(folder.path());
+  const int transactions = static_cast<int>(rounds(30));
+  for (int number = 0; number < transactions; ++number) {
+    const auto within = [&](Document command) {
+      db.run_command(command.set("lsid.id", 1).set("txnNumber", number).set("autocommit", false));
+    };
+    within({{"insert", "log"}, {"documents", Array{Document()}}, {"startTransaction", true}});
+    run_workers(3, [&](unsigned /*worker*/) { within({{"commitTransaction", 1}}); });
+  }
+  CHECK(db.collection("log").count() == transactions);
+}
+
+TEST_CASE("a view that is defined on a view, while that is being refreshed, never falls behind") {
+  const Database db = Database::in_memory();
+  const Collection input = db.collection("input");
+  const Collection lower = db.create_map_reduce_view("lower", "input", "doc => emit(doc._id % 4, 1)", sum);
+  const auto define_write_and_read = [&] {
+    for (std::int64_t written = 0; written < static_cast<std::int64_t>(rounds(100)); written += 2) {
+      input.insert_one({{"_id", written}});
+      const Collection upper = db.create_map_reduce_view("upper", "lower", "row => emit(0, row.value)", sum);
+      input.insert_one({{"_id", written + 1}});
+      CHECK(upper.find_one().value()["value"] == written + 2);
+      upper.drop();
+    }
+  };
+  const auto refresh_lower = [&] { lower.count(); };
+  race({define_write_and_read}, {refresh_lower, refresh_lower});
+}
+
 TEST_CASE("a second opener is told so, under any spelling, and the first keeps its lock") {
   const TemporaryFolder folder;
   const Database first = Database::open(folder.path("store"));

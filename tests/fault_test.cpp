@@ -1,5 +1,6 @@
 // One story of writes of every kind, with a power cut or a failure at each of its I/O operations.
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <set>
@@ -205,6 +206,57 @@ TEST_CASE("failing I/O: a cursor reads on while the store recovers, and what was
   store.run("{'drop': 'output'}");
   const std::int64_t id = opened["cursor"].as_document()["id"].as_integer();
   CHECK(store.fetch(json("{'getMore': " + std::to_string(id) + "}")).size() == 1999);
+}
+
+TEST_CASE("failing I/O: a commit whose sync failed gives the same answer again, which is not transient") {
+  const TemporaryFolder folder;
+  FaultyDisk disk(folder.path());
+  TestStore store(disk.store_options());
+  const std::string session = ", 'lsid': {'id': 1}, 'txnNumber': 1, 'autocommit': false}";
+  store.run("{'insert': 'input', 'documents': [{}], 'startTransaction': true" + session);
+  disk.on_operation(
+      [](Operation operation) { return operation == Operation::Sync ? Fault::InputOutput : Fault::None; });
+  const std::string first = show(store.try_run(json("{'commitTransaction': 1" + session)));
+  disk.on_operation({});
+  CHECK(contains(first, "may or may not"));
+  CHECK(first.find("Transient") == std::string::npos);
+  CHECK(show(store.try_run(json("{'commitTransaction': 1" + session))) == first);
+}
+
+TEST_CASE("failing I/O: with no descriptors left, a write that reports an error has not been applied") {
+  const TemporaryFolder folder;
+  std::optional<TestStore> store(std::in_place, storage::StoreOptions{.folder = folder.path()});
+  const std::string large = "{'text': '" + std::string(1 << 20, 'x') + "'}";
+  store->insert("input", large);
+  std::int64_t acknowledged = 1;
+
+  rlimit usual{};
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+  const rlimit none{0, usual.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &none) == 0);
+  // The write that fills the log is in it, and then no new log can be opened.
+  const std::string error = error_of([&] {
+    for (; acknowledged < 100; ++acknowledged) store->insert("input", large);
+  });
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+
+  CHECK(contains(error, "Too many open files"));
+  store.emplace(storage::StoreOptions{.folder = folder.path()});
+  CHECK(store->run("{'count': 'input'}")["n"].as_integer() == acknowledged);
+}
+
+TEST_CASE("a command that is stopped after a large statement says that the statement was applied") {
+  TestStore store;
+  store.insert("input", sample_documents(0, 5000));
+  std::stop_source stop;
+  store.context.interrupt = Interrupt(stop.get_token());
+  store.context.print = [&](std::string_view /*line*/) { stop.request_stop(); };
+  const bson::Document reply =
+      store.try_run(json("{'update': 'input', 'updates': [{'q': {}, 'u': {'$set': {'n': -1}}, 'multi': true},"
+                         "{'q': {'$where': 'function () { print(1); for (;;); }'}, 'u': {'$set': {'n': -2}}}]}"));
+  store.context.interrupt = {};
+  CHECK(store.run("{'count': 'input', 'query': {'n': -1}}")["n"].as_integer() == 5000);
+  CHECK(contains(show(reply), "nModified: 5000, writeErrors: [{index: 1, code: 11601"));
 }
 
 TEST_SUITE_END();

@@ -36,6 +36,102 @@ TEST_CASE("documents are written from lists or JSON, and read with typed getters
   CHECK_THROWS_AS(Document::from_bson("junk"), Error);
 }
 
+TEST_CASE("set and erase follow the path that [] does") {
+  Document expense = R"({"shop": {"city": "Oslo"}, "tags": ["food"], "a.b": 1})"_json;
+  for (const char* path : {"shop.city", "shop.address.street", "tags.0", "tags.2", "a.b", "cents"})
+    CHECK(expense.set(path, 7)[path] == 7);
+  CHECK(expense ==
+        R"({"shop": {"city": 7, "address": {"street": 7}}, "tags": [7, null, 7], "a.b": 7, "cents": 7})"_json);
+  CHECK(error_of([&] { expense.set("cents.whole", 1); }).starts_with("28"));
+  CHECK(expense.erase("shop.address").erase("a.b").erase("tags").set("cents", Value()) ==
+        R"({"shop": {"city": 7}})"_json);
+
+  CHECK(Document().append("shop.city", "Oslo") == Document{{"shop.city", "Oslo"}});
+  CHECK_THROWS_AS(expense.append("shop", 1), Error);
+}
+
+TEST_CASE("a missing value never changes what a call means") {
+  const Database db = Database::in_memory();
+  const Collection all = numbers(db, 3);
+  const Value missing = Document{{"folder", "inbox"}}["foldr"];
+  const Document gap{{"odd", missing}};
+  const Document change{{"$set", {{"changed", true}}}};
+  const auto is_refused = [](FunctionRef<void()> call) { return contains(error_of(call), "a missing value for"); };
+
+  const Document outer{{"inner", gap}, {"list", Array{gap}}};
+  for (const Document& filter :
+       {gap, Document{{"odd", {{"$ne", missing}}}}, Document{{"absent", {{"$in", Array{missing}}}}},
+        Document{{"$or", Array{gap}}}, Document{{"odd", true}}.set("odd", missing), Document().set("$and", Array{gap}),
+        Document().append("odd", missing), outer["inner"].as_document(), outer["list"].as_array().at(0).as_document(),
+        outer.fields().at(0).value.as_document()}) {
+    INFO(filter);
+    CHECK(is_refused([&] { all.delete_many(filter); }));
+    CHECK(is_refused([&] { all.delete_one(filter); }));
+    CHECK(is_refused([&] { all.update_many(filter, change); }));
+    CHECK(is_refused([&] { all.replace_one(filter, {}); }));
+    CHECK(is_refused([&] { all.find_one_and_update(filter, change); }));
+    CHECK(is_refused([&] { all.find(filter); }));
+    CHECK(is_refused([&] { all.find_one(filter); }));
+    CHECK(is_refused([&] { all.count(filter); }));
+    CHECK(is_refused([&] { all.distinct("odd", filter); }));
+    CHECK(is_refused([&] { all.explain(filter); }));
+    CHECK(is_refused([&] { all.aggregate({{{"$match", filter}}}); }));
+    CHECK(is_refused([&] { all.map_reduce("emit(0, 0)", "() => 0", {{"query", filter}}); }));
+    CHECK(is_refused([&] { all.create_index({{"odd", 1}}, {{"partialFilterExpression", filter}}); }));
+    CHECK(is_refused([&] { db.create_map_reduce_view("v", "numbers", "emit(0, 0)", "() => 0", {{"query", filter}}); }));
+    CHECK(is_refused([&] {
+      db.run_command({{"delete", "numbers"}, {"deletes", Array{Document{{"q", filter}, {"limit", 0}}}}});
+    }));
+  }
+  CHECK(is_refused([&] { all.update_many({}, {{"$pull", {{"items", gap}}}}); }));
+  CHECK(is_refused([&] { all.update_many({}, Array{Document{{"$replaceWith", gap}}}); }));
+  CHECK(is_refused([&] { all.update_many({}, change, {.array_filters = {gap}}); }));
+  CHECK(is_refused([&] { all.find({}, {.projection = gap}); }));
+  CHECK(is_refused([&] { all.find_one_and_update({}, change, {}, gap); }));
+  CHECK(all.count({{"changed", nullptr}}) == 3);
+
+  // A gap can be filled or erased, is not inherited by the other fields, and may be stored.
+  CHECK(all.count(Document(gap).set("odd", true)) == 1);
+  CHECK(all.count(Document(gap).erase("odd")) == 3);
+  CHECK(all.count(Document{{"filter", {{"odd", true}}}, {"other", missing}}["filter"].as_document()) == 1);
+  all.insert_one(gap);
+  all.replace_one({{"_id", 0}}, gap);
+  db.run_command({{"insert", "numbers"}, {"documents", Array{gap}}});
+  CHECK(all.count({{"odd", {{"$exists", false}}}}) == 3);
+}
+
+TEST_CASE("a duplicate says which key it is") {
+  const Database db = Database::in_memory();
+  const Collection collection = numbers(db, 3);
+  const auto details_of = [](FunctionRef<void()> call) {
+    try {
+      call();
+    } catch (const Error& error) {
+      return Document::from_bson(error.details());
+    }
+    return Document{{"threw", false}};
+  };
+  CHECK(details_of([&] {
+          collection.insert_one({{"_id", 2}});
+        }) == R"({"keyPattern": {"_id": 1}, "keyValue": {"_id": 2}})"_json);
+  const Document index = R"({"createIndexes": "numbers", "indexes": [{"key": {"odd": -1}, "unique": true}]})"_json;
+  CHECK(details_of([&] { db.run_command(index); }) ==
+        R"({"keyPattern": {"odd": -1}, "keyValue": {"odd": false}})"_json);
+  CHECK(details_of([&] { collection.drop_index("absent"); }).empty());
+}
+
+TEST_CASE("a callback that throws neither fails the commit nor keeps it from the others") {
+  const Database db = Database::in_memory();
+  int calls = 0;
+  const auto throwing = [&](const std::vector<Change>& /*changes*/) {
+    ++calls;
+    throw std::range_error("mine");
+  };
+  const Subscription subscriptions[] = {db.on_commit(throwing), db.on_commit(throwing)};
+  CHECK(numbers(db, 3).count() == 3);
+  CHECK(calls == 2);
+}
+
 TEST_CASE("a batch with a duplicate inserts nothing") {
   const Collection collection = numbers(Database::in_memory(), 3);
   CHECK(error_of([&] { collection.insert_many({{{"_id", 7}}, {{"_id", 2}}}); }).starts_with("11000"));

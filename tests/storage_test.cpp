@@ -1,8 +1,12 @@
+#include <fmt/format.h>
 #include <rocksdb/db.h>
 
 #include <algorithm>
 
+#include "api/commands/commands.h"
+#include "storage/document_writer.h"
 #include "storage/layout.h"
+#include "storage/repair.h"
 #include "storage/sort/sorter.h"
 #include "tests/support/inspection.h"
 
@@ -10,6 +14,12 @@ namespace docfold::testing {
 namespace {
 
 namespace layout = storage::layout;
+
+/// The id of a new cursor on "input".
+std::string open_cursor(TestStore& store, const std::string& options) {
+  const bson::Document reply = store.run("{'find': 'input', 'batchSize': 1" + options + "}");
+  return std::to_string(reply["cursor"].as_document()["id"].as_integer());
+}
 
 }  // namespace
 
@@ -73,6 +83,18 @@ TEST_CASE("a store on disk") {
       REQUIRE(db.Put({}, catalog, layout::key(layout::system_range, layout::version_key), layout::number(99)).ok());
     });
     CHECK(contains(error_of([&] { open(); }), "version 99"));
+    CHECK(contains(error_of([&] { storage::repair(folder.path(), {}); }), "version 99"));
+  }
+
+  SUBCASE("is shared by readers, who keep out writers, with its lock file or without") {
+    for (int round = 0; round < 2; ++round) {
+      TestStore first({.folder = folder.path(), .read_only = true});
+      TestStore second({.folder = folder.path(), .read_only = true});
+      CHECK(second.contents("total") == "{_id: 0, value: 3}");
+      CHECK(contains(error_of([&] { first.insert("input", "{}"); }), "only for reading"));
+      CHECK(contains(error_of([&] { open(); }), "already open"));
+      std::filesystem::remove(folder.path("docfold.lock"));
+    }
   }
 }
 
@@ -83,19 +105,96 @@ TEST_CASE("a folder that holds something else is left alone") {
   CHECK(std::ranges::distance(std::filesystem::directory_iterator(folder.path())) == 1);
 }
 
+TEST_CASE("a store whose creation was cut short reads as empty, and stays as it is") {
+  const TemporaryFolder folder;
+  folder.write("docfold.lock", "");
+  CHECK(TestStore({.folder = folder.path(), .read_only = true}).contents("input").empty());
+  CHECK(std::ranges::distance(std::filesystem::directory_iterator(folder.path())) == 1);
+}
+
+TEST_CASE("a store that cannot be read never reads as empty") {
+  const TemporaryFolder folder;
+  TestStore({.folder = folder.path()}).insert("input", "{}");
+  for (const char* name : {"docfold.lock", "CURRENT"}) std::filesystem::remove(folder.path(name));
+  folder.write("docfold.lock", "");
+  CHECK(contains(error_of([&] { TestStore({.folder = folder.path(), .read_only = true}); }), "CURRENT is missing"));
+}
+
+TEST_CASE("a cursor answers only for its own store and collection") {
+  TestStore earlier;
+  TestStore store;
+  for (TestStore* each : {&earlier, &store}) each->insert("input", sample_documents(0, 9));
+  const std::string stale = open_cursor(earlier, "");
+  const std::string id = open_cursor(store, "");
+  const auto get_more = [](const std::string& cursor, const std::string& collection) {
+    return json("{'getMore': " + cursor + ", 'collection': '" + collection + "'}");
+  };
+  CHECK(store.try_run(get_more(stale, "input"))["code"].as_integer() == 43);
+  CHECK(store.try_run(get_more(id, "other"))["code"].as_integer() == 13);
+  Buffer reply;
+  api::run_command(store.context, "elsewhere", get_more(id, "input"), reply);
+  CHECK(bson::View(reply.data())["code"].as_integer() == 13);
+  CHECK(store.fetch(get_more(id, "input")).size() == 8);
+}
+
+// The codes are those of MongoDB 4.2.
+TEST_CASE("a session remembers how its transaction ended, and calls an error transient only if it knows") {
+  TestStore store;
+  const auto outcome = [&](const std::string& fields, int number) {
+    const bson::Document reply = store.try_run(json(
+        fmt::format("{{{}, 'lsid': {{'id': 1}}, 'txnNumber': {}, 'autocommit': false, 'stmtId': 0}}", fields, number)));
+    return reply["code"] ? show(reply["code"]) + (reply["errorLabels"] ? " transient" : "") : "ok";
+  };
+  const std::string insert = "'insert': 'input', 'documents': [{}]";
+  const std::string start = insert + ", 'startTransaction': true";
+  const std::string commit = "'commitTransaction': 1";
+  const std::string abort = "'abortTransaction': 1";
+
+  CHECK(outcome(commit, 5) == "251");
+  CHECK(outcome(insert, 5) == "251 transient");
+  CHECK(outcome(start, 5) == "ok");
+  for (int attempt = 0; attempt < 2; ++attempt) CHECK(outcome(commit, 5) == "ok");
+  for (const std::string& late : {abort, insert, start}) CHECK(outcome(late, 5) == "256");
+  store.instance.sessions.expire(std::chrono::steady_clock::now() + std::chrono::minutes(5));
+  CHECK(outcome(commit, 5) == "ok");
+  CHECK(outcome(commit, 6) == "251 transient");
+
+  CHECK(outcome(start, 7) == "ok");
+  for (const std::string& late : {commit, start}) CHECK(outcome(late, 5) == "225");
+  CHECK(outcome(abort, 7) == "ok");
+  CHECK(outcome(commit, 7) == "251 transient");
+
+  CHECK(outcome(start, 8) == "ok");
+  CHECK(outcome(commit, 8) == "ok");
+  store.instance.sessions.expire(std::chrono::steady_clock::now() + std::chrono::minutes(31));
+  CHECK(outcome(commit, 8) == "251");
+  CHECK(store.run("{'count': 'input'}")["n"].as_integer() == 2);
+}
+
+TEST_CASE("the upkeep of a view keeps a journal for a view that was defined on it while it began") {
+  TestStore store;
+  const std::string functions = "'map': 'emit(0, 1)', 'reduce': '(k, v) => v.length'}";
+  store.run("{'createMapReduceView': 'lower', 'source': 'input', " + functions);
+  const storage::Namespace lower("test", "lower");
+  storage::Transaction upkeep(store.instance.store, storage::Upkeep(), lower, {});
+  store.run("{'createMapReduceView': 'upper', 'source': 'lower', " + functions);
+  upkeep.adopt_catalog(storage::Snapshot(store.instance.store));
+  storage::DocumentWriter(upkeep, lower).insert(json("{'_id': 0}"));
+  CHECK(upkeep.has_changed(lower));
+}
+
 TEST_CASE("idle cursors and transactions expire") {
   TestStore store;
   store.insert("input", sample_documents(0, 9));
-  store.run("{'find': 'input', 'batchSize': 1}");
-  store.run("{'find': 'input', 'batchSize': 1, 'noCursorTimeout': true}");
+  const std::string cursors[] = {open_cursor(store, ""), open_cursor(store, ", 'noCursorTimeout': true")};
   const std::string in_transaction = ", 'lsid': {'id': 1}, 'txnNumber': 1, 'autocommit': false}";
   store.run("{'count': 'input', 'startTransaction': true" + in_transaction);
   const auto errors_after = [&](std::chrono::seconds idle) {
     store.instance.cursors.expire(std::chrono::steady_clock::now() + idle);
-    store.instance.transactions.expire(std::chrono::steady_clock::now() + idle);
+    store.instance.sessions.expire(std::chrono::steady_clock::now() + idle);
     std::string codes;
-    for (const char* id : {"1", "2"})
-      codes += error_of([&] { store.run(std::string("{'getMore': ") + id + ", 'batchSize': 1}"); }).substr(0, 2) + " ";
+    for (const std::string& id : cursors)
+      codes += error_of([&] { store.run("{'getMore': " + id + ", 'batchSize': 1}"); }).substr(0, 2) + " ";
     return codes + error_of([&] { store.run("{'count': 'input'" + in_transaction); }).substr(0, 3);
   };
   CHECK(errors_after(std::chrono::seconds(30)) == "no no no ");

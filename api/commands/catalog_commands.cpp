@@ -94,7 +94,7 @@ struct SizeNames {
 
 /// Adds the collections' counts, the size of their BSON, which takes a scan, and estimates of their sizes as stored.
 void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::CollectionPointer> collections,
-                 const SizeNames& names, Builder& reply) {
+                 const SizeNames& names, std::uint64_t scale, Builder& reply) {
   std::uint64_t documents = 0;
   std::uint64_t indexes = 0;
   std::uint64_t document_bytes = 0;
@@ -108,27 +108,37 @@ void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::Col
     document_bytes += snapshot.estimate_size(collection->id);
     for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
   }
-  reply.add(names.documents, documents).add(names.bson_bytes, bson_bytes);
-  reply.add("avgObjSize", bson_bytes / std::max<std::uint64_t>(documents, 1)).add("storageSize", document_bytes);
-  reply.add(names.indexes, indexes).add(names.index_bytes, index_bytes);
+  reply.add(names.documents, documents).add(names.bson_bytes, bson_bytes / scale);
+  reply.add("avgObjSize", bson_bytes / std::max<std::uint64_t>(documents, 1))
+      .add("storageSize", document_bytes / scale);
+  reply.add(names.indexes, indexes).add(names.index_bytes, index_bytes / scale);
+}
+
+/// The unit of the sizes, in bytes.
+std::uint64_t read_scale(bson::Options& options) {
+  const std::uint64_t scale = options.count("scale").value_or(1);
+  if (scale == 0) fail(ErrorCode::BadValue, "'scale' must be at least 1");
+  return scale;
 }
 
 void collection_stats(Call& call) {
+  const std::uint64_t scale = read_scale(call.options);
   call.options.finish();
   refresh(call.context, call.collection());
   const storage::Snapshot snapshot(call.context.store());
   const storage::CollectionPointer collection = snapshot.find(call.collection());
   call.reply.add("ns", call.collection().to_string());
-  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, {"count", "size", "nindexes", "totalIndexSize"},
+  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, {"count", "size", "nindexes", "totalIndexSize"}, scale,
               call.reply);
 }
 
 void database_stats(Call& call) {
+  const std::uint64_t scale = read_scale(call.options);
   call.options.finish();
   const storage::Snapshot snapshot(call.context.store());
   const std::vector<storage::CollectionPointer> collections = list_collections(snapshot, call.database);
   call.reply.add("db", call.database).add("collections", collections.size());
-  write_sizes(snapshot, collections, {"objects", "dataSize", "indexes", "indexSize"}, call.reply);
+  write_sizes(snapshot, collections, {"objects", "dataSize", "indexes", "indexSize"}, scale, call.reply);
 }
 
 void create_indexes_command(Call& call) {

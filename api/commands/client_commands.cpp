@@ -20,7 +20,8 @@ void hello(Call& call) {
   call.reply.add("maxWriteBatchSize", 100'000);
   call.reply.add("localTime",
                  bson::Date{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)});
-  call.reply.add("logicalSessionTimeoutMinutes", 30).add("connectionId", call.context.client);
+  call.reply.add("logicalSessionTimeoutMinutes", static_cast<std::int32_t>(Sessions::idle_limit.count()))
+      .add("connectionId", call.context.client);
   call.reply.add("minWireVersion", 0).add("maxWireVersion", wire_version).add("readOnly", false);
 }
 
@@ -35,7 +36,7 @@ void build_info(Call& call) {
 void end_sessions(Call& call) {
   const bson::View sessions = call.options.array(call.subject.name);
   call.options.finish();
-  for (const bson::Element& session : sessions) call.context.instance.transactions.take(session.value.payload());
+  for (const bson::Element& session : sessions) call.context.instance.sessions.end(session.value.payload());
 }
 
 // Only the shell asks, for warnings to show at its prompt. We keep no log.

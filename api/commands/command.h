@@ -19,6 +19,8 @@ struct Call {
 
   /// The collection that the subject names.
   storage::Namespace collection() const;
+  /// Accepts the subject, and the fields that drivers add to any command.
+  void accept_common_options();
 };
 
 struct Command {

@@ -20,30 +20,20 @@ const Command& find_command(std::string_view name) {
   fail(ErrorCode::CommandNotFound, "no such command: '{}'", name);
 }
 
-/// Runs a command that has `autocommit: false`, or ends the transaction. As in MongoDB, any failure aborts it.
-void run_in_transaction(Call& call) {
-  OpenTransactions& open = call.context.instance.transactions;
-  const std::string_view session = call.options.required("lsid").payload();
-  const std::int64_t number = call.options.required("txnNumber").exact_integer().value_or(0);
-  std::optional<OpenTransactions::Entry> entry = open.take(session);
-  if (call.options.flag("startTransaction")) {
-    entry.reset();
-    entry = {number, std::make_unique<storage::Transaction>(call.context.store(), std::vector<storage::Namespace>(),
-                                                            call.context.interrupt)};
-  }
-  if (!entry || entry->number != number) {
-    if (entry) open.put(session, *std::move(entry));
-    fail(ErrorCode::NoSuchTransaction, "Transaction {} has been aborted, or was never started.", number);
-  }
-  if (call.subject.name == "commitTransaction") return entry->transaction->commit();
-  if (call.subject.name == "abortTransaction") return;
-  // A driver may send another thread's write down this connection, and that has to wait like any other.
-  if (call.context.client != 0) entry->transaction->release_thread();
-  call.context.transaction = entry->transaction.get();
-  find_command(call.subject.name).run(call);
-  entry->client = call.context.client;
-  entry->last_used = std::chrono::steady_clock::now();
-  if (!call.had_write_error) open.put(session, *std::move(entry));
+/// Runs a command that has `autocommit: false`, or ends the transaction.
+void run_in_transaction(Call& call, Session& session) {
+  call.options.required("txnNumber");
+  const std::int64_t number = call.options.integer("txnNumber").value_or(0);
+  if (call.options.flag("startTransaction")) session.start(number, call.context.store(), call.context.interrupt);
+  if (call.subject.name == "commitTransaction") return session.commit(number);
+  if (call.subject.name == "abortTransaction") return session.abort(number);
+  session.run(number, [&](storage::Transaction& transaction) {
+    // A driver may send another thread's write down this connection, and that has to wait like any other.
+    if (call.context.client != 0) transaction.release_thread();
+    call.context.transaction = &transaction;
+    find_command(call.subject.name).run(call);
+    return !call.had_write_error;
+  });
 }
 
 void refuse_replication(bson::View write_concern) {
@@ -55,12 +45,12 @@ void refuse_replication(bson::View write_concern) {
 void dispatch(const Context& context, std::string_view database, bson::View command, bson::Builder& reply) {
   storage::check_database_name(database);
   Call call{context, database, command.front(), bson::Options(command.front().name, command), reply};
-  // What drivers add to any command. Every write is durable and every read is consistent, whatever they ask for.
-  call.options.accept({call.subject.name, "$db", "lsid", "txnNumber", "readConcern", "$readPreference", "$clusterTime",
-                       "comment", "bypassDocumentValidation"});
+  call.accept_common_options();
   refuse_replication(call.options.document("writeConcern"));
   call.context.interrupt = time_limit(context.interrupt, call.options);
-  call.options.flag("autocommit", true) ? find_command(call.subject.name).run(call) : run_in_transaction(call);
+  if (call.options.flag("autocommit", true)) return find_command(call.subject.name).run(call);
+  context.instance.sessions.use(call.options.required("lsid").payload(), context.client, call.context.interrupt,
+                                [&](Session& session) { run_in_transaction(call, session); });
 }
 
 }  // namespace
@@ -71,12 +61,17 @@ storage::Namespace Call::collection() const {
   return {database, subject.value.as_string()};
 }
 
+// Every write is durable and every read is consistent, whatever these ask for.
+void Call::accept_common_options() {
+  options.accept({subject.name, "$db", "lsid", "txnNumber", "stmtId", "stmtIds", "readConcern", "$readPreference",
+                  "$clusterTime", "comment", "bypassDocumentValidation"});
+}
+
 void append_failure(const Error& error, Buffer& reply) {
   bson::Builder failure(reply);
   failure.add("ok", 0.0).add("errmsg", error.what()).add("code", static_cast<std::int32_t>(error.code()));
   failure.add("codeName", error.code_name());
-  if (error.code() == ErrorCode::NoSuchTransaction)  // which tells drivers that they may start it again
-    failure.add("errorLabels", bson::array([](bson::Builder& labels) { labels.push("TransientTransactionError"); }));
+  failure.add_all(bson::View(error.details().data()));
   failure.finish();
 }
 

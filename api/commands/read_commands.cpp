@@ -39,9 +39,10 @@ void find_command(Call& call) {
 
 void get_more(Call& call) {
   const std::optional<std::uint64_t> batch_size = call.options.count("batchSize");
-  call.options.accept({"collection"});
+  const std::optional<std::string_view> collection = call.options.string("collection");
   call.options.finish();
-  call.context.instance.cursors.resume(call.reply, call.subject.value.exact_integer().value_or(0), batch_size);
+  call.context.instance.cursors.resume(call.reply, call.subject.value.exact_integer().value_or(0), call.database,
+                                       collection, batch_size);
 }
 
 void kill_cursors(Call& call) {
@@ -66,25 +67,40 @@ void aggregate_command(Call& call) {
   call.context.instance.cursors.open(call.reply, name.to_string(), aggregate(call.context, name, stages), batch_size);
 }
 
+/// An explanation must not leave out an option that would change the plan. Of a job's many options that are still
+/// unread, only `collation` would.
+void refuse_unexplained_options(Call& explained) {
+  if (explained.subject.name == "mapReduce" && !explained.options.rest()["collation"]) return;
+  explained.accept_common_options();
+  explained.options.accept({"key", "cursor", "batchSize", "singleBatch", "noCursorTimeout", "allowDiskUse",
+                            "allowPartialResults", "writeConcern", "map", "reduce", "finalize", "out"});
+  explained.options.finish();
+}
+
 void explain_command(Call& call) {
   const bson::View command = call.options.document(call.subject.name);
-  const bool executes = call.options.string("verbosity") != "queryPlanner";
+  const std::string_view verbosity = call.options.string("verbosity").value_or("allPlansExecution");
+  if (verbosity != "queryPlanner" && verbosity != "executionStats" && verbosity != "allPlansExecution")
+    fail(ErrorCode::FailedToParse, "verbosity must be queryPlanner, executionStats or allPlansExecution, not '{}'",
+         verbosity);
   call.options.finish();
   Call inner{call.context, call.database, command.front(), bson::Options(command.front().name, command), call.reply};
   const std::string_view kind = inner.subject.name;
   if (kind != "find" && kind != "count" && kind != "distinct" && kind != "aggregate" && kind != "mapReduce") {
     fail(ErrorCode::CommandNotSupported, "explain takes find, count, distinct, aggregate or mapReduce, not '{}'", kind);
   }
-  refresh(call.context, inner.collection());
+  inner.context.interrupt = time_limit(call.context.interrupt, inner.options);
+  refresh(inner.context, inner.collection());
   const auto reader = call.context.reader();
   storage::Query query = kind == "aggregate"
                              ? mr::pipeline::leading_query(inner.options.array("pipeline"))
-                             : make_query(call.context, *reader, inner.collection(),
+                             : make_query(inner.context, *reader, inner.collection(),
                                           find_request(inner.options, kind == "find" ? "filter" : "query"));
+  refuse_unexplained_options(inner);
   query.in_id_order |= kind == "mapReduce";
   if (const storage::CollectionPointer collection = reader->find(inner.collection()); collection && kind != "find")
     query = storage::without_costly_index(*reader, *collection, std::move(query));
-  explain(call.context, *reader, inner.collection(), query, executes, call.reply);
+  explain(inner.context, *reader, inner.collection(), query, verbosity != "queryPlanner", call.reply);
 }
 
 void count_command(Call& call) {

@@ -26,11 +26,14 @@ class Batch {
           fail(ErrorCode::TypeMismatch, "expected a document, not {}", type_name(statement.value.type()));
         apply(index, statement.value.as_document());
       } catch (const Error& error) {
-        if (is_about_the_store(error.code())) throw;
+        const bool ends_command = is_about_the_store(error.code());
+        // A large statement is applied at once, with those before it. The reply must then say how far the command got.
+        if (ends_command && !transaction.has_applied_changes()) throw;
         errors_.push(bson::document([&](Builder& entry) {
           entry.add("index", index).add("code", static_cast<std::int32_t>(error.code())).add("errmsg", error.what());
+          entry.add_all(bson::View(error.details().data()));
         }));
-        if (ordered_ || &transaction == call_.context.transaction) break;
+        if (ends_command || ordered_ || &transaction == call_.context.transaction) break;
       }
       ++index;
     }
@@ -83,15 +86,17 @@ void update_command(Call& call) {
   std::uint64_t modified = 0;
   Buffer upserted_bytes;
   Builder upserted(upserted_bytes);
+  const query::Constants constants;
   call.context.write({name}, [&](storage::Transaction& transaction) {
     batch.run(transaction, [&](std::size_t index, bson::View statement) {
       bson::Options options("an update", statement);
       options.required("q");
-      const UpdateRequest request{{.filter = options.document("q"), .hint = options.value("hint")},
-                                  options.required("u"),
-                                  options.array("arrayFilters"),
-                                  options.flag("upsert"),
-                                  options.flag("multi")};
+      const UpdateRequest request{
+          {.filter = options.document("q"), .hint = options.value("hint"), .constants = constants},
+          options.required("u"),
+          options.array("arrayFilters"),
+          options.flag("upsert"),
+          options.flag("multi")};
       options.finish();
       const UpdateResult result = update(call.context, transaction, name, request);
       matched += result.matched;
@@ -110,6 +115,7 @@ void delete_command(Call& call) {
   Batch batch(call, "deletes");
   const storage::Namespace name = call.collection();
   std::uint64_t deleted = 0;
+  const query::Constants constants;
   call.context.write({name}, [&](storage::Transaction& transaction) {
     batch.run(transaction, [&](std::size_t /*index*/, bson::View statement) {
       bson::Options options("a delete", statement);
@@ -119,7 +125,7 @@ void delete_command(Call& call) {
       if (limit > 1)
         fail(ErrorCode::FailedToParse, "a delete needs 'limit': 1 for one document, or 0 for all that match");
       options.finish();
-      deleted += remove(call.context, transaction, name, filter, limit == 0);
+      deleted += remove(call.context, transaction, name, {.filter = filter, .constants = constants}, limit == 0);
     });
   });
   call.reply.add("n", deleted);

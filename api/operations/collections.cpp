@@ -111,10 +111,10 @@ IndexChange create_indexes(const Context& context, const storage::Namespace& nam
     fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
   const bool expires =
       std::ranges::any_of(added, [](const Index& index) { return index.expire_after_seconds.has_value(); });
+  if (expires) context.instance.start_expiring();  // first, since starting a thread can fail
   if (change.created_collection || !added.empty())
     storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
   transaction.commit();
-  if (expires) context.instance.start_expiring();
   return change;
 }
 

@@ -50,8 +50,8 @@ void read_matches(const Context& context, const storage::Reader& reader, const s
 
 storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
                           const FindRequest& request) {
-  storage::Query query{context.filter(reader, name, request.filter), query::KeyPattern::for_sort(request.sort),
-                       request.skip, request.limit};
+  storage::Query query{context.filter(reader, name, request.filter, request.constants),
+                       query::KeyPattern::for_sort(request.sort), request.skip, request.limit};
   const storage::CollectionPointer collection = request.hint ? reader.find(name) : nullptr;
   if (!collection || (request.hint.is(bson::Type::Document) && request.hint.as_document().empty())) return query;
   const bool natural = request.hint.is(bson::Type::Document) && request.hint.as_document()["$natural"];

@@ -13,6 +13,8 @@ struct FindRequest {
   std::optional<std::uint64_t> limit = {};
   /// An index's name or key pattern, or missing.
   bson::Value hint = {};
+  /// For the filter, and for an update that goes with it.
+  query::Constants constants = {};
 };
 
 storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,

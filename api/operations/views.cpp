@@ -1,11 +1,14 @@
 #include "api/operations/views.h"
 
+#include <set>
+
 #include "api/operations/collections.h"
 #include "api/operations/job_options.h"
 #include "lib/base/fail.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/validate.h"
 #include "mr/view/view.h"
+#include "storage/backup.h"
 
 namespace docfold::api {
 namespace {
@@ -25,10 +28,11 @@ struct ViewJob {
   ViewJob(const Context& context, const storage::Snapshot& snapshot, const storage::View& view)
       : job{.input = {view.source}, .resources = context.resources(), .progress = context.progress} {
     bson::Options options("a view", view.definition);
-    const bson::View query = options.document("query");
-    job.input.query.filter = query::Filter(
-        query, [](std::string_view /*source*/) -> query::DocumentTest { fail_impure("its query has $where"); });
-    if (query.bytes().find("$$NOW") != std::string_view::npos) fail_impure("its query reads $$NOW");
+    const auto no_where = [](std::string_view /*source*/) -> query::DocumentTest {
+      fail_impure("its query has $where");
+    };
+    const auto no_clock = []() -> bson::Date { fail_impure("its query reads $$NOW"); };
+    job.input.query.filter = query::Filter(options.document("query"), no_where, {.now = no_clock});
     job.reduce_singles = options.flag("reduceSingles");
     parse_resources(options, job);
     program = parse_script(snapshot, job, options, {.repeatable = true});
@@ -61,6 +65,9 @@ bool update(const Context& context, const Namespace& name, bool builds) {
   storage::Transaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
   {
     const storage::Snapshot snapshot(context.store());
+    // The catalog says whether another view reads this one, and so needs its journal. One that is defined after the
+    // snapshot finds this view as stale as the snapshot does, and waits for the upkeep before it is built.
+    upkeep.adopt_catalog(snapshot);
     const storage::CollectionPointer view = snapshot.find(name);
     if (!is_stale(snapshot, view)) return true;  // another reader was quicker
     try {
@@ -76,6 +83,26 @@ bool update(const Context& context, const Namespace& name, bool builds) {
   }
   upkeep.commit();
   return true;
+}
+
+/// Nothing unless the collection is a view.
+std::optional<Namespace> source_of(const storage::CollectionPointer& collection) {
+  return collection && collection->view ? std::optional(collection->view->source) : std::nullopt;
+}
+
+void refresh_from(const Context& context, const Namespace& name, const Namespace& source) {
+  if (context.transaction != nullptr && context.transaction->has_changed(source)) {
+    fail(ErrorCode::OperationNotSupportedInTransaction,
+         "the view {} shows only committed writes, so read it before changing {}, or after the commit",
+         name.to_string(), source.to_string());
+  }
+  refresh(context, source);
+  const auto needs_update = [&] {
+    const storage::Snapshot snapshot(context.store());
+    return is_stale(snapshot, snapshot.find(name));
+  };
+  if (needs_update() && !update(context, name, false)) update(context, name, true);
+  if (context.transaction != nullptr) context.transaction->reload(name);
 }
 
 }  // namespace
@@ -121,20 +148,33 @@ std::optional<storage::View> view_in_options(const Namespace& name, bson::Option
 
 void refresh(const Context& context, const Namespace& name) {
   if (!context.store().has_views()) return;
-  const storage::CollectionPointer view = context.store().find(name);
-  if (!view || !view->view) return;
-  if (context.transaction != nullptr && context.transaction->has_changed(view->view->source)) {
-    fail(ErrorCode::OperationNotSupportedInTransaction,
-         "the view {} shows only committed writes, so read it before changing {}, or after the commit",
-         name.to_string(), view->view->source.to_string());
+  // Meanwhile, the view may be dropped and defined on another source, which has to be refreshed as well.
+  std::optional<Namespace> refreshed;
+  while (const std::optional<Namespace> source = source_of(context.store().find(name))) {
+    if (source == refreshed) return;
+    refresh_from(context, name, *source);
+    refreshed = source;
   }
-  refresh(context, view->view->source);
-  const auto needs_update = [&] {
-    const storage::Snapshot snapshot(context.store());
-    return is_stale(snapshot, snapshot.find(name));
-  };
-  if (needs_update() && !update(context, name, false)) update(context, name, true);
-  if (context.transaction != nullptr) context.transaction->reload(name);
+}
+
+bool needs_refresh(const storage::Reader& reader, const Namespace& name) {
+  const storage::CollectionPointer view = reader.find(name);
+  const std::optional<Namespace> source = source_of(view);
+  return source && (is_stale(reader, view) || needs_refresh(reader, *source));
+}
+
+void copy_with_sources(const Context& context, const Namespace& name, storage::Store& target) {
+  const storage::Snapshot snapshot(context.store());
+  std::set<Namespace> needed = {name, {name.database, "system.js"}};
+  for (auto source = source_of(snapshot.find(name)); source; source = source_of(snapshot.find(*source)))
+    needed.insert(*source);
+  for (const Namespace& each : needed) {
+    if (const storage::CollectionPointer found = snapshot.find(each)) {
+      storage::Collection unindexed = *found;
+      unindexed.indexes.clear();
+      storage::copy_collection(snapshot, unindexed, target, context.resources());
+    }
+  }
 }
 
 }  // namespace docfold::api

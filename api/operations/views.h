@@ -20,4 +20,9 @@ std::optional<storage::View> view_in_options(const storage::Namespace& name, bso
 /// Brings the collection up to date if it is a view. Every read of documents starts with this.
 void refresh(const Context& context, const storage::Namespace& name);
 
+/// Whether it is a view that `refresh` would write to.
+bool needs_refresh(const storage::Reader& reader, const storage::Namespace& name);
+/// Copies a view's definition, and all that it is made from, into a store where it can be refreshed.
+void copy_with_sources(const Context& context, const storage::Namespace& name, storage::Store& target);
+
 }  // namespace docfold::api

@@ -64,7 +64,7 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
 
 UpdateResult update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
                             const storage::Query& query, const UpdateRequest& request) {
-  const query::Update update(request.update, request.array_filters);
+  const query::Update update(request.update, request.array_filters, request.target.constants);
   UpdateResult result;
   if (request.many) {
     if (update.is_replacement())
@@ -95,8 +95,8 @@ UpdateResult update(const Context& context, Transaction& transaction, const stor
 }
 
 std::uint64_t remove(const Context& context, Transaction& transaction, const storage::Namespace& name,
-                     bson::View filter, bool many) {
-  const storage::Query query = make_query(context, transaction, name, {filter});
+                     const FindRequest& target, bool many) {
+  const storage::Query query = make_query(context, transaction, name, target);
   if (many)
     return change_matches(context, transaction, name, query, [](bson::View /*document*/) { return std::string_view(); })
         .first;

@@ -30,7 +30,7 @@ UpdateResult update(const Context& context, storage::Transaction& transaction, c
 
 /// Returns how many documents it deleted.
 std::uint64_t remove(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
-                     bson::View filter, bool many);
+                     const FindRequest& target, bool many);
 
 /// Updates the first match, or deletes it if the request has no update. Returns the document, before or after, as the
 /// target's projection shapes it.

@@ -12,6 +12,16 @@ struct Access {
   }
   static bson::View view(const Document& document) { return bson::View(document.bson().data()); }
 
+  /// The view of a filter, an update or anything else that says what to do. `role` names it in the Error for a gap.
+  static auto instruction(const auto& given, std::string_view role) {
+    if (!given.gaps_.empty()) fail_gap(role, given.gaps_.front());
+    return view(given);
+  }
+  [[noreturn]] static void fail_gap(std::string_view role, std::string_view path);
+
+  /// Of a Value or a Document.
+  static auto& gaps(auto& holder) { return holder.gaps_; }
+
   static void assign(Document& document, bson::View bytes) { document.bytes_ = bytes.bytes(); }
 
   static Document document(bson::View bytes) {

@@ -9,9 +9,11 @@
 namespace docfold {
 namespace {
 
+bson::View filter_of(const Document& filter) { return Access::instruction(filter, "the filter"); }
+
 api::FindRequest request_for(const Document& filter, const FindOptions& options) {
-  return {Access::view(filter), Access::view(options.sort), Access::view(options.projection), options.skip,
-          options.limit};
+  return {filter_of(filter), Access::instruction(options.sort, "the sort"),
+          Access::instruction(options.projection, "the projection"), options.skip, options.limit};
 }
 
 bool has_operators(const Value& update) {
@@ -24,8 +26,10 @@ class UpdateCall {
  public:
   UpdateCall(const Document& filter, const Value& update, const UpdateOptions& options, bool replaces)
       : array_filters_(options.array_filters),
-        request{
-            {Access::view(filter)}, Access::view(update), Access::view(array_filters_).as_document(), options.upsert} {
+        request{{filter_of(filter)},
+                replaces ? Access::view(update) : Access::instruction(update, "the update"),
+                Access::instruction(array_filters_, "the list of array filters").as_document(),
+                options.upsert} {
     if (has_operators(update) == replaces) {
       fail(ErrorCode::FailedToParse, "{}",
            replaces ? "a replacement cannot hold update operators"
@@ -51,7 +55,7 @@ class UpdateCall {
 std::uint64_t remove(const api::Context& context, const storage::Namespace& name, const Document& filter, bool many) {
   std::uint64_t deleted = 0;
   context.write({name}, [&](storage::Transaction& transaction) {
-    deleted = api::remove(context, transaction, name, Access::view(filter), many);
+    deleted = api::remove(context, transaction, name, {filter_of(filter)}, many);
   });
   return deleted;
 }
@@ -105,12 +109,12 @@ std::optional<Document> Collection::find_one(const Document& filter, const FindO
 }
 
 std::uint64_t Collection::count(const Document& filter) const {
-  return api::count(target().context(), target().name, {Access::view(filter)});
+  return api::count(target().context(), target().name, {filter_of(filter)});
 }
 
 Array Collection::distinct(std::string_view path, const Document& filter) const {
   const auto fill = [&](bson::Builder& values) {
-    api::distinct(target().context(), target().name, path, Access::view(filter), values);
+    api::distinct(target().context(), target().name, path, filter_of(filter), values);
   };
   return Access::value(bson::make_value(bson::array(fill)).get()).as_array();
 }
@@ -140,7 +144,7 @@ UpdateResult Collection::replace_one(const Document& filter, const Document& rep
 std::optional<Document> Collection::find_one_and_update(const Document& filter, const Value& update,
                                                         const UpdateOptions& options, const Document& sort) const {
   UpdateCall call(filter, update, options, false);
-  call.request.target.sort = Access::view(sort);
+  call.request.target.sort = Access::instruction(sort, "the sort");
   api::UpdateResult result;
   return to_public(api::find_and_modify(target().context(), target().name, call.request, true, result));
 }
@@ -154,12 +158,12 @@ std::uint64_t Collection::delete_many(const Document& filter) const {
 
 Cursor Collection::aggregate(const std::vector<Document>& pipeline) const {
   const Value stages = Array(pipeline.begin(), pipeline.end());
-  return Cursor(
-      target().results(api::aggregate(target().context(), target().name, Access::view(stages).as_document())));
+  return Cursor(target().results(
+      api::aggregate(target().context(), target().name, Access::instruction(stages, "the pipeline").as_document())));
 }
 
 std::string Collection::create_index(const Document& keys, const Document& options) const {
-  const storage::Index index(Access::view(Document(options).set("key", keys)));
+  const storage::Index index(Access::instruction(Document(options).set("key", keys), "the index"));
   api::create_indexes(target().context(), target().name, {index});
   return index.name;
 }

@@ -13,6 +13,23 @@ std::shared_ptr<detail::Handle> make_handle(std::shared_ptr<api::Instance> insta
   return std::make_shared<detail::Handle>(detail::Handle{std::move(instance), std::string(database)});
 }
 
+/// The documents that a command inserts may have gaps, as those of `insert_many` may.
+bson::View command_of(const Document& command) {
+  const bool inserts = Access::view(command).front().name == "insert";
+  for (const std::string& gap : Access::gaps(command)) {
+    if (!inserts || !gap.starts_with("documents.")) Access::fail_gap("the command", gap);
+  }
+  return Access::view(command);
+}
+
+Error error_in(bson::View reply) {
+  bson::Options fields("a reply", reply);
+  const auto code = static_cast<ErrorCode>(fields.required("code").as_integer());
+  const std::string message(fields.required_string("errmsg"));
+  fields.accept({"ok", "codeName"});
+  return {code, message, fields.rest().view().bytes()};
+}
+
 using detail::require_handle;
 
 }  // namespace
@@ -92,7 +109,7 @@ Collection Database::create_map_reduce_view(std::string_view name, std::string_v
                                             const Document& options) const {
   const Document definition = Document(options).set("map", map_javascript).set("reduce", reduce_javascript);
   const api::Context context = require_handle(handle_).context();
-  api::create_view(context, {handle_->database, name}, source, Access::view(definition));
+  api::create_view(context, {handle_->database, name}, source, Access::instruction(definition, "the view"));
   return collection(name);
 }
 
@@ -129,10 +146,9 @@ Subscription Database::on_commit(std::function<void(const std::vector<Change>&)>
 
 Document Database::run_command(const Document& command) const {
   Buffer bytes;
-  api::run_command(require_handle(handle_).context(), handle_->database, Access::view(command), bytes);
+  api::run_command(require_handle(handle_).context(), handle_->database, command_of(command), bytes);
   const bson::View reply(bytes.data());
-  if (!reply["ok"].is_truthy())
-    throw Error(static_cast<ErrorCode>(reply["code"].as_integer()), std::string(reply["errmsg"].as_string()));
+  if (!reply["ok"].is_truthy()) throw error_in(reply);
   return Access::document(reply);
 }
 

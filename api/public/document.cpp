@@ -11,6 +11,7 @@
 #include "lib/bson/json_writer.h"
 #include "lib/bson/key.h"
 #include "lib/bson/validate.h"
+#include "lib/query/draft.h"
 #include "lib/query/path.h"
 
 namespace docfold {
@@ -47,22 +48,71 @@ Parsed require_parsed(std::optional<Parsed> parsed, std::string_view text, std::
   return *std::move(parsed);
 }
 
-Value follow(bson::View document, std::string_view path) {
-  return Access::value(path.find('.') == std::string_view::npos ? document[path] : query::Path(path).find(document));
+using Gaps = std::vector<std::string>;
+
+/// Notes the gaps that come of putting the value at this path.
+void add_gaps(Gaps& gaps, std::string_view path, const Value& value) {
+  if (!value) gaps.emplace_back(path);
+  for (const std::string& inner : Access::gaps(value)) gaps.push_back(fmt::format("{}.{}", path, inner));
+}
+
+bool is_within(std::string_view gap, std::string_view path) {
+  return gap.starts_with(path) && gap.substr(path.size()).starts_with('.');
+}
+
+void remove_gaps(Gaps& gaps, std::string_view path) {
+  std::erase_if(gaps, [path](const std::string& gap) { return gap == path || is_within(gap, path); });
+}
+
+/// The value at a path of something that has these gaps. It keeps those that are within it.
+Value part(bson::Value found, std::string_view path, const Gaps& gaps) {
+  Value value = Access::value(found);
+  for (const std::string& gap : gaps) {
+    if (is_within(gap, path)) Access::gaps(value).push_back(gap.substr(path.size() + 1));
+  }
+  return value;
+}
+
+bson::Value follow(bson::View document, std::string_view path) {
+  const bool is_dotted = path.find('.') != std::string_view::npos;
+  const bson::Value nested = is_dotted ? query::Path(path).find(document) : bson::Value();
+  return nested ? nested : document[path];
+}
+
+/// The way to what `follow` finds, or to where it would first look.
+std::vector<std::string> steps_to(bson::View document, std::string_view path) {
+  const query::Path nested(checked_name(path));
+  return document[path] && !nested.find(document) ? std::vector{std::string(path)} : nested.parts();
+}
+
+void assign(Document& document, const query::Draft& draft) {
+  const Value written = make([&](Buffer& out) { return draft.write(out); });
+  Access::assign(document, Access::view(written).as_document());
 }
 
 }  // namespace
 
+void Access::fail_gap(std::string_view role, std::string_view path) {
+  fail(ErrorCode::BadValue,
+       "{} was given a missing value for '{}', and would mean something else without it. Check the path that the value "
+       "was read from; to take a field out, use Document::erase",
+       role, path);
+}
+
 Value::Value(std::nullptr_t) : Value(make(nullptr)) {}
 Value::Value(double number) : Value(make(number)) {}
 Value::Value(std::string_view text) : Value(make(checked_text(text))) {}
-Value::Value(const Document& document) : Value(Access::value(Access::view(document).value())) {}
+Value::Value(const Document& document) : Value(Access::value(Access::view(document).value())) {
+  gaps_ = Access::gaps(document);
+}
 Value::Value(std::initializer_list<Field> fields) : Value(Document(fields)) {}
 
 Value::Value(const Array& items)
     : Value(make(bson::array([&](bson::Builder& out) {
         for (const Value& item : items) item ? out.push(Access::view(item)) : out.push(nullptr);
-      }))) {}
+      }))) {
+  for (std::size_t i = 0; i < items.size(); ++i) add_gaps(gaps_, std::to_string(i), items[i]);
+}
 
 Value Value::integer(std::int64_t number, bool is_signed, std::size_t size) {
   if (!is_signed && number < 0)
@@ -115,18 +165,21 @@ Date Value::as_date() const {
   return Date(std::chrono::milliseconds(require(*this, type() == Type::Date, "a date").as_integer()));
 }
 Document Value::as_document() const {
-  return Access::document(require(*this, type() == Type::Document, "a document").as_document());
+  Document document = Access::document(require(*this, type() == Type::Document, "a document").as_document());
+  Access::gaps(document) = gaps_;
+  return document;
 }
 
 Array Value::as_array() const {
   Array items;
   for (const bson::Element& item : require(*this, type() == Type::Array, "an array").as_document())
-    items.push_back(Access::value(item.value));
+    items.push_back(part(item.value, item.name, gaps_));
   return items;
 }
 
 Value Value::operator[](std::string_view path) const {
-  return Access::view(*this).is_container() ? follow(Access::view(*this).as_document(), path) : Value();
+  return Access::view(*this).is_container() ? part(follow(Access::view(*this).as_document(), path), path, gaps_)
+                                            : Value();
 }
 
 std::string Value::to_json() const { return bson::to_json(Access::view(*this)); }
@@ -140,6 +193,7 @@ Document::Document(std::initializer_list<Field> fields) {
   if (fields.size() > 1) bson::check_unique_names(made);
   bson::check_depth(made, bson::max_message_depth);
   Access::assign(*this, made);
+  for (const Field& field : fields) add_gaps(gaps_, field.name, field.value);
 }
 
 Document Document::from_json(std::string_view json) { return Access::document(bson::from_json(json)); }
@@ -147,21 +201,42 @@ Document Document::from_bson(std::string_view bytes) {
   return Access::document(bson::validate(bytes, bson::max_message_depth));
 }
 
-Value Document::operator[](std::string_view path) const { return follow(Access::view(*this), path); }
+Value Document::operator[](std::string_view path) const { return part(follow(Access::view(*this), path), path, gaps_); }
 
 std::vector<Field> Document::fields() const {
   std::vector<Field> list;
-  for (const auto& [name, value] : Access::view(*this)) list.push_back({std::string(name), Access::value(value)});
+  for (const auto& [name, value] : Access::view(*this)) list.push_back({std::string(name), part(value, name, gaps_)});
   return list;
 }
 
-Document& Document::set(std::string_view name, const Value& value) {
-  const bson::View old = Access::view(*this);
-  return *this = make(bson::document([&](bson::Builder& out) {
-                   for (const bson::Element& field : old)
-                     out.add(field.name, field.name == name ? Access::view(value) : field.value);
-                   if (!old[name]) out.add(checked_name(name), Access::view(value));
-                 })).as_document();
+Document& Document::set(std::string_view path, const Value& value) {
+  const std::vector<std::string> steps = steps_to(Access::view(*this), path);
+  query::Draft draft(Access::view(*this).value());
+  if (value) {
+    draft.set(steps, Access::view(value));
+  } else {
+    draft.unset(steps);
+  }
+  assign(*this, draft);
+  remove_gaps(gaps_, path);
+  add_gaps(gaps_, path, value);
+  return *this;
+}
+
+Document& Document::append(std::string_view name, const Value& value) {
+  const bson::Document longer = bson::make_document(
+      [&](bson::Builder& out) { out.add_all(Access::view(*this)).add(checked_name(name), Access::view(value)); });
+  bson::check_unique_names(longer);
+  bson::check_depth(longer, bson::max_message_depth);
+  Access::assign(*this, longer);
+  add_gaps(gaps_, name, value);
+  return *this;
+}
+
+Document& Document::erase(std::string_view path) {
+  set(path, Value());
+  remove_gaps(gaps_, path);
+  return *this;
 }
 
 std::string Document::to_json() const { return bson::to_json(Access::view(*this).value()); }

@@ -66,7 +66,7 @@ class CallableProgram final : public mr::Program {
 
 Document run(const detail::Target& target, const Document& given, const JobControl& control, mr::Program* program) {
   api::Context context = target.context();
-  bson::Options options("map_reduce", Access::view(given));
+  bson::Options options("map_reduce", Access::instruction(given, "the job"));
   context.interrupt = api::time_limit(Interrupt(control.stop), options);
   context.print = control.print;
   if (control.progress) {

@@ -201,7 +201,7 @@ class DOCFOLD_API Database {
   void backup(const std::filesystem::path& folder) const;
 
   /// Calls back with this database's part of each commit, once that is on disk, on the thread that committed. The
-  /// callback may use the store. It must not throw.
+  /// callback may use the store. What it throws is dropped, since the commit stands.
   [[nodiscard]] Subscription on_commit(std::function<void(const std::vector<Change>&)> callback) const;
 
   /// Runs any of MongoDB's commands that docfold has, such as an unordered bulk write, and returns the reply. Throws

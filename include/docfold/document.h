@@ -49,7 +49,8 @@ enum class Type : std::uint8_t {
 /// One BSON value. It owns its bytes, and is as safe across threads as a std::string.
 class DOCFOLD_API Value {
  public:
-  /// A missing value. As a field's value, it leaves the field out.
+  /// A missing value. As a field's value it leaves the field out, and as an array's item it becomes null. Either is a
+  /// gap: see Document.
   Value() = default;
 
   Value(std::nullptr_t);
@@ -116,6 +117,8 @@ class DOCFOLD_API Value {
 
   /// The type, then the BSON payload.
   std::string tagged_;
+  /// As in Document.
+  std::vector<std::string> gaps_;
 };
 
 struct Field {
@@ -127,6 +130,9 @@ struct Field {
 ///
 ///     Document expense{{"cents", 450}, {"tags", Array{"food", "work"}}, {"shop", {{"city", "Oslo"}}}};
 ///     expense["shop.city"].as_string();
+///
+/// A missing value, at any depth, leaves a gap. A document with a gap can be stored or emitted. As a filter, an update,
+/// a pipeline, options or a command it would ask for something else than was meant, so those throw Error (BadValue).
 class DOCFOLD_API Document {
  public:
   Document() = default;
@@ -137,13 +143,19 @@ class DOCFOLD_API Document {
   static Document from_json(std::string_view json);
   static Document from_bson(std::string_view bytes);
 
-  /// Follows a dotted path. Missing if there is nothing there.
+  /// Follows a dotted path, or failing that gives the field of that very name. Missing if there is nothing there.
   Value operator[](std::string_view path) const;
   std::vector<Field> fields() const;
   bool empty() const { return bson().size() == 5; }
 
-  /// Replaces the field of this name, or adds it at the end. A missing value removes it.
-  Document& set(std::string_view name, const Value& value);
+  /// Replaces what `[path]` gives, or adds it at the end, with any documents on the way. A missing value removes it and
+  /// leaves a gap. Throws Error if the way leads through a value that cannot have fields.
+  Document& set(std::string_view path, const Value& value);
+  /// Adds a field at the end, whose name is taken as it is: `append("shop.city", "Oslo")` is a condition of a filter.
+  /// Throws Error as the constructor does.
+  Document& append(std::string_view name, const Value& value);
+  /// Removes what `[path]` gives, and any gap there. An array's item becomes null.
+  Document& erase(std::string_view path);
 
   /// Lasts until the document changes.
   std::string_view bson() const { return bytes_.empty() ? std::string_view("\5\0\0\0\0", 5) : bytes_; }
@@ -156,6 +168,8 @@ class DOCFOLD_API Document {
   friend struct Access;
 
   std::string bytes_;
+  /// The dotted path of each gap.
+  std::vector<std::string> gaps_;
 };
 
 inline namespace literals {

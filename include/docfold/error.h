@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "docfold/export.h"
 
@@ -13,6 +15,7 @@ enum class ErrorCode : int {
   BadValue = 2,
   FailedToParse = 9,
   UnsupportedFormat = 12,
+  Unauthorized = 13,
   TypeMismatch = 14,
   Overflow = 15,
   InvalidLength = 16,
@@ -48,8 +51,10 @@ enum class ErrorCode : int {
   InvalidPipelineOperator = 168,
   CannotIndexParallelArrays = 171,
   InvalidIndexSpecificationOption = 197,
+  TransactionTooOld = 225,
   ConversionFailure = 241,
   NoSuchTransaction = 251,
+  TransactionCommitted = 256,
   OperationNotSupportedInTransaction = 263,
   ChecksumMismatch = 288,
   BSONObjectTooLarge = 10334,
@@ -62,14 +67,21 @@ enum class ErrorCode : int {
 class DOCFOLD_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorCode code, const std::string& message, std::string_view details);
 
   ErrorCode code() const noexcept { return code_; }
 
   /// MongoDB's `codeName`: "DuplicateKey", or "Location10077" for a code with no name.
   std::string code_name() const;
 
+  /// The other fields that MongoDB gives with this error, for `Document::from_bson`. A DuplicateKey has `keyPattern`
+  /// and `keyValue`, and most errors have none.
+  std::string_view details() const noexcept;
+
  private:
   ErrorCode code_;
+  /// Shared, so that copying an Error cannot throw.
+  std::shared_ptr<const std::string> details_;
 };
 
 }  // namespace docfold

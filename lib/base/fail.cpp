@@ -15,6 +15,14 @@ void fail_with_errno(std::string_view action) {
        std::generic_category().message(cause));
 }
 
+Error::Error(ErrorCode code, const std::string& message, std::string_view details)
+    : std::runtime_error(message), code_(code), details_(std::make_shared<const std::string>(details)) {}
+
+std::string_view Error::details() const noexcept {
+  constexpr std::string_view empty_document("\5\0\0\0\0", 5);
+  return details_ ? *details_ : empty_document;
+}
+
 std::string Error::code_name() const {
 #define NAMED(name) \
   case ErrorCode::name: return #name
@@ -23,6 +31,7 @@ std::string Error::code_name() const {
     NAMED(BadValue);
     NAMED(FailedToParse);
     NAMED(UnsupportedFormat);
+    NAMED(Unauthorized);
     NAMED(TypeMismatch);
     NAMED(Overflow);
     NAMED(InvalidLength);
@@ -58,8 +67,10 @@ std::string Error::code_name() const {
     NAMED(InvalidPipelineOperator);
     NAMED(CannotIndexParallelArrays);
     NAMED(InvalidIndexSpecificationOption);
+    NAMED(TransactionTooOld);
     NAMED(ConversionFailure);
     NAMED(NoSuchTransaction);
+    NAMED(TransactionCommitted);
     NAMED(OperationNotSupportedInTransaction);
     NAMED(ChecksumMismatch);
     NAMED(BSONObjectTooLarge);

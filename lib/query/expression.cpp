@@ -52,6 +52,11 @@ Value Evaluation::keep(Type type, std::size_t mark) {
   return kept;
 }
 
+Clock stopped_clock() {
+  const bson::Date now{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)};
+  return [now] { return now; };
+}
+
 void check_field_name(std::string_view name) {
   if (name.empty()) fail(ErrorCode{15998}, "FieldPath field names may not be empty strings.");
   if (name.starts_with('$') && name != "$id" && name != "$ref" && name != "$db") {
@@ -106,11 +111,10 @@ Expression ExpressionCompiler::variable(std::string_view name) const {
       return evaluation.variables[slot];
     };
   }
-  if (const auto found = constants_.find(name); found != constants_.end()) return constant(found->second);
+  if (const auto found = constants_.named.find(name); found != constants_.named.end()) return constant(found->second);
   if (name == "REMOVE") return constant({});
   if (name != "NOW") fail(ErrorCode{17276}, "Use of undefined variable: {}", name);
-  const bson::Date now{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)};
-  return [now](Evaluation& evaluation) { return evaluation.make(now); };
+  return [now = constants_.now()](Evaluation& evaluation) { return evaluation.make(now); };
 }
 
 Expression ExpressionCompiler::path(std::string_view text) const {

@@ -42,11 +42,21 @@ class Evaluation {
 /// A compiled aggregation expression. It borrows its specification. Safe to call from many threads.
 using Expression = std::function<bson::Value(Evaluation&)>;
 
-/// Variables that an enclosing `$lookup` or `$merge` has fixed, by name. The values are borrowed.
-using Constants = std::map<std::string, bson::Value, std::less<>>;
+/// Gives `$$NOW` to an expression that is being compiled, or throws Error where that is not allowed.
+using Clock = std::function<bson::Date()>;
+/// Always gives the time of this call.
+Clock stopped_clock();
+
+/// The variables that are fixed before an expression is compiled. All the expressions of one operation are compiled
+/// with copies of one of these, and so agree on the time.
+struct Constants {
+  /// Those of an enclosing `$lookup` or `$merge`, by name. The values are borrowed.
+  std::map<std::string, bson::Value, std::less<>> named = {};
+  Clock now = stopped_clock();
+};
 
 /// Throws Error, with MongoDB's code, if it is invalid or uses an operator that is not supported.
-Expression compile_expression(bson::Value specification, const Constants& constants = {});
+Expression compile_expression(bson::Value specification, const Constants& constants);
 
 /// Throws Error unless the name can be a field in a pipeline's output.
 void check_field_name(std::string_view name);

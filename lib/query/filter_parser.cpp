@@ -159,8 +159,8 @@ class FilterParser {
           !other.as_string().starts_with("$$"))
         continue;
       const std::string_view field = item.value.as_string();
-      const auto constant = constants_.find(other.as_string().substr(2));
-      if (field.starts_with('$') && !field.starts_with("$$") && constant != constants_.end() &&
+      const auto constant = constants_.named.find(other.as_string().substr(2));
+      if (field.starts_with('$') && !field.starts_with("$$") && constant != constants_.named.end() &&
           !constant->second.is_nullish() && !constant->second.is(Type::Array)) {
         add(all, at(Path(field.substr(1)), equality_test({&constant->second, 1})));
       }

@@ -96,7 +96,7 @@ Join pipeline_join(const Site& site, const storage::Namespace& from, bson::View 
   query::Constants placeholders = site.constants;
   for (const auto& [name, value] : variables) {
     bindings.emplace_back(name, query::compile_expression(value, site.constants));
-    placeholders[std::string(name)] = Value(Type::Null);
+    placeholders.named[std::string(name)] = Value(Type::Null);
   }
   refuse_writers(site, stages);
   [[maybe_unused]] const Pipeline is_valid(site.environment, stages, placeholders);
@@ -105,7 +105,7 @@ Join pipeline_join(const Site& site, const storage::Namespace& from, bson::View 
     query::Evaluation evaluation;
     evaluation.start(document);
     query::Constants constants = given;
-    for (const auto& [name, value] : bindings) constants[name] = value(evaluation);
+    for (const auto& [name, value] : bindings) constants.named[name] = value(evaluation);
     storage::Resources share = outer.resources;
     share.memory_limit /= std::exchange(share.threads, 1U);
     Environment inner{outer.reader, outer.database, std::move(share)};

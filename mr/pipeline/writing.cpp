@@ -30,6 +30,7 @@ struct Merging {
   std::string_view when_not_matched;
   Value pipeline = {};
   bson::View variables = {};
+  query::Constants constants = {};
 };
 
 bool is_on_id(const Merging& how) { return how.on.size() == 1 && how.on[0].dotted() == "_id"; }
@@ -37,9 +38,10 @@ bool is_on_id(const Merging& how) { return how.on.size() == 1 && how.on[0].dotte
 bson::Document updated_by_pipeline(const Merging& how, bson::View current, bson::View incoming) {
   query::Evaluation evaluation;
   evaluation.start(incoming);
-  query::Constants constants = {{"new", incoming.value()}};
+  query::Constants constants = how.constants;
+  constants.named["new"] = incoming.value();
   for (const auto& [name, value] : how.variables)
-    constants[std::string(name)] = query::compile_expression(value)(evaluation);
+    constants.named[std::string(name)] = query::compile_expression(value, how.constants)(evaluation);
   return query::Update(how.pipeline, {}, constants).apply(current, {});
 }
 
@@ -124,6 +126,7 @@ Merging parse_merge(const Site& site) {
   if (options.value("whenMatched").is(Type::Array)) {
     how.pipeline = options.value("whenMatched");
     how.variables = options.document("let");
+    how.constants = site.constants;
   } else {
     how.when_matched = mode(options, "whenMatched", {"merge", "replace", "keepExisting", "fail"});
   }

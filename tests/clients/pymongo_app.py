@@ -38,7 +38,8 @@ assert failure(errors.OperationFailure, lambda: db.command("getMore", cursor_id,
 assert db.users.create_index("name", unique=True) == "name_1"
 clash = failure(errors.BulkWriteError, lambda: db.users.insert_many([{"name": name} for name in "abac"], ordered=False))
 assert (clash.details["nInserted"], [error["index"] for error in clash.details["writeErrors"]]) == (3, [2])
-failure(errors.DuplicateKeyError, lambda: db.users.insert_one({"name": "a"}))
+details = failure(errors.DuplicateKeyError, lambda: db.users.insert_one({"name": "a"})).details
+assert (details["keyPattern"], details["keyValue"]) == ({"name": 1}, {"name": "a"})
 assert db.users.update_many({}, {"$set": {"n": 0}}).modified_count == 3
 assert db.users.find_one_and_delete({"name": "c"}, {"_id": 0}) == {"name": "c", "n": 0}
 assert (db.users.count_documents({"n": 0}), db.users.estimated_document_count()) == (2, 2)

@@ -1,6 +1,7 @@
 #include "lib/query/update/update.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -108,7 +109,7 @@ Update::Update(Value specification, bson::View array_filters, const Constants& c
     replacement_ = specification.as_document();
     check_stored_names(specification);
   }
-  parse_array_filters(array_filters);
+  parse_array_filters(array_filters, constants);
 }
 
 void Update::parse_operators(bson::View operators) {
@@ -144,10 +145,10 @@ void Update::add_step(std::string_view name, const Element& field) {
   steps_.push_back(std::move(step));
 }
 
-void Update::parse_array_filters(bson::View filters) {
+void Update::parse_array_filters(bson::View filters, const Constants& constants) {
   for (const Element& entry : filters) {
     if (!entry.value.is(Type::Document)) fail(ErrorCode::TypeMismatch, "each array filter must be an object");
-    const Filter filter(entry.value.as_document());
+    const Filter filter(entry.value.as_document(), {}, constants);
     std::string identifier;
     find_identifier(filter.specification(), identifier);
     if (identifier.empty() || !array_filters_.emplace(identifier, filter).second) {

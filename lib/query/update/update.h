@@ -37,7 +37,7 @@ class Update {
 
   void parse_operators(bson::View operators);
   void add_step(std::string_view name, const bson::Element& field);
-  void parse_array_filters(bson::View filters);
+  void parse_array_filters(bson::View filters, const Constants& constants);
   void expand(const Step& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const;
   bson::Document apply_operators(bson::View document, std::string_view position, bool inserting) const;
   bson::Document change(bson::View document, std::string_view position, bool inserting) const;
