@@ -1,6 +1,7 @@
 shell_library = custom_target(
   'shell_library',
   input: files(
+    'js/arguments.js',
     'js/db.js',
     'js/cursor.js',
     'js/collection.js',

@@ -7,8 +7,15 @@ class MapReduceResult {
     Object.defineProperty(Object.assign(this, reply), "_collection", {value: collection});
   }
 
-  find(...given) { return this._collection ? this._collection.find(...given) : this.results; }
-  drop() { return this._collection ? this._collection.drop() : undefined; }
+  find(...given) {
+    if (this._collection) return this._collection.find(...given);
+    if (given.some(argument => argument != null && !friendlyEqual(argument, {}))) {
+      throw new Error("inline results are an array, and find cannot query them; give 'out' a collection");
+    }
+    return this.results;
+  }
+
+  drop(options) { return this._collection ? this._collection.drop(options) : undefined; }
 
   convertToSingleObject() {
     const object = {};
@@ -16,6 +23,8 @@ class MapReduceResult {
     return object;
   }
 }
+
+__docfold_limit_arguments(MapReduceResult, "find");
 
 class DBCollection {
   constructor(db, name) {
@@ -30,8 +39,16 @@ class DBCollection {
   toString() { return this.getFullName(); }
   tojson() { return this.getFullName(); }
 
-  _command(name, fields, options) { return Object.assign({[name]: this._name}, fields, options); }
-  runCommand(name, fields) { return this._db.runCommand(typeof name === "string" ? this._command(name, fields) : name); }
+  _command(name, fields, options) { return Object.assign({[name]: this._name}, fields, __docfold_object(options)); }
+  runCommand(name, fields) { return this._db.runCommand(typeof name === "string" ? {[name]: this._name} : name, fields); }
+  _run(name, fields, options) { return this._db._run(this._command(name, fields, options)); }
+
+  /** The same, but gives null if the collection does not exist. */
+  _runIfPresent(name, options) {
+    const reply = this.runCommand(name, options);
+    if (!reply.ok && reply.codeName !== "NamespaceNotFound") throw CommandError(reply);
+    return reply.ok ? reply : null;
+  }
 
   /** A function or a string stands for `$where`, and an ObjectId for `_id`. */
   _filter(filter) {
@@ -40,77 +57,91 @@ class DBCollection {
     return typeof filter === "function" || typeof filter === "string" ? {$where: filter} : filter ?? {};
   }
 
-  find(filter, projection, limit, skip) { return new DBQuery(this, {filter: this._filter(filter), projection, skip}).limit(limit); }
+  /** The third argument is a limit, as in `mongo`, or options of the command, as in `mongosh`. */
+  find(filter, projection, limitOrOptions, skip, batchSize) {
+    const hasOptions = typeof limitOrOptions === "object" && limitOrOptions !== null && !(limitOrOptions instanceof NumberLong || limitOrOptions instanceof NumberInt);
+    const {limit, ...options} = hasOptions ? limitOrOptions : {limit: limitOrOptions};
+    const query = new DBQuery(this, {filter: this._filter(filter), projection, skip, ...options}).limit(limit);
+    return batchSize == null ? query : query.batchSize(batchSize);
+  }
 
-  findOne(filter, projection) {
-    const found = this._db._run({find: this._name, filter: this._filter(filter), projection, limit: 1}).cursor.firstBatch;
+  findOne(filter, projection, options) {
+    const command = this._command("find", {filter: this._filter(filter), projection}, options);
+    const found = this._db._run(Object.assign(command, {limit: 1, batchSize: 1})).cursor.firstBatch;
     return found.length > 0 ? found[0] : null;
   }
 
-  count(filter, options) { return Number(this._db._run(this._command("count", {query: this._filter(filter)}, options)).n); }
+  _countCommand(filter, options) { return this._command("count", {query: this._filter(filter)}, options); }
+  _distinctCommand(key, query, options) { return this._command("distinct", {key, query}, options); }
+
+  count(filter, options) { return Number(this._db._run(this._countCommand(filter, options)).n); }
   countDocuments(filter, options) { return this.count(filter, options); }
   estimatedDocumentCount(options) { return this.count({}, options); }
-  distinct(key, query, options) { return this._db._run(this._command("distinct", {key, query}, options)).values; }
+  distinct(key, filter, options) { return this._db._run(this._distinctCommand(key, filter, options)).values; }
 
   mapReduce(map, reduce, ...given) {
-    const options = given.map(option => typeof option === "string" ? {out: option} : option);
+    const options = given.map(option => typeof option === "string" ? {out: option} : __docfold_object(option));
     return new MapReduceResult(this._db, this._db._run(Object.assign({mapReduce: this._name, map, reduce}, ...options)));
   }
 
+  /** Takes an array of stages and options, or else only stages. */
+  _aggregateCommand(given) {
+    if (!Array.isArray(given[0])) return this._command("aggregate", {pipeline: given, cursor: {}});
+    const [pipeline, ...options] = given;
+    return Object.assign(this._command("aggregate", {pipeline, cursor: {}}), ...options.map(__docfold_object));
+  }
+
   aggregate(...given) {
-    const [pipeline, {explain, ...options} = {}] = Array.isArray(given[0]) ? given : [given];
-    const command = this._command("aggregate", {pipeline, cursor: {}}, options);
+    const {explain, ...command} = this._aggregateCommand(given);
     if (explain) return this._db._run({explain: command, verbosity: __docfold_verbosity(explain)});
     const reply = this._db._run(command);
     return new DBCommandCursor(this._db, () => reply);
   }
 
   /** The reading methods, which give their plans instead. */
-  explain(verbosity = "queryPlanner") {
-    const planOf = query => query.explain(verbosity);
+  explain(verbosity) {
+    const planOf = command => this._db._run({explain: command, verbosity: __docfold_verbosity(verbosity)});
     return {
       find: (...given) => Object.assign(this.find(...given), {
-        finish() { return planOf(this); },
-        next() { return planOf(this); },
-        shellPrint() { __docfold_show(planOf(this)); }
+        finish() { return this.explain(verbosity); },
+        next() { return this.finish(); },
+        shellPrint() { __docfold_show(this.finish()); }
       }),
-      count: filter => planOf(this.find(filter)),
-      distinct: (key, filter) => planOf(this.find(filter)),
-      aggregate: pipeline => this.aggregate(pipeline, {explain: verbosity})
+      count: (filter, options) => planOf(this._countCommand(filter, options)),
+      distinct: (key, filter, options) => planOf(this._distinctCommand(key, filter, options)),
+      aggregate: (...given) => planOf(this._aggregateCommand(given))
     };
   }
 
-  stats() { return this.runCommand("collStats"); }
+  stats(options) { return this._run("collStats", __docfold_stats_options(options)); }
   dataSize() { return this.stats().size; }
   storageSize() { return this.stats().storageSize; }
   totalIndexSize() { return this.stats().totalIndexSize; }
 
   exists() { return this._db.getCollectionInfos({name: this._name})[0] ?? null; }
 
-  drop() {
-    const reply = this.runCommand("drop");
-    if (!reply.ok && reply.codeName !== "NamespaceNotFound") throw CommandError(reply);
-    return reply.ok === 1;
+  drop(options) { return this._runIfPresent("drop", options) !== null; }
+
+  /** Scripts for `mongo` and for `mongosh` read a failure from this helper's reply, so it warns where others throw. */
+  renameCollection(name, dropTarget) {
+    if (typeof name !== "string") throw new Error("renameCollection needs the new name");
+    const reply = this._db.adminCommand({renameCollection: this.getFullName(), to: `${this._db}.${name}`, dropTarget});
+    if (!reply.ok) __docfold_warn(`${this} was not renamed: ${reply.errmsg}`);
+    return reply;
   }
 
-  renameCollection(name, dropTarget = false) {
-    return this._db.adminCommand({renameCollection: this.getFullName(), to: `${this._db}.${name}`, dropTarget});
-  }
-
+  /** In place of options, `mongo` also takes the name, or whether the index is unique. */
   createIndexes(patterns, options) {
-    if (typeof options !== "object") options = typeof options === "string" ? {name: options} : {unique: options};
-    return this.runCommand("createIndexes", {indexes: patterns.map(key => Object.assign({key}, options))});
+    if (typeof options === "string") options = {name: options};
+    if (typeof options === "boolean" || typeof options === "number") options = {unique: options};
+    const {writeConcern, ...specification} = __docfold_object(options);
+    return this._run("createIndexes", {indexes: patterns.map(key => ({key, ...specification})), writeConcern});
   }
 
   createIndex(pattern, options) { return this.createIndexes([pattern], options); }
   ensureIndex(pattern, options) { return this.createIndex(pattern, options); }
-  dropIndex(index) { return this.runCommand("dropIndexes", {index}); }
-  dropIndexes(index = "*") { return this._db._run(this._command("dropIndexes", {index})); }
+  dropIndex(index) { return this._run("dropIndexes", {index}); }
+  dropIndexes(index) { return this.dropIndex(index === undefined ? "*" : index); }
+  getIndexes() { return this._runIfPresent("listIndexes")?.cursor.firstBatch ?? []; }
   getIndexKeys() { return this.getIndexes().map(index => index.key); }
-
-  getIndexes() {
-    const reply = this.runCommand("listIndexes");
-    if (!reply.ok && reply.codeName !== "NamespaceNotFound") throw CommandError(reply);
-    return reply.ok ? reply.cursor.firstBatch : [];
-  }
 }

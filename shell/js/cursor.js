@@ -6,19 +6,20 @@ const __docfold_batchSize = 50;
 /** Reads the batches of the reply that `open` gives when it is first needed. */
 class DBCommandCursor {
   constructor(db, open) {
-    Object.assign(this, {_db: db, _open: open, _batch: null, _at: 0, _id: null, _batchSize: __docfold_batchSize});
+    Object.assign(this, {_db: db, _open: open, _batch: null, _at: 0, _id: null, _source: null, _batchSize: __docfold_batchSize});
   }
 
   _take(reply) {
     this._batch = reply.cursor.firstBatch || reply.cursor.nextBatch;
     this._at = 0;
     this._id = reply.cursor.id == 0 ? null : reply.cursor.id;
+    this._source = reply.cursor.ns.slice(reply.cursor.ns.indexOf(".") + 1);
   }
 
   hasNext() {
     if (this._batch === null) this._take(this._open());
     while (this._at === this._batch.length && this._id !== null) {
-      this._take(this._db._run({getMore: this._id, batchSize: this._batchSize}));
+      this._take(this._db._run({getMore: this._id, collection: this._source, batchSize: this._batchSize}));
     }
     return this._at < this._batch.length;
   }
@@ -46,7 +47,7 @@ class DBCommandCursor {
   }
 
   close() {
-    if (this._id !== null) this._db._run({killCursors: "", cursors: [this._id]});
+    if (this._id !== null) this._db._run({killCursors: this._source, cursors: [this._id]});
     Object.assign(this, {_batch: [], _at: 0, _id: null});
   }
 
@@ -58,6 +59,9 @@ class DBCommandCursor {
 
   [Symbol.iterator]() { return __docfold.iterator(() => this.hasNext() ? {value: this.next(), done: false} : {done: true}); }
 }
+
+// These two run for each document.
+__docfold_limit_arguments(DBCommandCursor, "hasNext", "next");
 
 function __docfold_verbosity(given) { return typeof given === "string" ? given : given ? "allPlansExecution" : "queryPlanner"; }
 
@@ -101,13 +105,17 @@ class DBQuery extends DBCommandCursor {
   collation(collation) { return this._with({collation}); }
 
   count(applySkipAndLimit) {
-    const {filter, skip, limit, hint, maxTimeMS} = this._options;
-    return this._collection.count(filter, applySkipAndLimit ? {skip, limit, hint, maxTimeMS} : {hint, maxTimeMS});
+    // What only shapes, orders or delivers the documents cannot change their number.
+    const {filter, skip, limit, projection, sort, batchSize, noCursorTimeout, allowDiskUse, allowPartialResults, ...others} = this._options;
+    if (typeof applySkipAndLimit === "object" && applySkipAndLimit !== null) throw new Error("count takes true or false");
+    return this._collection.count(filter, applySkipAndLimit ? {skip, limit, ...others} : others);
   }
 
   explain(verbosity) { return this._db._run({explain: this._command(), verbosity: __docfold_verbosity(verbosity)}); }
-  clone() { return new DBQuery(this._collection, Object.assign({}, this._options)); }
+  clone() { return new DBQuery(this._collection, Object.assign({}, this._options)).batchSize(this._batchSize); }
   size() { return this.count(true); }
   toString() { return `DBQuery: ${this._collection} -> ${tojson(this._options.filter)}`; }
   tojson() { return this.toString(); }
 }
+
+__docfold_limit_arguments(DBQuery);

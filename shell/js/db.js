@@ -2,8 +2,11 @@
 
 /** The error that a failed command's reply stands for. */
 function CommandError(reply) {
-  return Object.assign(new Error(reply.errmsg), {ok: 0, code: reply.code, codeName: reply.codeName, errmsg: reply.errmsg});
+  return Object.assign(new Error(reply.errmsg), {ok: 0, code: reply.code, codeName: reply.codeName}, reply);
 }
+
+/** `stats` takes the unit of its sizes bare, or among options. */
+function __docfold_stats_options(given) { return typeof given === "number" ? {scale: given} : __docfold_object(given); }
 
 /** Lets `target.anything` be the collection that `open("anything")` gives. */
 function __docfold_with_collections(target, open) {
@@ -28,16 +31,18 @@ class DB {
     return this._collections.get(name);
   }
 
-  runCommand(command, extra) {
-    if (typeof command === "string") command = Object.assign({[command]: 1}, extra);
+  /** Gives the reply, even to a command that failed. The helpers throw instead. */
+  runCommand(command, fields) {
+    if (typeof command === "string") command = {[command]: 1};
+    if (fields != null) command = Object.assign({}, command, __docfold_object(fields));
     return __docfold_run(this._name, this._session ? this._session._within(command) : command);
   }
 
-  adminCommand(command) { return this.getSiblingDB("admin").runCommand(command); }
+  adminCommand(command, fields) { return this.getSiblingDB("admin").runCommand(command, fields); }
 
   /** Runs a command, and throws if it fails. */
-  _run(command) {
-    const reply = this.runCommand(command);
+  _run(command, fields) {
+    const reply = this.runCommand(command, fields);
     if (!reply.ok) throw CommandError(reply);
     return reply;
   }
@@ -46,14 +51,16 @@ class DB {
   getSession() { return this._session; }
   getSisterDB(name) { return this.getSiblingDB(name); }
   version() { return __docfold_version; }
-  stats() { return this.runCommand({dbStats: 1}); }
-  createCollection(name, options) { return this.runCommand(Object.assign({create: name}, options)); }
-  createView(name, viewOn, pipeline) { return this.runCommand({create: name, viewOn, pipeline}); }
-  createMapReduceView(name, source, map, reduce, options) {
-    return this._run(Object.assign({createMapReduceView: name, source, map, reduce}, options));
+  stats(options) { return this._run({dbStats: 1}, __docfold_stats_options(options)); }
+  createCollection(name, options) { return this._run({create: name}, options); }
+  createView(name, viewOn, pipeline, options) { return this._run({create: name, viewOn, pipeline}, options); }
+  createMapReduceView(name, source, map, reduce, options) { return this._run({createMapReduceView: name, source, map, reduce}, options); }
+  dropDatabase(writeConcern) { return this._run({dropDatabase: 1, writeConcern}); }
+
+  getCollectionInfos(filter, nameOnly, authorizedCollections) {
+    return this._run({listCollections: 1, filter, nameOnly, authorizedCollections}).cursor.firstBatch;
   }
-  dropDatabase() { return this.runCommand({dropDatabase: 1}); }
-  getCollectionInfos(filter) { return this._run({listCollections: 1, filter}).cursor.firstBatch; }
+
   getCollectionNames() { return this.getCollectionInfos().map(info => info.name); }
 
   loadServerScripts() {
@@ -62,3 +69,6 @@ class DB {
     });
   }
 }
+
+// These two are also callbacks, as in `names.map(db.getCollection, db)`.
+__docfold_limit_arguments(DB, "getCollection", "getSiblingDB");

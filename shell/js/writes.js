@@ -51,10 +51,21 @@ class BulkWriteError extends Error {
   tojson(indent, oneLine) { return tojson({...this}, indent, oneLine); }
 }
 
+const __docfold_operation_fields = {
+  insertOne: ["document"],
+  deleteOne: ["filter", "collation"],
+  deleteMany: ["filter", "collation"],
+  updateOne: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
+  updateMany: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
+  replaceOne: ["filter", "replacement", "upsert", "hint", "collation"]
+};
+
 /** Statements for one collection, sent as few commands as their kinds and sizes allow. */
 class BulkWrite {
-  constructor(collection, ordered, wantsIds) {
-    Object.assign(this, {_collection: collection, _ordered: ordered !== false, _wantsIds: wantsIds, _batches: [], _count: 0});
+  /** Of the options, it takes those that are for the commands, and not for one statement. */
+  constructor(collection, {ordered, writeConcern, w}, wantsIds) {
+    Object.assign(this, {_collection: collection, _ordered: ordered ?? true, _wantsIds: wantsIds, _batches: [], _count: 0});
+    this._writeConcern = w == null ? writeConcern : {w};
   }
 
   /** `kind` is the name of a command. */
@@ -80,13 +91,20 @@ class BulkWrite {
 
   _delete(filter, justOne, collation) { return this._add("delete", {q: this._collection._filter(filter), limit: justOne ? 1 : 0, collation}); }
 
-  /** One entry of `bulkWrite`, such as "updateOne", whose name says what form its update must have. */
+  /** One entry of `bulkWrite`, as the script wrote it. */
+  _entry(entry) {
+    const [name, ...others] = Object.keys(entry);
+    if (others.length > 0) throw new Error(`each entry of bulkWrite is one operation, but this has ${name} and ${others[0]}`);
+    if (!__docfold_operation_fields.hasOwnProperty(name)) throw new Error(`bulkWrite has no operation ${name}`);
+    return this._operation(name, __docfold_options(entry[name], ...__docfold_operation_fields[name]));
+  }
+
+  /** An operation such as "updateOne", whose name says what form its update must have. */
   _operation(name, fields) {
     const {document, filter, update, replacement} = fields;
     if (name === "insertOne") return this._add("insert", document);
-    if (filter === undefined) throw new Error(`${name} needs a filter; {} matches every document`);
+    __docfold_require_filter(name, filter);
     if (name === "deleteOne" || name === "deleteMany") return this._delete(filter, name === "deleteOne", fields.collation);
-    if (!["updateOne", "updateMany", "replaceOne"].includes(name)) throw new Error(`bulkWrite has no operation ${name}`);
     __docfold_check_update(name === "replaceOne" ? replacement : update, name === "replaceOne");
     return this._update(filter, update ?? replacement, {...fields, multi: name === "updateMany"});
   }
@@ -94,6 +112,7 @@ class BulkWrite {
   _send({kind, first, statements}, result) {
     const command = {[kind]: this._collection._name, [kind === "insert" ? "documents" : kind + "s"]: statements, ordered: this._ordered};
     if (kind === "insert") command.returnIds = this._wantsIds;
+    if (this._writeConcern != null) command.writeConcern = this._writeConcern;
     let reply;
     try {
       reply = this._collection._db._run(command);
@@ -130,7 +149,11 @@ class BulkWrite {
     const result = this._run(), shown = {};
     for (const name of counts) shown[name] = result[name];
     if (result.nUpserted > 0) shown._id = result.upserted[0]._id;
-    if (result.hasWriteErrors()) shown.writeError = {code: result.writeErrors[0].code, errmsg: result.writeErrors[0].errmsg};
+    if (result.hasWriteErrors()) {
+      const {code, errmsg, keyPattern, keyValue} = result.writeErrors[0];
+      shown.writeError = {code, errmsg};
+      __docfold.methods(shown.writeError, {keyPattern, keyValue});  // hidden, so that it prints as in `mongo`
+    }
     return new WriteResult(shown);
   }
 
@@ -144,7 +167,7 @@ class BulkWrite {
   insert(document) { this._add("insert", document); }
 
   find(filter) {
-    if (filter === undefined) throw new Error("find() needs a filter; {} matches every document");
+    __docfold_require_filter("find", filter);
     const fields = {filter};
     const add = (name, more) => { this._operation(name, {...fields, ...more}); };
     return {
@@ -158,7 +181,8 @@ class BulkWrite {
     };
   }
 
-  execute() {
+  execute(writeConcern) {
+    this._writeConcern = writeConcern ?? this._writeConcern;
     const result = this._run();
     if (result.hasWriteErrors()) throw new BulkWriteError(result);
     return result;
@@ -178,61 +202,60 @@ function __docfold_check_update(update, replaces) {
   throw new Error(replaces ? "the replace operation document must not contain atomic operators" : "the update operation document must contain atomic operators");
 }
 
-/** Refuses the options that are not among the known ones. */
-function __docfold_options(given, ...known) {
-  for (const name in given) {
-    if (!known.includes(name) && !["writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", "collation"].includes(name)) {
-      throw new Error(`the option '${name}' is not supported`);
-    }
-  }
-  return given ?? {};
+/** Also takes those that any write may have. Every write is synced, and no collection has a validator. */
+function __docfold_write_options(given, ...known) {
+  if (given == null) return {};
+  return __docfold_options(given, "writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", ...known);
 }
 
 __docfold.methods(DBCollection.prototype, {
-  initializeOrderedBulkOp() { return new BulkWrite(this, true); },
-  initializeUnorderedBulkOp() { return new BulkWrite(this, false); },
+  initializeOrderedBulkOp() { return new BulkWrite(this, {ordered: true}); },
+  initializeUnorderedBulkOp() { return new BulkWrite(this, {ordered: false}); },
 
   insert(given, options) {
     if (given !== Object(given)) throw new Error("no object passed to insert!");
-    const bulk = new BulkWrite(this, options && __docfold_options(options, "ordered").ordered);
+    const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered"));
     return Array.isArray(given) ? bulk._insertAll(given)._run() : bulk._add("insert", given)._legacy("nInserted");
   },
 
   save(document, options) {
     if (document !== Object(document)) throw new Error("can't save something that is not a document");
-    if (document._id !== undefined) return this.update({_id: document._id}, document, {...options, upsert: true});
+    if (document._id !== undefined) return this.update({_id: document._id}, document, {...__docfold_write_options(options), upsert: true});
     document._id = ObjectId();
     return this.insert(document, options);
   },
 
   update(filter, update, upsert, multi) {
-    if (filter === undefined || update !== Object(update)) throw new Error("update needs a query and an object");
-    const options = upsert === Object(upsert) ? __docfold_options(upsert, "upsert", "multi", "arrayFilters", "hint") : {upsert, multi};
-    return new BulkWrite(this)._update(filter, update, options)._legacy("nMatched", "nUpserted", "nModified");
+    __docfold_require_filter("update", filter);
+    if (update !== Object(update)) throw new Error("update needs a query and an object");
+    const hasOptions = upsert === Object(upsert);
+    if (hasOptions && multi != null) throw new Error("update takes multi among its options, and not after them");
+    const options = hasOptions ? __docfold_write_options(upsert, "upsert", "multi", "arrayFilters", "hint", "collation") : {upsert, multi};
+    return new BulkWrite(this, options)._update(filter, update, options)._legacy("nMatched", "nUpserted", "nModified");
   },
 
   remove(filter, justOne) {
-    if (filter === undefined) throw new Error("remove needs a query; {} matches every document");
-    const options = justOne === Object(justOne) ? __docfold_options(justOne, "justOne") : {justOne};
-    return new BulkWrite(this)._delete(filter, options.justOne, options.collation)._legacy("nRemoved");
+    __docfold_require_filter("remove", filter);
+    const options = justOne === Object(justOne) ? __docfold_write_options(justOne, "justOne", "collation") : {justOne};
+    return new BulkWrite(this, options)._delete(filter, options.justOne, options.collation)._legacy("nRemoved");
   },
 
   insertOne(document, options) {
-    if (options) __docfold_options(options);
-    const bulk = new BulkWrite(this, true, true)._add("insert", document);
+    const bulk = new BulkWrite(this, __docfold_write_options(options), true)._add("insert", document);
     bulk._single();
     return {acknowledged: true, insertedId: bulk._ids[0]};
   },
 
   insertMany(documents, options) {
     if (!Array.isArray(documents)) throw new Error("insertMany needs an array of documents");
-    const bulk = new BulkWrite(this, __docfold_options(options, "ordered").ordered, true)._insertAll(documents);
+    const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered"), true)._insertAll(documents);
     bulk.execute();
     return {acknowledged: true, insertedIds: bulk._ids};
   },
 
-  _updateWith(name, fields, options) {
-    const result = new BulkWrite(this)._operation(name, Object.assign(fields, __docfold_options(options, "upsert", "arrayFilters", "hint")))._single();
+  _updateWith(name, fields, given) {
+    const options = __docfold_write_options(given, "upsert", "arrayFilters", "hint", "collation");
+    const result = new BulkWrite(this, options)._operation(name, Object.assign(fields, options))._single();
     const shown = {acknowledged: true, matchedCount: result.nMatched, modifiedCount: result.nModified};
     return result.nUpserted > 0 ? Object.assign(shown, {upsertedId: result.upserted[0]._id}) : shown;
   },
@@ -241,16 +264,17 @@ __docfold.methods(DBCollection.prototype, {
   updateMany(filter, update, options) { return this._updateWith("updateMany", {filter, update}, options); },
   replaceOne(filter, replacement, options) { return this._updateWith("replaceOne", {filter, replacement}, options); },
 
-  _deleteWith(name, filter, options) {
-    return {acknowledged: true, deletedCount: new BulkWrite(this)._operation(name, {filter, ...__docfold_options(options)})._single().nRemoved};
+  _deleteWith(name, filter, given) {
+    const options = __docfold_write_options(given, "collation");
+    return {acknowledged: true, deletedCount: new BulkWrite(this, options)._operation(name, {filter, ...options})._single().nRemoved};
   },
 
   deleteOne(filter, options) { return this._deleteWith("deleteOne", filter, options); },
   deleteMany(filter, options) { return this._deleteWith("deleteMany", filter, options); },
 
   bulkWrite(operations, options) {
-    const bulk = new BulkWrite(this, __docfold_options(options, "ordered").ordered, true);
-    for (const operation of operations) bulk._operation(...Object.entries(operation)[0]);
+    const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered"), true);
+    for (const entry of operations) bulk._entry(entry);
     const result = bulk.execute();
     return {
       acknowledged: true,
@@ -263,30 +287,36 @@ __docfold.methods(DBCollection.prototype, {
     };
   },
 
-  findAndModify(options) { return this._db._run(this._command("findAndModify", options)).value; },
+  findAndModify(options) { return this._run("findAndModify", {}, options).value; },
 
-  _findOneAnd(query, change, {projection, returnNewDocument, ...options} = {}) {
+  _findOneAnd(name, query, change, given) {
+    __docfold_require_filter(name, query);
+    const {projection, returnNewDocument, ...options} = __docfold_object(given);
     return this.findAndModify({query, ...change, fields: projection, new: returnNewDocument, ...options});
   },
 
-  findOneAndDelete(filter, options) { return this._findOneAnd(filter, {remove: true}, options); },
+  findOneAndDelete(filter, options) { return this._findOneAnd("findOneAndDelete", filter, {remove: true}, options); },
 
   findOneAndUpdate(filter, update, options) {
     __docfold_check_update(update, false);
-    return this._findOneAnd(filter, {update}, options);
+    return this._findOneAnd("findOneAndUpdate", filter, {update}, options);
   },
 
   findOneAndReplace(filter, update, options) {
     __docfold_check_update(update, true);
-    return this._findOneAnd(filter, {update}, options);
+    return this._findOneAnd("findOneAndReplace", filter, {update}, options);
   }
 });
 
+__docfold_limit_arguments(BulkWrite);
+__docfold_limit_arguments(DBCollection, "mapReduce", "aggregate", "getCollection");
+
 __docfold.methods(DB.prototype, {
-  getLastErrorObj() {
+  getLastErrorObj(w) {
+    if (w != null) this._run({ping: 1, writeConcern: {w}});
     const {nMatched, nUpserted, nRemoved, writeErrors: [failure]} = DB._lastWrite ?? new BulkWriteResult();
     return {err: failure?.errmsg ?? null, ...(failure && {code: failure.code}), n: nMatched + nUpserted + nRemoved, ok: 1};
   },
 
-  getLastError() { return this.getLastErrorObj().err; }
+  getLastError(w) { return this.getLastErrorObj(w).err; }
 });

@@ -76,3 +76,83 @@ for (const indexed of [false, true]) {
 }
 const countsBy = query => db.runCommand({explain: {count: "ranked", query}}).queryPlanner.winningPlan.stage;
 assert.eq([countsBy(wide), countsBy({rank: {$lt: 50}})], ["COLLSCAN", "FETCH"]);
+
+// $$NOW has one value in an operation, however long that takes and however often its parts are compiled.
+const nowOf = {$project: {_id: 0, now: "$$NOW"}};
+const times = (collection, path) => collection.aggregate([{$group: {_id: path}}]).itcount();
+db.many.aggregate([{$limit: 3000}, {$set: {outer: "$$NOW"}}, {$out: "timed"}]);
+db.many.aggregate([
+  {$limit: 3000},
+  {$lookup: {from: "log", let: {given: "$$NOW"}, pipeline: [{$facet: {inner: [nowOf]}}, {$set: {given: "$$given"}}], as: "found"}},
+  {$unwind: "$found"},
+  {$project: {seen: ["$$NOW", "$found.given", {$arrayElemAt: ["$found.inner.now", 0]}]}},
+  {$merge: {into: "timed", let: {at: "$$NOW", seen: "$seen"}, whenMatched: [{$set: {seen: {$concatArrays: ["$$seen", ["$$at", "$$NOW"]]}}}]}},
+]);
+assert.eq([db.timed.findOne().seen.length, db.timed.distinct("seen").length], [5, 1]);
+db.timed.bulkWrite([0, 1].map(half => ({updateMany: {filter: {_id: {$mod: [2, half]}}, update: [{$set: {outer: "$$NOW"}}]}})));
+assert.eq(times(db.timed, "$outer"), 1);
+const slowToCompile = Array.from({length: 20000}, () => ({$eq: ["$$NOW", "$$NOW"]}));
+assert.eq(db.log.count({$expr: {$and: slowToCompile}}), 1);
+
+// A duplicate says which key it is, by every way of writing.
+db.keyed.createIndex({"a.b": 1, c: -1}, {unique: true, background: true, dropDups: true});
+db.keyed.insertMany([{_id: 1, a: {b: [1, 2]}, same: 0}, {_id: 2, a: {b: 3}, same: 0}]);
+const keyOf = error => [error.keyPattern, error.keyValue];
+for (const write of [
+  () => db.keyed.insertOne({a: {b: [0, 2]}}),
+  () => db.keyed.updateMany({_id: 2}, {$set: {"a.b": 2}}),
+  () => db.keyed.findOneAndUpdate({_id: 2}, {$set: {"a.b": 2}}),
+  () => db.keyed.aggregate([{$set: {a: {b: 2}}}, {$out: "keyed"}]),
+]) assert.eq(keyOf(assert.throws(write)), [{"a.b": 1, c: -1}, {"a.b": 2, c: null}], String(write));
+assert.eq(keyOf(db.keyed.insert({_id: 1}).getWriteError()), [{_id: 1}, {_id: 1}]);
+assert.eq(keyOf(assert.throws(() => db.keyed.insertMany([{_id: 2}])).writeErrors[0]), [{_id: 1}, {_id: 2}]);
+assert.eq(keyOf(assert.throws(() => db.keyed.createIndex({same: 1}, {unique: true}))), [{same: 1}, {same: 0}]);
+
+// A helper throws when its command fails, and refuses by name what it does not use.
+const french = {collation: {locale: "fr"}}, replicated = {writeConcern: {w: 2}}, change = {$set: {changed: true}};
+const job = [row => emit(0, 1), (key, ones) => ones.length];
+for (const [text, ...actions] of [
+  ["already exists", () => db.createCollection("keyed"), () => db.keyed.ensureIndex({"a.b": 1, c: -1})],
+  ["index not found", () => db.keyed.dropIndex("absent"), () => db.keyed.dropIndexes("absent")],
+  ["not supported", () => db.createView("piped", "keyed", []), () => db.createCollection("small", {capped: true})],
+  ["collation",
+   () => db.keyed.find().collation(french.collation).count(), () => db.keyed.find().collation(french.collation).size(),
+   () => db.keyed.find().collation(french.collation).explain(), () => db.keyed.findOne({}, {}, french),
+   () => db.keyed.find({}, {}, french).next(), () => db.keyed.explain().count({}, french),
+   () => db.keyed.explain().distinct("a", {}, french), () => db.keyed.explain().aggregate([], french),
+   () => db.keyed.insertOne({}, french), () => db.keyed.deleteMany({}, french), () => db.keyed.drop(french)],
+  ["replication",
+   () => db.keyed.insertOne({}, replicated), () => db.keyed.insert({}, {w: 2}), () => db.keyed.deleteMany({}, replicated),
+   () => db.keyed.update({}, change, replicated), () => db.keyed.bulkWrite([{deleteOne: {filter: {}}}], replicated),
+   () => db.keyed.drop(replicated), () => db.dropDatabase({w: 2}), () => session.startTransaction(replicated), () => db.getLastError(2),
+   () => { const bulk = db.keyed.initializeOrderedBulkOp(); bulk.insert({}); bulk.execute({w: 2}); }],
+  ["'upsret'", () => db.keyed.bulkWrite([{updateOne: {filter: {}, update: change, upsret: true}}])],
+  ["one operation", () => db.keyed.bulkWrite([{insertOne: {document: {}}, deleteOne: {filter: {}}}])],
+  ["'snapshot'", () => db.getMongo().startSession({snapshot: true})],
+  ["must be an object",
+   () => db.keyed.updateOne({}, change, true), () => db.keyed.count({}, 5), () => db.keyed.findOne({}, {}, 4),
+   () => db.keyed.mapReduce(...job, "out", value => value)],
+  ["does not support argument",
+   () => db.keyed.find().sort({a: 1}, -1), () => db.keyed.findOne({}, {}, {}, "local"), () => db.keyed.createIndex({z: 1}, {}, 2),
+   () => db.keyed.insertOne({}, {}, {}), () => db.getCollectionNames("k"), () => db.keyed.find().toArray(5)],
+  ["multi", () => db.keyed.update({}, change, {}, true)],
+  ["verbosity", () => db.keyed.find().explain("everything")],
+  ["inline results", () => db.keyed.mapReduce(...job, {out: {inline: 1}}).find({_id: 1})],
+  ["needs a filter",
+   () => db.keyed.deleteMany(null), () => db.keyed.remove(null), () => db.keyed.updateMany(null, change),
+   () => db.keyed.update(null, change), () => db.keyed.findOneAndDelete(), () => db.keyed.findOneAndUpdate(undefined, change)],
+]) {
+  for (const action of actions) assert(assert.throws(action, [], String(action)).message.includes(text), String(action));
+}
+assert.throws(() => db.keyed.deleteMany({absent: undefined}));
+assert.eq([db.keyed.count(), db.keyed.count({changed: true}), db.keyed.getIndexes().length], [2, 0, 2]);
+
+assert.eq(db.items.findOne({}, {_id: 1}, {sort: {_id: -1}, skip: 1}), {_id: 2998});
+assert.eq(db.items.find({}, {_id: 1}, {sort: {_id: -1}, limit: 2}).toArray(), [{_id: 2999}, {_id: 2998}]);
+assert.eq([db.items.find({}, {}, 5, 1, 2).objsLeftInBatch(), db.items.find().batchSize(3).clone().objsLeftInBatch()], [2, 3]);
+assert.eq([db.items.stats(1024).size, db.stats({scale: 1024}).dataSize], [db.items.dataSize() >> 10, db.stats().dataSize >> 10]);
+assert.eq(["items", "log"].map(db.getCollection, db).join(), "test.items,test.log");
+
+session.withTransaction(() => inside.keyed.insertOne({_id: 3}), {readConcern: {level: "snapshot"}, writeConcern: {w: "majority"}});
+session.commitTransaction();
+assert.eq(db.keyed.count(), 3);
