@@ -8,8 +8,8 @@ from harness import BUILD, PROGRAM, ROOT, ProgramTest
 
 PEERS = Path(os.environ.get("DOCFOLD_PEERS", BUILD / "peers"))
 CLIENTS = ROOT / "tests" / "clients"
-# These need what only our shell does: a fourth argument that counts, and today's JavaScript.
-NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax"}
+# These need what only our shell does: a fourth argument that counts, today's JavaScript, and views.
+NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax", "agg-now-is-constant"}
 
 
 class Clients(ProgramTest):
@@ -47,6 +47,20 @@ class Clients(ProgramTest):
         listing = "hex_md5(tojson(db.visits.find().toArray()))"
         self.assertEqual(self.evaluate(listing, "copy"), self.evaluate(listing, "direct"))
         self.assertEqual(self.evaluate("db.visits.getIndexes()[1].unique", "copy"), "true")
+
+    def test_transactions_in_the_mongo_shell(self) -> None:
+        printed = self.output(PEERS / "mongo42/bin/mongo", "--quiet", self.serve("--port", "0")[1], "--eval", """
+            const session = db.getMongo().startSession(), accounts = session.getDatabase('test').accounts;
+            for (const end of ['commitTransaction', 'abortTransaction']) {
+              session.startTransaction({readConcern: {level: 'snapshot'}, writeConcern: {w: 'majority'}});
+              accounts.insertMany([{cents: 1}, {cents: 2}]);
+              accounts.updateOne({cents: 1}, {$inc: {cents: 10}});
+              accounts.findOneAndDelete({cents: 2});
+              accounts.find().batchSize(2).itcount();
+              session[end]();
+            }
+            print(db.accounts.find().map(account => account.cents))""")
+        self.assertEqual(printed, "11\n")
 
     def test_the_cases_in_the_mongo_shell(self) -> None:
         cases = [path for path in sorted((ROOT / "tests/cases").glob("*.js"))

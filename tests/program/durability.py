@@ -1,10 +1,10 @@
-"""Real kills, a really full disk, and `docfold check`."""
+"""Real kills, a really full disk, `docfold check`, and the stores of other versions."""
 import random
 import signal
 import subprocess
 import time
 
-from harness import PROGRAM, ProgramTest
+from harness import PROGRAM, ROOT, ProgramTest
 
 # Each round is a transaction, and a job that replaces its output. A line acknowledges a round.
 WRITER = """
@@ -41,7 +41,6 @@ print(inserted);"""
 
 # The store shares 8 MiB with some ballast, in a mount namespace that ends with the test.
 ON_SMALL_DISK = """
-set -e
 mkdir disk && mount -t tmpfs -o size=8m tmpfs disk && head -c 4M /dev/zero > disk/ballast
 docfold --dbpath disk/store filler.js | while read -r line; do [[ $line = full ]] && rm disk/ballast; echo "$line"; done
 docfold --dbpath disk/store --eval 'print(db.log.find().itcount(), assert.throws(() => db.log.insertOne({})).code)'
@@ -70,11 +69,8 @@ class Durability(ProgramTest):
             self.assertEqual(list((self.folder / "store" / "staging").iterdir()), [])
 
     def test_a_full_disk(self) -> None:
-        unshare = ["unshare", "--map-root-user", "--mount"]
-        if self.attempt([*unshare, "true"]).returncode != 0:
-            self.skipTest("this system does not let a user mount a small file system")
         (self.folder / "filler.js").write_text(FILLER)
-        full, inserted, *later = self.output(*unshare, "bash", "-o", "pipefail", "-c", ON_SMALL_DISK).splitlines()
+        full, inserted, *later = self.with_own_mounts(ON_SMALL_DISK).splitlines()
         self.assertEqual([full, *later], ["full", f"{inserted} 14031", inserted, "disk/store is sound"])
 
     def test_check_and_repair(self) -> None:
@@ -88,7 +84,38 @@ class Durability(ProgramTest):
         report = self.output(PROGRAM, "check", "--dbpath", "store", "--repair")
         [kept] = self.folder.glob("store.*")
         self.assertRegex(report, f"lost the last 1 synced commits\n.*{kept.name}")
+        self.assertEqual(self.open_to_others("."), [])
         self.assertEqual(self.evaluate("db.c.distinct('_id')"), "[ 1 ]")
+
+    def test_a_store_of_each_released_format(self) -> None:
+        archives = sorted((ROOT / "tests/released").glob("*.tar.gz"))
+        self.assertTrue(archives)
+        for archive in archives:
+            with self.subTest(archive.name):
+                stem = archive.name.removesuffix(".tar.gz")
+                self.output("tar", "--extract", "--no-same-owner", f"--one-top-level={stem}", "--file", archive)
+                store = f"{stem}/store"
+                self.output(PROGRAM, "backup", "--dbpath", store, f"{stem}/copy")
+                for each in (store, f"{stem}/copy"):
+                    self.output(PROGRAM, "check", "--dbpath", each)
+                    printed = self.output(PROGRAM, "--dbpath", each, archive.with_name(f"{stem}.js"))
+                    self.assertEqual(printed, archive.with_name(f"{stem}.out").read_text())
+                    self.output(PROGRAM, "check", "--dbpath", each)
+
+    def test_a_table_that_is_too_new_is_not_damage(self) -> None:
+        self.output(PROGRAM, "import", "--dbpath", "store", "-c", "c", stdin=b'{"text": "%b"}\n' % (b"x" * 99) * 9999)
+        table = max((self.folder / "store").glob("*.sst"))
+        content = bytearray(table.read_bytes())
+        self.assertEqual(content[-12], 5, "the format that tables are written in")
+        for newer in (6, 7, 99):
+            content[-12] = newer
+            table.write_bytes(content)
+            before = self.contents(".")
+            for command in (["--eval", "1"], ["check"], ["check", "--repair"], ["dump"]):
+                complaint = self.complaint(PROGRAM, *command, "--dbpath", "store")
+                self.assertIn(f"has table format {newer}", complaint)
+                self.assertNotIn("damage", complaint)
+            self.assertEqual(self.contents("."), before)
 
     def test_check_creates_nothing(self) -> None:
         self.assertIn("there is no store", self.complaint(PROGRAM, "check", "--dbpath", "store"))

@@ -1,5 +1,6 @@
 """import, export, dump, restore and backup."""
 import json
+import shutil
 
 from harness import PROGRAM, ProgramTest
 
@@ -9,6 +10,22 @@ TABLE = ("--type", "csv", "--headerline")
 EVERY_TYPE = """db.c.insertOne({_id: ObjectId(), int: NumberInt(1), long: NumberLong(1), double: 1, tiny: 5e-324,
     decimal: NumberDecimal('1.10'), date: new Date(-1), text: 'a"\\n😀', binary: BinData(4, 'AAAAAAAAAAAAAAAAAAAAAA=='),
     nan: NaN, regex: /a/i, time: Timestamp(1, 2), least: MinKey, list: [null, {a: []}]})"""
+# A document that has expired, a view on a view that are both behind, and enough to make a table.
+AGED = """db.c.insertMany(Array.from({length: 3000}, (_, n) => ({_id: n, text: hex_md5('' + n).repeat(4)})));
+    db.c.createIndex({text: 1});
+    db.system.js.insertOne({_id: 'twice', value: n => 2 * n});
+    db.createMapReduceView('halves', 'c', d => emit(d._id % 2, twice(1)), (key, all) => Array.sum(all));
+    db.createMapReduceView('total', 'halves', d => emit(0, d.value), (key, all) => Array.sum(all));
+    db.c.createIndex({at: 1}, {expireAfterSeconds: 1});
+    db.c.insertOne({_id: 3000, at: new Date(0)})"""
+READ_IN_EVERY_WAY = """
+docfold export --dbpath $store -c c --sort '{text: -1}' | wc -l
+docfold export --dbpath $store -c total
+docfold dump --dbpath $store $store.dump
+docfold backup --dbpath $store $store.copy
+docfold export --dbpath $store.copy -c total
+docfold check --dbpath $store >&2"""
+READ = '3001\n{"_id":0.0,"value":6002.0}\n{"_id":0.0,"value":6002.0}\n'
 
 
 class Files(ProgramTest):
@@ -104,3 +121,43 @@ class Files(ProgramTest):
         self.assertIn("int_-1", self.evaluate(listing))
         for copy in ("restored", "backup"):
             self.assertEqual(self.evaluate(listing, copy), self.evaluate(listing))
+
+    def test_reading_changes_nothing(self) -> None:
+        self.evaluate(AGED)
+        shutil.copytree(self.folder / "store", self.folder / "unmarked")
+        (self.folder / "unmarked/docfold.lock").unlink()
+        (self.folder / "scratch").mkdir()
+        self.environment["TMPDIR"] = str(self.folder / "scratch")
+        for store in ("store", "unmarked"):
+            before = self.contents(store)
+            self.assertEqual(self.output("bash", "-e", "-c", f"store={store}{READ_IN_EVERY_WAY}"), READ)
+            self.assertTrue(self.contents(store) == before)
+        self.assertEqual(self.contents("scratch"), {})
+
+    def test_reading_works_on_read_only_media(self) -> None:
+        self.evaluate(AGED)
+        mount = "mkdir media && mount --bind store media && mount -o remount,bind,ro media"
+        self.assertEqual(self.with_own_mounts(f"{mount}; store=media{READ_IN_EVERY_WAY}"), READ)
+
+    def test_what_is_created_is_private_whatever_the_umask(self) -> None:
+        self.environment["AGED"] = AGED
+        self.output("bash", "-e", "-c", """umask 0; mkdir empty
+            for store in empty new/store; do docfold --dbpath $store --eval "$AGED"; done
+            docfold dump --dbpath empty dumps/first
+            docfold restore --dbpath restored dumps/first
+            docfold backup --dbpath empty backups/first
+            docfold export --dbpath empty -c c --out c.json""")
+        self.assertTrue(list((self.folder / "backups/first").glob("*.sst")))
+        self.assertEqual(self.open_to_others("."), [])
+
+    def test_what_its_owner_has_shared_stays_shared(self) -> None:
+        self.evaluate("db.first.insertOne({})")
+        (self.folder / "c.json").touch()
+        self.output("chmod", "-R", "g=rX,o=", "store", "c.json")
+        self.evaluate(AGED)
+        self.output(*EXPORT, "--out", "c.json")
+        self.assertEqual({path.stat().st_mode & 0o777 for path in self.contents(".") if path.is_file()}, {0o640})
+
+    def test_an_import_that_cannot_report_has_still_succeeded(self) -> None:
+        self.output("bash", "-c", "echo '{\"_id\": 1}' | docfold import --dbpath store -c c 2>/dev/full")
+        self.assertEqual(self.documents(), [{"_id": 1}])

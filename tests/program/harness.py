@@ -38,15 +38,30 @@ class ProgramTest(unittest.TestCase):
         self.assertIn(finished.returncode, (1, 2), finished.stderr.decode())
         return finished.stderr.decode()
 
-    def serve(self, *flags: str, store: str = "store") -> tuple[subprocess.Popen[str], str]:
+    def with_own_mounts(self, script: str) -> str:
+        """What a script prints. Its mounts end with it, and where it may not mount, the test is skipped."""
+        unshare = ["unshare", "--map-root-user", "--mount"]
+        if self.attempt([*unshare, "mount", "-t", "tmpfs", "tmpfs", self.folder]).returncode != 0:
+            self.skipTest("this system does not let a user mount a file system")
+        return self.output(*unshare, "bash", "-e", "-o", "pipefail", "-c", script)
+
+    def serve(self, *flags: str, store: str = "store", under: Sequence[str] = ()) -> tuple[subprocess.Popen[str], str]:
         """A server that lasts until the test ends, and its URI. What it logs goes to server.log."""
+        command = [*under, str(PROGRAM), "serve", "--dbpath", store, *flags]
         with (self.folder / "server.log").open("a") as log:
-            server = self.enterContext(subprocess.Popen([str(PROGRAM), "serve", "--dbpath", store, *flags], text=True,
-                                                        stdout=subprocess.PIPE, stderr=log, cwd=self.folder,
-                                                        env=self.environment))
+            server = self.enterContext(subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=log,
+                                                        cwd=self.folder, env=self.environment))
         self.addCleanup(server.kill)
         assert server.stdout
         return server, server.stdout.readline().strip()
+
+    def contents(self, folder: str) -> dict[Path, Optional[bytes]]:
+        """Everything under the folder, with the bytes of each file."""
+        return {path: path.read_bytes() if path.is_file() else None for path in (self.folder / folder).rglob("*")}
+
+    def open_to_others(self, folder: str) -> list[Path]:
+        """What under the folder gives any permission to anyone but its owner."""
+        return [path for path in self.contents(folder) if path.stat().st_mode & 0o077]
 
     def wait_until(self, holds: Callable[[], bool]) -> None:
         deadline = time.monotonic() + 60

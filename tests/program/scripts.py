@@ -44,6 +44,15 @@ class Scripts(ProgramTest):
     def test_an_unknown_flag_is_refused_by_name(self) -> None:
         self.assertIn("--host", self.complaint(PROGRAM, "--host", "elsewhere"))
 
+    def test_an_operand_that_nothing_takes_is_refused_by_name(self) -> None:
+        for command in ("check", "serve"):
+            self.assertIn("'stray'", self.complaint(PROGRAM, command, "--dbpath", "store", "stray"))
+
+    def test_a_helper_that_fails_is_seen(self) -> None:
+        code = "db.c.insertMany([{a: 1}, {a: 1}]); db.c.createIndex({a: 1}, {unique: true}); print('went on')"
+        self.assertIn("E11000", self.complaint(PROGRAM, "--eval", code))
+        self.assertIn(b"not renamed", self.attempt([PROGRAM, "--eval", "void db.c.renameCollection('d')"]).stderr)
+
     def test_a_kill_keeps_what_was_acknowledged_and_the_old_output(self) -> None:
         code = """db.c.insertMany([{_id: 1}, {_id: 2}]); db.out.insertOne({_id: 'old'});
                   db.c.mapReduce(d => emit(d._id, 1), () => 0,

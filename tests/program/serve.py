@@ -45,8 +45,8 @@ def ask(client: socket.socket, request: bytes) -> bytes:
 
 
 class Serve(ProgramTest):
-    def start(self) -> None:
-        self.server, uri = self.serve()
+    def start(self, *under: str) -> None:
+        self.server, uri = self.serve(under=under)
         self.path = unquote(uri.removeprefix("mongodb://"))
 
     def connect(self) -> socket.socket:
@@ -125,6 +125,32 @@ class Serve(ProgramTest):
         with self.connect() as leaver:
             self.assertIn(OK, ask(leaver, message({"insert": "c", "documents": [{"_id": 1}], **transaction})))
         self.assertNotIn(b"E11000", ask(self.connect(), message({"insert": "c", "documents": [{"_id": 1}]})))
+
+    def test_a_commit_that_is_sent_again_never_asks_for_the_transaction_again(self) -> None:
+        self.start()
+        transaction = {"lsid": {"id": 1}, "txnNumber": 1, "autocommit": 0}
+        commit = message({"commitTransaction": 1, **transaction})
+        with self.connect() as deaf:
+            ask(deaf, message({"insert": "c", "documents": [{}], "startTransaction": 1, **transaction}))
+            deaf.sendall(commit)
+            deaf.recv(1)
+        self.assertIn(OK, ask(self.connect(), commit))
+        self.server.kill()
+        self.server.wait()
+        self.start()
+        reply = ask(self.connect(), commit)
+        self.assertIn(b"may or may not have been committed", reply)
+        self.assertNotIn(b"Transient", reply)
+
+    def test_idle_clients_leave_the_store_its_descriptors(self) -> None:
+        self.start("prlimit", "--nofile=64")
+        client = self.connect()
+        for _ in range(80):
+            self.connect()
+        self.wait_until(lambda: "refused a connection" in (self.folder / "server.log").read_text())
+        # Enough to fill a log, so that the store has to open files.
+        for _ in range(40):
+            self.assertIn(OK, ask(client, message({"insert": "c", "documents": [{"text": "x" * (1 << 20)}]})))
 
     def test_sigterm_stops_a_job_and_closes_the_store(self) -> None:
         self.start()
