@@ -22,7 +22,6 @@ sources += files(
   'compiler/pass.cpp',
   'compiler/pass_code.cpp',
   'compiler/pass_run.cpp',
-  'compiler/pattern.cpp',
   'compiler/properties.cpp',
   'compiler/statements.cpp',
   'compiler/strings.cpp',

@@ -3,10 +3,12 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 
 #include "lib/base/fail.h"
+#include "lib/base/text.h"
 
 namespace docfold {
 namespace {
@@ -16,19 +18,41 @@ constexpr std::uint32_t most_groups = 255;
 constexpr std::size_t machine_stack_limit = 8 << 20;
 constexpr ErrorCode invalid_regex{51091};
 
-/// What a thread needs for matching, whichever the pattern.
-struct Scratch {
-  std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match{
-      pcre2_match_data_create(most_groups + 1, nullptr), pcre2_match_data_free};
-  std::unique_ptr<pcre2_match_context, decltype(&pcre2_match_context_free)> context{pcre2_match_context_create(nullptr),
-                                                                                    pcre2_match_context_free};
-  std::unique_ptr<pcre2_jit_stack, decltype(&pcre2_jit_stack_free)> stack{
-      pcre2_jit_stack_create(32 << 10, machine_stack_limit, nullptr), pcre2_jit_stack_free};
-  const std::size_t* offsets = pcre2_get_ovector_pointer(match.get());
+// The quick code of an InterruptibleRegex may take this many steps from each of so many starts before it returns.
+constexpr std::uint32_t quick_steps = 50'000;
+constexpr std::size_t most_starts = 4096;
+constexpr std::size_t fewest_starts = 64;
+/// A step can read all the rest of the subject, so a long one gets fewer starts: about this many bytes' worth.
+constexpr std::size_t bytes_between_polls = 1 << 29;
+constexpr std::size_t watched_memory_limit = 512 << 20;
+constexpr std::uint32_t deepest_parentheses = 1000;
 
-  Scratch() {
-    pcre2_set_match_limit(context.get(), match_limit);
+template <auto Free>
+using Deleter = std::integral_constant<decltype(Free), Free>;
+using MatchData = std::unique_ptr<pcre2_match_data, Deleter<pcre2_match_data_free>>;
+
+/// The limits of a search, and its stack, whose pages are touched only as they are needed.
+struct Limits {
+  std::unique_ptr<pcre2_match_context, Deleter<pcre2_match_context_free>> context{pcre2_match_context_create(nullptr)};
+  std::unique_ptr<pcre2_jit_stack, Deleter<pcre2_jit_stack_free>> stack;
+
+  Limits(std::uint32_t steps, std::size_t memory) : stack(pcre2_jit_stack_create(32 << 10, memory, nullptr)) {
+    pcre2_set_match_limit(context.get(), steps);
     pcre2_jit_stack_assign(context.get(), nullptr, stack.get());
+  }
+};
+
+/// Room for the offsets of a match, for whichever pattern the thread is using.
+struct Offsets {
+  MatchData data;
+  std::uint32_t groups = 0;
+  const std::size_t* begin = nullptr;
+
+  void reserve(std::uint32_t wanted) {
+    if (data && groups >= wanted) return;
+    data.reset(pcre2_match_data_create(wanted + 1, nullptr));
+    groups = wanted;
+    begin = pcre2_get_ovector_pointer(data.get());
   }
 };
 
@@ -51,6 +75,39 @@ std::uint32_t option_bit(char letter) {
 
 PCRE2_SPTR bytes_of(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data()); }
 
+/// Returns whether there is machine code, which some systems forbid.
+bool compile_machine_code(void* code) {
+  std::size_t size = 0;
+  pcre2_jit_compile(static_cast<pcre2_code*>(code), PCRE2_JIT_COMPLETE);
+  pcre2_pattern_info(static_cast<pcre2_code*>(code), PCRE2_INFO_JITSIZE, &size);
+  return size > 0;
+}
+
+int run(const void* code, bool machine_code, std::string_view subject, std::size_t from, const Offsets& offsets,
+        const Limits& limits) {
+  return (machine_code ? pcre2_jit_match : pcre2_match)(static_cast<const pcre2_code*>(code), bytes_of(subject),
+                                                        subject.size(), from, PCRE2_NO_UTF_CHECK, offsets.data.get(),
+                                                        limits.context.get());
+}
+
+[[noreturn]] void fail_too_costly(int error) {
+  fail(ErrorCode{51156}, "Regular expression is too costly to match: {}", describe(error));
+}
+
+/// Serves `checkpoint`, which is callout 0, and `require_progress`. A positive result makes PCRE2 backtrack.
+int on_callout(pcre2_callout_block* block, void* interrupt) {
+  if (block->callout_number == 0) return static_cast<const Interrupt*>(interrupt)->fired() ? PCRE2_ERROR_CALLOUT : 0;
+  const PCRE2_SIZE* group = block->offset_vector + std::size_t{2} * block->capture_last;
+  return group[0] == group[1] ? 1 : 0;
+}
+
+struct QuickScratch {
+  Offsets offsets;
+  Limits limits{quick_steps, machine_stack_limit};
+
+  QuickScratch() { pcre2_set_callout(limits.context.get(), on_callout, nullptr); }
+};
+
 }  // namespace
 
 Regex::Regex(std::string_view pattern, std::string_view options) {
@@ -63,20 +120,83 @@ Regex::Regex(std::string_view pattern, std::string_view options) {
   code_ = std::shared_ptr<pcre2_code>(code, pcre2_code_free);
   pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &groups_);
   if (groups_ > most_groups) fail(invalid_regex, "Regular expression has more than {} groups", most_groups);
-  std::size_t machine_code_size = 0;
-  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-  pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &machine_code_size);
-  machine_code_ = machine_code_size > 0;
+  machine_code_ = compile_machine_code(code);
 }
 
 std::optional<Regex::Match> Regex::find(std::string_view subject, std::size_t from) const {
-  thread_local Scratch scratch;
-  const int found = (machine_code_ ? pcre2_jit_match : pcre2_match)(
-      static_cast<const pcre2_code*>(code_.get()), bytes_of(subject), subject.size(), from, PCRE2_NO_UTF_CHECK,
-      scratch.match.get(), scratch.context.get());
+  thread_local const Limits limits(match_limit, machine_stack_limit);
+  thread_local Offsets offsets;
+  offsets.reserve(most_groups);
+  const int found = run(code_.get(), machine_code_, subject, from, offsets, limits);
   if (found == PCRE2_ERROR_NOMATCH) return std::nullopt;
-  if (found < 0) fail(ErrorCode{51156}, "Regular expression is too costly to match: {}", describe(found));
-  return Match(scratch.offsets, static_cast<std::size_t>(found));
+  if (found < 0) fail_too_costly(found);
+  return Match(offsets.begin, static_cast<std::size_t>(found));
+}
+
+InterruptibleRegex::InterruptibleRegex(std::string pattern, bool anchored)
+    : pattern_(std::move(pattern)),
+      anchored_(anchored),
+      code_(compile(pattern_)),
+      machine_code_(compile_machine_code(code_.get())) {
+  pcre2_pattern_info(static_cast<pcre2_code*>(code_.get()), PCRE2_INFO_CAPTURECOUNT, &groups_);
+}
+
+std::shared_ptr<void> InterruptibleRegex::compile(std::string_view pattern) const {
+  const std::unique_ptr<pcre2_compile_context, Deleter<pcre2_compile_context_free>> context(
+      pcre2_compile_context_create(nullptr));
+  pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
+  pcre2_set_parens_nest_limit(context.get(), deepest_parentheses);
+  const std::uint32_t bits = PCRE2_UTF | (anchored_ ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
+  int error = 0;
+  std::size_t offset = 0;
+  pcre2_code* code = pcre2_compile(bytes_of(pattern), pattern.size(), bits, &error, &offset, context.get());
+  if (code == nullptr) fail(invalid_regex, "{}", describe(error));
+  return std::shared_ptr<pcre2_code>(code, pcre2_code_free);
+}
+
+const void* InterruptibleRegex::watched_code() const {
+  const std::scoped_lock lock(compiling_);
+  if (watched_code_) return watched_code_.get();
+  std::string pattern = pattern_;
+  for (std::size_t at = pattern.find(checkpoint); at != std::string::npos; at = pattern.find(checkpoint, at))
+    pattern.replace(at, checkpoint.size(), "(?C)");
+  watched_code_ = compile(pattern);
+  compile_machine_code(watched_code_.get());
+  return watched_code_.get();
+}
+
+// Callouts would slow every search. So the quick code has none, and runs in stretches that PCRE2's own limits keep
+// short. Only a search that passes those limits goes on with the watched code.
+std::optional<Regex::Match> InterruptibleRegex::find(std::string_view subject, std::size_t from,
+                                                     const Interrupt& interrupt) const {
+  thread_local QuickScratch quick;
+  quick.offsets.reserve(groups_);
+  int found = PCRE2_ERROR_NOMATCH;
+  while (true) {
+    interrupt.check();
+    const std::size_t rest = subject.size() - from;
+    const bool is_last = anchored_ || rest <= most_starts;
+    std::size_t last_start = PCRE2_UNSET;
+    if (!is_last) {
+      last_start = from + std::clamp(bytes_between_polls / rest, fewest_starts, most_starts);
+      while (is_continuation_byte(subject[last_start])) --last_start;
+    }
+    pcre2_set_offset_limit(quick.limits.context.get(), last_start);
+    found = run(code_.get(), machine_code_, subject, from, quick.offsets, quick.limits);
+    if (found != PCRE2_ERROR_NOMATCH || is_last) break;
+    from = last_start;
+  }
+  if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
+    const Limits watched(UINT32_MAX, watched_memory_limit);
+    pcre2_set_heap_limit(watched.context.get(), watched_memory_limit >> 10);
+    pcre2_set_depth_limit(watched.context.get(), UINT32_MAX);
+    pcre2_set_callout(watched.context.get(), on_callout, const_cast<Interrupt*>(&interrupt));
+    found = run(watched_code(), false, subject, from, quick.offsets, watched);  // it finds any machine code itself
+    interrupt.check();
+  }
+  if (found == PCRE2_ERROR_NOMATCH) return std::nullopt;
+  if (found < 0) fail_too_costly(found);
+  return Regex::Match(quick.offsets.begin, static_cast<std::size_t>(found));
 }
 
 }  // namespace docfold

@@ -3,8 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <string>
 #include <string_view>
+
+#include "lib/base/interrupt.h"
 
 namespace docfold {
 
@@ -38,6 +42,35 @@ class Regex {
   std::shared_ptr<void> code_;
   std::uint32_t groups_ = 0;
   bool machine_code_ = false;
+};
+
+/// A PCRE2 pattern that a program wrote, whose search has no limit on its steps, and ends when it is interrupted.
+/// Patterns and subjects may hold surrogates, each as a character. Safe to match from many threads.
+class InterruptibleRegex {
+ public:
+  /// Marks where a long search may look at its Interrupt. Put it after each loop and each choice.
+  static constexpr std::string_view checkpoint = "(?#)";
+  /// Fails if the group that has just closed is empty.
+  static constexpr std::string_view require_progress = "(?C1)";
+
+  /// Throws Error, with PCRE2's reason as its text.
+  InterruptibleRegex(std::string pattern, bool anchored);
+
+  /// The first match at `from` or, unless it is anchored, after it. Throws Error if interrupted, or out of memory.
+  std::optional<Regex::Match> find(std::string_view subject, std::size_t from, const Interrupt& interrupt) const;
+
+ private:
+  std::shared_ptr<void> compile(std::string_view pattern) const;
+  /// The code that stops at each checkpoint.
+  const void* watched_code() const;
+
+  std::string pattern_;
+  bool anchored_;
+  std::shared_ptr<void> code_;
+  bool machine_code_;
+  std::uint32_t groups_ = 0;
+  mutable std::shared_ptr<void> watched_code_;
+  mutable std::mutex compiling_;
 };
 
 }  // namespace docfold

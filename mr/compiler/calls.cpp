@@ -141,6 +141,7 @@ std::optional<Expression> Compiler::borrowed_call(const Node* node) {
   if (path == "Object.prototype" && method->text == "toString" && node->children.size() == 2) {
     return value_of([subject = expression(self)](Machine& machine, Frame frame) {
       const Value value = subject(machine, frame);
+      require(!value.is(Tag::Object) || !has_own(machine.arena, value, Value::string("$ref")));  // it may be a DBRef
       const std::string_view name = value.is(Tag::Null)  ? "Null"
                                     : value.is_nullish() ? "Undefined"
                                                          : constructor_name(value);

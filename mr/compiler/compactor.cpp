@@ -1,7 +1,5 @@
 #include "mr/compiler/compactor.h"
 
-#include "mr/compiler/pattern.h"
-
 namespace docfold::mr::compiler {
 namespace {
 

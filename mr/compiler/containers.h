@@ -3,6 +3,10 @@
 #include "lib/base/arena.h"
 #include "mr/compiler/value.h"
 
+namespace docfold::js::regex {
+class Pattern;
+}
+
 /// Objects and arrays. They live in an arena, and those that come from BSON are unpacked only when they have to be.
 namespace docfold::mr::compiler {
 
@@ -133,14 +137,23 @@ class Array {
   std::span<const Value> unpacked_slots() const { return {items_, size_}; }
   std::size_t packed_size() const { return packed_ != nullptr ? bson::View(packed_).bytes().size() : 0; }
 
-  /// Marks the result of a match. We keep only its `index`, so listing its names, or reading another, bails.
-  Value as_match_at(std::size_t index) { return match_index_ = static_cast<std::int32_t>(index), Value::array(this); }
+  /// Makes it the result of a match. We keep only `index` and `groups`, so listing its names, or reading another,
+  /// bails.
+  void mark_as_match(std::size_t index, const Value* groups) {
+    match_index_ = static_cast<std::int32_t>(index);
+    match_groups_ = groups;
+  }
+  /// Null once it has been relocated.
+  const Value* match_groups() const { return match_groups_; }
   /// Negative unless it is one.
   std::int32_t match_index() const { return match_index_; }
 
   void freeze() { frozen_ = true; }
   bool is_frozen() const { return frozen_; }
-  void relocate(Arena& arena) { move_items(arena, slots(arena).size()); }
+  void relocate(Arena& arena) {
+    move_items(arena, slots(arena).size());
+    match_groups_ = nullptr;
+  }
 
  private:
   void unpack(Arena& arena);
@@ -157,6 +170,15 @@ class Array {
   bool may_have_holes_ = false;
   bool frozen_ = false;
   std::int32_t match_index_ = -1;
+  const Value* match_groups_ = nullptr;
+};
+
+/// A RegExp object.
+struct Regex {
+  const js::regex::Pattern* pattern;
+  std::size_t last_index = 0;
+  /// It is from `scope`, and so must not change.
+  bool is_given = false;
 };
 
 inline Value new_array(Arena& arena) { return Value::array(arena.make<Array>()); }

@@ -1,8 +1,6 @@
-#include <fmt/core.h>
-
 #include "lib/js/standard/number.h"
+#include "lib/js/standard/regex/pattern.h"
 #include "mr/compiler/compiler.h"
-#include "mr/compiler/pattern.h"
 
 namespace docfold::mr::compiler {
 namespace {
@@ -71,8 +69,7 @@ Expression Compiler::string_literal(const Node* node) {
 }
 
 Expression Compiler::regex_literal(const Node* node) {
-  const std::shared_ptr<const Pattern> pattern = Pattern::translate(node->text, (*node)[0]->text);
-  if (!pattern) refuse(node, "has a regular expression that PCRE2 might read differently");
+  const auto pattern = std::make_shared<js::regex::Pattern>(node->text, (*node)[0]->text);
   return value_of(
       [pattern](Machine& machine, Frame) { return Value::regex(machine.arena.make<Regex>(pattern.get())); });
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/parallel.h"
-
-#include "mr/compiler/pattern.h"
+#include "lib/js/standard/regex/pattern.h"
 
 namespace docfold::mr::compiler {
 namespace {
@@ -35,12 +34,7 @@ Value Machine::load_constant(bson::Value value) {
       std::ranges::find(program_.functions_in_globals, value.data(), &std::pair<const char*, std::size_t>::first);
   const bool is_code = value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope);
   if (is_code) return Value::function(function->second, nullptr);
-  if (value.is(bson::Type::Regex)) {
-    const std::shared_ptr<const Pattern> translated = Pattern::translate(value.regex_pattern(), value.regex_options());
-    if (!translated) return Value::bson(value);
-    return Value::regex(
-        constants_.make<Regex>(patterns_.emplace(std::pair(value.payload(), "scope"), translated).first->second.get()));
-  }
+  if (value.is(bson::Type::Regex)) return load_regex(value);
   if (value.is(bson::Type::Array)) {
     const Value array = new_array(constants_);
     for (const bson::Element& item : value.as_document()) array.as_array().push(constants_, load_constant(item.value));
@@ -57,6 +51,16 @@ Value Machine::load_constant(bson::Value value) {
   object.as_object().properties(constants_);
   object.as_object().freeze();
   return object;
+}
+
+/// One that JavaScript cannot match with stays BSON, so that using it bails.
+Value Machine::load_regex(bson::Value regex) {
+  if (patterns_.size() >= most_patterns) return Value::bson(regex);
+  try {
+    return Value::regex(constants_.make<Regex>(&pattern(regex.regex_pattern(), regex.regex_options()), 0U, true));
+  } catch (const Error&) {
+    return Value::bson(regex);
+  }
 }
 
 Value Machine::call_root(Arguments arguments) {
@@ -129,14 +133,13 @@ Value Machine::copy_as_bson(Value value) {
   return Value::bson(bson::Value(type, arena.copy(scratch_.view()).data()));
 }
 
-const Pattern& Machine::pattern(std::string_view source, std::string_view flags) {
+const js::regex::Pattern& Machine::pattern(std::string_view source, std::string_view flags) {
   std::pair<std::string, std::string> name(source, flags);
   auto found = patterns_.find(name);
   if (found == patterns_.end()) {
     require(patterns_.size() < most_patterns);
-    found = patterns_.emplace(std::move(name), Pattern::translate(source, flags)).first;
+    found = patterns_.emplace(std::move(name), std::make_shared<js::regex::Pattern>(source, flags)).first;
   }
-  require(found->second != nullptr);
   return *found->second;
 }
 

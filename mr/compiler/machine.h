@@ -12,7 +12,6 @@
 
 namespace docfold::mr::compiler {
 
-class Pattern;
 class PassRun;
 class Folder;
 
@@ -75,15 +74,16 @@ class Machine {
     added.value = copies ? copy_as_bson(value) : value;
     added.copied = copies;
   }
-  /// Whether a date or a RegExp is from `scope`, and so must not change. Objects and arrays there are frozen.
+  /// Whether a date is from `scope`, and so must not change. Objects and arrays there are frozen.
   bool is_given(Value value) const { return constants_.owns(value.identity()); }
   /// A heap of its own, which has run the library. It is made on the first call.
   js::Heap& heap_with(std::string_view library);
 
   /// Call it in every loop.
   void tick() { poll_.tick(); }
-  /// A pattern that is built while running. Bails if it cannot be translated.
-  const Pattern& pattern(std::string_view source, std::string_view flags);
+  const Interrupt& interrupt() const { return interrupt_; }
+  /// A pattern that lasts as long as the machine does. Throws Error if it is not valid.
+  const js::regex::Pattern& pattern(std::string_view source, std::string_view flags);
 
   Arena arena;
   std::vector<Value> globals;
@@ -119,6 +119,7 @@ class Machine {
   void bind_rarities(const Function& function, Frame frame, Value self, Arguments arguments);
   Value call_with_frame(const Function& function, Frame environment, Value self, Arguments arguments);
   Value load_constant(bson::Value value);
+  Value load_regex(bson::Value regex);
   Value copy_as_bson(Value value);
 
   const Program& program_;
@@ -130,7 +131,7 @@ class Machine {
   int depth_ = 0;
   std::vector<Value> root_frame_;
   Arena constants_;
-  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Pattern>> patterns_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const js::regex::Pattern>> patterns_;
   Buffer scratch_;
 };
 

@@ -31,6 +31,18 @@ Value index_names(Arena& arena, std::size_t count) {
   return names;
 }
 
+Value match_property(const Array& match, std::string_view name) {
+  if (name == "index") return Value::number(match.match_index());
+  if (name != "groups" || match.match_groups() == nullptr) bail();
+  return *match.match_groups();
+}
+
+void set_last_index(Regex& regex, Value value) {
+  const std::optional<std::uint32_t> index = to_index(value);
+  if (regex.is_given || !value.is(Tag::Number) || !index || std::signbit(value.as_number())) bail();
+  regex.last_index = *index;
+}
+
 }  // namespace
 
 Value get_slow(Arena& arena, Value object, std::string_view name) {
@@ -39,14 +51,14 @@ Value get_slow(Arena& arena, Value object, std::string_view name) {
     case Tag::Bson: return call_bson_member(arena, object, name, true, {});
     case Tag::Array:
       if (name == "length") return Value::number(object.as_array().slots(arena).size());
-      if (const int index = object.as_array().match_index(); index >= 0)
-        return require(name == "index"), Value::number(index);
+      if (object.as_array().match_index() >= 0) return match_property(object.as_array(), name);
       return require(!is_builtin_member(name)), Value();
     case Tag::String:
       return name == "length" ? Value::number(length_of(object)) : (require(!is_builtin_member(name)), Value());
     case Tag::Boolean:
     case Tag::Number:
     case Tag::Date: return require(name == "length" || !is_builtin_member(name)), Value();
+    case Tag::Regex: require(name == "lastIndex"); return Value::number(object.as_regex().last_index);
     case Tag::Map:
     case Tag::Set: require(name == "size"); return Value::number(object.as_object().live_size());
     default: bail();
@@ -74,6 +86,7 @@ void set(Arena& arena, Value object, std::string_view name, Value value) {
     slot = value;
     return;
   }
+  if (object.is(Tag::Regex) && name == "lastIndex") return set_last_index(object.as_regex(), value);
   const std::optional<std::uint32_t> length = to_index(value);
   if (!object.is(Tag::Array) || name != "length" || !length) bail();
   require(*length <= object.as_array().slots(arena).size() + widest_gap);

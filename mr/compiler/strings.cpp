@@ -1,5 +1,8 @@
 #include "mr/compiler/strings.h"
 
+#include <utility>
+
+#include "lib/js/standard/regex/subject.h"
 #include "lib/js/standard/unicode.h"
 
 namespace docfold::mr::compiler {
@@ -20,31 +23,38 @@ constexpr std::size_t shortest_remembered = 24;
 struct Place {
   std::string_view text;
   std::size_t length;
-  std::size_t unit;
-  std::size_t byte;
+  js::Utf16Cursor cursor;
 };
 
 constinit thread_local Place last_place{};
+constinit thread_local bool subjects_are_stale = false;
 
 Place& place_in(std::string_view text) {
   if (last_place.text.data() != text.data() || last_place.text.size() != text.size())
-    last_place = {text, js::utf16_length(text), 0, 0};
+    last_place = {text, js::utf16_length(text), {}};
   return last_place;
 }
 
-/// The place of the unit, or the one just past it if that is the second of a pair.
-Place seek(std::string_view text, std::size_t unit) {
-  Place start{text};
-  Place& place = text.size() < shortest_remembered ? start : place_in(text);
-  if (unit < place.unit / 2) place.unit = place.byte = 0;
-  while (place.unit > unit) place.unit -= js::utf16_length(text.substr(--place.byte, 1));
-  while (place.unit < unit) place.unit += take_code_point(text, place.byte) > 0xFFFF ? 2 : 1;
-  return place;
+/// The place of the character that holds the unit.
+js::Utf16Cursor seek(std::string_view text, std::size_t unit) {
+  js::Utf16Cursor from_start;
+  js::Utf16Cursor& cursor = text.size() < shortest_remembered ? from_start : place_in(text).cursor;
+  cursor.seek_unit(text, unit);
+  return cursor;
 }
 
 }  // namespace
 
-void forget_place_in_string() { last_place.text = {}; }
+void forget_place_in_string() {
+  last_place.text = {};
+  subjects_are_stale = true;
+}
+
+js::regex::SubjectCache& long_subjects() {
+  thread_local js::regex::SubjectCache cache;
+  if (std::exchange(subjects_are_stale, false)) cache.clear();
+  return cache;
+}
 
 std::size_t length_of(Value text) {
   const std::string_view bytes = text.as_string();
@@ -54,22 +64,25 @@ std::size_t length_of(Value text) {
 
 std::size_t byte_offset(Value text, std::size_t unit) {
   if (text.has(Value::Ascii)) return unit;
-  const Place place = seek(text.as_string(), unit);
-  require(place.unit == unit);
-  return place.byte;
+  const js::Utf16Cursor place = seek(text.as_string(), unit);
+  require(place.unit() == unit);
+  return place.byte();
 }
 
 char16_t unit_at(Value text, std::size_t unit) {
-  if (text.has(Value::Ascii)) return static_cast<char16_t>(text.as_string()[unit]);
-  const Place after = seek(text.as_string(), unit + 1);
-  std::size_t start = after.byte - 1;
-  while (is_continuation_byte(after.text[start])) --start;
-  const std::u16string units = js::to_utf16(after.text.substr(start, after.byte - start));
-  return after.unit > unit + 1 ? units.front() : units.back();
+  const std::string_view bytes = text.as_string();
+  if (text.has(Value::Ascii)) return static_cast<char16_t>(bytes[unit]);
+  const js::Utf16Cursor place = seek(bytes, unit);
+  std::size_t end = place.byte();
+  take_code_point(bytes, end);
+  return js::to_utf16(bytes.substr(place.byte(), end - place.byte()))[unit - place.unit()];
 }
 
 std::size_t unit_offset(Value text, std::size_t byte) {
-  return text.has(Value::Ascii) ? byte : js::utf16_length(text.as_string().substr(0, byte));
+  const std::string_view bytes = text.as_string();
+  if (text.has(Value::Ascii)) return byte;
+  if (byte < shortest_remembered) return js::utf16_length(bytes.substr(0, byte));
+  return place_in(bytes).cursor.seek_byte(bytes, byte);
 }
 
 Value substring(Value text, std::size_t begin, std::size_t end) {

@@ -12,8 +12,12 @@ const endless = [
   "for (;;);",
   "while (true) { try { for (;;); } catch (error) {} }",
   "for (;;) { try { for (;;); } finally { continue; } }",
-  "/(a+)+$/.test('a'.repeat(60) + 'b');  for (;;);",
+  "/(a+)+$/.test('a'.repeat(60) + 'b');",
   "for (;;) 'a'.repeat(60).concat('b').replace(/^(a|aa)+$/g, '');",
+  "/(a|a)*$/y.test('a'.repeat(60) + 'b');",
+  "/a*a*a*a*\\d/.test('a'.repeat(1e5));",
+  "/(?=a*\\d)/.test('a'.repeat(3e6));",
+  "/(?<=^(?:a|aa)+)c/.test('b' + 'a'.repeat(90) + 'c');",
   "for (var text = 'x'.repeat(1e6);;) text.toUpperCase();",
   "for (var text = 'x'.repeat(1e5);;) text.split('').join('');",
   "for (var list = Array(1e5).fill(1);;) list.sort();",
@@ -38,6 +42,7 @@ const bottomless = [
   "for (var text = 'x';;) text += text;",
   "for (var all = [];;) all.push('x'.repeat(3e7) + all.length);",
   "return result('x'.repeat(2e7));",
+  "return result('x'.repeat(1e5).replace(/x/g, '$`'));",
 ];
 
 for (const engine of ["auto", "duktape"]) {

@@ -103,18 +103,24 @@ duk_ret_t return_callee(duk_context* context) {
   return 1;
 }
 
+/// Names the native function on top of the stack.
+void name_function(duk_context* context, std::string_view name) {
+  push_text(context, name);
+  define_hidden(context, "name");
+}
+
 /// Pushes a prototype with the type's members.
-void push_prototype(Engine& engine, Type type) {
+void push_new_prototype(Engine& engine, Type type) {
   duk_context* context = engine.context();
   duk_push_object(context);
   for (std::size_t i = 0; i < bson_members().size(); ++i) {
     const BsonMember& member = bson_members()[i];
     if (member.owner != type) continue;
-    define_native<call_member>(context, member.name, member.is_getter ? 0 : DUK_VARARGS, i);
-    if (!member.is_getter) continue;
-    push_text(context, member.name);
-    duk_get_prop_lstring(context, -2, member.name.data(), member.name.size());
-    duk_def_prop(context, -3, DUK_DEFPROP_HAVE_GETTER);
+    if (member.is_getter) {
+      define_getter<call_member>(context, member.name, i);
+    } else {
+      define_native<call_member>(context, member.name, DUK_VARARGS, i);
+    }
   }
   duk_dup_top(context);
   engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
@@ -125,20 +131,23 @@ void install_bson_types(Engine& engine) {
   for (std::size_t i = 0; i < bson_functions().size(); ++i) {
     const BsonFunction& function = bson_functions()[i];
     define_native<call_function>(context, function.name, DUK_VARARGS, i);
-    if (function.constructs == Type::Missing) continue;
     duk_get_global_lstring(context, function.name.data(), function.name.size());
-    push_prototype(engine, function.constructs);
+    name_function(context, function.name);
+    if (function.constructs == Type::Missing) {
+      duk_pop(context);
+      continue;
+    }
+    push_new_prototype(engine, function.constructs);
     duk_dup(context, -2);
     define_hidden(context, "constructor");
     define_hidden(context, "prototype");
     duk_pop(context);
   }
-  push_prototype(engine, Type::Regex);
-  duk_pop(context);
   // As in the mongo shell, `MinKey` and `MinKey()` are the same value.
   for (const auto& [name, type] : {std::pair("MinKey", Type::MinKey), std::pair("MaxKey", Type::MaxKey)}) {
     define_native<return_callee>(context, name, 0);
     duk_get_global_string(context, name);
+    name_function(context, name);
     wrap(context, bson::Value(type));
     engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
   }

@@ -40,12 +40,18 @@ double read_clock(duk_context* context);
 void note_chance(duk_context* context);
 /// Before a change to a marked object. `global` is the property's name if that is the global object, or else empty.
 void note_shared_write(duk_context* context, std::string_view global);
+/// Replaces a pattern and its flags, on top of the stack, with a RegExp's `source` and its bytecode.
+void compile_regexp(duk_context* context);
 
 // duk_build.cpp defines these, because the public API has no way to ask.
 /// Marks every object that exists now.
 void mark_objects_as_shared(duk_context* context);
 enum class ObjectClass { Other, Array, Function, Date, RegExp };
 ObjectClass class_of(duk_context* context, duk_idx_t index);
+/// Replaces what `compile_regexp` leaves with a RegExp.
+void make_regexp(duk_context* context);
+/// It lasts as long as the RegExp at `index` does.
+std::string_view regexp_bytecode(duk_context* context, duk_idx_t index);
 /// The line on which a script function ends, or 0 for a native one.
 duk_uint_t last_line_of(duk_context* context, duk_idx_t index);
 /// Pushes the key and the value of the first enumerable property from `position` on, and moves `position` past it.

@@ -1,6 +1,6 @@
 // Compiles Debian's copy of Duktape, and routes its conversions of numbers and dates to lib/js/standard: its own
-// misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit. It also reports
-// changes to shared objects: see duk_writes.hpp.
+// misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit. It also hands regular
+// expressions to regexp.cpp, and reports changes to shared objects: see duk_writes.hpp.
 //
 // Duktape has no hooks for these, and we keep no patched copy. A macro can tell a function's declaration from a call to
 // it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
@@ -60,6 +60,10 @@ static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_
 #define duk_bi_date_get_timeval_from_dparts(first, ...) MAKE_TIME_##first, __VA_ARGS__)
 #define MAKE_TIME_duk_double_t their_make_time(duk_double_t
 #define MAKE_TIME_dparts our_make_time(dparts
+
+#define duk_regexp_compile(first) COMPILE_REGEXP_##first)
+#define COMPILE_REGEXP_duk_hthread their_compile_regexp(duk_hthread
+#define COMPILE_REGEXP_thr docfold::js::compile_regexp(thr
 
 #define duk_hobject_putprop(first, ...) PUT_##first, __VA_ARGS__)
 #define PUT_duk_hthread their_put(duk_hthread
@@ -179,6 +183,15 @@ ObjectClass class_of(duk_context* context, duk_idx_t index) {
     case DUK_HOBJECT_CLASS_REGEXP: return ObjectClass::RegExp;
     default: return ObjectClass::Other;
   }
+}
+
+void make_regexp(duk_context* context) { duk_regexp_create_instance(context); }
+
+std::string_view regexp_bytecode(duk_context* context, duk_idx_t index) {
+  duk_tval* slot = duk_hobject_find_entry_tval_ptr_stridx(context->heap, duk_require_hobject(context, index),
+                                                          DUK_STRIDX_INT_BYTECODE);
+  const duk_hstring* text = DUK_TVAL_GET_STRING(slot);
+  return {reinterpret_cast<const char*>(DUK_HSTRING_GET_DATA(text)), DUK_HSTRING_GET_BYTELEN(text)};
 }
 
 duk_uint_t last_line_of(duk_context* context, duk_idx_t index) {

@@ -20,8 +20,7 @@ bool is_interrupted(void* heap_data) {
   return engine.options.interrupt.fired() || (engine.isolation && !engine.isolation->breach().empty());
 }
 
-// Duktape polls for a timeout only once in 256K bytecodes, however slow they are. This hook runs at each call, and
-// inside a regular expression.
+// Duktape polls for a timeout only once in 256K bytecodes, however slow they are. This hook runs at each call.
 bool must_unwind() { return stack_is_low() || (running != nullptr && is_interrupted(running)); }
 
 Engine::Engine(HeapOptions heap_options) : options(std::move(heap_options)) {

@@ -6,6 +6,7 @@
 #include "lib/js/runtime/duk.hpp"
 #include "lib/js/runtime/heap.h"
 #include "lib/js/runtime/isolation.h"
+#include "lib/js/runtime/regexp.h"
 #include "lib/js/syntax/lower.h"
 
 /// What the files of the runtime share. Nothing outside this folder includes it.
@@ -46,6 +47,7 @@ class Engine {
 
   HeapOptions options;
   std::unique_ptr<Isolation> isolation;
+  RegExpState regexps;
   std::deque<Heap::HostFunction> host_functions;
   /// By BSON type: the prototype of its wrappers, or for MinKey and MaxKey the value itself.
   std::array<void*, 256> prototypes{};
@@ -103,8 +105,17 @@ void push_error(duk_context* context, const Error& error);
 /// The thrown value on top of the stack, as ours.
 ScriptError to_script_error(Engine& engine);
 
+// regexp.cpp
+
+void install_regexps(Engine& engine);
+/// Pushes a RegExp that also carries the BSON. If JavaScript lacks its syntax or an option, only matching with it
+/// fails.
+void push_regexp(duk_context* context, bson::Value stored);
+
 // repairs.cpp and bindings.cpp
 
+/// Pushes a global constructor, and then its prototype.
+void push_prototype(duk_context* context, const char* constructor);
 void install_repairs(Engine& engine);
 void install_bindings(Engine& engine);
 void define_host_function(Engine& engine, std::string_view name, Heap::HostFunction function);
@@ -129,6 +140,15 @@ void define_native(duk_context* context, std::string_view name, duk_idx_t argume
   duk_push_c_function(context, guarded<Native>, arguments);
   duk_set_magic(context, -1, static_cast<duk_int_t>(variant));
   define_hidden(context, name);
+}
+
+/// The same for a getter.
+template <duk_ret_t (*Native)(duk_context*)>
+void define_getter(duk_context* context, std::string_view name, std::size_t variant = 0) {
+  push_text(context, name);
+  duk_push_c_function(context, guarded<Native>, 0);
+  duk_set_magic(context, -1, static_cast<duk_int_t>(variant));
+  duk_def_prop(context, -3, DUK_DEFPROP_HAVE_GETTER | DUK_DEFPROP_SET_CONFIGURABLE);
 }
 
 inline std::size_t current_variant(duk_context* context) {

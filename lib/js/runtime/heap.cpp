@@ -19,7 +19,10 @@ void run_cached(duk_context* context, std::string_view source, std::string (*to_
   if (bytecode.empty()) {
     const std::string code = to_es5(source);
     push_text(context, "docfold");
-    duk_compile_lstring_filename(context, 0, code.data(), code.size());
+    Engine::of(context).regexps.compiling_library = true;
+    const duk_int_t status = duk_pcompile_lstring_filename(context, 0, code.data(), code.size());
+    Engine::of(context).regexps.compiling_library = false;
+    if (status != DUK_EXEC_SUCCESS) duk_throw_raw(context);
     duk_dump_function(context);
     duk_size_t size = 0;
     const void* bytes = duk_require_buffer(context, -1, &size);
@@ -36,6 +39,7 @@ void run_cached(duk_context* context, std::string_view source, std::string (*to_
 
 /// Starts a call.
 void push_function(Engine& engine, Heap::Function function) {
+  engine.regexps.last_pattern = nullptr;
   if (engine.isolation) engine.isolation->start_call(engine.context());
   duk_push_heapptr(engine.context(), std::bit_cast<void*>(function));
 }
@@ -46,6 +50,7 @@ Heap::Heap(HeapOptions options) : engine_(std::make_unique<Engine>(std::move(opt
   engine_->protect([this] {
     duk_context* context = engine_->context();
     install_repairs(*engine_);
+    install_regexps(*engine_);
     install_bindings(*engine_);
     run_cached(context, prelude, [](std::string_view es5) { return std::string(es5); });
     duk_eval_string(context, "DBRef.prototype");

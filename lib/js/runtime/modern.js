@@ -94,20 +94,16 @@
     trimRight: trimEnd,
     padStart: function (length, filler) { return padding(String(this), length, filler) + this; },
     padEnd: function (length, filler) { return this + padding(String(this), length, filler); },
-    replaceAll: function (pattern, replacement) {
-      if (!(pattern instanceof RegExp)) pattern = new RegExp(String(pattern).replace(/[\\^$.*+?()[\]{}|\/]/g, "\\$&"), "g");
-      if (!pattern.global) throw new TypeError("replaceAll needs a regular expression with the g flag");
-      return this.replace(pattern, replacement);
-    },
     matchAll: function (pattern) {
-      var regex = new RegExp(pattern instanceof RegExp ? pattern.source : pattern, pattern.flags === undefined ? "g" : pattern.flags);
+      var text = String(this), regex = pattern instanceof RegExp ? new RegExp(pattern) : new RegExp(pattern, "g");
       if (!regex.global) throw new TypeError("matchAll needs a regular expression with the g flag");
-      var matches = [], match;
-      while ((match = regex.exec(this)) !== null) {
-        matches.push(match);
-        if (match[0] === "") regex.lastIndex++;
-      }
-      return matches.values();
+      if (pattern instanceof RegExp) regex.lastIndex = pattern.lastIndex;
+      return iterator(function () {
+        var match = regex && regex.exec(text);
+        if (!match) regex = null;
+        else if (match[0] === "") regex.lastIndex += regex.unicode && text.codePointAt(regex.lastIndex) > 0xFFFF ? 2 : 1;
+        return match ? {value: match, done: false} : done;
+      });
     }
   });
 
@@ -117,7 +113,7 @@
     __docfold.method(prototype, Symbol.iterator, "", Array.prototype.values);
   });
   __docfold.method(String.prototype, Symbol.iterator, "", function () {
-    return (String(this).match(/[\uD800-\uDBFF][\uDC00-\uDFFF]|[^]/g) || []).values();
+    return (String(this).match(/./gsu) || []).values();
   });
   // Duktape gives `arguments` no prototype of its own.
   Object.defineProperty(Object.prototype, Symbol.iterator, {

@@ -80,12 +80,12 @@ duk_ret_t construct_function(duk_context* context) {
   return 1;
 }
 
+}  // namespace
+
 void push_prototype(duk_context* context, const char* constructor) {
   duk_get_global_string(context, constructor);
   duk_get_prop_literal(context, -1, "prototype");
 }
-
-}  // namespace
 
 void install_repairs(Engine& engine) {
   duk_context* context = engine.context();

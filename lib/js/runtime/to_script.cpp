@@ -52,19 +52,6 @@ void push_date(Engine& engine, bson::Value date) {
   if (std::isnan(clip_time(time))) wrap(engine.context(), date);  // too far out for a Date, but it must pass through
 }
 
-/// The RegExp also carries the BSON, whose pattern and options JavaScript may not be able to express.
-void push_regex(Engine& engine, bson::Value regex) {
-  duk_context* context = engine.context();
-  std::string flags(regex.regex_options());
-  std::erase_if(flags, [](char flag) { return flag != 'g' && flag != 'i' && flag != 'm'; });
-  duk_push_heapptr(context, engine.regex_constructor);
-  push_text(context, regex.regex_pattern());
-  push_text(context, flags);
-  if (duk_pnew(context, 2) == DUK_EXEC_SUCCESS) return wrap(context, regex);
-  duk_pop(context);
-  push_wrapper(engine, regex);
-}
-
 }  // namespace
 
 void push_text(duk_context* context, std::string_view utf8) {
@@ -90,7 +77,7 @@ void push_value(Engine& engine, bson::Value value, const std::string* script_nam
     case Type::Missing:
     case Type::Undefined: return duk_push_undefined(context);
     case Type::Date: return push_date(engine, value);
-    case Type::Regex: return push_regex(engine, value);
+    case Type::Regex: return push_regexp(context, value);
     case Type::MinKey:
     case Type::MaxKey: duk_push_heapptr(context, engine.prototypes[static_cast<std::size_t>(value.type())]); return;
     case Type::Code:

@@ -21,6 +21,9 @@
   [ObjectId, NumberLong, NumberInt, NumberDecimal, BinData, Timestamp, DBPointer, DBRef].forEach(function (type) {
     methods(type.prototype, {tojson: function () { return this.toString(); }});
   });
+  [ObjectId, NumberLong, NumberInt, NumberDecimal, BinData, Timestamp, DBPointer, DBRef, Code].forEach(function (type) {
+    __docfold.method(type.prototype, Symbol.toStringTag, "", type.name);
+  });
   methods(Code.prototype, {
     tojson: function (indent, oneLine) {
       return tojson(this.scope ? {code: this.code, scope: this.scope} : {code: this.code}, indent, oneLine);
@@ -39,7 +42,8 @@
   });
   [[MinKey, "$minKey"], [MaxKey, "$maxKey"]].forEach(function (extreme) {
     function text() { return '{ "' + extreme[1] + '" : 1 }'; }
-    methods(extreme[0], {tojson: text, toString: text, toJSON: function () { return {[extreme[1]]: 1}; }});
+    methods(extreme[0], {constructor: extreme[0], tojson: text, toString: text, toJSON: function () { return {[extreme[1]]: 1}; }});
+    __docfold.method(extreme[0], Symbol.hasInstance, "", function (value) { return value === this; });
   });
 
   methods(ObjectId, {

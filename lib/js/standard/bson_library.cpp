@@ -1,5 +1,6 @@
 #include "lib/js/standard/bson_library.h"
 
+#include <fmt/format.h>
 #include <md5.h>
 
 #include <chrono>
@@ -140,18 +141,6 @@ Type compare_values(Arguments in, Buffer& out) {
   return write(out, order < 0 ? -1.0 : order > 0 ? 1.0 : 0.0);
 }
 
-template <class Operation>
-Type decimal_arithmetic(Arguments in, Buffer& out) {
-  for (const Value operand : {in[0], in[1]}) {
-    if (!operand.is_number()) reject("decimal arithmetic", operand, "numbers");
-  }
-  const auto exact = [](Value number) {
-    const std::optional<std::int64_t> whole = number.is(Type::Double) ? number.exact_integer() : std::nullopt;
-    return whole ? Decimal(*whole) : Decimal(number);
-  };
-  return write(out, Operation()(exact(in[0]), exact(in[1])));
-}
-
 constexpr BsonFunction functions[] = {
     {"ObjectId", object_id, Type::ObjectId, true},
     {"NumberLong", number_long, Type::Int64},
@@ -170,8 +159,6 @@ constexpr BsonFunction functions[] = {
     {"ISODate", iso_date, Type::Missing, true},
     {"hex_md5", hex_md5},
     {"bsonWoCompare", compare_values},
-    {"__docfold_decimal_add", decimal_arithmetic<std::plus<>>},
-    {"__docfold_decimal_divide", decimal_arithmetic<std::divides<>>},
     {"__docfold_size",
      [](Arguments in, Buffer& out) { return write(out, static_cast<double>(in[0].payload().size())); }},
 };
@@ -230,6 +217,8 @@ constexpr BsonMember members[] = {
     {Type::Int32, "toNumber", as_number},
     {Type::Int32, "toString",
      [](Arguments in, Buffer& out) { return write(out, fmt::format("NumberInt({})", in[0].as_integer())); }},
+    {Type::Decimal, "valueOf", as_number},
+    {Type::Decimal, "toNumber", as_number},
     {Type::Decimal, "toString", as_notation},
     {Type::Binary, "len", binary_size, true},
     {Type::Binary, "type", binary_subtype, true},
@@ -252,7 +241,6 @@ constexpr BsonMember members[] = {
     {Type::DbPointer, "id",
      [](Arguments in, Buffer& out) { return write(out, Value(Type::ObjectId, in[0].as_string().end() + 1)); }, true},
     {Type::DbPointer, "toString", as_notation},
-    {Type::Regex, "toString", as_notation},
 };
 
 }  // namespace

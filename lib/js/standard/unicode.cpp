@@ -10,11 +10,12 @@ namespace {
 constexpr char32_t replacement_character = 0xFFFD;
 
 bool starts_astral(char byte) { return static_cast<std::uint8_t>(byte) >= 0xF0; }
+std::size_t units_started_by(char byte) { return (is_continuation_byte(byte) ? 0 : 1) + (starts_astral(byte) ? 1 : 0); }
 
 }  // namespace
 
 bool is_white_space(char32_t code_point) {
-  constexpr std::u32string_view rare = U"\u00A0\u1680\u180E\u2028\u2029\u202F\u205F\u3000\uFEFF";
+  constexpr std::u32string_view rare = U"\u00A0\u1680\u2028\u2029\u202F\u205F\u3000\uFEFF";
   if (code_point < 0x80) return code_point == ' ' || (code_point >= '\t' && code_point <= '\r');
   return (code_point >= 0x2000 && code_point <= 0x200A) || rare.find(code_point) != std::u32string_view::npos;
 }
@@ -38,9 +39,16 @@ std::string_view trim_end(std::string_view text) {
 
 bool has_astral(std::string_view text) { return std::ranges::any_of(text, starts_astral); }
 
+bool has_surrogates(std::string_view text) {
+  for (std::size_t at = text.find('\xED'); at != std::string_view::npos; at = text.find('\xED', at)) {
+    if (is_surrogate(take_code_point(text, at))) return true;
+  }
+  return false;
+}
+
 std::size_t utf16_length(std::string_view text) {
   std::size_t units = 0;
-  for (const char byte : text) units += (is_continuation_byte(byte) ? 0 : 1) + (starts_astral(byte) ? 1 : 0);
+  for (const char byte : text) units += units_started_by(byte);
   return units;
 }
 
@@ -58,10 +66,41 @@ std::u16string to_utf16(std::string_view text) {
   return units;
 }
 
+std::size_t Utf16Cursor::seek_byte(std::string_view text, std::size_t byte) {
+  if (byte < byte_ / 2) *this = {};
+  if (byte >= byte_) {
+    unit_ += utf16_length(text.substr(byte_, byte - byte_));
+  } else {
+    unit_ -= utf16_length(text.substr(byte, byte_ - byte));
+  }
+  byte_ = byte;
+  return unit_;
+}
+
+void Utf16Cursor::seek_unit(std::string_view text, std::size_t unit) {
+  if (unit < unit_ / 2) *this = {};
+  while (unit_ > unit) {
+    --byte_;
+    unit_ -= units_started_by(text[byte_]);
+  }
+  while (byte_ < text.size() && unit_ + units_started_by(text[byte_]) <= unit) {
+    unit_ += units_started_by(text[byte_]);
+    ++byte_;
+  }
+}
+
 std::string split_surrogates(std::string_view text) {
   std::string out;
-  for (const char16_t unit : to_utf16(text)) append_code_point(out, unit);
-  return out;
+  out.reserve(text.size() + text.size() / 2);
+  while (true) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, starts_astral) - text.begin());
+    out += text.substr(0, plain);
+    if (plain == text.size()) return out;
+    std::size_t after = plain;
+    take_code_point(text, after);
+    for (const char16_t unit : to_utf16(text.substr(plain, after - plain))) append_code_point(out, unit);
+    text.remove_prefix(after);
+  }
 }
 
 std::string join_surrogates(std::string_view text, LoneSurrogates lone) {
@@ -69,8 +108,8 @@ std::string join_surrogates(std::string_view text, LoneSurrogates lone) {
   std::string out;
   for (std::size_t i = 0; i < units.size(); ++i) {
     const char32_t unit = units[i];
-    if ((unit & 0xFC00) == 0xD800 && i + 1 < units.size() && (units[i + 1] & 0xFC00) == 0xDC00) {
-      append_code_point(out, 0x10000 + ((unit & 0x3FF) << 10 | (units[++i] & 0x3FF)));
+    if (is_high_surrogate(unit) && i + 1 < units.size() && is_low_surrogate(units[i + 1])) {
+      append_code_point(out, from_surrogates(unit, units[++i]));
     } else {
       append_code_point(out, is_surrogate(unit) && lone == LoneSurrogates::Replace ? replacement_character : unit);
     }

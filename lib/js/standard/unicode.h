@@ -13,11 +13,34 @@ std::string_view trim_start(std::string_view text);
 std::string_view trim_end(std::string_view text);
 
 inline bool is_surrogate(char32_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }
+inline bool is_high_surrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
+inline bool is_low_surrogate(char32_t unit) { return unit >= 0xDC00 && unit <= 0xDFFF; }
+inline char32_t from_surrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
 
 /// Whether UTF-8 text has a character that takes two UTF-16 units.
 bool has_astral(std::string_view text);
+/// Whether it has a UTF-16 surrogate written as a character of its own.
+bool has_surrogates(std::string_view text);
 std::size_t utf16_length(std::string_view text);
 std::u16string to_utf16(std::string_view text);
+
+/// A place in one text, as a byte and as a UTF-16 index. A move costs its distance, so that a walk is linear.
+class Utf16Cursor {
+ public:
+  std::size_t byte() const { return byte_; }
+  std::size_t unit() const { return unit_; }
+
+  /// Moves to where a character starts, and returns its index.
+  std::size_t seek_byte(std::string_view text, std::size_t byte);
+  /// Moves to the character that holds a unit, or to the end.
+  void seek_unit(std::string_view text, std::size_t unit);
+
+ private:
+  std::size_t byte_ = 0;
+  std::size_t unit_ = 0;
+};
 
 /// To CESU-8.
 std::string split_surrogates(std::string_view text);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/js/standard/regex/syntax.h"
+
 namespace docfold::js {
 namespace {
 
@@ -55,6 +57,7 @@ class Desugarer {
       case Kind::Member:
       case Kind::Index: return reads_super(node) ? inherited(node) : nullptr;
       case Kind::Super: reject("super is supported only in a class, to call or to read from"); break;
+      case Kind::Regex: check_regex(*node); break;
       case Kind::Declare: flatten(node); break;
       case Kind::ForIn:
       case Kind::ForOf: simplify_head(node); break;
@@ -75,6 +78,14 @@ class Desugarer {
   }
 
   [[noreturn]] void reject(const std::string& message) const { tree_.reject(span_.begin, message); }
+
+  void check_regex(const Node& literal) const {
+    try {
+      regex::parse(literal.text, literal[0]->text);
+    } catch (const Error& error) {
+      reject(error.what());
+    }
+  }
 
   Node* make(Kind kind, std::vector<Node*> children = {}, std::string text = {}) {
     return tree_.make(kind, span_, std::move(children), std::move(text));

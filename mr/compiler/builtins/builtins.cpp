@@ -116,13 +116,20 @@ std::string_view constructor_name(Value value) {
     case Tag::String: return "String";
     case Tag::Array: return "Array";
     case Tag::Date: return "Date";
+    case Tag::Regex: return "RegExp";
+    case Tag::Bson: {
+      const std::span<const js::BsonFunction> functions = js::bson_functions();
+      const auto found =
+          std::ranges::find(functions, js::wrapper_type(value.as_bson().type()), &js::BsonFunction::constructs);
+      require(found != functions.end());
+      return found->name;
+    }
     default: require(value.is(Tag::Object) && value.as_object().is_ordinary()); return "Object";
   }
 }
 
 Value call_bson_member(Arena& arena, Value self, std::string_view name, bool is_getter, Arguments arguments) {
   const bson::Type type = js::wrapper_type(self.as_bson().type());
-  require(type != bson::Type::Regex);
   for (const js::BsonMember& member : js::bson_members()) {
     if (member.owner == type && member.is_getter == is_getter && same_bytes(member.name, name)) {
       return call_on_bson(arena, member.call, self.as_bson(), arguments);

@@ -1,0 +1,124 @@
+#include "lib/js/standard/regex/pattern.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/regex.h"
+#include "lib/base/text.h"
+#include "lib/js/standard/regex/translate.h"
+
+namespace docfold::js::regex {
+namespace {
+
+/// A pattern that takes no half of a pair, and cannot match between two halves, reads either form alike.
+Form form_for(const Syntax& syntax) {
+  const auto meets_pairs = [](const Term& term) { return term.is(Term::Kind::Set) && term.set.may_meet_pairs(); };
+  if (!may_be_empty(syntax.root) && !contains(syntax.root, meets_pairs)) return Form::Either;
+  return syntax.flags.unicode ? Form::CodePoints : Form::Units;
+}
+
+/// Whether a slot that PCRE2 has set was set during its parent's last match. Nothing if there is no telling.
+std::optional<bool> is_current(const Slot& slot, std::size_t number, const Regex::Match& match) {
+  const std::size_t parent_begin = match.begin(slot.parent);
+  if (!slot.optional || match.end(number) > parent_begin) return true;
+  if (match.begin(number) < parent_begin) return false;
+  if (slot.if_empty_at_start == Slot::IfEmptyAtStart::Unknown) return std::nullopt;
+  return slot.if_empty_at_start == Slot::IfEmptyAtStart::Current;
+}
+
+void copy_group(const Regex::Match& match, std::size_t slot, std::size_t group, std::span<std::size_t> offsets) {
+  offsets[2 * group] = match.has(slot) ? match.begin(slot) : unset;
+  offsets[2 * group + 1] = match.end(slot);
+}
+
+/// Keeps the captures that JavaScript would not have forgotten. Returns whether it could tell.
+bool copy_current_groups(std::span<const Slot> slots, const Regex::Match& match, std::span<std::size_t> offsets) {
+  thread_local std::vector<bool> counts;
+  counts.assign(slots.size(), false);
+  std::ranges::fill(offsets, unset);
+  counts[0] = true;
+  copy_group(match, 0, 0, offsets);
+  for (std::size_t number = 1; number < slots.size(); ++number) {
+    const Slot& slot = slots[number];
+    if (!match.has(number) || !counts[slot.parent]) continue;
+    const std::optional<bool> current = is_current(slot, number, match);
+    if (!current) return false;
+    if (!*current) continue;
+    counts[number] = true;
+    // A loop may have been written twice, and then a later pass replaces all that the first ones captured.
+    for (const std::size_t group : slot.inner_groups) offsets[2 * group] = unset;
+    if (slot.group != 0) copy_group(match, number, slot.group, offsets);
+  }
+  return true;
+}
+
+bool has_unicode_only_folds(std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const char32_t character = take_code_point(text, at);
+    if (character >= 0x80 && folds_only_in_unicode(character)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+struct Pattern::Compiled {
+  Translation translation;
+  InterruptibleRegex regex;
+  /// Whether PCRE2's groups are just JavaScript's.
+  bool has_same_groups;
+
+  Compiled(const Syntax& syntax, bool anchored)
+      : translation(translate(syntax)),
+        regex(translation.text, anchored),
+        has_same_groups(translation.slots.size() == syntax.groups + 1) {
+    for (std::size_t number = 0; number < translation.slots.size(); ++number)
+      has_same_groups &= translation.slots[number].group == number;
+  }
+};
+
+Pattern::Pattern(std::string_view source, std::string_view flags)
+    : syntax_(parse(source, flags)),
+      form_(form_for(syntax_)),
+      text_(fmt::format("/{}/{}", abbreviate(source, 80), flags)) {}
+
+Pattern::~Pattern() = default;
+
+void Pattern::refuse(std::string_view reason) const {
+  fail(ErrorCode::JSInterpreterFailure, "the regular expression {} is not supported: {}", text_, reason);
+}
+
+const Pattern::Compiled& Pattern::compiled(bool anchored) const {
+  const std::size_t variant = anchored ? 1 : 0;
+  if (!is_compiled_[variant].load(std::memory_order_acquire)) {
+    const std::scoped_lock lock(compiling_);
+    try {
+      if (!compiled_[variant]) compiled_[variant] = std::make_unique<Compiled>(syntax_, anchored);
+    } catch (const Error& error) {
+      refuse(error.what());
+    }
+    is_compiled_[variant].store(true, std::memory_order_release);
+  }
+  return *compiled_[variant];
+}
+
+bool Pattern::find(std::string_view subject, std::size_t from, bool anchored, const Interrupt& interrupt,
+                   std::span<std::size_t> offsets) const {
+  const Compiled& code = compiled(anchored);
+  const std::optional<Regex::Match> match = code.regex.find(subject, from, interrupt);
+  if (!match) return false;
+  if (code.has_same_groups) {
+    for (std::size_t group = 0; group <= groups(); ++group) copy_group(*match, group, group, offsets);
+  } else if (!copy_current_groups(code.translation.slots, *match, offsets)) {
+    refuse("in this text, a capture in a loop is empty at the very start of a pass");
+  }
+  if (code.translation.folds_references && !flags().unicode &&
+      has_unicode_only_folds(subject.substr(offsets[0], offsets[1] - offsets[0]))) {
+    refuse("in this text, a reference that ignores case needs the flag u");
+  }
+  return true;
+}
+
+}  // namespace docfold::js::regex
