@@ -129,6 +129,7 @@ TEST_CASE("a view that is defined on a view, while that is being refreshed, neve
   const auto define_write_and_read = [&] {
     for (std::int64_t written = 0; written < static_cast<std::int64_t>(rounds(100)); written += 2) {
       input.insert_one({{"_id", written}});
+      lower.count();  // so that a reader who also found it stale begins an upkeep with nothing to do yet
       const Collection upper = db.create_map_reduce_view("upper", "lower", "row => emit(0, row.value)", sum);
       input.insert_one({{"_id", written + 1}});
       CHECK(upper.find_one().value()["value"] == written + 2);
