@@ -70,10 +70,14 @@ void aggregate_command(Call& call) {
 /// An explanation must not leave out an option that would change the plan. Of a job's many options that are still
 /// unread, only `collation` would.
 void refuse_unexplained_options(Call& explained) {
-  if (explained.subject.name == "mapReduce" && !explained.options.rest()["collation"]) return;
+  if (explained.subject.name == "mapReduce") {
+    if (explained.options.value("collation"))
+      fail(ErrorCode::InvalidOptions, "mapReduce does not support the option 'collation'");
+    return;
+  }
   explained.accept_common_options();
   explained.options.accept({"key", "cursor", "batchSize", "singleBatch", "noCursorTimeout", "allowDiskUse",
-                            "allowPartialResults", "writeConcern", "map", "reduce", "finalize", "out"});
+                            "allowPartialResults", "writeConcern"});
   explained.options.finish();
 }
 

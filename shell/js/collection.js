@@ -66,8 +66,9 @@ class DBCollection {
   }
 
   findOne(filter, projection, options) {
-    const command = this._command("find", {filter: this._filter(filter), projection}, options);
-    const found = this._db._run(Object.assign(command, {limit: 1, batchSize: 1})).cursor.firstBatch;
+    const command = {find: this._name, filter: this._filter(filter), projection, limit: 1};
+    if (options != null) Object.assign(command, __docfold_object(options), {limit: 1, batchSize: 1});
+    const found = this._db._run(command).cursor.firstBatch;
     return found.length > 0 ? found[0] : null;
   }
 

@@ -32,7 +32,8 @@ class DB {
   }
 
   /** Gives the reply, even to a command that failed. The helpers throw instead. */
-  runCommand(command, fields) {
+  runCommand(command, fields, extra) {
+    if (extra != null) throw new Error("runCommand does not support argument 3");
     if (typeof command === "string") command = {[command]: 1};
     if (fields != null) command = Object.assign({}, command, __docfold_object(fields));
     return __docfold_run(this._name, this._session ? this._session._within(command) : command);
@@ -70,5 +71,5 @@ class DB {
   }
 }
 
-// These two are also callbacks, as in `names.map(db.getCollection, db)`.
-__docfold_limit_arguments(DB, "getCollection", "getSiblingDB");
+// The first two are also callbacks, as in `names.map(db.getCollection, db)`, and the last is under every helper.
+__docfold_limit_arguments(DB, "getCollection", "getSiblingDB", "runCommand");
