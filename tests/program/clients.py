@@ -8,8 +8,9 @@ from harness import BUILD, PROGRAM, ROOT, ProgramTest
 
 PEERS = Path(os.environ.get("DOCFOLD_PEERS", BUILD / "peers"))
 CLIENTS = ROOT / "tests" / "clients"
-# These need what only our shell does: a fourth argument that counts, today's JavaScript, and views.
-NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax", "agg-now-is-constant"}
+# These need what only our shell does: a fourth argument that counts, today's JavaScript, views, and sums of decimals.
+NEED_OUR_SHELL = {"tutorial-recent-actions-query", "mr-modern-syntax", "agg-now-is-constant", "mr-decimal-arithmetic",
+                  "mr-decimal-as-double"}
 
 
 class Clients(ProgramTest):
