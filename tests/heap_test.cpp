@@ -13,6 +13,24 @@ TEST_CASE("a heap's limit counts what is live, and not garbage") {
   CHECK(run("new Uint8Array(1e6)") == "no error");
 }
 
+TEST_CASE("a stored regular expression passes through whole, even if JavaScript cannot match with it") {
+  js::Heap heap({});
+  heap.run("same = value => value; matches = regex => regex.test('a/b-')", "test");
+  const auto call = [&](std::string_view function, const std::string& pattern, const std::string& options) {
+    const auto regex =
+        json_value("{'$regularExpression': {'pattern': '" + pattern + "', 'options': '" + options + "'}}");
+    Buffer result;
+    heap.call(function, std::array{regex.get()}, result);
+    const bson::Value returned = bson::load_tagged(result.data());
+    return function == "same" ? returned.identical(regex.get()) : returned.as_boolean();
+  };
+  CHECK(call("same", "a / b", "ix"));
+  CHECK(call("same", "(?i)a++", ""));
+  CHECK(call("matches", "A/.", "is"));
+  CHECK(call("matches", "b\\\\-", "u"));
+  CHECK(contains(error_of([&] { call("matches", "a / b", "x"); }), "the flag x is not supported"));
+}
+
 TEST_CASE("an isolated heap notices every way in which one call could affect another") {
   const auto outcome = [](const std::string& body) {
     js::Heap heap({.repeatable = true});

@@ -108,6 +108,34 @@ struct QuickScratch {
   QuickScratch() { pcre2_set_callout(limits.context.get(), on_callout, nullptr); }
 };
 
+/// Tries a few starts at a time. Leaves `from` at the first of those that it tried last.
+[[gnu::noinline]] int run_in_stretches(const void* code, bool machine_code, std::string_view subject, std::size_t& from,
+                                       QuickScratch& quick, const Interrupt& interrupt) {
+  while (subject.size() - from > most_starts) {
+    std::size_t last_start =
+        from + std::clamp(bytes_between_polls / (subject.size() - from), fewest_starts, most_starts);
+    while (is_continuation_byte(subject[last_start])) --last_start;
+    pcre2_set_offset_limit(quick.limits.context.get(), last_start);
+    const int found = run(code, machine_code, subject, from, quick.offsets, quick.limits);
+    pcre2_set_offset_limit(quick.limits.context.get(), PCRE2_UNSET);
+    if (found != PCRE2_ERROR_NOMATCH) return found;
+    interrupt.check();
+    from = last_start;
+  }
+  return run(code, machine_code, subject, from, quick.offsets, quick.limits);
+}
+
+[[gnu::cold]] int run_watched(const void* code, std::string_view subject, std::size_t from, const Offsets& offsets,
+                              const Interrupt& interrupt) {
+  const Limits limits(UINT32_MAX, watched_memory_limit);
+  pcre2_set_heap_limit(limits.context.get(), watched_memory_limit >> 10);
+  pcre2_set_depth_limit(limits.context.get(), UINT32_MAX);
+  pcre2_set_callout(limits.context.get(), on_callout, const_cast<Interrupt*>(&interrupt));
+  const int found = run(code, false, subject, from, offsets, limits);  // it finds any machine code itself
+  interrupt.check();
+  return found;
+}
+
 }  // namespace
 
 Regex::Regex(std::string_view pattern, std::string_view options) {
@@ -171,29 +199,12 @@ std::optional<Regex::Match> InterruptibleRegex::find(std::string_view subject, s
                                                      const Interrupt& interrupt) const {
   thread_local QuickScratch quick;
   quick.offsets.reserve(groups_);
-  int found = PCRE2_ERROR_NOMATCH;
-  while (true) {
-    interrupt.check();
-    const std::size_t rest = subject.size() - from;
-    const bool is_last = anchored_ || rest <= most_starts;
-    std::size_t last_start = PCRE2_UNSET;
-    if (!is_last) {
-      last_start = from + std::clamp(bytes_between_polls / rest, fewest_starts, most_starts);
-      while (is_continuation_byte(subject[last_start])) --last_start;
-    }
-    pcre2_set_offset_limit(quick.limits.context.get(), last_start);
-    found = run(code_.get(), machine_code_, subject, from, quick.offsets, quick.limits);
-    if (found != PCRE2_ERROR_NOMATCH || is_last) break;
-    from = last_start;
-  }
-  if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
-    const Limits watched(UINT32_MAX, watched_memory_limit);
-    pcre2_set_heap_limit(watched.context.get(), watched_memory_limit >> 10);
-    pcre2_set_depth_limit(watched.context.get(), UINT32_MAX);
-    pcre2_set_callout(watched.context.get(), on_callout, const_cast<Interrupt*>(&interrupt));
-    found = run(watched_code(), false, subject, from, quick.offsets, watched);  // it finds any machine code itself
-    interrupt.check();
-  }
+  if (interrupt.fired()) interrupt.check();
+  int found = anchored_ || subject.size() - from <= most_starts
+                  ? run(code_.get(), machine_code_, subject, from, quick.offsets, quick.limits)
+                  : run_in_stretches(code_.get(), machine_code_, subject, from, quick, interrupt);
+  if (found < 0 && found != PCRE2_ERROR_NOMATCH)
+    found = run_watched(watched_code(), subject, from, quick.offsets, interrupt);
   if (found == PCRE2_ERROR_NOMATCH) return std::nullopt;
   if (found < 0) fail_too_costly(found);
   return Regex::Match(quick.offsets.begin, static_cast<std::size_t>(found));

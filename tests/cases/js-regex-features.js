@@ -10,6 +10,7 @@ const trials = {
   cases: () => [/k/i.test("\u212A"), /k/iu.test("\u212A"), /привет/i.test("ПРИВЕТ"), /σ/i.test("ς"), /[^é]/i.test("É"), /\w/iu.test("ſ"), /ß/i.test("ẞ"), /(é)\1/i.test("éÉ")],
   halves: () => ["a😀".match(/./g).length, "a😀".match(/./gu).length, "😀b".search(/b/), /^.$/.test("😀"), /\ud83d/.test("😀"), /\ud83d/u.test("😀"), "a😀b".replace(/[^\w]/g, "_"), "😀".split(/(?:)/).length, "😀".split(/(?:)/u).length],
   lastIndex: () => { const r = /\w/g, seen = []; while (r.test("é😀a😀b")) seen.push(r.lastIndex); r.lastIndex = 99; return [seen, r.test("a"), r.lastIndex]; },
+  insidePair: () => { const r = /[^,]+/g; r.lastIndex = 1; return [r.exec("😀a").index, "😀,😀😀".match(r), /(.+)\B/.exec("😀a")[1].length, /(.+)(.+)/.exec("😀")[1].length]; },
   sticky: () => { const r = /\d/y; r.lastIndex = 1; return ["a12".replace(r, "_"), r.lastIndex, "12a3".match(/\d/gy), "a1b".split(r), "a1".search(r)]; },
   matchAll: () => { const r = /(\d)(x)?/g; r.lastIndex = 1; return [[..."1😀2x3".matchAll(r)].map(m => [m.index, m[1], m[2] ?? null]), r.lastIndex, [..."😀".matchAll(/(?:)/gu)].length]; },
   empty: () => ["abc".match(/x*/g), "abc".replace(/b*/g, "-"), "".split(/x*/), "".split(/x/), "a,b;c".split(/([,;])/, 4)],

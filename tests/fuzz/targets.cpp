@@ -10,6 +10,7 @@
 #include "lib/bson/json_writer.h"
 #include "lib/bson/key.h"
 #include "lib/bson/validate.h"
+#include "lib/js/standard/regex/search.h"
 #include "lib/js/syntax/lower.h"
 #include "lib/js/syntax/parse.h"
 #include "mr/script/script_program.h"
@@ -40,6 +41,24 @@ void javascript(std::string_view input) {
   }
   static storage::Store store({});
   const mr::ScriptProgram program({source, source}, mr::Globals(storage::Snapshot(store), "test", {}), {});
+}
+
+/// The input is the flags, the pattern and the subject, a line each.
+void regular_expression(std::string_view input) {
+  if (!is_utf8(input)) return;
+  const auto take_line = [&input] {
+    const std::string_view line = input.substr(0, input.find('\n'));
+    input.remove_prefix(std::min(line.size() + 1, input.size()));
+    return line;
+  };
+  const std::string_view flags = take_line();
+  const js::regex::Pattern pattern(take_line(), flags);
+  const Interrupt interrupt = Interrupt().within(std::chrono::seconds(2));
+  js::regex::SubjectCache cache;
+  js::regex::Search search(pattern, {input, is_ascii(input)}, cache, interrupt);
+  if (!search.find(0)) return;
+  const std::string same = search.replace(true, [&](std::string& out) { search.substitute("$&", out); });
+  expect(js::to_utf16(same) == js::to_utf16(input), "replacing each match with itself changes nothing");
 }
 
 void binary_json(std::string_view input) {
@@ -100,8 +119,8 @@ void wire_message(std::string_view input) {
 }
 
 constexpr FuzzTarget targets[] = {
-    {"javascript", javascript}, {"bson", binary_json}, {"json", extended_json}, {"csv", table}, {"keys", keys},
-    {"wire", wire_message},
+    {"javascript", javascript}, {"bson", binary_json},         {"json", extended_json}, {"csv", table}, {"keys", keys},
+    {"wire", wire_message},     {"regex", regular_expression},
 };
 
 }  // namespace

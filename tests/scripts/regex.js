@@ -27,6 +27,10 @@ tojson({a: NumberLong(1)});
 db.notes.findOne();
 assert.eq("mine", RegExp.$1);
 
+// A sticky pattern in `scope` carries its place from call to call.
+assert.eq([{_id: false, value: 1500}, {_id: true, value: 1500}],
+          db.notes.mapReduce(note => emit(first.test(note.text), 1), count, {...inline, threads: 4, scope: {first: /n/y}}).results);
+
 // Where PCRE2 cannot give JavaScript's answer, the error says why.
 for (const [pattern, text, reason] of [
   [/(?<=(a+))b/, "ab", "lookbehind"],

@@ -25,7 +25,7 @@ const endless = [
   "for (var list = [];;) { list.length = 2e9; list.indexOf(1); }",
   "for (var list = [];;) { list.length = 2e9; list.join(''); }",
   "for (var list = [];;) { list.length = 2e9; list.reverse(); }",
-  
+  "for (var list = [];;) { list.length = 2e9; list.reduceRight(Math.max, 0); }",
   "(function twice(n) { return n && twice(n - 1) + twice(n - 1); })(80);",
 ];
 const bottomless = [

@@ -6,6 +6,7 @@
 // it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
 // the declaration in place under another name, and sends the calls to us.
 #define DUK_COMPILING_DUKTAPE
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -23,6 +24,7 @@ static double our_make_time(const double* parts, duk_small_uint_t flags);
 static void our_collect_garbage(struct duk_heap* heap, duk_small_uint_t flags);
 
 static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index);
+static duk_bool_t our_has_item(duk_context* context, duk_idx_t array, duk_uarridx_t index);
 
 static duk_bool_t our_put(duk_context* context, struct duk_tval_struct* target, struct duk_tval_struct* key,
                           struct duk_tval_struct* value, duk_bool_t throws);
@@ -40,6 +42,9 @@ static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_
 #define GET_ITEM_thr our_get_item(thr
 #define GET_ITEM_comp_ctx our_get_item(comp_ctx
 #define GET_ITEM_enc_ctx our_get_item(enc_ctx
+#define duk_has_prop_index(first, ...) HAS_ITEM_##first, __VA_ARGS__)
+#define HAS_ITEM_duk_hthread (duk_has_prop_index)(duk_hthread
+#define HAS_ITEM_thr our_has_item(thr
 #define duk_heap_mark_and_sweep(first, ...) COLLECT_##first, __VA_ARGS__)
 #define COLLECT_duk_heap their_collect_garbage(duk_heap
 #define COLLECT_heap our_collect_garbage(heap
@@ -60,6 +65,12 @@ static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_
 #define duk_bi_date_get_timeval_from_dparts(first, ...) MAKE_TIME_##first, __VA_ARGS__)
 #define MAKE_TIME_duk_double_t their_make_time(duk_double_t
 #define MAKE_TIME_dparts our_make_time(dparts
+
+#define duk__timeclip(first) CLIP_##first)
+#define CLIP_duk_double_t their_clip_time(duk_double_t
+#define CLIP_d docfold::js::clip_time(d
+#define CLIP_duk_to_number docfold::js::clip_time(duk_to_number
+#define CLIP_duk_time_get_ecmascript_time_nofrac docfold::js::clip_time(duk_time_get_ecmascript_time_nofrac
 
 #define duk_regexp_compile(first) COMPILE_REGEXP_##first)
 #define COMPILE_REGEXP_duk_hthread their_compile_regexp(duk_hthread
@@ -89,6 +100,12 @@ static duk_ret_t (duk_bi_object_setprototype_shared)(duk_context* context);
 static duk_ret_t (duk_bi_math_object_random)(duk_context* context);
 #define duk_bi_date_constructor(parameter) their_date_constructor(parameter)
 static duk_ret_t (duk_bi_date_constructor)(duk_context* context);
+#define duk_bi_date_constructor_utc(parameter) their_date_utc(parameter)
+static duk_ret_t (duk_bi_date_constructor_utc)(duk_context* context);
+#define duk_bi_array_prototype_slice(parameter) their_slice(parameter)
+static duk_ret_t (duk_bi_array_prototype_slice)(duk_context* context);
+#define duk_bi_array_prototype_splice(parameter) their_splice(parameter)
+static duk_ret_t (duk_bi_array_prototype_splice)(duk_context* context);
 // clang-format on
 
 #include <duktape.c>  // NOLINT(bugprone-suspicious-include)
@@ -106,6 +123,30 @@ static duk_ret_t(duk_bi_math_object_random)(duk_context* context) {
 static duk_bool_t our_get_item(duk_context* context, duk_idx_t array, duk_uarridx_t index) {
   if (index % 4096 == 4095) duk_native_stack_check(context);
   return (duk_get_prop_index)(context, array, index);
+}
+
+static duk_bool_t our_has_item(duk_context* context, duk_idx_t array, duk_uarridx_t index) {
+  if (index % 4096 == 4095) duk_native_stack_check(context);
+  return (duk_has_prop_index)(context, array, index);
+}
+
+/// Theirs drops the holes at the end of the result.
+static duk_ret_t(duk_bi_array_prototype_slice)(duk_context* context) {
+  enum Slot : duk_idx_t { Start, End, Self, Length, Result };  // as it leaves them, with the first two clamped
+  their_slice(context);
+  const double length = duk_get_number(context, Length);
+  const auto position = [&](Slot slot) {
+    const double index = duk_get_number_default(context, slot, length);
+    return index < 0 ? length + index : index;
+  };
+  duk_set_length(context, Result, static_cast<duk_size_t>(std::max(position(End) - position(Start), 0.0)));
+  return 1;
+}
+
+/// Given no arguments, theirs removes every item.
+static duk_ret_t(duk_bi_array_prototype_splice)(duk_context* context) {
+  if (duk_get_top(context) == 0) duk_set_top(context, 2);
+  return their_splice(context);
 }
 
 /// When two collections have not made room, Duktape tries eight more that repack every object. On a full heap those
@@ -165,6 +206,12 @@ static duk_ret_t(duk_bi_date_constructor)(duk_context* context) {
   if (duk_get_top(context) == 1 && duk_is_object(context, 0) && js::class_of(context, 0) == js::ObjectClass::Date)
     duk_to_number(context, 0);
   return their_date_constructor(context);
+}
+
+/// Theirs needs a month.
+static duk_ret_t(duk_bi_date_constructor_utc)(duk_context* context) {
+  if (duk_get_top(context) == 1) duk_push_int(context, 0);
+  return their_date_utc(context);
 }
 
 static double our_make_time(const double* parts, duk_small_uint_t flags) {

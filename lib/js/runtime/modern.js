@@ -56,7 +56,7 @@
     of: function () { return Array.prototype.slice.call(arguments); },
     from: function (source, convert, self) {
       var list = source[Symbol.iterator] ? toArray(source) : source, items = [];
-      for (var i = 0; i < list.length; i++) items.push(convert ? convert.call(self, list[i], i) : list[i]);
+      for (var i = 0; i + 1 <= list.length; i++) items.push(convert ? convert.call(self, list[i], i) : list[i]);
       return items;
     }
   });
@@ -83,15 +83,8 @@
     entries: function () { return over(this, function (item, index) { return [index, item]; }); }
   });
 
-  function trimStart() { return String(this).replace(/^\s+/, ""); }
-  function trimEnd() { return ("." + this).trim().slice(1); }
-
   methods(String.prototype, {
     at: at,
-    trimStart: trimStart,
-    trimLeft: trimStart,
-    trimEnd: trimEnd,
-    trimRight: trimEnd,
     padStart: function (length, filler) { return padding(String(this), length, filler) + this; },
     padEnd: function (length, filler) { return this + padding(String(this), length, filler); },
     matchAll: function (pattern) {

@@ -5,6 +5,7 @@
 #include "lib/js/standard/date.h"
 #include "lib/js/standard/math.h"
 #include "lib/js/standard/sort.h"
+#include "lib/js/standard/unicode.h"
 #include "lib/js/syntax/parse.h"
 
 namespace docfold::js {
@@ -59,6 +60,18 @@ duk_ret_t date_text(duk_context* context) {
   return 1;
 }
 
+/// Duktape's own takes U+180E for a space.
+template <bool Start, bool End>
+duk_ret_t trim(duk_context* context) {
+  duk_push_this(context);
+  duk_require_object_coercible(context, -1);
+  std::string_view text = raw_text(context, -1);
+  if (Start) text = trim_start(text);
+  if (End) text = trim_end(text);
+  duk_push_lstring(context, text.data(), text.size());
+  return 1;
+}
+
 duk_ret_t math(duk_context* context) {
   duk_push_number(context, math_functions()[current_variant(context)].compute(duk_to_number(context, 0)));
   return 1;
@@ -91,6 +104,11 @@ void install_repairs(Engine& engine) {
   duk_context* context = engine.context();
   push_prototype(context, "Array");
   define_native<sort>(context, "sort", 1);
+
+  push_prototype(context, "String");
+  define_native<trim<true, true>>(context, "trim", 0);
+  for (const char* name : {"trimStart", "trimLeft"}) define_native<trim<true, false>>(context, name, 0);
+  for (const char* name : {"trimEnd", "trimRight"}) define_native<trim<false, true>>(context, name, 0);
 
   push_prototype(context, "Date");
   constexpr std::pair<std::string_view, DateFormat> date_formats[] = {{"toString", DateFormat::Full},

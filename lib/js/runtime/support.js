@@ -19,6 +19,9 @@ Object.defineProperty(this, "__docfold", {value: (function () {
     this.length = 0;
   }
 
+  // The part `__proto__: value` of an object literal.
+  function Parent(value) { this.value = value; }
+
   return {
     // The value of a let or const before its declaration has run.
     unset: unset,
@@ -62,6 +65,10 @@ Object.defineProperty(this, "__docfold", {value: (function () {
     // Joins the parts of an object literal.
     object: function (whole) {
       Array.prototype.slice.call(arguments, 1).forEach(function (part) {
+        if (part instanceof Parent) {
+          if (part.value === null || part.value === Object(part.value)) Object.setPrototypeOf(whole, part.value);
+          return;
+        }
         Object.keys(part).forEach(function (key) {
           var property = Object.getOwnPropertyDescriptor(part, key);
           if (!property.get) delete property.get;
@@ -71,6 +78,7 @@ Object.defineProperty(this, "__docfold", {value: (function () {
       });
       return whole;
     },
+    parent: function (value) { return new Parent(value); },
     accessor: function (key, kind, method) {
       return Object.defineProperty({}, key, {[kind]: method, enumerable: true, configurable: true});
     },

@@ -15,9 +15,8 @@ std::size_t units_started_by(char byte) { return (is_continuation_byte(byte) ? 0
 }  // namespace
 
 bool is_white_space(char32_t code_point) {
-  constexpr std::u32string_view rare = U"\u00A0\u1680\u2028\u2029\u202F\u205F\u3000\uFEFF";
   if (code_point < 0x80) return code_point == ' ' || (code_point >= '\t' && code_point <= '\r');
-  return (code_point >= 0x2000 && code_point <= 0x200A) || rare.find(code_point) != std::u32string_view::npos;
+  return white_space_characters.find(code_point) != std::u32string_view::npos;
 }
 
 std::string_view trim_start(std::string_view text) {

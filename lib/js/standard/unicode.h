@@ -8,6 +8,9 @@
 namespace docfold::js {
 
 /// ECMAScript's white space and line terminators.
+inline constexpr std::u32string_view white_space_characters =
+    U"\t\n\v\f\r \u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u2028\u2029\u202F\u205F"
+    U"\u3000\uFEFF";
 bool is_white_space(char32_t code_point);
 std::string_view trim_start(std::string_view text);
 std::string_view trim_end(std::string_view text);

@@ -31,8 +31,14 @@ Origin origin_of(const Node* node) {
   return {node->position, node->span, node->is_access() ? (*node)[0]->span : Span{}};
 }
 
+/// `__proto__: value`, whose key is not in brackets. In a shorthand or a method, the value starts where the key does.
+bool sets_prototype(const Node* member) {
+  if (!member->is(Kind::Property, "") || !(*member)[0]->is(Kind::String, "__proto__")) return false;
+  return (*member)[0]->span.begin == member->span.begin && (*member)[1]->span.begin != member->span.begin;
+}
+
 /// ES5 cannot say these in an object literal.
-bool needs_helper(const Node* member) { return is_spread(member) || !member->text.empty(); }
+bool needs_helper(const Node* member) { return is_spread(member) || !member->text.empty() || sets_prototype(member); }
 
 class Printer {
  public:
@@ -207,6 +213,8 @@ class Printer {
     for (const Node* member : members) {
       if (is_spread(member)) {
         put("},__docfold.omit(", (*member)[0], "),{");
+      } else if (sets_prototype(member)) {
+        put("},__docfold.parent(", (*member)[1], "),{");
       } else if (needs_helper(member)) {
         put("},__docfold.accessor(", (*member)[0], ",\"", member->text, "\",", (*member)[1], "),{");
       } else {

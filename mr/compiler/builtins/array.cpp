@@ -262,8 +262,8 @@ Value from(Machine& machine, Value /*self*/, Arguments in) {
   const bool converts = !in[1].is(Tag::Undefined);
   const Value source = in[0].is(Tag::Object) || in[0].is(Tag::Array) ? in[0] : collect(machine, in[0]);
   const Value items = new_array(machine.arena);
-  for (std::size_t index = 0; compare(machine.arena, Value::number(index), get(machine.arena, source, "length")) < 0;
-       ++index) {
+  for (std::size_t index = 0;
+       compare(machine.arena, Value::number(index + 1), get(machine.arena, source, "length")) <= 0; ++index) {
     const Value item = get(machine.arena, source, Value::number(index));
     items.as_array().push(machine.arena, converts ? machine.call_with(in[1], in[2], item, Value::number(index)) : item);
   }

@@ -221,6 +221,13 @@ bool CharacterSet::may_meet_pairs() const {
   return negated_ || !properties_.empty() || overlaps({0xD800, 0xDFFF}) || overlaps({0x10000, last_code_point});
 }
 
+bool CharacterSet::holds_all_pairs() const {
+  if (!properties_.empty()) return false;
+  CharacterSet left_out = negated_ ? *this : complement();
+  left_out.negated_ = false;
+  return !left_out.may_meet_pairs();
+}
+
 std::string CharacterSet::to_pcre() const {
   // PCRE2 tests a class fastest when it lists only small characters.
   const bool flips = properties_.empty() && has_in_ranges(last_code_point);

@@ -35,6 +35,8 @@ class CharacterSet {
 
   /// Whether it may hold a character outside the BMP, or half of one.
   bool may_meet_pairs() const;
+  /// Whether it holds all of those.
+  bool holds_all_pairs() const;
   /// One atom in PCRE2's syntax.
   std::string to_pcre() const;
 

@@ -12,10 +12,31 @@
 namespace docfold::js::regex {
 namespace {
 
-/// A pattern that takes no half of a pair, and cannot match between two halves, reads either form alike.
+using Kind = Term::Kind;
+
+bool meets_pairs(const Term& term) { return term.is(Kind::Set) && term.set.may_meet_pairs(); }
+
+/// As `[^,]+`, which takes a pair whole whether it sees one character there or two.
+bool is_run_of_anything(const Term& term) {
+  return term.is(Kind::Repeat) && term.least <= 1 && term.most == unbounded && !term.lazy &&
+         term.body().is(Kind::Set) && term.body().set.holds_all_pairs();
+}
+
+/// Whether the pattern meets pairs only in one such run, and nothing after it could go on from the middle of a pair.
+bool takes_pairs_whole(const Term& root) {
+  int sets = 0;
+  return contains(root, is_run_of_anything) && !contains(root, [&](const Term& term) {
+           if (meets_pairs(term)) return ++sets > 1;
+           if (term.is(Kind::Repeat)) return !is_run_of_anything(term) && contains(term, meets_pairs);
+           return term.is_look() || term.is(Kind::Reference) || (term.is(Kind::WordBoundary) && term.negated);
+         });
+}
+
+/// Most patterns read either form alike, which saves a copy. One that can be empty may match between two halves.
 Form form_for(const Syntax& syntax) {
-  const auto meets_pairs = [](const Term& term) { return term.is(Term::Kind::Set) && term.set.may_meet_pairs(); };
-  if (!may_be_empty(syntax.root) && !contains(syntax.root, meets_pairs)) return Form::Either;
+  const Term& root = syntax.root;
+  if (!may_be_empty(root) && (!contains(root, meets_pairs) || (!syntax.flags.unicode && takes_pairs_whole(root))))
+    return Form::Either;
   return syntax.flags.unicode ? Form::CodePoints : Form::Units;
 }
 
@@ -34,7 +55,8 @@ void copy_group(const Regex::Match& match, std::size_t slot, std::size_t group, 
 }
 
 /// Keeps the captures that JavaScript would not have forgotten. Returns whether it could tell.
-bool copy_current_groups(std::span<const Slot> slots, const Regex::Match& match, std::span<std::size_t> offsets) {
+[[gnu::noinline]] bool copy_current_groups(std::span<const Slot> slots, const Regex::Match& match,
+                                           std::span<std::size_t> offsets) {
   thread_local std::vector<bool> counts;
   counts.assign(slots.size(), false);
   std::ranges::fill(offsets, unset);
@@ -90,23 +112,22 @@ void Pattern::refuse(std::string_view reason) const {
   fail(ErrorCode::JSInterpreterFailure, "the regular expression {} is not supported: {}", text_, reason);
 }
 
-const Pattern::Compiled& Pattern::compiled(bool anchored) const {
+void Pattern::compile(bool anchored) const {
   const std::size_t variant = anchored ? 1 : 0;
-  if (!is_compiled_[variant].load(std::memory_order_acquire)) {
-    const std::scoped_lock lock(compiling_);
-    try {
-      if (!compiled_[variant]) compiled_[variant] = std::make_unique<Compiled>(syntax_, anchored);
-    } catch (const Error& error) {
-      refuse(error.what());
-    }
-    is_compiled_[variant].store(true, std::memory_order_release);
+  const std::scoped_lock lock(compiling_);
+  try {
+    if (!compiled_[variant]) compiled_[variant] = std::make_unique<Compiled>(syntax_, anchored);
+  } catch (const Error& error) {
+    refuse(error.what());
   }
-  return *compiled_[variant];
+  is_compiled_[variant].store(true, std::memory_order_release);
 }
 
 bool Pattern::find(std::string_view subject, std::size_t from, bool anchored, const Interrupt& interrupt,
                    std::span<std::size_t> offsets) const {
-  const Compiled& code = compiled(anchored);
+  const std::size_t variant = anchored ? 1 : 0;
+  if (!is_compiled_[variant].load(std::memory_order_acquire)) compile(anchored);
+  const Compiled& code = *compiled_[variant];
   const std::optional<Regex::Match> match = code.regex.find(subject, from, interrupt);
   if (!match) return false;
   if (code.has_same_groups) {

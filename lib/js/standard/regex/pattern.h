@@ -38,7 +38,7 @@ class Pattern {
  private:
   struct Compiled;
 
-  const Compiled& compiled(bool anchored) const;
+  [[gnu::cold]] void compile(bool anchored) const;
   [[noreturn]] void refuse(std::string_view reason) const;
 
   Syntax syntax_;

@@ -52,7 +52,11 @@ std::size_t Search::next_character(std::size_t offset) const {
 
 bool Search::find_from_index(std::size_t index) {
   const std::optional<std::size_t> offset = subject_->offset_of(index);
-  return offset && find(*offset);
+  if (!offset) return false;
+  // Only in the compiled tier, which then leaves the call to Duktape, can a pair be one character here.
+  if (!pattern_->flags().unicode && subject_->index_at(*offset) != index)
+    fail(ErrorCode::JSInterpreterFailure, "lastIndex is between the halves of a character");
+  return find(*offset);
 }
 
 bool Search::execute(std::size_t& last_index) {

@@ -24,15 +24,9 @@ constexpr char32_t end_of_pattern = last_code_point + 1;
 
 CharacterSet line_ends() { return {{'\n', '\n'}, {'\r', '\r'}, {0x2028, 0x2029}}; }
 
-const CharacterSet& white_space() {
-  static const CharacterSet spaces = [] {
-    constexpr char32_t last_space = 0xFEFF;
-    CharacterSet found;
-    for (char32_t character = 0; character <= last_space; ++character) {
-      if (is_white_space(character)) found.add({character, character});
-    }
-    return found;
-  }();
+CharacterSet white_space() {
+  CharacterSet spaces;
+  for (const char32_t character : white_space_characters) spaces.add({character, character});
   return spaces;
 }
 
