@@ -20,7 +20,8 @@ for (const map of [
 for (const threads of [1, 4]) {
   const map = note => emit(RegExp.$1 + RegExp.input, /^n(\d+)/.test(note.text) && Number(RegExp.$1) === note._id);
   const reduce = (key, values) => RegExp.lastMatch + values.filter(Boolean).length;
-  assert.eq([{_id: "", value: "3000"}], db.notes.mapReduce(map, reduce, {...inline, threads}).results);
+  const {results, stats} = db.notes.mapReduce(map, reduce, {...inline, threads});
+  assert.eq([[{_id: "", value: "3000"}], undefined], [results, stats.sequentialBecause]);
 }
 /(mine)/.test("mine");
 tojson({a: NumberLong(1)});

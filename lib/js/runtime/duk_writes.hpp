@@ -77,7 +77,9 @@ void docfold::js::mark_objects_as_shared(duk_context* context) {
   duk_heap* heap = context->heap;
   for_each_object(heap, [](duk_hobject* object) { DUK_HEAPHDR_SET_READONLY(&object->hdr); });
   // Scripts reach neither the stash nor the templates of inner functions, whose flags each new closure would copy.
-  DUK_HEAPHDR_CLEAR_READONLY(&heap->heap_object->hdr);
+  duk_push_heap_stash(context);
+  DUK_HEAPHDR_CLEAR_READONLY(&duk_require_hobject(context, -1)->hdr);
+  duk_pop(context);
   for_each_object(heap, [heap](duk_hobject* object) {
     if (!DUK_HOBJECT_IS_COMPFUNC(object)) return;
     auto* function = reinterpret_cast<duk_hcompfunc*>(object);

@@ -271,10 +271,10 @@ class Translator {
     if (loop.most == unbounded) {
       if (may_be_empty(loop.body())) refuse("a lookbehind has a loop whose passes may be empty");
       const std::size_t name = next_name_++;
-      assertion = define(before + "|" + preceded_by(loop.body(), call(name)), name);
+      assertion = define(fmt::format("{}|{}", before, preceded_by(loop.body(), call(name))), name);
     } else {
       for (std::size_t pass = loop.least; pass < loop.most; ++pass)
-        assertion = define(before + "|" + preceded_by(loop.body(), assertion));
+        assertion = define(fmt::format("{}|{}", before, preceded_by(loop.body(), assertion)));
     }
     for (std::size_t pass = 0; pass < loop.least; ++pass) assertion = preceded_by(loop.body(), assertion);
     return assertion;
