@@ -1,7 +1,7 @@
 project(
   'docfold',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'],
@@ -49,7 +49,6 @@ sources = []
 subdir('lib')
 subdir('storage')
 subdir('mr')
-sources += files('mr/script/builtin_traits.cpp')
 subdir('api')
 
 core_library = static_library(

@@ -35,6 +35,7 @@ sources += files(
   'pipeline/reshaping.cpp',
   'pipeline/writing.cpp',
   'reduce_phase.cpp',
+  'script/builtin_traits.cpp',
   'script/effects.cpp',
   'script/script_program.cpp',
   'script/script_worker.cpp',

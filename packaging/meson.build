@@ -6,7 +6,7 @@ shared = shared_library(
   dependencies: [libraries, decimal_library, rocksdb_shared],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'docfold.map',
   link_depends: symbol_map,
-  version: meson.project_version(),
+  soversion: 1, # it rises when a public class changes its layout
   install: true,
 )
 

@@ -19,9 +19,9 @@ constexpr std::string_view not_in_node[] = {
     "Array.unique", "Array.contains", "Object.extend",  "Object.merge"};
 /// ECMAScript leaves these to the implementation: locales, the last bit of a function, dates in other text than ISO's,
 /// and the order from an inconsistent comparison.
-constexpr std::string_view not_specified[] = {"ocale",        "Math.pow",     "Math.log",     "Math.atan2",
-                                              "Math.hypot",   "Date.parse",   "new Date(%S)", ".sort((x, y)",
-                                              ".sort((a, b)", "toString(16)", "toFixed"};
+constexpr std::string_view not_specified[] = {"ocale",        "Math.pow",    "Math.log",     "Math.atan2",
+                                              "Math.hypot",   "Date.parse",  "new Date(%S)", ".sort((x, y)",
+                                              ".sort((a, b)", "toString(16)"};
 
 bool is_standard(std::string_view text) {
   const auto appears = [text](std::string_view part) { return text.find(part) != std::string_view::npos; };

@@ -108,8 +108,7 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   const mr::Job job = parse_job(context, *snapshot, input, options);
   const std::unique_ptr<mr::ScriptProgram> script =
       program == nullptr
-          ? parse_script(*snapshot, job, options,
-                         {.fold = !job.rereduce, .hope = job.output.mode != Mode::Reduce, .print = context.print})
+          ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .hope = true, .print = context.print})
           : nullptr;
   const bool verbose = options.flag("verbose");
   options.accept({"nonAtomic"});

@@ -35,9 +35,15 @@ struct ViewJob {
     job.input.query.filter = query::Filter(options.document("query"), no_where, {.now = no_clock});
     job.reduce_singles = options.flag("reduceSingles");
     parse_resources(options, job);
-    program = parse_script(snapshot, job, options, {.repeatable = true});
+    program = parse_script(snapshot, job, options, {.hope = true, .repeatable = true});
     options.finish();
-    for (const std::string& reason : {program->effects().sequential_because, program->effects().varies_because}) {
+    if (program->is_sequential()) fail_impure(program->effects().sequential_because);
+  }
+
+  /// For a new view. One that is stored runs for as long as it behaves, whatever a later analysis would suspect.
+  void refuse_if_suspect() const {
+    const mr::Effects& possible = program->analyzed_effects();
+    for (const std::string& reason : {possible.sequential_because, possible.varies_because}) {
       if (!reason.empty()) fail_impure(reason);
     }
   }
@@ -116,7 +122,7 @@ void define_view(const Context& context, const Namespace& name, const storage::V
   context.write({}, [&](storage::Transaction& transaction) {
     if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
     check_chain(transaction, name, view.source);
-    const ViewJob is_valid(context, storage::Snapshot(context.store()), view);
+    ViewJob(context, storage::Snapshot(context.store()), view).refuse_if_suspect();
     transaction.define({.name = name, .id = context.store().new_range(), .view = view});
   });
 }

@@ -60,6 +60,22 @@ for (const [map, reason, options] of [
   [post => emit(1, 1), "sort", {sort: {a: 1}}],
 ]) refused(() => db.createMapReduceView("impure", "posts", map, count, options), reason);
 db.createMapReduceView("pure", "posts", post => { const {floor} = Math; emit(floor(new Date(0)), post instanceof Date); }, count);
+
+// What no analysis could see stops the view when it happens.
+for (const [map, reason] of [
+  [row => { const {assign} = Object; if (row.bad) assign(given, {n: 1}); emit(1, 1); }, "outlives the call"],
+  [row => emit(row.bad ? Math[row.bad]() : 1, 1), "Math.random"],
+]) {
+  db.rows.insertOne({});
+  db.createMapReduceView("sly", "rows", map, count, {scope: {given: {n: 0}}});
+  db.rows.insertOne({_id: 7, bad: "random"});
+  refused(() => contents(db.sly), reason);
+  refused(() => contents(db.sly), "{_id: 7}");
+  db.rows.deleteOne({_id: 7});
+  assert.eq("1=1", contents(db.sly));
+  assert(db.sly.drop() && db.rows.drop());
+}
+
 refused(() => db.createMapReduceView("tags", "posts", post => emit(1, 1), count), "already exists");
 db.createMapReduceView("hen", "egg", row => emit(1, 1), count);
 refused(() => db.createMapReduceView("egg", "hen", row => emit(1, 1), count), "itself");
