@@ -69,7 +69,8 @@ std::size_t to_position(Arena& arena, Value value, std::size_t size, std::size_t
 
 Value to_primitive(Arena& arena, Value value) {
   if (!value.is(Tag::Bson)) return value.is_primitive() ? value : to_string(arena, value);
-  if (value.as_bson().is_number()) return Value::number(value.as_bson().to_double());
+  require(!value.as_bson().is(bson::Type::Decimal));  // `Array.sum` adds these exactly
+  if (value.as_bson().is_integer()) return Value::number(value.as_bson().as_integer());
   return call_bson_member(arena, value, "valueOf", false, {});
 }
 

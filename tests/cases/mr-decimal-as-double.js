@@ -1,4 +1,4 @@
-// A decimal counts as its nearest double, and passes through whole (MongoDB gives NaN or text); expected output worked out by arithmetic.
+// A decimal counts as its nearest double, passes through whole, and is added exactly by Array.sum (MongoDB gives NaN or text); expected output worked out by arithmetic.
 db.sales.insertMany(["1.50", "20", "-0.25", "1234567890.123456789012345"].map((text, i) => ({_id: i, price: NumberDecimal(text)})));
 const run = (map, reduce, query = {_id: {$lt: 3}}) => tojsononeline(db.sales.mapReduce(map, reduce, {out: {inline: 1}, query}).results.map(row => row.value));
 const price = sale => emit(1, sale.price);

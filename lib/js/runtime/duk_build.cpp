@@ -182,12 +182,7 @@ static void our_parse_number(duk_context* context, duk_small_int_t radix, duk_sm
 static void our_format_number(duk_context* context, duk_small_int_t radix, duk_small_int_t digits,
                               duk_small_uint_t flags) {
   if (radix != 10) return their_format_number(context, radix, digits, flags);
-  const double number = duk_require_number(context, -1);
-  const bool fixed = (flags & DUK_N2S_FLAG_FIXED_FORMAT) != 0;
-  const std::string text = (flags & DUK_N2S_FLAG_FORCE_EXP) != 0 ? js::to_exponential(number, fixed ? digits - 1 : -1)
-                           : (flags & DUK_N2S_FLAG_FRACTION_DIGITS) != 0 ? js::to_fixed(number, digits)
-                           : fixed                                       ? js::to_precision(number, digits)
-                                                                         : js::number_to_string(number);
+  const std::string text = js::number_to_string(duk_require_number(context, -1));
   duk_pop(context);
   duk_push_lstring(context, text.data(), text.size());
 }

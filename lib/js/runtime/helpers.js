@@ -16,10 +16,18 @@
   methods(Array, {
     sum: function (list) {
       if (list.length === 0) return null;
-      for (var total = list[0], i = 1; i < list.length; i++) total += list[i];
+      for (var total = list[0], i = 1; i < list.length; i++) {
+        var item = list[i];
+        var decimal = (typeof item === "object" || typeof total === "object") && (item instanceof NumberDecimal || total instanceof NumberDecimal);
+        total = decimal ? __docfold_decimal_add(total, item) : total + item;
+      }
       return total;
     },
-    avg: function (list) { return list.length === 0 ? null : Array.sum(list) / list.length; },
+    avg: function (list) {
+      if (list.length === 0) return null;
+      var total = Array.sum(list);
+      return total instanceof NumberDecimal ? __docfold_decimal_divide(total, list.length) : total / list.length;
+    },
     stdDev: function (list) {
       for (var mean = Array.avg(list), squares = 0, i = 0; i < list.length; i++) squares += Math.pow(list[i] - mean, 2);
       return Math.sqrt(squares / list.length);

@@ -1,9 +1,11 @@
 // Replaces the builtins that Duktape gets wrong, or that the compiled tier has to match exactly.
+#include <cmath>
 #include <numeric>
 
 #include "lib/js/runtime/engine.h"
 #include "lib/js/standard/date.h"
 #include "lib/js/standard/math.h"
+#include "lib/js/standard/number.h"
 #include "lib/js/standard/sort.h"
 #include "lib/js/standard/unicode.h"
 #include "lib/js/syntax/parse.h"
@@ -77,6 +79,30 @@ duk_ret_t math(duk_context* context) {
   return 1;
 }
 
+enum class NumberFormat { Fixed, Precision, Exponential };
+
+/// Duktape's own take at most 21 digits.
+duk_ret_t number_text(duk_context* context) {
+  const auto format = static_cast<NumberFormat>(current_variant(context));
+  duk_push_this(context);
+  const double number = duk_to_number(context, -1);
+  const bool has_digits = duk_is_undefined(context, 0) == 0;
+  const int digits = duk_to_int(context, 0);
+  const int fewest = format == NumberFormat::Precision ? 1 : 0;
+  std::string text;
+  if (format != NumberFormat::Fixed && (!std::isfinite(number) || (!has_digits && format == NumberFormat::Precision))) {
+    text = number_to_string(number);
+  } else if (digits < fewest || digits > most_digits) {
+    return duk_range_error(context, "the number of digits must be from %d to %d", fewest, most_digits);
+  } else if (format == NumberFormat::Exponential) {
+    text = to_exponential(number, has_digits ? digits : -1);
+  } else {
+    text = format == NumberFormat::Fixed ? to_fixed(number, digits) : to_precision(number, digits);
+  }
+  push_text(context, text);
+  return 1;
+}
+
 duk_ret_t function_text(duk_context* context) {
   duk_push_this(context);
   push_text(context, source_of(Engine::of(context), -1).value_or("function () { [native code] }"));
@@ -118,6 +144,11 @@ void install_repairs(Engine& engine) {
                                                                       {"toGMTString", DateFormat::Utc}};
   for (const auto& [name, format] : date_formats)
     define_native<date_text>(context, name, 0, static_cast<std::size_t>(format));
+
+  push_prototype(context, "Number");
+  define_native<number_text>(context, "toFixed", 1, static_cast<std::size_t>(NumberFormat::Fixed));
+  define_native<number_text>(context, "toPrecision", 1, static_cast<std::size_t>(NumberFormat::Precision));
+  define_native<number_text>(context, "toExponential", 1, static_cast<std::size_t>(NumberFormat::Exponential));
 
   duk_get_global_literal(context, "Math");
   for (std::size_t i = 0; i < math_functions().size(); ++i)

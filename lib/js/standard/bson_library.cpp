@@ -136,6 +136,18 @@ Type hex_md5(Arguments in, Buffer& out) {
   return write(out, MD5Data(reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), digits.data()));
 }
 
+template <class Operation>
+Type decimal_arithmetic(Arguments in, Buffer& out) {
+  for (const Value operand : {in[0], in[1]}) {
+    if (!operand.is_number()) reject("decimal arithmetic", operand, "numbers");
+  }
+  const auto exact = [](Value number) {
+    const std::optional<std::int64_t> whole = number.is(Type::Double) ? number.exact_integer() : std::nullopt;
+    return whole ? Decimal(*whole) : Decimal(number);
+  };
+  return write(out, Operation()(exact(in[0]), exact(in[1])));
+}
+
 Type compare_values(Arguments in, Buffer& out) {
   const std::weak_ordering order = bson::compare(in[0], in[1]);
   return write(out, order < 0 ? -1.0 : order > 0 ? 1.0 : 0.0);
@@ -159,6 +171,8 @@ constexpr BsonFunction functions[] = {
     {"ISODate", iso_date, Type::Missing, true},
     {"hex_md5", hex_md5},
     {"bsonWoCompare", compare_values},
+    {"__docfold_decimal_add", decimal_arithmetic<std::plus<>>},
+    {"__docfold_decimal_divide", decimal_arithmetic<std::divides<>>},
     {"__docfold_size",
      [](Arguments in, Buffer& out) { return write(out, static_cast<double>(in[0].payload().size())); }},
 };

@@ -197,10 +197,10 @@ std::string format_date(double time, DateFormat format) {
   const calendar::DateTime local = calendar::from_millis(static_cast<std::int64_t>(time) + offset * std::int64_t{1000});
   const std::string_view weekday = weekday_names[local.weekday];
   const std::string_view month = month_names[local.month - 1];
+  const std::string year = fmt::format("{}{:04}", local.year < 0 ? "-" : "", std::abs(local.year));
   const std::string clock = fmt::format("{:02}:{:02}:{:02} GMT", local.hour, local.minute, local.second);
-  if (format == DateFormat::Utc)
-    return fmt::format("{}, {:02} {} {:04} {}", weekday, local.day, month, local.year, clock);
-  std::string date = fmt::format("{} {} {:02} {:04}", weekday, month, local.day, local.year);
+  if (format == DateFormat::Utc) return fmt::format("{}, {:02} {} {} {}", weekday, local.day, month, year, clock);
+  std::string date = fmt::format("{} {} {:02} {}", weekday, month, local.day, year);
   if (format == DateFormat::DateOnly) return date;
   const std::string zoned = fmt::format("{}{}{:02}{:02} ({})", clock, offset < 0 ? '-' : '+', std::abs(offset) / 3600,
                                         std::abs(offset) / 60 % 60, local_calendar(time).tm_zone);

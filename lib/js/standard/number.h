@@ -9,11 +9,12 @@
 namespace docfold::js {
 
 std::string number_to_string(double number);
-/// `digits` is 0 to 20.
+inline constexpr int most_digits = 100;
+/// `digits` is from 0 to that.
 std::string to_fixed(double number, int digits);
-/// `digits` is 1 to 21.
+/// `digits` is from 1.
 std::string to_precision(double number, int digits);
-/// `digits` is 0 to 20, or -1 for as many as it takes.
+/// `digits` is from 0, or -1 for as many as it takes.
 std::string to_exponential(double number, int digits);
 
 /// `Number(text)`

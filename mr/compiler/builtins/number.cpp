@@ -37,11 +37,13 @@ constexpr Builtin methods[] = {
     {"valueOf", [](Machine&, Value self, Arguments) { return self; }},
     {"toFixed",
      [](Machine& machine, Value self, Arguments in) {
-       return copy_string(machine.arena, js::to_fixed(self.as_number(), digits_argument(machine, in[0], 0, 20)));
+       return copy_string(machine.arena,
+                          js::to_fixed(self.as_number(), digits_argument(machine, in[0], 0, js::most_digits)));
      }},
     {"toPrecision",
      [](Machine& machine, Value self, Arguments in) {
-       return copy_string(machine.arena, js::to_precision(self.as_number(), digits_argument(machine, in[0], 1, 21)));
+       return copy_string(machine.arena,
+                          js::to_precision(self.as_number(), digits_argument(machine, in[0], 1, js::most_digits)));
      }},
 };
 
