@@ -4,7 +4,7 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'],
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'optimization=2', 'warning_level=2'],
 )
 
 compiler = meson.get_compiler('cpp')

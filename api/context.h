@@ -3,7 +3,7 @@
 #include "api/instance.h"
 #include "docfold/error.h"
 #include "lib/bson/options.h"
-#include "mr/job.h"
+#include "mr/job/job.h"
 #include "storage/transaction.h"
 
 namespace docfold::api {

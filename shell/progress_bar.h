@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "mr/job.h"
+#include "mr/job/job.h"
 
 namespace docfold::shell {
 

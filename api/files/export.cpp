@@ -4,7 +4,7 @@
 
 #include "lib/base/calendar.h"
 #include "lib/base/text.h"
-#include "mr/splits.h"
+#include "mr/scan/splits.h"
 
 namespace docfold::api {
 namespace {

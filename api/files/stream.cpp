@@ -8,7 +8,7 @@
 #include "lib/bson/json_reader.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
-#include "mr/reduce_phase.h"
+#include "mr/job/reduce_phase.h"
 #include "mr/script/script_worker.h"
 
 namespace docfold::api {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/bson/options.h"
-#include "mr/job.h"
+#include "mr/job/job.h"
 #include "mr/script/script_program.h"
 
 /// The options that a job and a view share.

@@ -8,7 +8,7 @@
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
-#include "mr/splits.h"
+#include "mr/scan/splits.h"
 #include "storage/cursors.h"
 
 namespace docfold::api {

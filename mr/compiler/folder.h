@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mr/compiler/machine.h"
-#include "mr/program.h"
+#include "mr/job/program.h"
 
 namespace docfold::mr::compiler {
 

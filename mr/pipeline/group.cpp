@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "lib/query/accumulator.h"
-#include "mr/map_phase.h"
 #include "mr/pipeline/stage.h"
 #include "mr/shuffle/group_reader.h"
+#include "mr/shuffle/grouping.h"
 
 namespace docfold::mr::pipeline {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "lib/query/expression.h"
-#include "mr/job.h"
+#include "storage/plan.h"
+#include "storage/sort/sorter.h"
+#include "storage/store.h"
 
 /// Aggregation pipelines, on the engine's own splits, shuffle and sorter.
 namespace docfold::mr::pipeline {

@@ -3,7 +3,7 @@
 #include "lib/base/fail.h"
 #include "lib/bson/options.h"
 #include "mr/pipeline/pipeline.h"
-#include "mr/splits.h"
+#include "mr/scan/splits.h"
 #include "storage/cursors.h"
 
 /// What the files of this folder share.

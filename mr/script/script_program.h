@@ -5,7 +5,7 @@
 
 #include "lib/js/runtime/heap.h"
 #include "mr/compiler/compile.h"
-#include "mr/program.h"
+#include "mr/job/program.h"
 
 namespace docfold::mr {
 

@@ -1,8 +1,8 @@
 // A view's first build is a job whose values are entries, so that the shuffle delivers each key's list in order.
 #include "lib/base/parallel.h"
-#include "mr/map_phase.h"
-#include "mr/progress_meter.h"
+#include "mr/scan/progress_meter.h"
 #include "mr/shuffle/group_reader.h"
+#include "mr/shuffle/grouping.h"
 #include "mr/view/stages.h"
 #include "mr/view/view.h"
 #include "storage/bulk.h"

@@ -5,7 +5,7 @@
 // summaries and its open block. Whatever would make a job restart only sends that key back to its values.
 #pragma once
 
-#include "mr/reduce_phase.h"
+#include "mr/job/reduce_phase.h"
 #include "mr/script/script_worker.h"
 #include "mr/view/blocks.h"
 

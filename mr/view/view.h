@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mr/job.h"
+#include "mr/job/job.h"
 #include "mr/script/script_program.h"
 #include "storage/transaction.h"
 

@@ -1,33 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 
-#include "mr/program.h"
-#include "storage/plan.h"
+#include "mr/job/program.h"
+#include "mr/scan/input.h"
+#include "mr/scan/progress.h"
 #include "storage/store.h"
 
 namespace docfold::mr {
-
-struct Progress {
-  /// Read is for imports.
-  enum class Phase { Map, Reduce, Commit, Read };
-
-  Phase phase;
-  /// Documents while mapping, emitted values while reducing, bytes while reading. The total is 0 when it is not known.
-  std::uint64_t done;
-  std::uint64_t total;
-};
-
-/// Calls may come from any of a job's threads, but never two at once.
-using ProgressCallback = std::function<void(const Progress&)>;
-
-struct Input {
-  storage::Namespace collection;
-  storage::Query query = {};
-  /// Whether to give every thread a share of even a tiny input, where one thread would be quicker.
-  bool always_split = false;
-};
 
 struct Output {
   enum class Mode { Inline, Replace, Merge, Reduce };

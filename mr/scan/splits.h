@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include "lib/base/function_ref.h"
-#include "mr/job.h"
+#include "mr/scan/input.h"
+#include "storage/sort/sorter.h"
+#include "storage/store.h"
 
 namespace docfold::mr {
 

@@ -1,8 +1,8 @@
-#include "mr/job.h"
+#include "mr/job/job.h"
 
-#include "mr/map_phase.h"
-#include "mr/output.h"
-#include "mr/reduce_phase.h"
+#include "mr/job/map_phase.h"
+#include "mr/job/output.h"
+#include "mr/job/reduce_phase.h"
 
 namespace docfold::mr {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <chrono>
 #include <mutex>
+#include <utility>
 
-#include "mr/job.h"
+#include "mr/scan/progress.h"
 
 namespace docfold::mr {
 

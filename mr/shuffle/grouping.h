@@ -1,6 +1,7 @@
 #pragma once
 
-#include "mr/splits.h"
+#include "mr/scan/splits.h"
+#include "mr/shuffle/group_table.h"
 
 namespace docfold::mr {
 
@@ -9,9 +10,5 @@ namespace docfold::mr {
 storage::RunSet group_splits(
     Splits& splits, std::size_t accumulators, storage::SpillFile& spill, const storage::Resources& resources,
     FunctionRef<void(unsigned worker, storage::CursorPointer documents, GroupTable& table)> map);
-
-/// Does that with a job's input and its map function. Records its counts in `result`.
-storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
-                           JobResult& result);
 
 }  // namespace docfold::mr

@@ -1,11 +1,11 @@
-#include "mr/reduce_phase.h"
+#include "mr/job/reduce_phase.h"
 
 #include "lib/base/fail.h"
 #include "lib/base/parallel.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
-#include "mr/progress_meter.h"
+#include "mr/scan/progress_meter.h"
 #include "mr/shuffle/group_reader.h"
 
 namespace docfold::mr {

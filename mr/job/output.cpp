@@ -1,8 +1,8 @@
-#include "mr/output.h"
+#include "mr/job/output.h"
 
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
-#include "mr/reduce_phase.h"
+#include "mr/job/reduce_phase.h"
 #include "storage/bulk.h"
 #include "storage/documents.h"
 

@@ -1,4 +1,4 @@
-#include "mr/splits.h"
+#include "mr/scan/splits.h"
 
 #include <algorithm>
 

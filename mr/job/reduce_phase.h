@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mr/output.h"
+#include "mr/job/output.h"
 
 namespace docfold::mr {
 

@@ -1,0 +1,12 @@
+sources += files(
+  'desugar.cpp',
+  'lexer.cpp',
+  'lower.cpp',
+  'operand_order.cpp',
+  'parse.cpp',
+  'parser.cpp',
+  'parser_expressions.cpp',
+  'parser_statements.cpp',
+  'resolve.cpp',
+  'tree.cpp',
+)

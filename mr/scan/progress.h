@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace docfold::mr {
+
+struct Progress {
+  /// Read is for imports.
+  enum class Phase { Map, Reduce, Commit, Read };
+
+  Phase phase;
+  /// Documents while mapping, emitted values while reducing, bytes while reading. The total is 0 when it is not known.
+  std::uint64_t done;
+  std::uint64_t total;
+};
+
+/// Calls may come from any of a job's threads, but never two at once.
+using ProgressCallback = std::function<void(const Progress&)>;
+
+}  // namespace docfold::mr
