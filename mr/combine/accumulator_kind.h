@@ -13,6 +13,8 @@ enum class AccumulatorKind : std::uint8_t {
   Tally,
   /// Anything that needs all of its operands, in input order.
   Ordered,
+  First,
+  Last,
 };
 
 }  // namespace docfold::mr
