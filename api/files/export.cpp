@@ -4,7 +4,7 @@
 
 #include "lib/base/calendar.h"
 #include "lib/base/text.h"
-#include "mr/scan/splits.h"
+#include "mr/scan/dispatch.h"
 
 namespace docfold::api {
 namespace {
@@ -105,7 +105,7 @@ std::uint64_t export_documents(const Context& context, storage::CursorPointer do
       throw;
     }
   };
-  mr::Splits(std::move(documents), context.resources()).for_each(write_split, [](unsigned /*worker*/) {});
+  mr::dispatch(mr::Splits(std::move(documents), context.resources()), write_split);
   if (is_array) file.write("\n]\n");
   return total;
 }

@@ -8,7 +8,7 @@
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
-#include "mr/scan/splits.h"
+#include "mr/scan/dispatch.h"
 #include "storage/cursors.h"
 
 namespace docfold::api {
@@ -32,7 +32,7 @@ bson::Value plain_id(const FindRequest& request) {
              : bson::Value();
 }
 
-/// Passes the matches to `read` as `Splits::for_each` does. Only a scan of the whole collection is split.
+/// Passes the matches to `read` as `mr::dispatch` does. Only a scan of the whole collection is split.
 void read_matches(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
                   storage::Query query,
                   FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer)> read) {
@@ -43,7 +43,7 @@ void read_matches(const Context& context, const storage::Reader& reader, const s
                      reader.count(*collection) >= fewest_for_threads &&
                      storage::make_plan(*collection, query).reads_everything();
   if (!scans) return read(0, 0, storage::run_query(reader, collection, query, context.interrupt));
-  mr::Splits(reader, {name, query}, context.resources()).for_each(read, [](unsigned /*worker*/) {});
+  mr::dispatch(mr::Splits::of_input(reader, {name, query}, context.resources()), read);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "mr/pipeline/stage.h"
+#include "mr/scan/dispatch.h"
 
 namespace docfold::mr::pipeline {
 namespace {
@@ -23,11 +24,11 @@ std::shared_ptr<storage::RunSet> sort_stream(Environment& environment, const Str
       sorter.add({key.view(), document.bytes(), split});
     }
   };
-  return input.splits->sort(environment.spill, environment.resources, wanted, add);
+  return sort_splits(*input.splits, environment.spill, environment.resources, wanted, add);
 }
 
 Stream stream_of(Environment& environment, std::shared_ptr<storage::RunSet> documents) {
-  return {std::make_shared<Splits>(std::move(documents), environment.resources)};
+  return {std::make_shared<Splits>(Splits::of_sorted(std::move(documents), environment.resources))};
 }
 
 Stream stream_of(Environment& environment, CursorPointer documents) {

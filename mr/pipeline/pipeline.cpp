@@ -102,7 +102,8 @@ Pipeline::Pipeline(Environment& environment, bson::View stages, const query::Con
 }
 
 Stream Pipeline::run(const storage::Namespace& input) const {
-  Stream stream{std::make_shared<Splits>(*environment_.reader, Input{input, query_}, environment_.resources)};
+  Stream stream{
+      std::make_shared<Splits>(Splits::of_input(*environment_.reader, {input, query_}, environment_.resources))};
   for (const Stage& stage : std::span(stages_).subspan(stages_in_query_)) stream = stage(std::move(stream));
   return stream;
 }

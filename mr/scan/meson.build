@@ -1,3 +1,5 @@
 sources += files(
+  'dispatch.cpp',
+  'input.cpp',
   'splits.cpp',
 )

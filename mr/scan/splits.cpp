@@ -1,8 +1,9 @@
 #include "mr/scan/splits.h"
 
 #include <algorithm>
+#include <cassert>
 
-#include "lib/base/parallel.h"
+#include "mr/scan/dispatch.h"
 
 namespace docfold::mr {
 namespace {
@@ -10,126 +11,113 @@ namespace {
 using storage::CursorPointer;
 using storage::Record;
 
-/// Enough that no worker is left alone with much at the end.
-constexpr std::uint64_t splits_per_thread = 16;
-constexpr std::uint64_t smallest_split = 256;
-/// Below this, size estimates are too rough to cut by, and cutting costs more than it saves.
-constexpr std::uint64_t fewest_for_ranges = 10'000;
 constexpr std::size_t largest_batch_bytes = 1 << 20;
-constexpr std::size_t most_ranges = 16;
 
 }  // namespace
 
-Splits::Splits(const storage::Reader& reader, const Input& input, const storage::Resources& resources)
-    : interrupt_(resources.interrupt) {
-  const storage::CollectionPointer collection = reader.find(input.collection);
-  if (!collection) return;
-  storage::Query query = storage::without_costly_index(reader, *collection, input.query);
-  query.in_id_order = true;
-  const std::uint64_t stored = reader.count(*collection);
-  const std::uint64_t at_most = std::min(stored, query.limit.value_or(stored));
-  const std::uint64_t parts = std::clamp<std::uint64_t>(at_most / (input.always_split ? 1 : smallest_split), 1,
-                                                        resources.threads * splits_per_thread);
-  threads_ = static_cast<unsigned>(std::min<std::uint64_t>(resources.threads, parts));
-  known_documents_ = query.filter.matches_all() && query.skip == 0 ? at_most : 0;
-
-  const storage::Plan plan = storage::make_plan(*collection, query);
-  if (plan.sorts && !query.limit && query.skip == 0 && threads_ > 1 && stored >= fewest_for_ranges) {
-    sort_input(reader, {input.collection, query}, resources);
-    return;
-  }
-  const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
-  const bool is_stretch = plan.index == nullptr && !plan.sorts && plan.direction == storage::Direction::Forward &&
-                          !query.limit && query.skip == 0 && plan.ranges.size() <= most_ranges;
-  if (snapshot == nullptr || !is_stretch || (threads_ > 1 && stored < fewest_for_ranges)) {
-    batch_documents_ = std::clamp<std::uint64_t>(at_most / parts, 1, batch_documents_);
-    source_ = storage::run_query(reader, collection, query, interrupt_, resources.memory_limit / 2);
-    return;
-  }
-  std::vector<bson::KeyRange> ranges;
-  for (const bson::KeyRange& range : plan.ranges) {
-    std::ranges::move(
-        snapshot->split(collection->id, range, threads_ == 1 ? 1 : std::min(parts, stored / batch_documents_)),
-        std::back_inserter(ranges));
-  }
-  count_ = ranges.size();
-  threads_ = static_cast<unsigned>(std::clamp<std::size_t>(count_, 1, threads_));
-  open_ = [snapshot, id = collection->id, ranges = std::move(ranges)](std::size_t number) {
-    return snapshot->scan(id, ranges[number]);
-  };
-  filter_ = query.filter;
-}
-
-Splits::Splits(std::size_t count, std::function<CursorPointer(std::size_t)> open, const storage::Resources& resources)
+Splits::Splits(std::size_t count, Opener open, const storage::Resources& resources)
     : interrupt_(resources.interrupt),
       threads_(static_cast<unsigned>(std::clamp<std::size_t>(count, 1, resources.threads))),
       count_(count),
       open_(std::move(open)) {}
 
-Splits::Splits(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources)
-    : interrupt_(resources.interrupt) {
-  split_sorted(std::move(documents), resources);
-}
-
 Splits::Splits(CursorPointer documents, const storage::Resources& resources)
     : interrupt_(resources.interrupt), threads_(resources.threads), source_(std::move(documents)) {}
 
-void Splits::split_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources) {
-  std::vector<bson::KeyRange> ranges = documents->partition(resources);
-  count_ = ranges.size();
-  threads_ = static_cast<unsigned>(std::min<std::size_t>(count_, resources.threads));
-  open_ = [documents = std::move(documents), ranges = std::move(ranges)](std::size_t number) {
-    return documents->open(ranges[number]);
+Splits Splits::of_input(const storage::Reader& reader, const Input& input, const storage::Resources& resources) {
+  using Route = ScanPlan::Route;
+  const storage::CollectionPointer collection = reader.find(input.collection);
+  if (!collection) return {0, nullptr, resources};
+  const ScanPlan plan = plan_scan(reader, *collection, input, resources);
+  const auto cut = [&] {
+    if (plan.route == Route::OneCursor) return of_cursor(reader, collection, plan, resources);
+    if (plan.route == Route::ParallelSort)
+      return of_parallel_sort(reader, {.collection = input.collection, .query = plan.query, .paths = input.paths},
+                              resources);
+    return of_ranges(dynamic_cast<const storage::Snapshot&>(reader), collection->id, plan, resources);
   };
+  Splits splits = cut();
+  splits.known_documents_ = plan.known_documents;
+  return splits;
 }
 
-void Splits::sort_input(const storage::Reader& reader, Input input, storage::Resources resources) {
+Splits Splits::of_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources) {
+  std::vector<bson::KeyRange> ranges = documents->partition(resources);
+  const std::size_t count = ranges.size();
+  const auto open = [documents = std::move(documents), ranges = std::move(ranges)](std::size_t number) {
+    return documents->open(ranges[number]);
+  };
+  return {count, open, resources};
+}
+
+Splits Splits::of_ranges(const storage::Snapshot& snapshot, storage::RangeId documents, const ScanPlan& plan,
+                         const storage::Resources& resources) {
+  const std::uint64_t pieces = plan.threads == 1 ? 1 : std::min(plan.splits, plan.most_documents / documents_per_batch);
+  std::vector<bson::KeyRange> ranges;
+  for (const bson::KeyRange& range : plan.ranges)
+    std::ranges::move(snapshot.split(documents, range, pieces), std::back_inserter(ranges));
+  const auto open = [&snapshot, documents, ranges](std::size_t number) {
+    return snapshot.scan(documents, ranges[number]);
+  };
+  Splits splits(ranges.size(), open, resources);
+  splits.threads_ = std::min(splits.threads_, plan.threads);
+  splits.filter_ = plan.query.filter;
+  return splits;
+}
+
+Splits Splits::of_cursor(const storage::Reader& reader, const storage::CollectionPointer& collection,
+                         const ScanPlan& plan, const storage::Resources& resources) {
+  Splits splits(storage::run_query(reader, collection, plan.query, resources.interrupt, resources.memory_limit / 2),
+                resources);
+  splits.threads_ = plan.threads;
+  splits.batch_documents_ = std::clamp<std::uint64_t>(plan.most_documents / plan.splits, 1, documents_per_batch);
+  return splits;
+}
+
+Splits Splits::of_parallel_sort(const storage::Reader& reader, Input input, storage::Resources resources) {
   const query::KeyPattern order = std::exchange(input.query.sort, {});
+  for (const auto& field : order.fields()) input.paths.add(field.path.dotted());
   const auto add = [&order](std::size_t split, CursorPointer documents, storage::Sorter& sorter) {
     for (Buffer key; documents->next(); key.clear()) {
       order.append_sort_key(key, documents->document());
       sorter.add({key.view(), documents->record().value, split});
     }
   };
-  resources.memory_limit /= 2;
-  storage::SpillFile& spill = spill_.emplace(reader.store().spill_folder());
-  split_sorted(Splits(reader, input, resources).sort(spill, resources, {}, add), resources);
+  resources.memory_limit /= 2;  // the sorted runs stay while their reader fills its own memory
+  auto spill = std::make_unique<storage::SpillFile>(reader.store().spill_folder());
+  Splits unsorted = of_input(reader, input, resources);
+  Splits sorted = of_sorted(sort_splits(unsorted, *spill, resources, std::nullopt, add), resources);
+  sorted.spill_ = std::move(spill);
+  return sorted;
 }
 
-std::shared_ptr<storage::RunSet> Splits::sort(storage::SpillFile& spill, const storage::Resources& resources,
-                                              std::optional<std::uint64_t> wanted,
-                                              FunctionRef<void(std::size_t, CursorPointer, storage::Sorter&)> add) {
-  std::vector<storage::Sorter> sorters;
-  while (sorters.size() < threads_) sorters.emplace_back(spill, resources.memory_limit / threads_, wanted);
-  for_each([&](std::size_t split, unsigned worker,
-               CursorPointer documents) { add(split, std::move(documents), sorters[worker]); },
-           [](unsigned /*worker*/) {});
-  return std::make_shared<storage::RunSet>(sorters, spill, resources);
+std::optional<Splits::Claim> Splits::take() {
+  interrupt_.check();
+  if (started_ < count_) return Claim{started_++};
+  Buffer batch = next_batch();
+  if (batch.empty()) return std::nullopt;
+  return Claim{started_++, std::move(batch)};
 }
 
-void Splits::for_each(FunctionRef<void(std::size_t, unsigned, CursorPointer)> read,
-                      FunctionRef<void(unsigned)> finish) {
-  EarliestError errors;
-  run_workers(threads_, [&](unsigned worker) {
-    std::size_t number = 0;
-    try {
-      while (CursorPointer split = errors.any() ? nullptr : take(number)) {
-        read(number, worker, storage::make_cursor([&, poll = InterruptPoll(interrupt_)](Record& record) mutable {
-               for (; poll.tick(), !errors.precedes(number) && split->next();) {
-                 if (filter_.matches(split->document())) return record.value = split->record().value, true;
-               }
-               return false;
-             }));
-      }
-    } catch (...) {
-      errors.record(number);
-    }
-    if (!errors.any()) finish(worker);
-  });
-  errors.rethrow();
+Buffer Splits::next_batch() {
+  Buffer batch;
+  CursorPointer source = std::move(source_);  // so that nobody reads on after it fails or ends
+  if (!source) return batch;
+  for (std::uint64_t taken = 0; taken < batch_documents_ && batch.size() < largest_batch_bytes; ++taken) {
+    if (!source->next()) return batch;
+    batch.append(source->record().value);
+  }
+  source_ = std::move(source);
+  return batch;
+}
+
+CursorPointer Splits::open(Claim claim) const {
+  assert((claim.number < count_) == claim.batch.empty());
+  return claim.batch.empty() ? open_(claim.number) : read_documents(std::move(claim.batch));
 }
 
 CursorPointer Splits::whole() {
+  assert(started_ == 0);
   if (source_) return std::move(source_);
   return storage::make_cursor(
       [this, split = CursorPointer(), poll = InterruptPoll(interrupt_)](Record& record) mutable {
@@ -138,29 +126,11 @@ CursorPointer Splits::whole() {
             if (started_ == count_) return false;
             split = open_(started_++);
           }
-          if (filter_.matches(split->document())) return record.value = split->record().value, true;
+          if (!filter_.matches(split->document())) continue;
+          record.value = split->record().value;
+          return true;
         }
       });
-}
-
-CursorPointer Splits::take(std::size_t& number) {
-  std::unique_lock lock(mutex_);
-  number = started_;
-  interrupt_.check();
-  if (number < count_) {
-    ++started_;
-    lock.unlock();
-    return open_(number);
-  }
-  Buffer batch;
-  CursorPointer source = std::move(source_);  // so that nobody reads on after it fails or ends
-  for (std::uint64_t taken = 0; source && taken < batch_documents_ && batch.size() < largest_batch_bytes; ++taken) {
-    source->next() ? batch.append(source->record().value) : source.reset();
-  }
-  source_ = std::move(source);
-  if (batch.empty()) return nullptr;
-  ++started_;
-  return read_documents(std::move(batch));
 }
 
 CursorPointer read_documents(Buffer documents) {

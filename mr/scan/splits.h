@@ -1,67 +1,74 @@
 #pragma once
 
-#include <mutex>
-
-#include "lib/base/function_ref.h"
 #include "mr/scan/input.h"
-#include "storage/sort/sorter.h"
 #include "storage/store.h"
 
+/// Cutting documents into splits. dispatch.h hands them to workers.
 namespace docfold::mr {
 
-/// Documents in order, cut into numbered stretches for workers to pull. They can be read once.
+/// Documents in order, cut into numbered stretches. They can be read once.
 ///
 /// Either each split can be opened by itself, as a range of `_id`s can, or one cursor is cut into batches as it goes.
+/// Not thread-safe, but for the const members.
 class Splits {
  public:
-  /// A job's input. It takes a cursor where an index or a limit decides what comes next. Borrows the reader.
-  /// A collection that does not exist is empty.
-  Splits(const storage::Reader& reader, const Input& input, const storage::Resources& resources);
-  Splits(std::size_t count, std::function<storage::CursorPointer(std::size_t)> open,
-         const storage::Resources& resources);
-  Splits(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources);
+  using Opener = std::function<storage::CursorPointer(std::size_t number)>;
+
+  /// A split that has been taken and is yet to be opened.
+  struct Claim {
+    std::size_t number;
+    /// Its documents, if it was cut from a cursor.
+    Buffer batch = {};
+  };
+
+  /// The documents of a collection, as `plan_scan` chooses to read them. Borrows the reader. A collection that does not
+  /// exist is empty.
+  static Splits of_input(const storage::Reader& reader, const Input& input, const storage::Resources& resources);
+  static Splits of_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources);
+
+  /// Many threads may call `open` at once.
+  Splits(std::size_t count, Opener open, const storage::Resources& resources);
   Splits(storage::CursorPointer documents, const storage::Resources& resources);
 
   /// How many threads they are worth.
   unsigned threads() const { return threads_; }
   /// How many documents there are, or 0 if only reading them would tell.
   std::uint64_t known_documents() const { return known_documents_; }
+  /// How many have been taken, which is also the number of the next.
   std::size_t started() const { return started_; }
+  const Interrupt& interrupt() const { return interrupt_; }
 
-  /// Has each thread pull splits and `read` them, and then `finish`. Rethrows the error from the earliest split that
-  /// failed; later splits end early once there is one.
-  void for_each(FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer documents)> read,
-                FunctionRef<void(unsigned worker)> finish);
+  /// The next split, if one is left.
+  std::optional<Claim> take();
+  /// Only those of its documents that pass `filter` belong to the input.
+  storage::CursorPointer open(Claim claim) const;
+  const query::Filter& filter() const { return filter_; }
 
-  /// Sorts on every thread. `add` gives a split's documents to a sorter, with the split's number as their order.
-  std::shared_ptr<storage::RunSet> sort(
-      storage::SpillFile& spill, const storage::Resources& resources, std::optional<std::uint64_t> wanted,
-      FunctionRef<void(std::size_t split, storage::CursorPointer, storage::Sorter&)> add);
-
-  /// All the documents, for one thread. The cursor borrows this.
+  /// All the documents, filtered, for one thread. The cursor borrows this.
   storage::CursorPointer whole();
 
  private:
-  void split_sorted(std::shared_ptr<const storage::RunSet> documents, const storage::Resources& resources);
-  void sort_input(const storage::Reader& reader, Input input, storage::Resources resources);
-  /// Null when there is none left. Sets `number` even when it throws.
-  storage::CursorPointer take(std::size_t& number);
+  static Splits of_ranges(const storage::Snapshot& snapshot, storage::RangeId documents, const ScanPlan& plan,
+                          const storage::Resources& resources);
+  static Splits of_cursor(const storage::Reader& reader, const storage::CollectionPointer& collection,
+                          const ScanPlan& plan, const storage::Resources& resources);
+  static Splits of_parallel_sort(const storage::Reader& reader, Input input, storage::Resources resources);
+
+  Buffer next_batch();
 
   Interrupt interrupt_;
-  unsigned threads_ = 1;
+  unsigned threads_;
   std::uint64_t known_documents_ = 0;
+  std::size_t started_ = 0;
 
-  std::optional<storage::SpillFile> spill_;
+  /// For the runs of a sorted input. It outlives `open_`, which owns them.
+  std::unique_ptr<storage::SpillFile> spill_;
   std::size_t count_ = 0;
-  std::function<storage::CursorPointer(std::size_t)> open_;
-  /// What is still to be applied to the documents that `open_` gives.
+  Opener open_;
   query::Filter filter_;
 
   storage::CursorPointer source_;
-  std::uint64_t batch_documents_ = 2048;
-
-  std::mutex mutex_;
-  std::size_t started_ = 0;
+  std::uint64_t batch_documents_ = documents_per_batch;
 };
 
 /// A cursor over documents that lie back to back.

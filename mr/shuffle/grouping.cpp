@@ -1,5 +1,7 @@
 #include "mr/shuffle/grouping.h"
 
+#include "mr/scan/dispatch.h"
+
 namespace docfold::mr {
 
 storage::RunSet group_splits(Splits& splits, std::size_t accumulators, storage::SpillFile& spill,
@@ -8,7 +10,8 @@ storage::RunSet group_splits(Splits& splits, std::size_t accumulators, storage::
   // Each table is made by its own thread, which keeps them off each other's cache lines.
   std::vector<std::unique_ptr<GroupTable>> tables(splits.threads());
   std::vector<std::vector<storage::RunPointer>> runs(splits.threads());
-  splits.for_each(
+  dispatch(
+      splits,
       [&](std::size_t split, unsigned worker, storage::CursorPointer documents) {
         if (!tables[worker])
           tables[worker] = std::make_unique<GroupTable>(spill, resources.memory_limit / splits.threads(), accumulators);

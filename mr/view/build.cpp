@@ -15,7 +15,7 @@ using storage::StagedRange;
 /// Returns the shuffle. Each split gives its own blocks of `emitted` to its worker's sorter.
 storage::RunSet map_entries(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
                             std::vector<storage::Sorter>& emitted) {
-  Splits splits(snapshot, job.input, crew.resources());
+  Splits splits = Splits::of_input(snapshot, job.input, crew.resources());
   ProgressMeter meter(job.progress, Progress::Phase::Map, splits.known_documents());
   const auto map_split = [&](unsigned worker, storage::CursorPointer documents, GroupTable& table) {
     EntryMapper mapper(crew, worker);

@@ -1,0 +1,86 @@
+#include "mr/scan/dispatch.h"
+
+#include <mutex>
+
+#include "lib/base/parallel.h"
+
+namespace docfold::mr {
+namespace {
+
+using storage::CursorPointer;
+
+/// What the workers of one scan share.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Splits& splits) : splits_(splits) {}
+
+  /// One worker's part. It throws nothing: a failure is recorded under the number of its split.
+  void pull_splits(unsigned worker, SplitReader read) {
+    std::size_t number = 0;
+    try {
+      while (const CursorPointer split = errors_.any() ? nullptr : take(number))
+        read(number, worker, matches_in(*split, number));
+    } catch (...) {
+      errors_.record(number);
+    }
+  }
+
+  EarliestError& errors() { return errors_; }
+
+ private:
+  /// Null when there is none left. Sets `number` even when it throws.
+  CursorPointer take(std::size_t& number) {
+    std::unique_lock lock(mutex_);
+    number = splits_.started();
+    std::optional<Splits::Claim> claim = splits_.take();
+    lock.unlock();
+    return claim ? splits_.open(*std::move(claim)) : nullptr;
+  }
+
+  /// It ends early if an earlier split fails.
+  CursorPointer matches_in(storage::Cursor& split, std::size_t number) {
+    return storage::make_cursor([this, &split, number, &filter = splits_.filter(),
+                                 poll = InterruptPoll(splits_.interrupt())](storage::Record& record) mutable {
+      do {
+        poll.tick();
+        if (errors_.precedes(number) || !split.next()) return false;
+      } while (!filter.matches(split.document()));
+      record.value = split.record().value;
+      return true;
+    });
+  }
+
+  Splits& splits_;
+  std::mutex mutex_;
+  EarliestError errors_;
+};
+
+}  // namespace
+
+void dispatch(Splits& splits, SplitReader read, FunctionRef<void(unsigned)> finish) {
+  Dispatcher dispatcher(splits);
+  run_workers(splits.threads(), [&](unsigned worker) {
+    dispatcher.pull_splits(worker, read);
+    if (!dispatcher.errors().any()) finish(worker);
+  });
+  dispatcher.errors().rethrow();
+}
+
+void dispatch(Splits&& splits, SplitReader read) {
+  dispatch(splits, read, [](unsigned /*worker*/) {});
+}
+
+std::shared_ptr<storage::RunSet> sort_splits(Splits& splits, storage::SpillFile& spill,
+                                             const storage::Resources& resources, std::optional<std::uint64_t> wanted,
+                                             FunctionRef<void(std::size_t, CursorPointer, storage::Sorter&)> add) {
+  std::vector<storage::Sorter> sorters;
+  while (sorters.size() < splits.threads())
+    sorters.emplace_back(spill, resources.memory_limit / splits.threads(), wanted);
+  const auto read = [&](std::size_t split, unsigned worker, CursorPointer documents) {
+    add(split, std::move(documents), sorters[worker]);
+  };
+  dispatch(splits, read, [](unsigned /*worker*/) {});
+  return std::make_shared<storage::RunSet>(sorters, spill, resources);
+}
+
+}  // namespace docfold::mr

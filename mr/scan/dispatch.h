@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lib/base/function_ref.h"
+#include "mr/scan/splits.h"
+
+/// Handing splits to workers. Each worker pulls the next split when it is free, so it sees its own in rising order.
+namespace docfold::mr {
+
+using SplitReader = FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer documents)>;
+
+/// Has each of `splits.threads()` workers `read` splits until none is left, and then `finish`. Rethrows the error from
+/// the earliest split that failed; later splits end early once there is one.
+void dispatch(Splits& splits, SplitReader read, FunctionRef<void(unsigned worker)> finish);
+void dispatch(Splits&& splits, SplitReader read);
+
+/// Sorts on every thread. `add` gives a split's documents to a sorter, with the split's number as their order.
+std::shared_ptr<storage::RunSet> sort_splits(
+    Splits& splits, storage::SpillFile& spill, const storage::Resources& resources, std::optional<std::uint64_t> wanted,
+    FunctionRef<void(std::size_t split, storage::CursorPointer, storage::Sorter&)> add);
+
+}  // namespace docfold::mr
