@@ -28,8 +28,8 @@ void OpenCursors::resume(bson::Builder& reply, std::int64_t id, std::string_view
               batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size);
 }
 
-OpenCursors::Entry OpenCursors::take(std::int64_t id, std::string_view database,
-                                     std::optional<std::string_view> collection) {
+OpenCursors::OpenCursor OpenCursors::take(std::int64_t id, std::string_view database,
+                                          std::optional<std::string_view> collection) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id);
   if (found == entries_.end())
@@ -63,7 +63,7 @@ void OpenCursors::expire(Clock::time_point now) {
   });
 }
 
-void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry,
+void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, OpenCursor entry,
                               std::uint64_t batch_size) {
   reply.add("cursor", bson::document([&](bson::Builder& cursor) {
               cursor.add(field, bson::array([&](bson::Builder& batch) {

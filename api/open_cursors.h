@@ -29,7 +29,7 @@ class OpenCursors {
   void expire(Clock::time_point now);
 
  private:
-  struct Entry {
+  struct OpenCursor {
     /// "database.collection"
     std::string name;
     /// It stands on the next document to give.
@@ -38,14 +38,14 @@ class OpenCursors {
     Clock::time_point last_used = {};
   };
 
-  Entry take(std::int64_t id, std::string_view database, std::optional<std::string_view> collection);
+  OpenCursor take(std::int64_t id, std::string_view database, std::optional<std::string_view> collection);
   /// Call it with the mutex held.
   std::int64_t unused_id() const;
-  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, Entry entry,
+  void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, OpenCursor entry,
                    std::uint64_t batch_size);
 
   std::mutex mutex_;
-  std::map<std::int64_t, Entry> entries_;
+  std::map<std::int64_t, OpenCursor> entries_;
 };
 
 }  // namespace docfold::api

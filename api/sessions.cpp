@@ -76,7 +76,7 @@ std::unique_ptr<storage::Transaction> Session::take_open(std::int64_t number) {
 
 void Sessions::use(std::string_view id, std::uint64_t client, const Interrupt& interrupt,
                    FunctionRef<void(Session&)> command) {
-  Entry& entry = check_out(id, interrupt);
+  SessionState& entry = check_out(id, interrupt);
   try {
     command(entry.session);
   } catch (...) {
@@ -86,11 +86,11 @@ void Sessions::use(std::string_view id, std::uint64_t client, const Interrupt& i
   check_in(entry, client);
 }
 
-Sessions::Entry& Sessions::check_out(std::string_view id, const Interrupt& interrupt) {
+Sessions::SessionState& Sessions::check_out(std::string_view id, const Interrupt& interrupt) {
   std::unique_lock lock(mutex_);
   if (entries_.size() > 2 * size_after_sweep_) forget_idle(Clock::now());
   for (;;) {
-    Entry& entry = entries_[std::string(id)];  // anew each time, since it can be forgotten during the wait
+    SessionState& entry = entries_[std::string(id)];  // anew each time, since it can be forgotten during the wait
     if (!entry.in_use) {
       entry.in_use = true;
       return entry;
@@ -100,7 +100,7 @@ Sessions::Entry& Sessions::check_out(std::string_view id, const Interrupt& inter
   }
 }
 
-void Sessions::check_in(Entry& entry, std::uint64_t client) {
+void Sessions::check_in(SessionState& entry, std::uint64_t client) {
   const std::lock_guard lock(mutex_);
   entry.in_use = false;
   entry.client = client;

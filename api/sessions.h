@@ -62,7 +62,7 @@ class Sessions {
   void expire(Clock::time_point now);
 
  private:
-  struct Entry {
+  struct SessionState {
     Session session;
     bool in_use = false;
     /// These two are of its last command.
@@ -70,13 +70,13 @@ class Sessions {
     Clock::time_point last_used;
   };
 
-  Entry& check_out(std::string_view id, const Interrupt& interrupt);
-  void check_in(Entry& entry, std::uint64_t client);
+  SessionState& check_out(std::string_view id, const Interrupt& interrupt);
+  void check_in(SessionState& entry, std::uint64_t client);
   void forget_idle(Clock::time_point now);
 
   std::mutex mutex_;
   std::condition_variable checked_in_;
-  std::map<std::string, Entry, std::less<>> entries_;
+  std::map<std::string, SessionState, std::less<>> entries_;
   /// Only a server calls `expire`, so idle sessions are also looked for each time that their number has doubled.
   std::size_t size_after_sweep_ = 0;
 };

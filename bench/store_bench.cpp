@@ -134,13 +134,17 @@ void measure_all(const std::string& path, int size) {
 
   System system(path);
   system.create_index();
-  repeat("batched_inserts", size / batch_size,
-         [&](int i) { return system.insert(batches[static_cast<std::size_t>(i)]), batch_size; });
+  repeat("batched_inserts", size / batch_size, [&](int i) {
+    system.insert(batches[static_cast<std::size_t>(i)]);
+    return batch_size;
+  });
   repeat("point_reads", size, [&](int i) { return system.cents_of(scattered(i, size)); });
   repeat("indexed_ranges", range_count,
          [&](int i) { return system.sum_of_ids(scattered(i, size), scattered(i, size) + range_width); });
-  repeat("single_inserts", synced_writes,
-         [&](int i) { return system.insert({System::row(expense(size + i, size))}), 1; });
+  repeat("single_inserts", synced_writes, [&](int i) {
+    system.insert({System::row(expense(size + i, size))});
+    return 1;
+  });
   repeat("single_updates", synced_writes, [&](int i) { return system.raise(scattered(i, size)); });
 }
 

@@ -19,7 +19,7 @@ sources += files(
   'bson/validate.cpp',
   'bson/value.cpp',
   'js/runtime/bindings.cpp',
-  'js/runtime/engine.cpp',
+  'js/runtime/interpreter.cpp',
   'js/runtime/errors.cpp',
   'js/runtime/from_script.cpp',
   'js/runtime/heap.cpp',

@@ -8,7 +8,7 @@
 
 namespace docfold::shell {
 
-Arguments::Arguments(std::span<char*> words, std::span<const Flag> flags) {
+CommandLine::CommandLine(std::span<char*> words, std::span<const Flag> flags) {
   constexpr int first_code = 256;
   std::vector<option> options;
   std::string letters = ":";
@@ -30,33 +30,33 @@ Arguments::Arguments(std::span<char*> words, std::span<const Flag> flags) {
   operands_.assign(words.begin() + optind, words.end());
 }
 
-std::optional<std::string> Arguments::value(std::string_view flag) const {
+std::optional<std::string> CommandLine::value(std::string_view flag) const {
   return has(flag) ? std::optional(all(flag).back()) : std::nullopt;
 }
 
-std::string Arguments::required(std::string_view flag) const {
+std::string CommandLine::required(std::string_view flag) const {
   if (value(flag).value_or("").empty()) fail(ErrorCode::InvalidOptions, "--{} is required; see docfold --help", flag);
   return all(flag).back();
 }
 
-std::string Arguments::operand_or(std::string_view flag, const std::string& otherwise) const {
+std::string CommandLine::operand_or(std::string_view flag, const std::string& otherwise) const {
   if (operands_.size() + all(flag).size() > 1)
     fail(ErrorCode::InvalidOptions, "give only one file or folder; see docfold --help");
   return operands_.empty() ? value(flag).value_or(otherwise) : operands_.front();
 }
 
-void Arguments::refuse(std::initializer_list<std::string_view> flags, std::string_view reason) const {
+void CommandLine::refuse(std::initializer_list<std::string_view> flags, std::string_view reason) const {
   for (const std::string_view flag : flags) {
     if (has(flag)) fail(ErrorCode::InvalidOptions, "--{} {}", flag, reason);
   }
 }
 
-void Arguments::refuse_operands() const {
+void CommandLine::refuse_operands() const {
   if (!operands_.empty())
     fail(ErrorCode::InvalidOptions, "'{}' is not an option of this command; see docfold --help", operands_.front());
 }
 
-std::vector<std::string> Arguments::all(std::string_view flag) const {
+std::vector<std::string> CommandLine::all(std::string_view flag) const {
   return has(flag) ? values_.find(flag)->second : std::vector<std::string>();
 }
 

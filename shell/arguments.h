@@ -15,10 +15,10 @@ struct Flag {
 };
 
 /// One subcommand's command line.
-class Arguments {
+class CommandLine {
  public:
   /// `words[0]` is the name of the program or subcommand. Throws Error for a flag that is unknown or lacks its value.
-  Arguments(std::span<char*> words, std::span<const Flag> flags);
+  CommandLine(std::span<char*> words, std::span<const Flag> flags);
 
   bool has(std::string_view flag) const { return values_.contains(flag); }
   /// The last one given.

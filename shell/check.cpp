@@ -26,12 +26,15 @@ std::vector<std::string> find_faults(const std::string& folder, const Interrupt&
 
 int run_check(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"}, {"repair", false}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   arguments.refuse_operands();
   const std::string folder = arguments.required("dbpath");
   const Interrupt interrupt = next_interrupt();
   const std::vector<std::string> faults = find_faults(folder, interrupt);
-  if (faults.empty()) return fmt::print("{} is sound\n", folder), 0;
+  if (faults.empty()) {
+    fmt::print("{} is sound\n", folder);
+    return 0;
+  }
   for (const std::string& fault : faults) fmt::print(stderr, "{}\n", fault);
   if (!arguments.has("repair")) return 1;
 

@@ -8,14 +8,14 @@
 namespace docfold::shell {
 namespace {
 
-struct Current {
+struct SharedStopSource {
   std::mutex mutex;
   std::stop_source source;
 };
 
 // Never destroyed, because the thread that waits for signals outlives main.
-Current& current() {
-  static auto* const instance = new Current;
+SharedStopSource& current() {
+  static auto* const instance = new SharedStopSource;
   return *instance;
 }
 

@@ -96,16 +96,20 @@ std::string_view LineReader::pending() {
 unsigned char LineReader::complete() {
   const LineInfo* line = el_line(editor_);
   const std::string_view before(line->buffer, line->cursor);
+  constexpr const char* indent = "  ";
+  const auto insert = [this](const char* text) {
+    el_insertstr(editor_, text);
+    return CC_REFRESH;
+  };
   if (!pending().empty() && (before.empty() || !(is_letter(before.back()) || before.back() == '.')))
-    return el_insertstr(editor_, "  "), CC_REFRESH;  // pasted
+    return insert(indent);  // pasted
   const Completion found = complete_(before);
   if (found.words.empty())
-    return before.find_first_not_of(' ') == std::string_view::npos ? (el_insertstr(editor_, "  "), CC_REFRESH)
-                                                                   : CC_REFRESH_BEEP;
+    return before.find_first_not_of(' ') == std::string_view::npos ? insert(indent) : CC_REFRESH_BEEP;
   std::string common = found.words.front();
   for (const std::string& word : found.words) common.erase(std::ranges::mismatch(common, word).in1, common.end());
   while (!is_utf8(common)) common.pop_back();
-  if (common.size() > found.typed) return el_insertstr(editor_, common.c_str() + found.typed), CC_REFRESH;
+  if (common.size() > found.typed) return insert(common.c_str() + found.typed);
   if (found.words.size() == 1) return CC_REFRESH;
   fmt::print("\n{}\n", fmt::join(found.words, "  "));
   return CC_REDISPLAY;

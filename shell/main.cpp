@@ -47,8 +47,11 @@ constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] =
 int run_shell(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'}, {"eval"},
                             {"shell", false}, {"quiet", false},  {"version", false}};
-  const Arguments arguments(words, flags);
-  if (arguments.has("version")) return fmt::print("docfold {}\n", DOCFOLD_VERSION), 0;
+  const CommandLine arguments(words, flags);
+  if (arguments.has("version")) {
+    fmt::print("docfold {}\n", DOCFOLD_VERSION);
+    return 0;
+  }
   // A line can acknowledge a write to whoever reads the pipe, so it must not wait in a buffer.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   Shell shell(arguments.has("dbpath") ? arguments.required("dbpath") : "", arguments.value("db").value_or("test"));
@@ -62,7 +65,10 @@ int run_shell(std::span<char*> words) {
 
 int run(std::span<char*> words) {
   const auto asks_for_help = [](std::string_view word) { return word == "--help" || word == "-h"; };
-  if (std::ranges::any_of(words, asks_for_help)) return fmt::print("{}", usage), 0;
+  if (std::ranges::any_of(words, asks_for_help)) {
+    fmt::print("{}", usage);
+    return 0;
+  }
   // Everything here is UTF-8. In any other locale, libedit would drop what is typed outside ASCII.
   std::setlocale(LC_CTYPE, "C.UTF-8");
   catch_interrupts(words.size() > 1 && std::string_view(words[1]) == "serve");

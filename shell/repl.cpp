@@ -46,7 +46,10 @@ class Repl {
     statement.clear();
     for (std::string line;; statement += '\n') {
       const LineReader::Outcome outcome = lines_.read(statement.empty() ? "> " : "... ", line);
-      if (outcome == LineReader::Outcome::Cancelled) return statement.clear(), true;
+      if (outcome == LineReader::Outcome::Cancelled) {
+        statement.clear();
+        return true;
+      }
       if (outcome == LineReader::Outcome::End) return !statement.empty();
       // A tutorial's own prompts are often pasted with it.
       const std::optional<Regex::Match> prompt =
@@ -70,10 +73,14 @@ class Repl {
 
   bool execute(const std::string& statement) {
     try {
-      if (!matches(helper_, statement)) return shell_.run(statement, "(shell)", true), true;
+      if (!matches(helper_, statement)) {
+        shell_.run(statement, "(shell)", true);
+        return true;
+      }
       std::string call = "__docfold_helper(";
       append_quoted(call, statement);
-      return shell_.run(call + ")", "(shell)", true), true;
+      shell_.run(call + ")", "(shell)", true);
+      return true;
     } catch (const Error& error) {
       std::fflush(stdout);
       const bool needs_place =

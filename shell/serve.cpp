@@ -10,7 +10,7 @@
 namespace docfold::shell {
 namespace {
 
-Address chosen_address(const Arguments& arguments) {
+Address chosen_address(const CommandLine& arguments) {
   namespace fs = std::filesystem;
   if (const std::optional<std::string> given = arguments.value("port")) {
     arguments.refuse({"socket"}, "does not go with --port");
@@ -27,7 +27,7 @@ Address chosen_address(const Arguments& arguments) {
 
 int run_serve(std::span<char*> words) {
   constexpr Flag flags[] = {{"dbpath"}, {"port"}, {"socket"}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   arguments.refuse_operands();
   const Address address = chosen_address(arguments);
   const Interrupt interrupt = next_interrupt();

@@ -94,8 +94,14 @@ class Connection {
 
     if (reply_.size() > read_size) reply_ = {};
     start_ = end;
-    if (end > read_size) received_ = Buffer(received_.view(end)), start_ = 0;
-    if (start_ == received_.size()) received_.clear(), start_ = 0;
+    if (end > read_size) {
+      received_ = Buffer(received_.view(end));
+      start_ = 0;
+    }
+    if (start_ == received_.size()) {
+      received_.clear();
+      start_ = 0;
+    }
   }
 
   void run_message(const wire::Header& header, std::string_view body) {

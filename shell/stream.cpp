@@ -32,7 +32,7 @@ bson::OwnedValue read_job(const std::string& path, const api::Context& context) 
 }  // namespace
 
 int run_stream(std::span<char*> words) {
-  const Arguments arguments(words, {});
+  const CommandLine arguments(words, {});
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.size() != 2 || (operands[0] != "map" && operands[0] != "reduce"))
     fail(ErrorCode::InvalidOptions, "stream takes map or reduce, and then the job's file");

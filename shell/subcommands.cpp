@@ -33,7 +33,7 @@ class Workspace {
  public:
   enum class Access { Read, Write };
 
-  Workspace(const Arguments& arguments, Access access)
+  Workspace(const CommandLine& arguments, Access access)
       : quiet_(arguments.has("quiet")),
         instance_({.folder = arguments.required("dbpath"), .read_only = access == Access::Read}) {}
 
@@ -84,9 +84,10 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
   return items;
 }
 
-std::vector<std::string> field_list(const Arguments& arguments) {
+std::vector<std::string> field_list(const CommandLine& arguments) {
+  constexpr std::size_t largest_field_file = 1 << 20;
   if (const auto path = arguments.value("fieldFile"))
-    return split_list(read_file(File(*path, O_RDONLY), 1 << 20), '\n');
+    return split_list(read_file(File(*path, O_RDONLY), largest_field_file), '\n');
   return split_list(arguments.value("fields").value_or(""), ',');
 }
 
@@ -100,14 +101,14 @@ std::size_t choice(std::string_view flag, const std::optional<std::string>& give
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-std::uint64_t count_flag(const Arguments& arguments, std::string_view flag) {
+std::uint64_t count_flag(const CommandLine& arguments, std::string_view flag) {
   const std::int64_t count = parse_integer(arguments.value(flag).value_or("0")).value_or(-1);
   if (count < 0) fail(ErrorCode::InvalidOptions, "--{} takes a whole number", flag);
   return static_cast<std::uint64_t>(count);
 }
 
 /// `--type`, or else the extension of the file if that is one of the types.
-std::optional<std::string> file_type(const Arguments& arguments, const std::string& path,
+std::optional<std::string> file_type(const CommandLine& arguments, const std::string& path,
                                      std::initializer_list<std::string_view> types) {
   std::string extension = std::filesystem::path(path).extension();
   std::ranges::transform(extension, extension.begin(), ascii_lower);
@@ -115,7 +116,7 @@ std::optional<std::string> file_type(const Arguments& arguments, const std::stri
   return arguments.has("type") || !known ? arguments.value("type") : extension.substr(1);
 }
 
-std::unique_ptr<api::Format> import_format(const Arguments& arguments, const std::string& path) {
+std::unique_ptr<api::Format> import_format(const CommandLine& arguments, const std::string& path) {
   const std::initializer_list<std::string_view> types = {"json", "bson", "csv", "tsv"};
   const std::string_view type = types.begin()[choice("type", file_type(arguments, path, types), types)];
   if (type == "json" || type == "bson") {
@@ -130,13 +131,18 @@ std::unique_ptr<api::Format> import_format(const Arguments& arguments, const std
     fail(ErrorCode::InvalidOptions,
          "give either --headerline, if the first row names the columns, or --fields with their names");
   }
-  if (const auto given = arguments.value("delimiter"))
-    options.delimiter = ",;|\t\t"[choice("delimiter", given, {",", ";", "|", "tab", "\t"})];
-  if (const auto given = arguments.value("decimal")) options.decimal_mark = ".,"[choice("decimal", given, {".", ","})];
+  if (const auto given = arguments.value("delimiter")) {
+    choice("delimiter", given, {",", ";", "|", "tab", "\t"});
+    options.delimiter = given == "tab" ? '\t' : given->front();
+  }
+  if (const auto given = arguments.value("decimal")) {
+    choice("decimal", given, {".", ","});
+    options.decimal_mark = given->front();
+  }
   return api::table_format(std::move(options));
 }
 
-bson::Document document_flag(const Arguments& arguments, std::string_view flag) {
+bson::Document document_flag(const CommandLine& arguments, std::string_view flag) {
   try {
     return api::parse_notation(arguments.value(flag).value_or("{}"));
   } catch (const Error& error) {
@@ -144,7 +150,7 @@ bson::Document document_flag(const Arguments& arguments, std::string_view flag) 
   }
 }
 
-api::DumpOptions dump_options(const Arguments& arguments, Workspace& workspace, std::string_view verb) {
+api::DumpOptions dump_options(const CommandLine& arguments, Workspace& workspace, std::string_view verb) {
   return {arguments.value("db").value_or(arguments.has("collection") ? "test" : ""),
           arguments.value("collection").value_or(""),
           [&workspace, verb](const storage::Namespace& name, auto count) { workspace.report(verb, name, count); }};
@@ -176,7 +182,7 @@ int run_import(std::span<char*> words) {
                             {"skipErrors", false},
                             {"stopOnError", false},
                             {"maintainInsertionOrder", false}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   const std::string path = arguments.operand_or("file", "-");
   const storage::Namespace name(arguments.value("db").value_or("test"),
                                 arguments.has("collection") || path == "-"
@@ -223,7 +229,7 @@ int run_export(std::span<char*> words) {
                             {"sort"},
                             {"skip"},
                             {"limit"}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   const storage::Namespace name(arguments.value("db").value_or("test"), arguments.required("collection"));
   const std::string path = arguments.operand_or("out", "-");
   const bool is_table = choice("type", file_type(arguments, path, {"json", "csv"}), {"json", "csv"}) == 1;
@@ -255,14 +261,18 @@ int run_export(std::span<char*> words) {
     workspace.report("exported", name,
                      api::export_documents(context, api::find(context, name, request), file, options));
   };
-  if (path != "-") return replace_file(path, write), 0;
-  File output = File::standard_output();
-  return write(output), 0;
+  if (path == "-") {
+    File output = File::standard_output();
+    write(output);
+  } else {
+    replace_file(path, write);
+  }
+  return 0;
 }
 
 int run_dump(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"out", true, 'o'}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   Workspace workspace(arguments, Workspace::Access::Read);
   api::dump(workspace.context(), arguments.operand_or("out", "dump"), dump_options(arguments, workspace, "dumped"));
   return 0;
@@ -270,7 +280,7 @@ int run_dump(std::span<char*> words) {
 
 int run_restore(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"dir"}, {"drop", false}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   Workspace workspace(arguments, Workspace::Access::Write);
   api::restore(workspace.context(), arguments.operand_or("dir", "dump"), dump_options(arguments, workspace, "restored"),
                arguments.has("drop"));
@@ -279,7 +289,7 @@ int run_restore(std::span<char*> words) {
 
 int run_backup(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, {"out", true, 'o'}};
-  const Arguments arguments(words, flags);
+  const CommandLine arguments(words, flags);
   const std::string folder = arguments.operand_or("out", "");
   if (folder.empty()) fail(ErrorCode::InvalidOptions, "backup needs the folder to write to");
   Workspace workspace(arguments, Workspace::Access::Read);

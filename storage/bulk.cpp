@@ -1,5 +1,12 @@
+// Work too large for a batch is done beside the collection, and then swapped in.
+//
+// 1. The documents go to a staged range. A merge walks the stored and the incoming ones together, a partition a thread.
+// 2. For each index, workers scan that range and sort its entries, which go to a staged range of their own. Equal keys
+//    are then neighbours, which is how a unique index finds a duplicate.
+// 3. One small batch names all of the ranges in the catalog. Until then no reader can see any of them.
 #include "storage/bulk.h"
 
+#include <cassert>
 #include <list>
 
 #include "lib/base/parallel.h"
@@ -12,6 +19,9 @@ namespace {
 constexpr std::uint64_t batch_cost = 8;
 constexpr std::uint64_t largest_batch = 32 << 20;
 constexpr std::uint64_t smallest_parallel_scan = 1 << 20;
+constexpr unsigned splits_per_thread = 4;
+/// What a copy costs beyond its documents, in new files and their syncs, as so many bytes.
+constexpr std::uint64_t fixed_copy_cost = 256 << 10;
 
 bool exists(const Collection& collection) { return collection.id != RangeId{}; }
 
@@ -19,7 +29,8 @@ bool exists(const Collection& collection) { return collection.id != RangeId{}; }
 RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, SpillFile& spill,
                     const Resources& resources) {
   const unsigned threads = snapshot.estimate_size(documents) < smallest_parallel_scan ? 1 : resources.threads;
-  const std::vector<bson::KeyRange> splits = snapshot.split(documents, {}, threads == 1 ? 1 : threads * 4);
+  const std::vector<bson::KeyRange> splits =
+      snapshot.split(documents, {}, threads == 1 ? 1 : threads * splits_per_thread);
   std::vector<Sorter> sorters;
   while (sorters.size() < threads) sorters.emplace_back(spill, resources.memory_limit / threads);
   std::atomic<bool> multikey = false;
@@ -69,7 +80,7 @@ void publish(Transaction& transaction, Collection collection, std::list<StagedRa
   interrupt.check();
   if (documents != nullptr) {
     transaction.add_to_count(collection.id, static_cast<std::int64_t>(documents->count()));
-    transaction.announce(Change::Kind::Reset, collection.name);
+    transaction.announce(Announcement::Kind::Reset, collection.name);
   }
   transaction.define(std::move(collection));
   transaction.checkpoint();
@@ -88,6 +99,7 @@ class IncomingDocuments {
 
   /// Applies every document that has the next key, which `key` then gives.
   std::optional<bson::View> apply(std::optional<bson::View> current) {
+    assert(more_);
     key_.assign(next_key());
     for (; more_ && next_key() == key_.view(); more_ = cursor_->next()) {
       current = resolve_(current, cursor_->record(), scratch_, worker_);
@@ -139,6 +151,7 @@ void replace_documents(Transaction& transaction, Collection target, StagedRange&
 
 void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
                     const Interrupt& interrupt) {
+  assert(exists(target));
   Arena kept;
   const auto keep = [&](std::optional<bson::View> document) {
     return document ? std::optional(bson::View(kept.copy(document->bytes()).data())) : document;
@@ -160,7 +173,7 @@ std::uint64_t merge_documents(Transaction& transaction, Collection target, const
                               const Resources& resources) {
   const std::uint64_t size = incoming.bytes();
   if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
-      size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + (256 << 10)) {
+      size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + fixed_copy_cost) {
     merge_in_batch(transaction, target, incoming, resolve, resources.interrupt);
     return transaction.count(target);
   }
@@ -194,7 +207,7 @@ void add_indexes(Transaction& transaction, Collection collection, std::vector<In
 void copy_view(const Collection& view, Store& target) {
   Transaction transaction(target, {view.name});
   transaction.define(
-      {.name = view.name, .id = target.new_range(), .view = View{view.view->source, view.view->definition}});
+      {.name = view.name, .id = target.new_range(), .view = ViewDefinition{view.view->source, view.view->definition}});
   transaction.commit();
 }
 

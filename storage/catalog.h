@@ -52,7 +52,7 @@ struct Index {
 };
 
 /// What makes a collection a view. mr/view says what the ranges hold; they have no ids until it is first built.
-struct View {
+struct ViewDefinition {
   /// In the same database.
   Namespace source;
   bson::Document definition;
@@ -67,7 +67,7 @@ struct Collection {
   std::vector<Index> indexes = {};
   /// Dropped when the store closes, or else when it next opens.
   bool temporary = false;
-  std::optional<View> view = {};
+  std::optional<ViewDefinition> view = {};
 
   std::vector<RangeId> ranges() const;
 

@@ -22,9 +22,9 @@ struct Digest {
   }
 };
 
-class Checker {
+class StoreChecker {
  public:
-  Checker(const Snapshot& snapshot, const Interrupt& interrupt) : snapshot_(snapshot), poll_(interrupt) {}
+  StoreChecker(const Snapshot& snapshot, const Interrupt& interrupt) : snapshot_(snapshot), poll_(interrupt) {}
 
   std::vector<std::string> run() && {
     attempt("files", [this] { snapshot_.verify_files(); });
@@ -50,7 +50,8 @@ class Checker {
     }
     std::vector<Digest> expected(collection.indexes.size());
     std::uint64_t count = 0;
-    for (const CursorPointer cursor = snapshot_.scan(collection.id); cursor->next(); ++count, poll_.tick()) {
+    for (const CursorPointer cursor = snapshot_.scan(collection.id); cursor->next(); ++count) {
+      poll_.tick();
       const bson::View document = check_document(cursor->record());
       for (std::size_t i = 0; i < expected.size(); ++i) {
         const Index& index = collection.indexes[i];
@@ -94,7 +95,7 @@ bson::View check_document(const Record& record) {
 }
 
 std::vector<std::string> check(const Snapshot& snapshot, const Interrupt& interrupt) {
-  return Checker(snapshot, interrupt).run();
+  return StoreChecker(snapshot, interrupt).run();
 }
 
 }  // namespace docfold::storage

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -40,10 +41,15 @@ CursorPointer make_cursor(Next next) {
   class Generated final : public Cursor {
    public:
     explicit Generated(Next generate) : generate_(std::move(generate)) {}
-    bool next() override { return generate_(record_); }
+    bool next() override {
+      assert(!ended_ && "a cursor is not read past its end");
+      ended_ = !generate_(record_);
+      return !ended_;
+    }
 
    private:
     Next generate_;
+    bool ended_ = false;
   };
   return std::make_unique<Generated>(std::move(next));
 }

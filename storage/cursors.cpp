@@ -7,6 +7,13 @@ namespace {
 
 constexpr std::size_t spool_memory = 32 << 20;
 
+/// Moves the cursor on, and copies its record.
+bool take_next(Cursor& cursor, Record& record) {
+  if (!cursor.next()) return false;
+  record = cursor.record();
+  return true;
+}
+
 }  // namespace
 
 CursorPointer owning(std::shared_ptr<const void> owner, CursorPointer cursor) {
@@ -15,7 +22,7 @@ CursorPointer owning(std::shared_ptr<const void> owner, CursorPointer cursor) {
     CursorPointer cursor;
   };
   return make_cursor([owned = Owned{std::move(owner), std::move(cursor)}](Record& record) {
-    return owned.cursor->next() && (record = owned.cursor->record(), true);
+    return take_next(*owned.cursor, record);
   });
 }
 
@@ -26,7 +33,9 @@ CursorPointer window(CursorPointer documents, std::uint64_t skip, std::optional<
         for (; skip > 0; --skip) {
           if (!documents->next()) return false;
         }
-        return left-- > 0 && documents->next() && (record = documents->record(), true);
+        if (left == 0) return false;
+        --left;
+        return take_next(*documents, record);
       });
 }
 
@@ -34,7 +43,9 @@ CursorPointer project(const query::Projection& projection, CursorPointer documen
   if (projection.is_identity()) return documents;
   return make_cursor(
       [projection, documents = std::move(documents), evaluation = query::Evaluation()](Record& record) mutable {
-        return documents->next() && (record.value = projection.apply(documents->document(), evaluation).bytes(), true);
+        if (!documents->next()) return false;
+        record.value = projection.apply(documents->document(), evaluation).bytes();
+        return true;
       });
 }
 
@@ -45,7 +56,8 @@ CursorPointer spool(Cursor& documents, const std::string& folder) {
   };
   const std::shared_ptr<Kept> kept(new Kept{SpillFile(folder)});
   Sorter sorter(kept->spill, spool_memory);
-  while (documents.next()) sorter.add({"-", documents.record().value});
+  constexpr std::string_view same_key = "-";  // records with equal keys keep their order
+  while (documents.next()) sorter.add({same_key, documents.record().value});
   kept->runs = RunSet({&sorter, 1}, kept->spill, {});
   return owning(kept, kept->runs.open());
 }

@@ -1,6 +1,7 @@
 #include "storage/document_writer.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace docfold::storage {
 namespace {
@@ -44,11 +45,13 @@ void DocumentWriter::apply_all(std::span<const Edit> edits) {
 }
 
 DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
+  assert(edit.before || edit.after);
+  assert((edit.after ? edit.after : edit.before)->front().name == "_id" && "the document is prepared");
   scratch_.clear();
   bson::append_key(scratch_, (edit.after ? edit.after : edit.before)->front().value);
   Effect effect{std::string(scratch_.view())};
   const auto entries_of = [&](const std::optional<bson::View>& document) {
-    std::vector<Entry> entries;
+    std::vector<IndexEntry> entries;
     for (const Index& index : document ? std::span(collection_->indexes) : std::span<const Index>()) {
       const auto keep = [&](const Record& entry) {
         entries.push_back({&index, std::string(entry.key), std::string(entry.value)});
@@ -57,8 +60,8 @@ DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
     }
     return entries;
   };
-  const std::vector<Entry> before = entries_of(edit.before);
-  std::vector<Entry> after = entries_of(edit.after);
+  const std::vector<IndexEntry> before = entries_of(edit.before);
+  std::vector<IndexEntry> after = entries_of(edit.after);
   if (before.empty()) return {std::move(effect.id_key), {}, std::move(after)};
   std::ranges::set_difference(before, after, std::back_inserter(effect.removed));
   std::ranges::set_difference(after, before, std::back_inserter(effect.added));
@@ -71,36 +74,43 @@ bool DocumentWriter::is_taken(const std::string& id_key) {
     const CursorPointer last = transaction_.scan(collection_->id, {}, Direction::Backward);
     highest_ = last->next() ? last->record().key : "";
   }
-  if (highest_ && id_key > *highest_) return *highest_ = id_key, false;
+  if (highest_ && id_key > *highest_) {
+    *highest_ = id_key;
+    return false;
+  }
   return transaction_.get(collection_->id, id_key, found_);
 }
 
 void DocumentWriter::check_unique(const Edit& edit, const Effect& effect) {
   if (!edit.before && is_taken(effect.id_key)) fail_duplicate(collection_->name, nullptr, *edit.after);
-  for (const Entry& entry : effect.added) {
+  for (const IndexEntry& entry : effect.added) {
     if (entry.index->unique && transaction_.get(entry.index->id, entry.key, found_))
       fail_duplicate(collection_->name, entry.index, *edit.after, entry.key);
   }
 }
 
 void DocumentWriter::remove_entries(const Effect& effect) {
-  for (const Entry& entry : effect.removed) transaction_.erase(entry.index->id, entry.key);
+  for (const IndexEntry& entry : effect.removed) transaction_.erase(entry.index->id, entry.key);
 }
 
 void DocumentWriter::write(const Edit& edit, const Effect& effect) {
-  for (const Entry& entry : effect.added) transaction_.put(entry.index->id, entry.key, entry.value);
-  edit.after ? transaction_.put(collection_->id, effect.id_key, edit.after->bytes())
-             : transaction_.erase(collection_->id, effect.id_key);
+  for (const IndexEntry& entry : effect.added) transaction_.put(entry.index->id, entry.key, entry.value);
+  if (edit.after) {
+    transaction_.put(collection_->id, effect.id_key, edit.after->bytes());
+  } else {
+    transaction_.erase(collection_->id, effect.id_key);
+  }
   if (!edit.before || !edit.after) transaction_.add_to_count(collection_->id, edit.after ? 1 : -1);
   if (has_views_) transaction_.journal(collection_->id).add(effect.id_key);
-  const Change::Kind kind = !edit.before ? Change::Kind::Insert
-                            : edit.after ? Change::Kind::Update
-                                         : Change::Kind::Delete;
+  const Announcement::Kind kind = !edit.before ? Announcement::Kind::Insert
+                                  : edit.after ? Announcement::Kind::Update
+                                               : Announcement::Kind::Delete;
   transaction_.announce(kind, collection_->name, (edit.after ? edit.after : edit.before)->front().value);
 }
 
 void DocumentWriter::update_catalog() {
-  if (std::exchange(defined_, true) && newly_multikey_.empty()) return;
+  if (defined_ && newly_multikey_.empty()) return;
+  defined_ = true;
   Collection changed = *collection_;
   for (Index& index : changed.indexes)
     index.multikey |= std::ranges::find(newly_multikey_, index.id) != newly_multikey_.end();

@@ -26,19 +26,19 @@ class DocumentWriter {
   void apply_all(std::span<const Edit> edits);
 
  private:
-  struct Entry {
+  struct IndexEntry {
     const Index* index;
     std::string key;
     std::string value;
 
-    auto operator<=>(const Entry&) const = default;
+    auto operator<=>(const IndexEntry&) const = default;
   };
 
   /// What an edit does to the collection's ranges.
   struct Effect {
     std::string id_key;
-    std::vector<Entry> removed = {};
-    std::vector<Entry> added = {};
+    std::vector<IndexEntry> removed = {};
+    std::vector<IndexEntry> added = {};
   };
 
   Effect effect_of(const Edit& edit);

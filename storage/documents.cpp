@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "lib/base/fail.h"
 #include "lib/bson/builder.h"
@@ -58,7 +59,11 @@ bson::View prepare(bson::View document, Buffer& scratch, FunctionRef<bson::Objec
   if (document.front().name != "_id") {
     scratch.clear();
     bson::Builder builder(scratch);
-    id ? builder.add("_id", id) : builder.add("_id", new_id());
+    if (id) {
+      builder.add("_id", id);
+    } else {
+      builder.add("_id", new_id());
+    }
     for (const bson::Element& field : document) {
       if (field.name != "_id") builder.add(field);
     }
@@ -117,6 +122,7 @@ bool index_entries(const Index& index, bson::View document, std::string_view id_
 }
 
 IndexValue::IndexValue(const Index& index, std::string_view value, std::size_t leading_fields) {
+  assert(leading_fields <= index.pattern.fields().size());
   const char* at = value.data();
   for (std::size_t field = 1; field <= index.pattern.fields().size(); ++field) {
     const std::size_t end = take_varint(at);

@@ -3,6 +3,7 @@
 #include <rocksdb/convenience.h>
 
 #include <algorithm>
+#include <cassert>
 #include <system_error>
 
 #include "lib/base/fail.h"
@@ -77,7 +78,7 @@ bool is_out_of_descriptors(const Error& error) {
 
 }  // namespace
 
-Engine::Engine(Site site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
+Engine::Engine(StoreSite site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
   rocksdb::Options options = rocks::options(site_.env);
   options.listeners.push_back(std::make_shared<FailureListener>(*this));
   const bool takes_notes = mode == Mode::Write && site_.notes != nullptr;
@@ -154,6 +155,9 @@ void Engine::write(rocksdb::WriteBatch& batch) {
   ++writes_;
 }
 
+// Each sync first counts itself in the log, and afterwards in the notes. A log that has lost its end then has a lower
+// count than they do. Whoever holds the mutex syncs for all the writes so far, so those who wait for it mostly find
+// that they are covered.
 void Engine::sync() {
   const std::uint64_t wanted = writes_;
   if (site_.notes == nullptr || synced_writes_ >= wanted) return;
@@ -249,6 +253,7 @@ void Engine::retire() {
 }
 
 void Engine::precede(std::shared_ptr<Engine> successor) {
+  assert(retired_ && "only one engine writes to a folder");
   successor_ = std::move(successor);
   successor_->db_->DisableFileDeletions().PermitUncheckedError();
 }

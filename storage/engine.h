@@ -19,7 +19,7 @@ namespace docfold::storage {
 /// Thread-safe. Only the .cpp files of this folder include this.
 class Engine {
  public:
-  struct Site {
+  struct StoreSite {
     rocksdb::Env& env;
     std::string root;
     /// Null for a store in memory.
@@ -28,7 +28,7 @@ class Engine {
   enum class Mode { Write, Read, ReadPastDamage };
 
   /// Throws Error. Opening to write rewrites and deletes files, so look for damage by opening to read first.
-  Engine(Site site, Mode mode);
+  Engine(StoreSite site, Mode mode);
   Engine(const Engine&) = delete;
   ~Engine();
 
@@ -66,7 +66,7 @@ class Engine {
   void sync_log_files();
   std::vector<std::uint64_t> closed_logs() const;
 
-  Site site_;
+  StoreSite site_;
   std::mutex failure_mutex_;
   std::optional<Error> failure_;
   std::atomic<bool> has_failed_ = false;

@@ -17,9 +17,11 @@ struct FileNote {
   std::uint64_t hash_of_end = 0;
 };
 
+/// Each note is followed by its hash.
+constexpr std::uint64_t hash_size = sizeof(std::uint64_t);
 constexpr std::uint64_t syncs_offset = 0;
-constexpr std::uint64_t manifest_offset = 16;
-constexpr std::uint64_t file_note_size = sizeof(FileNote) + 8;
+constexpr std::uint64_t manifest_offset = syncs_offset + sizeof(std::uint64_t) + hash_size;
+constexpr std::uint64_t file_note_size = sizeof(FileNote) + hash_size;
 constexpr std::uint64_t logs_offset = manifest_offset + file_note_size;
 
 /// RocksDB itself reports damage anywhere before the last of its 32 KiB blocks.

@@ -1,6 +1,14 @@
+// The collection itself is a candidate, and so is each index that is sure to hold every match. For each of them:
+//
+// 1. `narrow` turns the filter's bounds on the leading fields into ranges of keys, up to the first field that is not
+//    fixed to a few values.
+// 2. `follow_sort` sees whether reading those ranges, in either direction, already gives the order of the sort.
+//
+// The best `score` wins, and on a tie the earlier. Ranges may hold too much, since the filter is applied afterwards.
 #include "storage/plan.h"
 
 #include <algorithm>
+#include <cassert>
 #include <tuple>
 
 #include "lib/base/fail.h"
@@ -116,6 +124,7 @@ void narrow(Candidate& candidate, Fields fields, bool multikey, const query::Fil
 
 /// Reads the keys in the order of the sort, if it continues from the fields that the filter fixes.
 void follow_sort(Candidate& candidate, Fields fields, Fields sort) {
+  assert(!sort.empty());
   // Ties are in _id order anyway.
   if (sort.size() > 1 && sort.back().path.dotted() == "_id" && !sort.back().descending)
     sort = sort.first(sort.size() - 1);
@@ -180,7 +189,10 @@ Query without_costly_index(const Reader& reader, const Collection& collection, Q
         affordable = std::max(affordable, stored * (step_cost + size) / (lookup_cost + size));
       }
       if (wanted <= entries) return query;
-      if (entries > affordable) return query.hint = "_id_", query;
+      if (entries > affordable) {
+        query.hint = "_id_";
+        return query;
+      }
     }
   }
   return query;

@@ -11,7 +11,7 @@ namespace docfold::storage {
 namespace {
 
 /// What the cursors of one query share.
-struct Context {
+struct QueryState {
   const Reader& reader;
   CollectionPointer collection;
   Plan plan;
@@ -24,19 +24,22 @@ struct Context {
 };
 
 /// The records of the plan's ranges, one range after another.
-CursorPointer read_ranges(Context& context) {
+CursorPointer read_ranges(QueryState& state) {
   return make_cursor(
-      [&context, opened = std::size_t{0}, current = CursorPointer(), found = std::string()](Record& record) mutable {
-        const Plan& plan = context.plan;
-        const RangeId id = plan.index != nullptr ? plan.index->id : context.collection->id;
+      [&state, opened = std::size_t{0}, current = CursorPointer(), found = std::string()](Record& record) mutable {
+        const Plan& plan = state.plan;
+        const RangeId id = plan.index != nullptr ? plan.index->id : state.collection->id;
         while (!current || !current->next()) {
           if (opened == plan.ranges.size()) return false;
           const bson::KeyRange& range =
               plan.ranges[plan.direction == Direction::Forward ? opened : plan.ranges.size() - 1 - opened];
           ++opened;
           const bool lookup = plan.index == nullptr && query::is_point(range);
-          current = lookup ? nullptr : context.reader.scan(id, range, plan.direction);
-          if (lookup && context.reader.get(id, range.begin, found)) return record = {range.begin, found}, true;
+          current = lookup ? nullptr : state.reader.scan(id, range, plan.direction);
+          if (lookup && state.reader.get(id, range.begin, found)) {
+            record = {range.begin, found};
+            return true;
+          }
         }
         record = current->record();
         return true;
@@ -46,11 +49,10 @@ CursorPointer read_ranges(Context& context) {
 /// Turns index entries into records whose keys are `_id` keys, each once.
 class IdCursor final : public Cursor {
  public:
-  explicit IdCursor(Context& context)
-      : context_(context), index_(*context.plan.index), entries_(read_ranges(context)) {}
+  explicit IdCursor(QueryState& state) : state_(state), index_(*state.plan.index), entries_(read_ranges(state)) {}
 
   bool next() override {
-    if (context_.plan.tie_fields) return next_of_ties(*context_.plan.tie_fields);
+    if (state_.plan.tie_fields) return next_of_ties(*state_.plan.tie_fields);
     while (next_entry()) {
       record_.key = IndexValue(index_, entries_->record().value, 0).id_key;
       if (!index_.multikey || seen_.emplace(record_.key).second) return true;
@@ -60,9 +62,9 @@ class IdCursor final : public Cursor {
 
  private:
   bool next_entry() {
-    context_.poll.tick();
+    state_.poll.tick();
     more_ = entries_->next();
-    context_.examined->keys += more_ ? 1 : 0;
+    state_.examined->keys += more_ ? 1 : 0;
     return more_;
   }
 
@@ -82,15 +84,15 @@ class IdCursor final : public Cursor {
   void sort_ties(std::size_t fields) {
     const Record& entry = entries_->record();
     const std::string shared(entry.key.substr(0, IndexValue(index_, entry.value, fields).leading_size));
-    Sorter sorter(context_.spill, context_.resources.memory_limit);
+    Sorter sorter(state_.spill, state_.resources.memory_limit);
     do {
       sorter.add({IndexValue(index_, entry.value, 0).id_key, {}});
     } while (next_entry() && entry.key.starts_with(shared));
-    sorted_ = RunSet({&sorter, 1}, context_.spill, context_.resources);
+    sorted_ = RunSet({&sorter, 1}, state_.spill, state_.resources);
     ties_ = sorted_.open();
   }
 
-  Context& context_;
+  QueryState& state_;
   const Index& index_;
   CursorPointer entries_;
   bool more_ = false;
@@ -104,7 +106,7 @@ class IdCursor final : public Cursor {
 /// collection is unpacked once for many of them.
 class FetchCursor final : public Cursor {
  public:
-  FetchCursor(Context& context, CursorPointer ids) : context_(context), ids_(std::move(ids)) {}
+  FetchCursor(QueryState& state, CursorPointer ids) : state_(state), ids_(std::move(ids)) {}
 
   bool next() override {
     while (next_ < batch_.size() || read_ahead()) {
@@ -120,8 +122,8 @@ class FetchCursor final : public Cursor {
   static constexpr std::size_t most_bytes_ahead = 16 << 20;
 
   std::string_view fetch(std::string_view id_key) {
-    context_.poll.tick();
-    if (!context_.reader.get(context_.collection->id, id_key, found_)) return {};
+    state_.poll.tick();
+    if (!state_.reader.get(state_.collection->id, id_key, found_)) return {};
     ++fetched_;
     fetched_bytes_ += sizeof(Record) + id_key.size() + found_.size();
     return found_;
@@ -133,8 +135,10 @@ class FetchCursor final : public Cursor {
     next_ = 0;
     const std::size_t wanted =
         fetched_ < fewest_to_read_ahead ? 1 : std::min(fetched_, 1 + most_bytes_ahead / (fetched_bytes_ / fetched_));
-    while (more_ && batch_.size() < wanted && kept_.used() < most_bytes_ahead && (more_ = ids_->next()))
-      batch_.push_back({kept_.copy(ids_->record().key)});
+    while (more_ && batch_.size() < wanted && kept_.used() < most_bytes_ahead) {
+      more_ = ids_->next();
+      if (more_) batch_.push_back({kept_.copy(ids_->record().key)});
+    }
     if (batch_.size() < 2) return !batch_.empty();
     std::vector<Record*> by_key;
     for (Record& entry : batch_) by_key.push_back(&entry);
@@ -145,7 +149,7 @@ class FetchCursor final : public Cursor {
     return true;
   }
 
-  Context& context_;
+  QueryState& state_;
   CursorPointer ids_;
   bool more_ = true;
   std::size_t fetched_ = 0;
@@ -156,29 +160,32 @@ class FetchCursor final : public Cursor {
   std::size_t next_ = 0;
 };
 
-CursorPointer read_matches(Context& context, const query::Filter& filter) {
-  CursorPointer source = context.plan.index != nullptr
-                             ? std::make_unique<FetchCursor>(context, std::make_unique<IdCursor>(context))
-                             : read_ranges(context);
-  return make_cursor([&context, filter, source = std::move(source)](Record& record) {
+CursorPointer read_matches(QueryState& state, const query::Filter& filter) {
+  CursorPointer source = state.plan.index != nullptr
+                             ? std::make_unique<FetchCursor>(state, std::make_unique<IdCursor>(state))
+                             : read_ranges(state);
+  return make_cursor([&state, filter, source = std::move(source)](Record& record) {
     while (source->next()) {
-      context.poll.tick();
-      ++context.examined->documents;
-      if (filter.matches(source->document())) return record = source->record(), true;
+      state.poll.tick();
+      ++state.examined->documents;
+      if (filter.matches(source->document())) {
+        record = source->record();
+        return true;
+      }
     }
     return false;
   });
 }
 
-RunSet sort_documents(Context& context, Cursor& documents, const Query& query) {
-  Sorter sorter(context.spill, context.resources.memory_limit,
+RunSet sort_documents(QueryState& state, Cursor& documents, const Query& query) {
+  Sorter sorter(state.spill, state.resources.memory_limit,
                 query.limit ? std::optional(query.skip + *query.limit) : std::nullopt);
   for (Buffer key; documents.next(); key.clear()) {
     query.sort.append_sort_key(key, documents.document());
     key.append(documents.record().key);
     sorter.add({key.view(), documents.record().value});
   }
-  return {{&sorter, 1}, context.spill, context.resources};
+  return {{&sorter, 1}, state.spill, state.resources};
 }
 
 }  // namespace
@@ -186,18 +193,18 @@ RunSet sort_documents(Context& context, Cursor& documents, const Query& query) {
 CursorPointer run_query(const Reader& reader, const CollectionPointer& collection, const Query& query,
                         const Interrupt& interrupt, std::size_t memory_limit, Examined* examined) {
   if (!collection) return make_cursor([](Record&) { return false; });
-  const std::shared_ptr<Context> context(new Context{reader,
-                                                     collection,
-                                                     make_plan(*collection, query),
-                                                     {1, memory_limit, interrupt},
-                                                     SpillFile(reader.store().spill_folder())});
-  if (examined != nullptr) context->examined = examined;
-  CursorPointer documents = read_matches(*context, query.filter);
-  if (context->plan.sorts) {
-    context->sorted = sort_documents(*context, *documents, query);
-    documents = context->sorted.open();
+  const std::shared_ptr<QueryState> state(new QueryState{reader,
+                                                         collection,
+                                                         make_plan(*collection, query),
+                                                         {1, memory_limit, interrupt},
+                                                         SpillFile(reader.store().spill_folder())});
+  if (examined != nullptr) state->examined = examined;
+  CursorPointer documents = read_matches(*state, query.filter);
+  if (state->plan.sorts) {
+    state->sorted = sort_documents(*state, *documents, query);
+    documents = state->sorted.open();
   }
-  return owning(context, window(std::move(documents), query.skip, query.limit));
+  return owning(state, window(std::move(documents), query.skip, query.limit));
 }
 
 }  // namespace docfold::storage

@@ -1,3 +1,9 @@
+// A repair never writes to the damaged folder.
+//
+// 1. Open it as strictly as it allows: as usual, then skipping bad records of the log, then from a copy whose list of
+//    files RocksDB has rebuilt.
+// 2. Copy each collection to a new store. At a damaged block, bisect the keys for the first that can be read again.
+// 3. Build the indexes afresh, and exchange the two folders.
 #include "storage/repair.h"
 
 #include <fcntl.h>
@@ -43,7 +49,8 @@ class Salvage {
  private:
   bool can_seek(RangeId range, const std::string& key) const {
     try {
-      return source_.scan(range, {key, {}})->next(), true;
+      source_.scan(range, {key, {}})->next();
+      return true;
     } catch (const Error&) {
       return false;
     }
@@ -61,17 +68,22 @@ class Salvage {
           return std::nullopt;
         }
       };
-      std::optional<bool> more;
-      for (InterruptPoll poll(resources_.interrupt); (more = advance()).value_or(false); poll.tick()) {
+      std::optional<bool> more = advance();
+      for (InterruptPoll poll(resources_.interrupt); more.value_or(false); more = advance()) {
         visit(cursor->record());
-        (from = cursor->record().key) += '\0';
+        from = std::string(cursor->record().key) + '\0';
+        poll.tick();
       }
       if (more) return;
       gap();
       std::string unreadable = std::exchange(from, past_all_keys);
       for (int step = 0; step < most_bisections && unreadable < from; ++step) {
         const std::string middle = layout::midpoint(unreadable, from);
-        (can_seek(range, middle) ? from : unreadable) = middle;
+        if (can_seek(range, middle)) {
+          from = middle;
+        } else {
+          unreadable = middle;
+        }
       }
     }
   }
@@ -153,7 +165,7 @@ class Salvage {
 };
 
 /// For a database whose list of files is damaged: has RocksDB piece it together from its files, in a copy.
-std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::vector<std::string>& losses) {
+std::unique_ptr<Engine> rebuild(Engine::StoreSite site, const fs::path& copy, std::vector<std::string>& losses) {
   for (const fs::directory_entry& entry : fs::directory_iterator(site.root)) {
     if (entry.is_regular_file()) fs::copy(entry, copy);
   }
@@ -169,7 +181,7 @@ std::unique_ptr<Engine> rebuild(Engine::Site site, const fs::path& copy, std::ve
 void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resources& resources,
              std::vector<std::string>& losses) {
   const std::shared_ptr<rocksdb::Env> env = rocks::make_disk_env(folder.file_mode());
-  const Engine::Site site{*env, folder.path(), &folder.notes()};
+  const Engine::StoreSite site{*env, folder.path(), &folder.notes()};
   std::unique_ptr<Engine> source;
   try {
     if (!folder.notes().has_damaged_manifest()) source = std::make_unique<Engine>(site, Engine::Mode::Read);

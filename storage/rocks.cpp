@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "lib/base/fail.h"
 #include "lib/base/file.h"
@@ -74,7 +75,8 @@ class StoreFileSystem final : public rocksdb::FileSystemWrapper {
   // The Folder has the lock. RocksDB's would keep a successor from opening beside an engine that is still being read.
   rocksdb::IOStatus LockFile(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
                              rocksdb::FileLock** lock, rocksdb::IODebugContext* /*context*/) override {
-    return *lock = &nothing_, rocksdb::IOStatus();
+    *lock = &nothing_;
+    return {};
   }
   rocksdb::IOStatus UnlockFile(rocksdb::FileLock* /*lock*/, const rocksdb::IOOptions& /*options*/,
                                rocksdb::IODebugContext* /*context*/) override {
@@ -121,9 +123,17 @@ class RangeCursor final : public Cursor {
     if (!started_) [[unlikely]] {
       start();
     } else {
-      forward_ ? iterator_->Next() : iterator_->Prev();
+      assert(iterator_->Valid() && "a cursor is not read past its end");
+      if (forward_) {
+        iterator_->Next();
+      } else {
+        iterator_->Prev();
+      }
     }
-    if (!iterator_->Valid()) return check(iterator_->status(), "cannot read the store"), false;
+    if (!iterator_->Valid()) {
+      check(iterator_->status(), "cannot read the store");
+      return false;
+    }
     const std::string_view key = iterator_->key().ToStringView();
     // An iterator over a transaction's own writes ignores the bounds.
     if (forward_ ? key >= end_ : key < begin_) return false;
@@ -135,7 +145,11 @@ class RangeCursor final : public Cursor {
  private:
   void start() {
     started_ = true;
-    forward_ ? iterator_->Seek(lower_) : iterator_->SeekForPrev(upper_);
+    if (forward_) {
+      iterator_->Seek(lower_);
+    } else {
+      iterator_->SeekForPrev(upper_);
+    }
     if (!forward_ && iterator_->Valid() && iterator_->key() == upper_) iterator_->Prev();
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 
 #include "storage/engine.h"
 #include "storage/layout.h"
@@ -15,14 +16,18 @@ class Splitter {
 
   std::vector<bson::KeyRange> split(const bson::KeyRange& keys, std::size_t parts) {
     const std::uint64_t size = snapshot_.estimate_size(range_, keys);
-    largest_ = size / parts * 3 / 2;
-    cuts_left_ = 4 * parts;
+    assert(parts > 0);
+    largest_ = size / parts * 3 / 2;  // halving then leaves sizes on both sides of an even share
+    cuts_left_ = most_cuts_per_part * parts;
     ranges_ = {keys};
     if (std::string first, last; parts > 1 && find_ends(keys, first, last)) bisect(first, last, size);
     return std::move(ranges_);
   }
 
  private:
+  /// Sizes are estimates, and need not shrink with their ranges.
+  static constexpr std::size_t most_cuts_per_part = 4;
+
   bool find_ends(const bson::KeyRange& keys, std::string& first, std::string& last) const {
     for (const Direction direction : {Direction::Forward, Direction::Backward}) {
       const CursorPointer cursor = snapshot_.scan(range_, keys, direction);

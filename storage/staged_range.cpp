@@ -1,5 +1,7 @@
 #include "storage/staged_range.h"
 
+#include <cassert>
+
 #include <rocksdb/sst_file_writer.h>
 
 #include "docfold/error.h"
@@ -36,7 +38,10 @@ StagedRange::Part::~Part() {
 
 void StagedRange::Part::add(std::string_view key, std::string_view value) {
   ++count_;
-  if (!files_.empty()) return add_to_file(key, value);
+  if (!files_.empty()) {
+    add_to_file(key, value);
+    return;
+  }
   waiting_.append_sized(key);
   waiting_.append_sized(value);
   if (waiting_.size() < smallest_file) return;
@@ -52,6 +57,7 @@ void StagedRange::Part::add_to_file(std::string_view key, std::string_view value
                                                        nullptr, false);
     rocks::check(writer_->Open(files_.emplace_back(store.staging_path())), write_failed);
   }
+  assert(key > key_.view(layout::prefix_size) && "keys ascend");
   key_.truncate(layout::prefix_size);
   key_.append(key);
   rocks::check(writer_->Put(key_.view(), value), write_failed);
@@ -89,6 +95,7 @@ void StagedRange::install(const Transaction& transaction) {
   std::vector<std::string> files;
   rocksdb::WriteBatch batch;
   for (const Part& part : parts_) {
+    assert(!part.writer_ && "each part is finished");
     files.insert(files.end(), part.files_.begin(), part.files_.end());
     for_each_waiting(part.waiting_, [&](auto key, auto value) {
       rocks::check(batch.Put(layout::key(id_, key), value), write_failed);

@@ -1,5 +1,11 @@
+// Opening a store goes from the steps that change nothing to those that do, so that damage is found while every file is
+// still there: lock the folder, `inspect` it read-only, open it for writing, and delete whatever has no name.
+//
+// The catalog is immutable. A commit that changes it writes its batch and swaps in a copy under one lock, which a
+// snapshot shares as it starts. So a reader's catalog names exactly the ranges that it can see.
 #include "storage/store.h"
 
+#include <cassert>
 #include <filesystem>
 #include <set>
 
@@ -70,6 +76,7 @@ Store::Store(StoreOptions options) : options_(std::move(options)) {
 }
 
 Store::~Store() {
+  assert(snapshots_ == 0 && "no snapshot outlives its store");
   if (is_read_only()) return;
   try {
     drop_temporary_collections();
@@ -88,7 +95,7 @@ std::shared_ptr<Engine> Store::inspect() {
                         (is_read_only() && rocks::size_of(*env_, rocks::files_in(*env_, root_, ".log")) > 0);
   std::shared_ptr<Engine> engine;
   try {
-    engine = std::make_shared<Engine>(Engine::Site{*env_, root_, &folder_->notes()}, Engine::Mode::Read);
+    engine = std::make_shared<Engine>(Engine::StoreSite{*env_, root_, &folder_->notes()}, Engine::Mode::Read);
   } catch (const Error& error) {
     // A new store, or one whose creation was cut short, cannot be read yet.
     if (!has_data && error.code() != ErrorCode::ChecksumMismatch) return nullptr;
@@ -102,8 +109,8 @@ std::shared_ptr<Engine> Store::inspect() {
 }
 
 void Store::open_for_writing() {
-  const auto engine =
-      std::make_shared<Engine>(Engine::Site{*env_, root_, folder_ ? &folder_->notes() : nullptr}, Engine::Mode::Write);
+  const auto engine = std::make_shared<Engine>(Engine::StoreSite{*env_, root_, folder_ ? &folder_->notes() : nullptr},
+                                               Engine::Mode::Write);
   adopt(engine);
   if (engine->number(layout::version_key) == 0) {
     rocksdb::WriteBatch batch;
@@ -121,7 +128,7 @@ void Store::open_for_writing() {
 
 void Store::open_empty() {
   env_ = rocks::make_memory_env();
-  const Engine::Site site{*env_, std::string(memory_root), nullptr};
+  const Engine::StoreSite site{*env_, std::string(memory_root), nullptr};
   { const Engine creates_it(site, Engine::Mode::Write); }
   adopt(std::make_shared<Engine>(site, Engine::Mode::Read));
 }
@@ -194,7 +201,10 @@ std::string Store::staging_folder() const { return std::filesystem::path(root_) 
 std::string Store::staging_path() { return fmt::format("{}/{}.sst", staging_folder(), next_file_++); }
 
 void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChanges& changes) {
-  if (changes.empty()) return engine.write(batch);
+  if (changes.empty()) {
+    engine.write(batch);
+    return;
+  }
   const std::unique_lock lock(catalog_mutex_);
   auto changed = std::make_shared<Catalog>(*catalog_);
   Catalog replaced;

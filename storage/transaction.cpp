@@ -1,8 +1,12 @@
+// Writes wait in a plain list. A read first moves them into an indexed batch, which it lays over the database, so a
+// transaction that only writes never pays for the index. A checkpoint adds the counts and the journals, and hands the
+// store one batch. A commit then releases the locks, syncs, and tells the watchers.
 #include "storage/transaction.h"
 
 #include <rocksdb/utilities/write_batch_with_index.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "lib/base/fail.h"
 #include "storage/engine.h"
@@ -98,13 +102,14 @@ bool Transaction::has_changed(const Namespace& source) const {
 
 void Transaction::reload(const Namespace& view) { set_in_catalog(view, store_.find(view)); }
 
-void Transaction::announce(Change::Kind kind, const Namespace& collection, bson::Value id) {
+void Transaction::announce(Announcement::Kind kind, const Namespace& collection, bson::Value id) {
   if (!is_upkeep_ && store_.watchers_.any()) announcements_.push_back({kind, collection, bson::OwnedValue(id)});
 }
 
 void Transaction::all_or_nothing(FunctionRef<void()> change) {
   std::map<RangeId, std::int64_t> counted = count_changes_;
   const std::ptrdiff_t announced = std::ssize(announcements_);
+  [[maybe_unused]] const Catalog* const catalog_before = catalog_.get();
   indexed_batch().SetSavePoint();
   try {
     change();
@@ -114,6 +119,7 @@ void Transaction::all_or_nothing(FunctionRef<void()> change) {
     announcements_.erase(announcements_.begin() + announced, announcements_.end());
     throw;
   }
+  assert(catalog_.get() == catalog_before);
   rocks::check(batch_->PopSavePoint(), "cannot write");
 }
 
@@ -128,7 +134,7 @@ void Transaction::drop(const Namespace& name) {
   if (const CollectionPointer found = find(name); found && found->view)
     locks_.emplace_back(store_.view_locks_, std::vector{name}, interrupt_);
   change_catalog(name, nullptr);
-  announce(Change::Kind::Reset, name);
+  announce(Announcement::Kind::Reset, name);
 }
 
 void Transaction::change_catalog(const Namespace& name, CollectionPointer collection) {
@@ -148,6 +154,7 @@ void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer&
 }
 
 void Transaction::checkpoint() {
+  assert(!locks_.empty() && "it has not been committed");
   for (const auto& [documents, record] : journals_) count_changes_.try_emplace(documents);
   for (const auto& [documents, change] : count_changes_) {
     Counts now = counts(documents);

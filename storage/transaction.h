@@ -50,7 +50,7 @@ class Transaction final : public Reader {
   /// Where to note changes to a collection for its views.
   JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
-  void announce(Change::Kind kind, const Namespace& collection, bson::Value id = {});
+  void announce(Announcement::Kind kind, const Namespace& collection, bson::Value id = {});
   /// Lets this thread wait for the transaction, since another may end it.
   void release_thread() { locks_.front().release_thread(); }
 
@@ -97,7 +97,7 @@ class Transaction final : public Reader {
   bool has_applied_changes_ = false;
   std::map<RangeId, std::int64_t> count_changes_;
   std::map<RangeId, JournalRecord> journals_;
-  std::vector<Change> announcements_;
+  std::vector<Announcement> announcements_;
   std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
   /// Indexing a write costs as much as storing it, so writes wait here until a read needs them.
   mutable std::vector<Write> unread_;

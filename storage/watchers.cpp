@@ -15,7 +15,7 @@ std::shared_ptr<void> Watchers::add(Callback callback) {
           }};
 }
 
-void Watchers::notify(std::span<const Change> changes) {
+void Watchers::notify(std::span<const Announcement> changes) {
   if (changes.empty()) return;
   std::unique_lock lock(mutex_);
   const std::vector<std::shared_ptr<Watcher>> current = watchers_;

@@ -9,7 +9,7 @@
 
 namespace docfold::storage {
 
-struct Change {
+struct Announcement {
   /// Reset means that the whole collection may be different: it was dropped, renamed, or written in bulk.
   enum class Kind { Insert, Update, Delete, Reset };
 
@@ -21,13 +21,13 @@ struct Change {
 /// Those who want to hear of committed changes. Thread-safe.
 class Watchers {
  public:
-  using Callback = std::function<void(std::span<const Change>)>;
+  using Callback = std::function<void(std::span<const Announcement>)>;
 
   /// The callback is called until the result is destroyed, which waits for calls under way on other threads.
   std::shared_ptr<void> add(Callback callback);
   bool any() const { return count_ > 0; }
   /// Drops what a callback throws.
-  void notify(std::span<const Change> changes);
+  void notify(std::span<const Announcement> changes);
 
  private:
   struct Watcher {

@@ -5,6 +5,11 @@
 #include "lib/base/fail.h"
 
 namespace docfold::storage {
+namespace {
+
+constexpr std::chrono::milliseconds interrupt_check_period{20};
+
+}  // namespace
 
 WriteLocks::Lock::Lock(WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt) : locks_(locks) {
   std::unique_lock guard(locks.mutex_);
@@ -13,8 +18,8 @@ WriteLocks::Lock::Lock(WriteLocks& locks, std::vector<Namespace> names, const In
     return other.names.empty() || holder_->names.empty() ||
            std::ranges::find_first_of(other.names, holder_->names) != other.names.end();
   };
-  for (auto blocker = locks.holders_.begin();
-       (blocker = std::find_if(locks.holders_.begin(), holder_, conflicts)) != holder_;) {
+  const auto first_blocker = [&] { return std::find_if(locks.holders_.begin(), holder_, conflicts); };
+  for (auto blocker = first_blocker(); blocker != holder_; blocker = first_blocker()) {
     const bool own = blocker->thread == holder_->thread;
     if (own || interrupt.fired()) {
       locks.holders_.erase(holder_);
@@ -23,7 +28,7 @@ WriteLocks::Lock::Lock(WriteLocks& locks, std::vector<Namespace> names, const In
       fail(ErrorCode::WriteConflict,
            "this thread has a transaction open: write through it, or commit or abort it first");
     }
-    locks.released_.wait_for(guard, std::chrono::milliseconds(20));
+    locks.released_.wait_for(guard, interrupt_check_period);
   }
 }
 

@@ -54,14 +54,17 @@ TEST_CASE("transfers, queries, index builds and jobs agree with a ledger") {
         within.update_one({{"_id", to}}, {{"$inc", {{"cents", cents}}}});
         if (dice.one_in(5)) continue;
         transfer.commit();
-        model[from] -= cents, model[to] += cents;
+        model[from] -= cents;
+        model[to] += cents;
       }
     };
   };
   const auto through_index = [&] {
     std::int64_t total = 0, seen = 0;
-    for (const Document& account : accounts.find({{"cents", {{"$gt", -1e9}}}}))
-      total += account["cents"].as_int64(), ++seen;
+    for (const Document& account : accounts.find({{"cents", {{"$gt", -1e9}}}})) {
+      total += account["cents"].as_int64();
+      ++seen;
+    }
     CHECK((total == 0 && seen == count));
   };
   const auto by_job = [&](const char* engine) {
@@ -154,8 +157,10 @@ TEST_CASE("a cancel from another thread ends a runaway job on both tiers") {
   for (const char* engine : {"auto", "duktape"}) {
     for (const char* map : {"doc => { for (;;); }", "doc => { for (;;) /(a+)+$/.test('a'.repeat(60) + 'b'); }"}) {
       std::stop_source stop;
-      const std::jthread canceller(
-          [&] { std::this_thread::sleep_for(std::chrono::milliseconds(30)), stop.request_stop(); });
+      const std::jthread canceller([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(30));
+        stop.request_stop();
+      });
       const auto run = [&] {
         input.map_reduce(map, sum, {{"engine", engine}, {"threads", 2}}, {.stop = stop.get_token()});
       };

@@ -14,7 +14,9 @@ Usage usage_of(const std::string& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     std::error_code deleted_meanwhile;
     const std::uintmax_t size = entry.file_size(deleted_meanwhile);
-    if (!deleted_meanwhile) ++usage.files, usage.bytes += size;
+    if (deleted_meanwhile) continue;
+    ++usage.files;
+    usage.bytes += size;
   }
   return usage;
 }

@@ -59,9 +59,9 @@ void require_fresh(TestStore& store, const Definition& view) {
   require_same_text(actual, expected);
 }
 
-class Writer {
+class RandomWriter {
  public:
-  explicit Writer(Dice& dice) : dice_(dice) {}
+  explicit RandomWriter(Dice& dice) : dice_(dice) {}
 
   void load(TestStore& store) { insert(store, 2500); }
 
@@ -137,7 +137,7 @@ TEST_CASE("a view equals a fresh job through writes, reads, reopenings and power
   for (std::uint64_t seed = 0; seed < rounds(2); ++seed) {
     const TemporaryFolder folder;
     Dice dice(seed);
-    Writer writer(dice);
+    RandomWriter writer(dice);
     std::optional<FaultyDisk> disk(folder.path());
     std::optional<TestStore> store(std::in_place, disk->store_options());
     writer.load(*store);

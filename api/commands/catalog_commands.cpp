@@ -9,37 +9,41 @@ namespace {
 
 using bson::Builder;
 
-void create(Call& call) {
+void create(CommandCall& call) {
   if (call.options.flag("capped")) fail(ErrorCode::InvalidOptions, "capped collections are not supported");
   // mongorestore always spells out the index that every collection has.
   if (const bson::Value id_index = call.options.typed("idIndex", bson::Type::Document)) {
     if (!is_id_index(storage::Index(id_index.as_document())))
       fail(ErrorCode::BadValue, "idIndex must be on {{_id: 1}}");
   }
-  const std::optional<storage::View> view = view_in_options(call.collection(), call.options);
+  const std::optional<storage::ViewDefinition> view = view_in_options(call.collection(), call.options);
   call.options.finish();
-  view ? define_view(call.context, call.collection(), *view) : create_collection(call.context, call.collection());
+  if (view) {
+    define_view(call.context, call.collection(), *view);
+  } else {
+    create_collection(call.context, call.collection());
+  }
 }
 
-void create_view_command(Call& call) {
+void create_view_command(CommandCall& call) {
   const std::string_view source = call.options.required_string("source");
   create_view(call.context, call.collection(), source, call.options.rest());
 }
 
-void drop(Call& call) {
+void drop(CommandCall& call) {
   call.options.finish();
   const storage::CollectionPointer dropped = drop_collection(call.context, call.collection());
   if (!dropped) fail(ErrorCode::NamespaceNotFound, "ns not found");
   call.reply.add("nIndexesWas", dropped->indexes.size() + 1).add("ns", dropped->name.to_string());
 }
 
-void drop_database_command(Call& call) {
+void drop_database_command(CommandCall& call) {
   call.options.finish();
   drop_database(call.context, call.database);
   call.reply.add("dropped", call.database);
 }
 
-void rename(Call& call) {
+void rename(CommandCall& call) {
   const auto from = storage::Namespace::parse(call.options.required_string(call.subject.name));
   const auto to = storage::Namespace::parse(call.options.required_string("to"));
   const bool drop_target = call.options.flag("dropTarget");
@@ -47,7 +51,7 @@ void rename(Call& call) {
   rename_collection(call.context, from, to, drop_target);
 }
 
-void list_collections_command(Call& call) {
+void list_collections_command(CommandCall& call) {
   const query::Filter filter(call.options.document("filter"));
   call.options.accept({"cursor", "nameOnly", "authorizedCollections"});
   call.options.finish();
@@ -65,7 +69,7 @@ void list_collections_command(Call& call) {
                                      list_cursor(std::move(entries)), UINT64_MAX);
 }
 
-void list_databases(Call& call) {
+void list_databases(CommandCall& call) {
   const query::Filter filter(call.options.document("filter"));
   call.options.accept({"nameOnly", "authorizedDatabases"});
   call.options.finish();
@@ -81,7 +85,9 @@ void list_databases(Call& call) {
                      const bson::Document database = bson::make_document([&](Builder& out) {
                        out.add("name", entry.first).add("sizeOnDisk", entry.second).add("empty", false);
                      });
-                     if (filter.matches(database)) list.push(database.view()), total += entry.second;
+                     if (!filter.matches(database)) continue;
+                     list.push(database.view());
+                     total += entry.second;
                    }
                  }));
   call.reply.add("totalSize", total);
@@ -121,7 +127,7 @@ std::uint64_t read_scale(bson::Options& options) {
   return scale;
 }
 
-void collection_stats(Call& call) {
+void collection_stats(CommandCall& call) {
   const std::uint64_t scale = read_scale(call.options);
   call.options.finish();
   refresh(call.context, call.collection());
@@ -132,7 +138,7 @@ void collection_stats(Call& call) {
               call.reply);
 }
 
-void database_stats(Call& call) {
+void database_stats(CommandCall& call) {
   const std::uint64_t scale = read_scale(call.options);
   call.options.finish();
   const storage::Snapshot snapshot(call.context.store());
@@ -141,7 +147,7 @@ void database_stats(Call& call) {
   write_sizes(snapshot, collections, {"objects", "dataSize", "indexes", "indexSize"}, scale, call.reply);
 }
 
-void create_indexes_command(Call& call) {
+void create_indexes_command(CommandCall& call) {
   std::vector<storage::Index> indexes;
   for (const bson::Element& entry : call.options.array("indexes")) {
     if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "each index must be an object");
@@ -157,7 +163,7 @@ void create_indexes_command(Call& call) {
   if (change.before == change.after) call.reply.add("note", "all indexes already exist");
 }
 
-void drop_indexes_command(Call& call) {
+void drop_indexes_command(CommandCall& call) {
   const bson::Value which = call.options.required("index");
   call.options.finish();
   call.reply.add("nIndexesWas", drop_indexes(call.context, call.collection(), which).before);
@@ -165,7 +171,7 @@ void drop_indexes_command(Call& call) {
     call.reply.add("msg", "non-_id indexes dropped for collection");
 }
 
-void list_indexes_command(Call& call) {
+void list_indexes_command(CommandCall& call) {
   call.options.accept({"cursor"});
   call.options.finish();
   const storage::CollectionPointer collection = call.context.reader()->require(call.collection());

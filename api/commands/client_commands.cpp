@@ -13,7 +13,7 @@ using bson::Builder;
 constexpr std::int32_t wire_version = 9;
 
 // A handshake offers whatever the driver can do, and the reply names what we take up. So it has no unknown options.
-void hello(Call& call) {
+void hello(CommandCall& call) {
   call.reply.add(call.subject.name == "hello" ? "isWritablePrimary" : "ismaster", true);
   if (call.options.flag("helloOk")) call.reply.add("helloOk", true);
   call.reply.add("maxBsonObjectSize", bson::max_document_size).add("maxMessageSizeBytes", wire::max_message_size);
@@ -26,25 +26,25 @@ void hello(Call& call) {
 }
 
 // Programs choose features by this version, so it is that of the MongoDB whose behaviour we have.
-void build_info(Call& call) {
+void build_info(CommandCall& call) {
   call.options.finish();
   call.reply.add("version", "4.2.0").add("docfoldVersion", DOCFOLD_VERSION);
   call.reply.add("versionArray", bson::array([](Builder& parts) { parts.push(4).push(2).push(0).push(0); }));
   call.reply.add("bits", 64).add("maxBsonObjectSize", bson::max_document_size);
 }
 
-void end_sessions(Call& call) {
+void end_sessions(CommandCall& call) {
   const bson::View sessions = call.options.array(call.subject.name);
   call.options.finish();
   for (const bson::Element& session : sessions) call.context.instance.sessions.end(session.value.payload());
 }
 
 // Only the shell asks, for warnings to show at its prompt. We keep no log.
-void get_log(Call& call) {
+void get_log(CommandCall& call) {
   call.reply.add("totalLinesWritten", 0).add("log", bson::array([](Builder& /*lines*/) {}));
 }
 
-void connection_status(Call& call) {
+void connection_status(CommandCall& call) {
   call.reply.add("authInfo", bson::document([](Builder& info) {
                    for (const char* name : {"authenticatedUsers", "authenticatedUserRoles"})
                      info.add(name, bson::array([](Builder& /*none*/) {}));
@@ -58,8 +58,8 @@ constexpr Command commands[] = {
     {"endSessions", end_sessions},
     {"getLog", get_log},
     {"connectionStatus", connection_status},
-    {"ping", [](Call& /*call*/) {}},
-    {"whatsmyuri", [](Call& call) { call.reply.add("you", "localhost"); }},
+    {"ping", [](CommandCall& /*call*/) {}},
+    {"whatsmyuri", [](CommandCall& call) { call.reply.add("you", "localhost"); }},
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 /// api/operations.
 namespace docfold::api {
 
-struct Call {
+struct CommandCall {
   Context context;
   std::string_view database;
   /// The command's first field.
@@ -25,7 +25,7 @@ struct Call {
 
 struct Command {
   std::string_view name;
-  void (*run)(Call&);
+  void (*run)(CommandCall&);
 };
 
 std::span<const Command> read_commands();

@@ -21,7 +21,7 @@ const Command& find_command(std::string_view name) {
 }
 
 /// Runs a command that has `autocommit: false`, or ends the transaction.
-void run_in_transaction(Call& call, Session& session) {
+void run_in_transaction(CommandCall& call, Session& session) {
   call.options.required("txnNumber");
   const std::int64_t number = call.options.integer("txnNumber").value_or(0);
   if (call.options.flag("startTransaction")) session.start(number, call.context.store(), call.context.interrupt);
@@ -44,7 +44,7 @@ void refuse_replication(bson::View write_concern) {
 
 void dispatch(const Context& context, std::string_view database, bson::View command, bson::Builder& reply) {
   storage::check_database_name(database);
-  Call call{context, database, command.front(), bson::Options(command.front().name, command), reply};
+  CommandCall call{context, database, command.front(), bson::Options(command.front().name, command), reply};
   call.accept_common_options();
   refuse_replication(call.options.document("writeConcern"));
   call.context.interrupt = time_limit(context.interrupt, call.options);
@@ -55,14 +55,14 @@ void dispatch(const Context& context, std::string_view database, bson::View comm
 
 }  // namespace
 
-storage::Namespace Call::collection() const {
+storage::Namespace CommandCall::collection() const {
   if (!subject.value.is(bson::Type::String))
     fail(ErrorCode::InvalidNamespace, "{} needs the name of a collection", subject.name);
   return {database, subject.value.as_string()};
 }
 
 // Every write is durable and every read is consistent, whatever these ask for.
-void Call::accept_common_options() {
+void CommandCall::accept_common_options() {
   options.accept({subject.name, "$db", "lsid", "txnNumber", "stmtId", "stmtIds", "readConcern", "$readPreference",
                   "$clusterTime", "comment", "bypassDocumentValidation"});
 }

@@ -23,7 +23,7 @@ FindRequest find_request(bson::Options& options, std::string_view filter) {
           options.value("hint")};
 }
 
-void find_command(Call& call) {
+void find_command(CommandCall& call) {
   bson::Options& options = call.options;
   const FindRequest request = find_request(options, "filter");
   const std::optional<std::uint64_t> batch_size = options.count("batchSize");
@@ -37,7 +37,7 @@ void find_command(Call& call) {
                                      lifetime);
 }
 
-void get_more(Call& call) {
+void get_more(CommandCall& call) {
   const std::optional<std::uint64_t> batch_size = call.options.count("batchSize");
   const std::optional<std::string_view> collection = call.options.string("collection");
   call.options.finish();
@@ -45,7 +45,7 @@ void get_more(Call& call) {
                                        collection, batch_size);
 }
 
-void kill_cursors(Call& call) {
+void kill_cursors(CommandCall& call) {
   const bson::View ids = call.options.array("cursors");
   call.options.finish();
   call.reply.add("cursorsKilled", bson::array([&](bson::Builder& killed) {
@@ -56,7 +56,7 @@ void kill_cursors(Call& call) {
                  }));
 }
 
-void aggregate_command(Call& call) {
+void aggregate_command(CommandCall& call) {
   call.options.required("pipeline");
   const bson::View stages = call.options.array("pipeline");
   const std::optional<std::uint64_t> batch_size =
@@ -69,7 +69,7 @@ void aggregate_command(Call& call) {
 
 /// An explanation must not leave out an option that would change the plan. Of a job's many options that are still
 /// unread, only `collation` would.
-void refuse_unexplained_options(Call& explained) {
+void refuse_unexplained_options(CommandCall& explained) {
   if (explained.subject.name == "mapReduce") {
     if (explained.options.value("collation"))
       fail(ErrorCode::InvalidOptions, "mapReduce does not support the option 'collation'");
@@ -81,14 +81,15 @@ void refuse_unexplained_options(Call& explained) {
   explained.options.finish();
 }
 
-void explain_command(Call& call) {
+void explain_command(CommandCall& call) {
   const bson::View command = call.options.document(call.subject.name);
   const std::string_view verbosity = call.options.string("verbosity").value_or("allPlansExecution");
   if (verbosity != "queryPlanner" && verbosity != "executionStats" && verbosity != "allPlansExecution")
     fail(ErrorCode::FailedToParse, "verbosity must be queryPlanner, executionStats or allPlansExecution, not '{}'",
          verbosity);
   call.options.finish();
-  Call inner{call.context, call.database, command.front(), bson::Options(command.front().name, command), call.reply};
+  CommandCall inner{call.context, call.database, command.front(), bson::Options(command.front().name, command),
+                    call.reply};
   const std::string_view kind = inner.subject.name;
   if (kind != "find" && kind != "count" && kind != "distinct" && kind != "aggregate" && kind != "mapReduce") {
     fail(ErrorCode::CommandNotSupported, "explain takes find, count, distinct, aggregate or mapReduce, not '{}'", kind);
@@ -107,13 +108,13 @@ void explain_command(Call& call) {
   explain(inner.context, *reader, inner.collection(), query, verbosity != "queryPlanner", call.reply);
 }
 
-void count_command(Call& call) {
+void count_command(CommandCall& call) {
   const FindRequest request = find_request(call.options, "query");
   call.options.finish();
   call.reply.add("n", count(call.context, call.collection(), request));
 }
 
-void distinct_command(Call& call) {
+void distinct_command(CommandCall& call) {
   const std::string_view path = call.options.required_string("key");
   const bson::View filter = call.options.document("query");
   call.options.finish();
@@ -130,7 +131,7 @@ constexpr Command commands[] = {
     {"explain", explain_command},
     {"count", count_command},
     {"distinct", distinct_command},
-    {"mapReduce", [](Call& call) { map_reduce(call.context, call.collection(), call.options, call.reply); }},
+    {"mapReduce", [](CommandCall& call) { map_reduce(call.context, call.collection(), call.options, call.reply); }},
 };
 
 }  // namespace

@@ -10,9 +10,9 @@ using bson::Builder;
 using bson::Type;
 
 /// The statements of one write command. They share a transaction, and so a sync, but each stands or falls by itself.
-class Batch {
+class WriteCommand {
  public:
-  Batch(Call& call, std::string_view field)
+  WriteCommand(CommandCall& call, std::string_view field)
       : call_(call), statements_(call.options.array(field)), ordered_(call.options.flag("ordered", true)) {
     call.options.required(field);
     call.options.finish();
@@ -51,17 +51,17 @@ class Batch {
            code == ErrorCode::FileStreamFailed || code == ErrorCode::ChecksumMismatch;
   }
 
-  Call& call_;
+  CommandCall& call_;
   bson::View statements_;
   bool ordered_;
   Buffer error_bytes_;
   Builder errors_{error_bytes_};
 };
 
-void insert_command(Call& call) {
+void insert_command(CommandCall& call) {
   // Ours, so that the shell need not make ids in JavaScript.
   const bool returns_ids = call.options.flag("returnIds");
-  Batch batch(call, "documents");
+  WriteCommand batch(call, "documents");
   const storage::Namespace name = call.collection();
   Buffer scratch;
   Buffer id_bytes;
@@ -79,8 +79,8 @@ void insert_command(Call& call) {
   batch.finish();
 }
 
-void update_command(Call& call) {
-  Batch batch(call, "updates");
+void update_command(CommandCall& call) {
+  WriteCommand batch(call, "updates");
   const storage::Namespace name = call.collection();
   std::uint64_t matched = 0;
   std::uint64_t modified = 0;
@@ -98,7 +98,7 @@ void update_command(Call& call) {
           options.flag("upsert"),
           options.flag("multi")};
       options.finish();
-      const UpdateResult result = update(call.context, transaction, name, request);
+      const UpdateOutcome result = update(call.context, transaction, name, request);
       matched += result.matched;
       modified += result.modified;
       if (result.upserted_id.get())
@@ -111,8 +111,8 @@ void update_command(Call& call) {
   batch.finish();
 }
 
-void delete_command(Call& call) {
-  Batch batch(call, "deletes");
+void delete_command(CommandCall& call) {
+  WriteCommand batch(call, "deletes");
   const storage::Namespace name = call.collection();
   std::uint64_t deleted = 0;
   const query::Constants constants;
@@ -132,7 +132,7 @@ void delete_command(Call& call) {
   batch.finish();
 }
 
-void find_and_modify_command(Call& call) {
+void find_and_modify_command(CommandCall& call) {
   bson::Options& options = call.options;
   const UpdateRequest request{{options.document("query"), options.document("sort"), options.document("fields")},
                               options.value("update"),
@@ -144,7 +144,7 @@ void find_and_modify_command(Call& call) {
   if (removes == static_cast<bool>(request.update) || (removes && (request.upsert || returns_new))) {
     fail(ErrorCode::FailedToParse, "findAndModify needs either an update, or remove: true without upsert and new");
   }
-  UpdateResult result;
+  UpdateOutcome result;
   const std::optional<bson::Document> document =
       find_and_modify(call.context, call.collection(), request, returns_new, result);
   call.reply.add("lastErrorObject", bson::document([&](Builder& last) {

@@ -99,7 +99,9 @@ Type read_any_cell(std::string_view text, char decimal_mark, Buffer& out) {
 
 CellReader take_cell_type(std::string& name) {
   for (const auto& [suffix, reader] : readers) {
-    if (name.ends_with(suffix)) return name.resize(name.size() - suffix.size()), reader;
+    if (!name.ends_with(suffix)) continue;
+    name.resize(name.size() - suffix.size());
+    return reader;
   }
   fail(ErrorCode::FailedToParse,
        "the column \"{}\" must end in .auto(), .string(), .int32(), .int64(), .double(), .decimal(), .boolean() or "

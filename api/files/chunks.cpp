@@ -43,7 +43,7 @@ ChunkReader::ChunkReader(File& file, Format& format, const std::string& encoding
       fail(ErrorCode::BadValue, "unknown encoding '{}'; iconv --list shows the names", encoding);
     converter_.reset(opened);
   }
-  Chunk start;
+  InputChunk start;
   read_more(start.text);
   if (format.is_text() && start.text.view().starts_with("\xEF\xBB\xBF")) start.text = Buffer(start.text.view(3));
   try {
@@ -74,7 +74,7 @@ void ChunkReader::read_more(Buffer& text) {
   unconverted_ = Buffer({from, left});
 }
 
-bool ChunkReader::next(Chunk& chunk) {
+bool ChunkReader::next(InputChunk& chunk) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(finished_, true)) return false;  // and it stays so if this throws
   chunk.text.assign(rest_.view());
@@ -100,7 +100,7 @@ bool ChunkReader::next(Chunk& chunk) {
   return true;
 }
 
-Error ChunkReader::locate(const RecordError& error, const Chunk& chunk) const {
+Error ChunkReader::locate(const RecordError& error, const InputChunk& chunk) const {
   const Position place = chunk.start.after(chunk.text.view().substr(0, error.offset()));
   const std::string where = format_.is_text() ? fmt::format("line {}, column {}", place.line, place.column)
                                               : fmt::format("byte {}", place.byte);

@@ -21,7 +21,7 @@ struct Position {
   Position after(std::string_view text) const;
 };
 
-struct Chunk {
+struct InputChunk {
   Buffer text;
   std::size_t number = 0;
   Position start;
@@ -37,10 +37,10 @@ class ChunkReader {
   ChunkReader(File& file, Format& format, const std::string& encoding);
 
   /// False at the end.
-  bool next(Chunk& chunk);
+  bool next(InputChunk& chunk);
 
   /// The error as users get it: "data.csv, line 3, column 7: …".
-  Error locate(const RecordError& error, const Chunk& chunk) const;
+  Error locate(const RecordError& error, const InputChunk& chunk) const;
   std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:

@@ -15,6 +15,8 @@
 namespace docfold::api {
 namespace {
 
+constexpr std::size_t write_size = 1 << 20;
+
 namespace fs = std::filesystem;
 
 constexpr std::string_view data_suffix = ".bson";
@@ -31,7 +33,12 @@ std::string unescaped(std::string_view text) {
   std::string name;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string byte = text[at] == '%' ? from_hex(text.substr(at + 1, 2)).value_or("") : "";
-    name += !byte.empty() ? (at += 2, byte[0]) : text[at] == '+' ? ' ' : text[at];
+    if (byte.empty()) {
+      name += text[at] == '+' ? ' ' : text[at];
+    } else {
+      name += byte;
+      at += 2;
+    }
   }
   return name;
 }
@@ -42,7 +49,10 @@ void dump_documents(const Context& context, const storage::Reader& reader, const
     Buffer pending;
     for (const storage::CursorPointer cursor = reader.scan(collection.id); cursor->next();) {
       pending.append(cursor->record().value);
-      if (pending.size() >= 1 << 20) context.interrupt.check(), file.write(pending.view()), pending.clear();
+      if (pending.size() < write_size) continue;
+      context.interrupt.check();
+      file.write(pending.view());
+      pending.clear();
     }
     file.write(pending.view());
   });
@@ -65,7 +75,7 @@ struct Dumped {
   storage::Namespace name;
   std::string stem;
   std::vector<storage::Index> indexes = {};
-  std::optional<storage::View> view = {};
+  std::optional<storage::ViewDefinition> view = {};
 };
 
 void read_metadata(Dumped& dumped) {

@@ -19,7 +19,10 @@ void append_text_cell(std::string& out, std::string_view text) {
   const bool needs_quotes = first != 0 || text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
   if (needs_quotes && !text.empty()) out += '"';
   if (looks_like_formula) out += '\'';
-  for (const char character : text) character == '"' ? out += "\"\"" : out += character;
+  for (const char character : text) {
+    if (character == '"') out += '"';
+    out += character;
+  }
   if (needs_quotes && !text.empty()) out += '"';
 }
 
@@ -99,7 +102,10 @@ std::uint64_t export_documents(const Context& context, storage::CursorPointer do
         bson::append_json(text, batch->document().value(), options.style);
         if (!is_array) text += '\n';
       }
-      turns.take(split, [&] { file.write(text), total += count; });
+      turns.take(split, [&] {
+        file.write(text);
+        total += count;
+      });
     } catch (...) {
       turns.fail();
       throw;

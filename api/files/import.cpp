@@ -20,12 +20,14 @@ using storage::Record;
 struct Ticket {
   static constexpr std::uint64_t has_own_id = 1;
   static constexpr std::uint64_t may_match = 2;
+  static constexpr int line_shift = 2;
+  static constexpr int chunk_shift = 32;
 
   static std::uint64_t make(std::size_t chunk, std::uint64_t line, std::uint64_t flags) {
-    return (chunk + 1) << 32 | line << 2 | flags;
+    return (chunk + 1) << chunk_shift | line << line_shift | flags;
   }
-  static std::size_t chunk(std::uint64_t order) { return (order >> 32) - 1; }
-  static std::uint64_t line(std::uint64_t order) { return (order & UINT32_MAX) >> 2; }
+  static std::size_t chunk(std::uint64_t order) { return (order >> chunk_shift) - 1; }
+  static std::uint64_t line(std::uint64_t order) { return (order & UINT32_MAX) >> line_shift; }
 };
 
 class Import {
@@ -68,7 +70,7 @@ class Import {
   void read_records() {
     EarliestError errors;
     run_workers(resources_.threads, [&](unsigned worker) {
-      Chunk chunk;
+      InputChunk chunk;
       try {
         while (!errors.any() && chunks_.next(chunk)) read_chunk(chunk, sorters_[worker]);
       } catch (...) {
@@ -79,7 +81,7 @@ class Import {
     if (context_.progress) context_.progress({mr::Progress::Phase::Commit, 0, 0});
   }
 
-  void read_chunk(const Chunk& chunk, storage::Sorter& sorter) {
+  void read_chunk(const InputChunk& chunk, storage::Sorter& sorter) {
     context_.interrupt.check();
     Buffer scratch;
     Buffer key;
@@ -89,8 +91,10 @@ class Import {
     const auto accept = [&](bson::View given, std::size_t offset) {
       for (; next_newline < offset; ++line) next_newline = chunk.text.view().find('\n', next_newline + 1);
       std::uint64_t flags = Ticket::has_own_id | (options_.mode != Mode::Insert ? Ticket::may_match : 0);
-      const bson::View document =
-          storage::prepare(given, scratch, [&] { return flags &= ~Ticket::has_own_id, chunk.ids[offset]; });
+      const bson::View document = storage::prepare(given, scratch, [&] {
+        flags &= ~Ticket::has_own_id;
+        return chunk.ids[offset];
+      });
       key.clear();
       append_match_key(key, document);
       sorter.add({key.view(), document.bytes(), Ticket::make(chunk.number, line, flags)});
@@ -149,7 +153,10 @@ class Import {
     for (const storage::CursorPointer cursor = by_fields.open(); cursor->next();) {
       const Record& record = cursor->record();
       const bool is_first = record.key != key.view();
-      if (is_first) key.assign(record.key), id = bson::OwnedValue(cursor->document().front().value);
+      if (is_first) {
+        key.assign(record.key);
+        id = bson::OwnedValue(cursor->document().front().value);
+      }
       if (record.order == 0) continue;
       if ((record.order & Ticket::has_own_id) != 0 && !bson::equal(id.get(), cursor->document().front().value) &&
           options_.mode != Mode::Delete) {

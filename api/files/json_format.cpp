@@ -1,3 +1,7 @@
+// JSON files: documents one after another, or in one array, in strict JSON or in the shell's notation.
+//
+// `cut` finds where a record ends without parsing it, so that chunks can be parsed in parallel. A chunk is then read in
+// the quickest way that works: a line at a time, else by matching braces, else by translating the notation to JSON.
 #include <algorithm>
 
 #include "api/files/format.h"
@@ -56,7 +60,8 @@ class ChunkParser {
 
   /// Returns whether it met the end of the array.
   bool parse() {
-    for (std::size_t at = 0, end = 0; (at = skip_between(text_, end)) < text_.size();) {
+    std::size_t end = 0;
+    for (std::size_t at = skip_between(text_, 0); at < text_.size(); at = skip_between(text_, end)) {
       if (in_array_ && text_[at] == ']' && skip_between(text_, at + 1) == text_.size()) return true;
       const std::size_t line_end = in_array_ ? at + 1 : std::min(text_.find('\n', at), text_.size());
       try {
@@ -79,10 +84,12 @@ class ChunkParser {
   void read(std::size_t at, std::size_t& end) {
     if (text_[at] != '{')
       throw RecordError(ErrorCode::FailedToParse, "expected a document, in braces; for a table, use --type csv", 0);
-    if (by_lines_ && (by_lines_ = try_strict(text_.substr(at, end - at)))) return;
+    if (by_lines_ && try_strict(text_.substr(at, end - at))) return;
+    by_lines_ = false;
     end = std::min(record_end(text_, at), text_.size());
     const std::string_view record = text_.substr(at, end - at);
-    if (strict_ && (strict_ = try_strict(record))) return;
+    if (strict_ && try_strict(record)) return;
+    strict_ = false;
     document_.clear();
     if (reader_.read(notation_to_json(record), document_) != bson::Type::Document)
       throw Error(ErrorCode::FailedToParse, "expected a document");
@@ -118,14 +125,18 @@ class JsonFormat final : public Format {
 
   std::size_t cut(std::string_view text) const override {
     // Within a document, a comma would come between these.
-    for (std::size_t at = text.size(); !in_array_ && at > 0 && (at = text.rfind("\n{", at - 1)) != none;) {
+    for (std::size_t at = text.size(); !in_array_ && at > 0;) {
+      at = text.rfind("\n{", at - 1);
+      if (at == none) break;
       if (const std::size_t last = text.find_last_not_of(blanks, at); last != none && text[last] == '}') return at + 1;
     }
     std::size_t cut = 0;
-    for (std::size_t at = 0;
-         (at = text.find('{', skip_between(text, cut))) != none && (at = record_end(text, at)) != none;)
-      cut = at;
-    return cut;
+    while (true) {
+      const std::size_t start = text.find('{', skip_between(text, cut));
+      const std::size_t end = start == none ? none : record_end(text, start);
+      if (end == none) return cut;
+      cut = end;
+    }
   }
 
   void parse(std::string_view chunk, bool is_last, Accept accept, Reject reject) const override {

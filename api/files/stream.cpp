@@ -97,7 +97,7 @@ class EmitFormat final : public Format {
 /// An Error from `accept` gets the place of its record.
 void read_records(File& input, Format& format, const Interrupt& interrupt, FunctionRef<void(bson::View)> accept) {
   ChunkReader chunks(input, format, "");
-  for (Chunk chunk; chunks.next(chunk);) {
+  for (InputChunk chunk; chunks.next(chunk);) {
     interrupt.check();
     try {
       format.parse(

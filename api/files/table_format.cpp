@@ -1,3 +1,5 @@
+// CSV and TSV. The start of the file settles the delimiter and the columns, which become a tree by their dotted names.
+// Each row is cut into cells that still point into the text, and a walk of that tree writes them as one document.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -59,7 +61,11 @@ class RowReader {
   }
 
  private:
-  bool skip(char wanted) { return at_ < text_.size() && text_[at_] == wanted && (++at_, true); }
+  bool skip(char wanted) {
+    if (at_ == text_.size() || text_[at_] != wanted) return false;
+    ++at_;
+    return true;
+  }
   bool at_cell_end() const {
     return at_ == text_.size() || text_[at_] == delimiter_ || text_[at_] == '\n' || text_[at_] == '\r';
   }
@@ -106,9 +112,10 @@ class TableFormat final : public Format {
 
   std::size_t begin(std::string_view start) override {
     std::size_t used = 0;
-    if (start.size() > 5 && start.starts_with("sep=") && (start[5] == '\r' || start[5] == '\n')) {  // Excel's hint
-      options_.delimiter = start[4];
-      used = 5;
+    constexpr std::string_view excel_hint = "sep=";  // then the delimiter, and the end of the line
+    if (start.starts_with(excel_hint) && start.find_first_of("\r\n", excel_hint.size() + 1) == excel_hint.size() + 1) {
+      options_.delimiter = start[excel_hint.size()];
+      used = excel_hint.size() + 1;
     }
     if (options_.delimiter == 0) options_.delimiter = find_delimiter(start);
     if (options_.fields.empty()) used += read_header(start.substr(used));

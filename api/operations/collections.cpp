@@ -72,7 +72,7 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
     moved.temporary = false;
     transaction.drop(from);
     transaction.define(std::move(moved));
-    transaction.announce(storage::Change::Kind::Reset, to);
+    transaction.announce(storage::Announcement::Kind::Reset, to);
   });
 }
 

@@ -160,7 +160,9 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
 storage::CursorPointer list_cursor(std::vector<bson::Document> documents) {
   return storage::make_cursor(
       [documents = std::move(documents), next = std::size_t{0}](storage::Record& record) mutable {
-        return next < documents.size() && (record.value = documents[next++].view().bytes(), true);
+        if (next == documents.size()) return false;
+        record.value = documents[next++].view().bytes();
+        return true;
       });
 }
 

@@ -25,7 +25,7 @@ constexpr int longest_chain = 20;
 
 struct ViewJob {
   /// Throws Error if the job is invalid or not pure.
-  ViewJob(const Context& context, const storage::Snapshot& snapshot, const storage::View& view)
+  ViewJob(const Context& context, const storage::Snapshot& snapshot, const storage::ViewDefinition& view)
       : job{.input = {view.source}, .resources = context.resources(), .progress = context.progress} {
     bson::Options options("a view", view.definition);
     const auto no_where = [](std::string_view /*source*/) -> query::DocumentTest {
@@ -113,7 +113,7 @@ void refresh_from(const Context& context, const Namespace& name, const Namespace
 
 }  // namespace
 
-void define_view(const Context& context, const Namespace& name, const storage::View& view) {
+void define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
   context.refuse_in_transaction("creating a view");
   if (name.collection.starts_with("system."))
     fail(ErrorCode::InvalidNamespace, "a view's name cannot start with 'system.'");
@@ -144,12 +144,12 @@ bson::Document collection_options(const storage::Collection& collection) {
   });
 }
 
-std::optional<storage::View> view_in_options(const Namespace& name, bson::Options& options) {
+std::optional<storage::ViewDefinition> view_in_options(const Namespace& name, bson::Options& options) {
   const std::optional<std::string_view> source = options.string("viewOn");
   if (!source) return std::nullopt;
   if (!options.value("mapReduce"))
     fail(ErrorCode::InvalidOptions, "a view on a pipeline is not supported; use createMapReduceView");
-  return storage::View{{name.database, *source}, bson::Document(options.document("mapReduce"))};
+  return storage::ViewDefinition{{name.database, *source}, bson::Document(options.document("mapReduce"))};
 }
 
 void refresh(const Context& context, const Namespace& name) {

@@ -7,7 +7,7 @@ namespace docfold::api {
 
 /// Stores the definition, which has the options of a job but for `out`, `sort`, `limit` and `rereduce`. The first read
 /// builds it. Throws Error if the name is taken, or the job is invalid or not pure.
-void define_view(const Context& context, const storage::Namespace& name, const storage::View& view);
+void define_view(const Context& context, const storage::Namespace& name, const storage::ViewDefinition& view);
 /// Also builds it, and leaves nothing behind if that fails.
 void create_view(const Context& context, const storage::Namespace& name, std::string_view source,
                  bson::View definition);
@@ -15,7 +15,7 @@ void create_view(const Context& context, const storage::Namespace& name, std::st
 /// A collection's options, as `listCollections` and a dump give them and `create` takes them.
 bson::Document collection_options(const storage::Collection& collection);
 /// Nothing if they are those of a plain collection.
-std::optional<storage::View> view_in_options(const storage::Namespace& name, bson::Options& options);
+std::optional<storage::ViewDefinition> view_in_options(const storage::Namespace& name, bson::Options& options);
 
 /// Brings the collection up to date if it is a view. Every read of documents starts with this.
 void refresh(const Context& context, const storage::Namespace& name);

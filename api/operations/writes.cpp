@@ -62,10 +62,10 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
   return {matched, changed};
 }
 
-UpdateResult update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
-                            const storage::Query& query, const UpdateRequest& request) {
+UpdateOutcome update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                             const storage::Query& query, const UpdateRequest& request) {
   const query::Update update(request.update, request.array_filters, request.target.constants);
-  UpdateResult result;
+  UpdateOutcome result;
   if (request.many) {
     if (update.is_replacement())
       fail(ErrorCode::FailedToParse, "multi update is not supported for replacement-style update");
@@ -89,8 +89,8 @@ UpdateResult update_matches(const Context& context, Transaction& transaction, co
 
 }  // namespace
 
-UpdateResult update(const Context& context, Transaction& transaction, const storage::Namespace& name,
-                    const UpdateRequest& request) {
+UpdateOutcome update(const Context& context, Transaction& transaction, const storage::Namespace& name,
+                     const UpdateRequest& request) {
   return update_matches(context, transaction, name, make_query(context, transaction, name, request.target), request);
 }
 
@@ -106,7 +106,7 @@ std::uint64_t remove(const Context& context, Transaction& transaction, const sto
 }
 
 std::optional<bson::Document> find_and_modify(const Context& context, const storage::Namespace& name,
-                                              const UpdateRequest& request, bool returns_new, UpdateResult& result) {
+                                              const UpdateRequest& request, bool returns_new, UpdateOutcome& result) {
   std::optional<bson::Document> shaped;
   context.write({name}, [&](Transaction& transaction) {
     const storage::Query query = make_query(context, transaction, name, request.target);

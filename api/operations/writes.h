@@ -15,7 +15,7 @@ struct UpdateRequest {
   bool many = false;
 };
 
-struct UpdateResult {
+struct UpdateOutcome {
   std::uint64_t matched = 0;
   std::uint64_t modified = 0;
   /// Missing unless it inserted.
@@ -25,8 +25,8 @@ struct UpdateResult {
   std::optional<bson::Document> after = {};
 };
 
-UpdateResult update(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
-                    const UpdateRequest& request);
+UpdateOutcome update(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
+                     const UpdateRequest& request);
 
 /// Returns how many documents it deleted.
 std::uint64_t remove(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
@@ -35,6 +35,6 @@ std::uint64_t remove(const Context& context, storage::Transaction& transaction, 
 /// Updates the first match, or deletes it if the request has no update. Returns the document, before or after, as the
 /// target's projection shapes it.
 std::optional<bson::Document> find_and_modify(const Context& context, const storage::Namespace& name,
-                                              const UpdateRequest& request, bool returns_new, UpdateResult& result);
+                                              const UpdateRequest& request, bool returns_new, UpdateOutcome& result);
 
 }  // namespace docfold::api

@@ -32,7 +32,10 @@ struct Access {
 
   static Value value(bson::Value given) {
     Value made;
-    if (given) (made.tagged_ = static_cast<char>(given.type())) += given.payload();
+    if (given) {
+      made.tagged_ = static_cast<char>(given.type());
+      made.tagged_ += given.payload();
+    }
     return made;
   }
 };

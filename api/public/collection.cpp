@@ -25,11 +25,11 @@ bool has_operators(const Value& update) {
 class UpdateCall {
  public:
   UpdateCall(const Document& filter, const Value& update, const UpdateOptions& options, bool replaces)
-      : array_filters_(options.array_filters),
-        request{{filter_of(filter)},
-                replaces ? Access::view(update) : Access::instruction(update, "the update"),
-                Access::instruction(array_filters_, "the list of array filters").as_document(),
-                options.upsert} {
+      : array_filters_(options.array_filters) {
+    request.target.filter = filter_of(filter);
+    request.update = replaces ? Access::view(update) : Access::instruction(update, "the update");
+    request.array_filters = Access::instruction(array_filters_, "the list of array filters").as_document();
+    request.upsert = options.upsert;
     if (has_operators(update) == replaces) {
       fail(ErrorCode::FailedToParse, "{}",
            replaces ? "a replacement cannot hold update operators"
@@ -39,17 +39,16 @@ class UpdateCall {
 
   UpdateResult run(const api::Context& context, const storage::Namespace& name, bool many) {
     request.many = many;
-    api::UpdateResult result;
+    api::UpdateOutcome result;
     context.write(
         {name}, [&](storage::Transaction& transaction) { result = api::update(context, transaction, name, request); });
     return {result.matched, result.modified, Access::value(result.upserted_id.get())};
   }
 
+  api::UpdateRequest request = {};
+
  private:
   Value array_filters_;
-
- public:
-  api::UpdateRequest request;
 };
 
 std::uint64_t remove(const api::Context& context, const storage::Namespace& name, const Document& filter, bool many) {
@@ -87,11 +86,11 @@ std::optional<Document> to_public(const std::optional<bson::Document>& document)
 }  // namespace
 
 Collection::Collection(const std::shared_ptr<const detail::Handle>& handle, std::string_view name)
-    : target_(std::make_shared<detail::Target>(detail::Target{handle, {handle->database, name}})) {}
+    : target_(std::make_shared<detail::CollectionHandle>(detail::CollectionHandle{handle, {handle->database, name}})) {}
 
 const std::string& Collection::name() const { return target().name.collection; }
 
-const detail::Target& Collection::target() const { return detail::require_handle(target_); }
+const detail::CollectionHandle& Collection::target() const { return detail::require_handle(target_); }
 
 Value Collection::insert_one(const Document& document) const {
   return insert(target().context(), target().name, {&document, 1}).front();
@@ -145,7 +144,7 @@ std::optional<Document> Collection::find_one_and_update(const Document& filter, 
                                                         const UpdateOptions& options, const Document& sort) const {
   UpdateCall call(filter, update, options, false);
   call.request.target.sort = Access::instruction(sort, "the sort");
-  api::UpdateResult result;
+  api::UpdateOutcome result;
   return to_public(api::find_and_modify(target().context(), target().name, call.request, true, result));
 }
 

@@ -66,7 +66,8 @@ std::vector<Document> Cursor::to_vector() {
 Transaction::~Transaction() { rollback(); }
 
 Collection Transaction::collection(std::string_view name) const {
-  return require_handle(handle_), Collection(handle_, name);
+  require_handle(handle_);
+  return Collection(handle_, name);
 }
 
 void Transaction::commit() {
@@ -94,7 +95,8 @@ Database Database::sibling(std::string_view name) const {
 }
 
 Collection Database::collection(std::string_view name) const {
-  return require_handle(handle_), Collection(handle_, name);
+  require_handle(handle_);
+  return Collection(handle_, name);
 }
 
 std::vector<std::string> Database::collection_names() const {
@@ -132,9 +134,9 @@ Subscription Database::on_commit(std::function<void(const std::vector<Change>&)>
     std::shared_ptr<void> watcher;
   };
   const auto forward = [callback = std::move(callback),
-                        database = require_handle(handle_).database](std::span<const storage::Change> changes) {
+                        database = require_handle(handle_).database](std::span<const storage::Announcement> changes) {
     std::vector<Change> ours;
-    for (const storage::Change& change : changes) {
+    for (const storage::Announcement& change : changes) {
       if (change.collection.database == database)
         ours.push_back(
             {static_cast<Change::Kind>(change.kind), change.collection.collection, Access::value(change.id.get())});

@@ -109,7 +109,7 @@ Value::Value(std::initializer_list<Field> fields) : Value(Document(fields)) {}
 
 Value::Value(const Array& items)
     : Value(make(bson::array([&](bson::Builder& out) {
-        for (const Value& item : items) item ? out.push(Access::view(item)) : out.push(nullptr);
+        for (const Value& item : items) out.push(item ? Access::view(item) : bson::Value(bson::Type::Null));
       }))) {
   for (std::size_t i = 0; i < items.size(); ++i) add_gaps(gaps_, std::to_string(i), items[i]);
 }

@@ -24,7 +24,7 @@ struct Results {
 };
 
 /// What a Collection stands for.
-struct Target {
+struct CollectionHandle {
   std::shared_ptr<const Handle> handle;
   storage::Namespace name;
 

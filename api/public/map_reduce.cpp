@@ -64,7 +64,8 @@ class CallableProgram final : public mr::Program {
   const JobFunctions& functions_;
 };
 
-Document run(const detail::Target& target, const Document& given, const JobControl& control, mr::Program* program) {
+Document run(const detail::CollectionHandle& target, const Document& given, const JobControl& control,
+             mr::Program* program) {
   api::Context context = target.context();
   bson::Options options("map_reduce", Access::instruction(given, "the job"));
   context.interrupt = api::time_limit(Interrupt(control.stop), options);

@@ -1,3 +1,6 @@
+// A message is a header of four 32-bit numbers (its size, its id, the id that it answers, its operation) and a body.
+// OP_MSG's body has flags and then sections: one command, and any sequences of documents, which are joined to it as
+// arrays. OP_QUERY is taken only for commands, since drivers still send their first one that way.
 #include "api/wire/message.h"
 
 #include <vector>
@@ -17,6 +20,13 @@ enum Operation : std::int32_t {
   get_more_operation = 2005,
   message_operation = 2013
 };
+
+constexpr std::size_t request_id_offset = 4;
+constexpr std::size_t operation_offset = 12;
+constexpr std::size_t flags_size = 4;
+constexpr std::size_t checksum_size = 4;
+constexpr char body_section = 0;
+constexpr char sequence_section = 1;
 
 constexpr std::uint32_t checksum_present = 1;
 constexpr std::uint32_t more_to_come = 2;
@@ -45,7 +55,7 @@ class Parts {
     return text.substr(0, text.size() - 1);
   }
   /// A part that starts with its own size.
-  std::string_view sized() { return take(load<std::uint32_t>(Parts(rest_).take(4).data())); }
+  std::string_view sized() { return take(load<std::uint32_t>(Parts(rest_).take(bson::length_size).data())); }
   bson::View document() { return bson::validate(sized(), bson::max_message_depth); }
 
  private:
@@ -53,23 +63,28 @@ class Parts {
 };
 
 void append_sequence(Parts sequence, bson::Builder& command) {
-  sequence.take(4);
+  sequence.take(bson::length_size);
   command.add(sequence.name(), bson::array([&](bson::Builder& documents) {
                 while (!sequence.empty()) documents.push(sequence.document());
               }));
 }
 
 Request parse_message(std::string_view body, Buffer& scratch) {
-  const auto flags = load<std::uint32_t>(Parts(body).take(4).data());
+  const auto flags = load<std::uint32_t>(Parts(body).take(flags_size).data());
   require((flags & required_flags & ~(checksum_present | more_to_come)) == 0, "it has an unknown flag");
   // The protocol lets a receiver skip the checksum, and these bytes have never left the machine.
-  Parts sections(Parts(body.substr(4)).take(body.size() - ((flags & checksum_present) != 0 ? 8 : 4)));
+  const std::size_t trailer_size = (flags & checksum_present) != 0 ? checksum_size : 0;
+  Parts sections(Parts(body.substr(flags_size)).take(body.size() - flags_size - trailer_size));
   std::optional<bson::View> command;
   std::vector<Parts> sequences;
   while (!sections.empty()) {
     const char kind = sections.take(1)[0];
-    require(kind == 1 || (kind == 0 && !command), "it has an unknown section, or two bodies");
-    kind == 0 ? void(command = sections.document()) : void(sequences.emplace_back(sections.sized()));
+    require(kind == sequence_section || (kind == body_section && !command), "it has an unknown section, or two bodies");
+    if (kind == body_section) {
+      command = sections.document();
+    } else {
+      sequences.emplace_back(sections.sized());
+    }
   }
   require(command && (*command)["$db"].is(bson::Type::String), "it has no body with $db");
   const std::string_view database = (*command)["$db"].as_string();
@@ -85,7 +100,7 @@ Request parse_message(std::string_view body, Buffer& scratch) {
 
 Request parse_query(Parts parts) {
   constexpr std::string_view suffix = ".$cmd";
-  parts.take(4);  // flags, which are all about cursors
+  parts.take(flags_size);  // they are all about cursors
   const std::string_view name = parts.name();
   if (!name.ends_with(suffix))
     fail(ErrorCode::CommandNotSupported, "OP_QUERY and OP_GET_MORE cannot read a collection; use find and getMore");
@@ -100,13 +115,13 @@ Request parse_query(Parts parts) {
 
 Header::Header(const char* bytes)
     : body_size(load<std::uint32_t>(bytes) - header_size),
-      request_id(load<std::int32_t>(bytes + 4)),
-      is_legacy(load<std::int32_t>(bytes + 12) != message_operation) {
+      request_id(load<std::int32_t>(bytes + request_id_offset)),
+      is_legacy(load<std::int32_t>(bytes + operation_offset) != message_operation) {
   if (body_size > max_message_size - header_size) {
     fail(ErrorCode::ProtocolError, "a message of {} bytes; the limits are {} and {}", load<std::uint32_t>(bytes),
          header_size, max_message_size);
   }
-  if (const auto operation = load<std::int32_t>(bytes + 12);
+  if (const auto operation = load<std::int32_t>(bytes + operation_offset);
       is_legacy && operation != query_operation && operation != get_more_operation)
     fail(ErrorCode::ProtocolError, "the operation {} is not supported; only OP_MSG and OP_QUERY are", operation);
 }
@@ -127,7 +142,8 @@ void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_d
     // No flags, no cursor in two halves, starting from the first document, and one document.
     for (const std::int32_t field : {0, 0, 0, 0, 1}) out.append_number(field);
   } else {
-    out.append({"\0\0\0\0\0", 5});  // no flags, and a body
+    out.append_number(std::uint32_t{0});  // no flags
+    out.push(body_section);
   }
   write_document();
   store(out.data(), static_cast<std::uint32_t>(out.size()));

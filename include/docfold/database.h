@@ -19,7 +19,7 @@ namespace docfold {
 namespace detail {
 struct Handle;
 struct Results;
-struct Target;
+struct CollectionHandle;
 }  // namespace detail
 
 /// Documents, for one pass with `next` or a range-for. It sees the store as it was when it was made. Not thread-safe.
@@ -32,7 +32,10 @@ class DOCFOLD_API Cursor {
 
     const Document& operator*() const { return *cursor_->current_; }
     const Document* operator->() const { return &**this; }
-    Iterator& operator++() { return cursor_->advance(), *this; }
+    Iterator& operator++() {
+      cursor_->advance();
+      return *this;
+    }
     void operator++(int) { ++*this; }
     bool operator==(std::default_sentinel_t) const { return !cursor_->current_; }
 
@@ -48,7 +51,10 @@ class DOCFOLD_API Cursor {
   /// All that are left.
   std::vector<Document> to_vector();
 
-  Iterator begin() { return advance(), Iterator{this}; }
+  Iterator begin() {
+    advance();
+    return Iterator{this};
+  }
   std::default_sentinel_t end() const { return {}; }
 
  private:
@@ -135,9 +141,9 @@ class DOCFOLD_API Collection {
   friend class Transaction;
 
   Collection(const std::shared_ptr<const detail::Handle>& handle, std::string_view name);
-  const detail::Target& target() const;
+  const detail::CollectionHandle& target() const;
 
-  std::shared_ptr<const detail::Target> target_;
+  std::shared_ptr<const detail::CollectionHandle> target_;
 };
 
 /// Reads and writes, in any collections, that take effect together or not at all. It reads its own writes, and is

@@ -20,7 +20,10 @@ class DOCFOLD_API Values {
     using difference_type = std::ptrdiff_t;
 
     const Value& operator*() const { return values_->current_; }
-    Iterator& operator++() { return values_->advance(), *this; }
+    Iterator& operator++() {
+      values_->advance();
+      return *this;
+    }
     void operator++(int) { ++*this; }
     bool operator==(std::default_sentinel_t) const { return !**this; }
 
@@ -30,7 +33,10 @@ class DOCFOLD_API Values {
   virtual ~Values() = default;
 
   virtual std::uint64_t size() const = 0;
-  Iterator begin() { return advance(), Iterator{this}; }
+  Iterator begin() {
+    advance();
+    return Iterator{this};
+  }
   std::default_sentinel_t end() const { return {}; }
 
  protected:

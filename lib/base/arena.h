@@ -21,7 +21,7 @@ class Arena {
   explicit Arena(std::size_t limit = SIZE_MAX) : limit_(limit) {}
 
   char* allocate(std::size_t size) {
-    size = (size + 7) & ~std::size_t{7};
+    size = (size + alignment - 1) & ~(alignment - 1);
     if (size > static_cast<std::size_t>(end_ - next_)) [[unlikely]] {
       add_block(size);
     }
@@ -60,6 +60,8 @@ class Arena {
   }
 
  private:
+  static constexpr std::size_t alignment = 8;
+
   struct Block {
     Pages bytes;
     std::size_t size;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <bit>
+#include <cassert>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -90,10 +92,16 @@ class Buffer {
   const char* data() const { return data_; }
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  std::string_view view(std::size_t from = 0) const { return {data_ + from, size_ - from}; }
+  std::string_view view(std::size_t from = 0) const {
+    assert(from <= size_);
+    return {data_ + from, size_ - from};
+  }
 
   void clear() { size_ = 0; }
-  void truncate(std::size_t size) { size_ = size; }
+  void truncate(std::size_t size) {
+    assert(size <= size_);
+    size_ = size;
+  }
 
   /// Adds `count` bytes for the caller to fill.
   char* extend(std::size_t count) {
@@ -105,7 +113,10 @@ class Buffer {
 
   void push(char byte) { *extend(1) = byte; }
   /// `bytes` must not lie in this buffer.
-  void append(std::string_view bytes) { copy_bytes(extend(bytes.size()), bytes); }
+  void append(std::string_view bytes) {
+    assert(bytes.empty() || !holds(bytes.data()));
+    copy_bytes(extend(bytes.size()), bytes);
+  }
   void assign(std::string_view bytes) {
     clear();
     append(bytes);
@@ -132,6 +143,9 @@ class Buffer {
 
  private:
   void grow(std::size_t extra);
+  bool holds(const char* byte) const {
+    return std::greater_equal<>()(byte, data_) && std::less<>()(byte, data_ + size_);
+  }
   void swap(Buffer& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);

@@ -32,11 +32,14 @@ class IsoReader {
   }
 
  private:
-  bool skip(char c) { return rest_.starts_with(c) && (rest_.remove_prefix(1), true); }
+  bool skip(char c) { return skip_character(rest_, c); }
   bool at_digit() const { return !rest_.empty() && is_digit(rest_[0]); }
 
   bool digits(int count, int& out) {
-    for (out = 0; count > 0 && at_digit(); --count, rest_.remove_prefix(1)) out = out * 10 + rest_[0] - '0';
+    for (out = 0; count > 0 && at_digit(); --count) {
+      out = out * 10 + rest_[0] - '0';
+      rest_.remove_prefix(1);
+    }
     return count == 0;
   }
 
@@ -56,7 +59,10 @@ class IsoReader {
     if (!digits(2, time.hour) || !optional_part(':', time.minute) || !optional_part(':', time.second)) return false;
     if (!skip('.')) return true;
     if (!at_digit()) return false;
-    for (int scale = 100; at_digit(); scale /= 10, rest_.remove_prefix(1)) time.millisecond += (rest_[0] - '0') * scale;
+    for (int scale = 100; at_digit(); scale /= 10) {
+      time.millisecond += (rest_[0] - '0') * scale;
+      rest_.remove_prefix(1);
+    }
     return true;
   }
 
@@ -110,14 +116,19 @@ std::optional<IsoTime> parse_iso(std::string_view text) { return IsoReader(text)
 
 std::string format_iso(std::int64_t millis) {
   const DateTime time = from_millis(millis);
+  static constexpr std::string_view fields = "YYYY-MM-DDThh:mm:ss.fffZ";
   std::string text = "0000-00-00T00:00:00.000Z";
   const auto put = [&text](std::size_t last, int number) {
     for (; number > 0; number /= 10) text[last--] = static_cast<char>('0' + number % 10);
   };
-  put(6, time.month), put(9, time.day), put(12, time.hour), put(15, time.minute), put(18, time.second);
-  put(22, time.millisecond);
+  put(fields.rfind('M'), time.month);
+  put(fields.rfind('D'), time.day);
+  put(fields.rfind('h'), time.hour);
+  put(fields.rfind('m'), time.minute);
+  put(fields.rfind('s'), time.second);
+  put(fields.rfind('f'), time.millisecond);
   if (time.year < 0 || time.year > 9999) return text.replace(0, 4, fmt::format("{:+07}", time.year));
-  put(3, static_cast<int>(time.year));
+  put(fields.rfind('Y'), static_cast<int>(time.year));
   return text;
 }
 

@@ -36,12 +36,14 @@ class InterruptPoll {
   explicit InterruptPoll(Interrupt interrupt) : interrupt_(std::move(interrupt)) {}
 
   void tick() {
-    if (++ticks_ % 256 == 0) [[unlikely]] {
+    if (++ticks_ % ticks_per_check == 0) [[unlikely]] {
       interrupt_.check();
     }
   }
 
  private:
+  static constexpr unsigned ticks_per_check = 256;
+
   Interrupt interrupt_;
   unsigned ticks_ = 0;
 };

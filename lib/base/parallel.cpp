@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t worker_stack_size = 8 << 20;
 
-struct Worker {
+struct WorkerThread {
   FunctionRef<void(unsigned)> work;
   EarliestError* errors;
   unsigned number;
@@ -33,7 +33,7 @@ struct Worker {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, worker_stack_size);
     const auto entry = [](void* self) -> void* {
-      static_cast<Worker*>(self)->run();
+      static_cast<WorkerThread*>(self)->run();
       return nullptr;
     };
     started = pthread_create(&thread, &attributes, entry, this) == 0;
@@ -61,10 +61,10 @@ unsigned core_count() {
 
 void run_workers(unsigned count, FunctionRef<void(unsigned)> work) {
   EarliestError errors;
-  std::vector<Worker> workers;
+  std::vector<WorkerThread> workers;
   for (unsigned number = 0; number < count; ++number) workers.push_back({work, &errors, number});
   for (unsigned number = 1; number < count; ++number) workers[number].start();
-  for (const Worker& worker : workers) {
+  for (const WorkerThread& worker : workers) {
     if (worker.started) {
       pthread_join(worker.thread, nullptr);
     } else {

@@ -1,3 +1,9 @@
+// PCRE2, with its machine code where the system allows that.
+//
+// A Regex gives up at a limit on its steps. An InterruptibleRegex must not, and yet has to stop when it is told to.
+// Callouts would slow every search, so it has two forms:
+// 1. The quick code has none. It runs in stretches that PCRE2's own limits keep short, and polls between them.
+// 2. A search that passes those limits goes on with the watched code, which has a callout at each checkpoint.
 #include "lib/base/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -5,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <string>
 
 #include "lib/base/fail.h"
@@ -15,8 +22,12 @@ namespace {
 
 constexpr std::uint32_t match_limit = 10'000'000;
 constexpr std::uint32_t most_groups = 255;
+constexpr std::size_t first_stack_size = 32 << 10;
 constexpr std::size_t machine_stack_limit = 8 << 20;
+// MongoDB gives these codes no names.
 constexpr ErrorCode invalid_regex{51091};
+constexpr ErrorCode invalid_regex_flag{51108};
+constexpr ErrorCode costly_regex{51156};
 
 // The quick code of an InterruptibleRegex may take this many steps from each of so many starts before it returns.
 constexpr std::uint32_t quick_steps = 50'000;
@@ -36,7 +47,7 @@ struct Limits {
   std::unique_ptr<pcre2_match_context, Deleter<pcre2_match_context_free>> context{pcre2_match_context_create(nullptr)};
   std::unique_ptr<pcre2_jit_stack, Deleter<pcre2_jit_stack_free>> stack;
 
-  Limits(std::uint32_t steps, std::size_t memory) : stack(pcre2_jit_stack_create(32 << 10, memory, nullptr)) {
+  Limits(std::uint32_t steps, std::size_t memory) : stack(pcre2_jit_stack_create(first_stack_size, memory, nullptr)) {
     pcre2_set_match_limit(context.get(), steps);
     pcre2_jit_stack_assign(context.get(), nullptr, stack.get());
   }
@@ -69,7 +80,7 @@ std::uint32_t option_bit(char letter) {
     case 's': return PCRE2_DOTALL;
     case 'x': return PCRE2_EXTENDED;
     case 'u': return PCRE2_UTF;
-    default: fail(ErrorCode{51108}, "invalid flag in regex options: {}", letter);
+    default: fail(invalid_regex_flag, "invalid flag in regex options: {}", letter);
   }
 }
 
@@ -91,7 +102,7 @@ int run(const void* code, bool machine_code, std::string_view subject, std::size
 }
 
 [[noreturn]] void fail_too_costly(int error) {
-  fail(ErrorCode{51156}, "Regular expression is too costly to match: {}", describe(error));
+  fail(costly_regex, "Regular expression is too costly to match: {}", describe(error));
 }
 
 /// Serves `checkpoint`, which is callout 0, and `require_progress`. A positive result makes PCRE2 backtrack.
@@ -193,10 +204,9 @@ const void* InterruptibleRegex::watched_code() const {
   return watched_code_.get();
 }
 
-// Callouts would slow every search. So the quick code has none, and runs in stretches that PCRE2's own limits keep
-// short. Only a search that passes those limits goes on with the watched code.
 std::optional<Regex::Match> InterruptibleRegex::find(std::string_view subject, std::size_t from,
                                                      const Interrupt& interrupt) const {
+  assert(from <= subject.size());
   thread_local QuickScratch quick;
   quick.offsets.reserve(groups_);
   if (interrupt.fired()) interrupt.check();

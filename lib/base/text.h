@@ -19,6 +19,13 @@ inline char ascii_lower(char c) { return is_letter(c) ? static_cast<char>(c | 0x
 inline char ascii_upper(char c) { return is_letter(c) ? static_cast<char>(c & ~0x20) : c; }
 inline bool is_continuation_byte(char c) { return (c & 0xC0) == 0x80; }
 
+/// Drops the first character of `text` if it is `wanted`, and returns whether it was.
+inline bool skip_character(std::string_view& text, char wanted) {
+  if (!text.starts_with(wanted)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
 bool is_utf8(std::string_view text);
 
 /// Reads the code point at `text[at]` and moves `at` past it. Surrogates are read like any other.

@@ -27,7 +27,8 @@ Type write(Buffer& out, RegularExpression regex) {
 }
 
 Type write(Buffer& out, Code code, View scope) {
-  out.append_number(static_cast<std::uint32_t>(4 + code.text.size() + 5 + scope.bytes().size()));
+  out.append_number(
+      static_cast<std::uint32_t>(length_size + (length_size + code.text.size() + 1) + scope.bytes().size()));
   write(out, code);
   write(out, scope);
   return Type::CodeWithScope;

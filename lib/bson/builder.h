@@ -30,28 +30,55 @@ struct RegularExpression {
   std::string_view options;
 };
 
-inline Type write(Buffer& out, double number) { return out.append_number(number), Type::Double; }
-inline Type write(Buffer& out, std::int32_t number) { return out.append_number(number), Type::Int32; }
-inline Type write(Buffer& out, std::int64_t number) { return out.append_number(number), Type::Int64; }
-inline Type write(Buffer& out, Decimal number) { return out.append_number(number), Type::Decimal; }
-inline Type write(Buffer& out, Date date) { return out.append_number(date.millis), Type::Date; }
-inline Type write(Buffer& out, const ObjectId& id) { return out.append({id.data(), id.size()}), Type::ObjectId; }
-inline Type write(Buffer& out, Value value) { return out.append(value.payload()), value.type(); }
+inline Type write(Buffer& out, double number) {
+  out.append_number(number);
+  return Type::Double;
+}
+inline Type write(Buffer& out, std::int32_t number) {
+  out.append_number(number);
+  return Type::Int32;
+}
+inline Type write(Buffer& out, std::int64_t number) {
+  out.append_number(number);
+  return Type::Int64;
+}
+inline Type write(Buffer& out, Decimal number) {
+  out.append_number(number);
+  return Type::Decimal;
+}
+inline Type write(Buffer& out, Date date) {
+  out.append_number(date.millis);
+  return Type::Date;
+}
+inline Type write(Buffer& out, const ObjectId& id) {
+  out.append({id.data(), id.size()});
+  return Type::ObjectId;
+}
+inline Type write(Buffer& out, Value value) {
+  out.append(value.payload());
+  return value.type();
+}
 inline Type write(Buffer& out, View document) { return write(out, document.value()); }
 inline Type write(Buffer& /*out*/, std::nullptr_t) { return Type::Null; }
 
 // A template, so that a string literal does not convert to it.
-Type write(Buffer& out, std::same_as<bool> auto truth) { return out.push(truth ? 1 : 0), Type::Boolean; }
+Type write(Buffer& out, std::same_as<bool> auto truth) {
+  out.push(truth ? 1 : 0);
+  return Type::Boolean;
+}
 
 inline Type write(Buffer& out, std::string_view text) {
-  char* at = out.extend(text.size() + 5);
+  char* at = out.extend(length_size + text.size() + 1);
   store(at, static_cast<std::uint32_t>(text.size() + 1));
-  copy_bytes(at + 4, text);
-  at[4 + text.size()] = '\0';
+  copy_bytes(at + length_size, text);
+  at[length_size + text.size()] = '\0';
   return Type::String;
 }
 
-inline Type write(Buffer& out, Code code) { return write(out, code.text), Type::Code; }
+inline Type write(Buffer& out, Code code) {
+  write(out, code.text);
+  return Type::Code;
+}
 Type write(Buffer& out, Binary binary);
 /// Sorts the options, as BSON asks. Throws Error if either text holds a NUL.
 Type write(Buffer& out, RegularExpression regex);
@@ -73,13 +100,13 @@ Type write(Buffer& out, const Writer& writer) {
 /// Appends one document or array to a buffer, field by field.
 class Builder {
  public:
-  explicit Builder(Buffer& out) : out_(out), start_(out.size()) { out.extend(4); }
+  explicit Builder(Buffer& out) : out_(out), start_(out.size()) { out.extend(length_size); }
 
   /// A value that turns out to be missing adds nothing.
   template <class Content>
   Builder& add(std::string_view name, const Content& content) {
     const std::size_t start = out_.size();
-    char* header = out_.extend(name.size() + 2);
+    char* header = out_.extend(1 + name.size() + 1);  // the type, the name and its NUL
     copy_bytes(header + 1, name);
     header[name.size() + 1] = '\0';
     const Type type = write(out_, content);

@@ -1,3 +1,6 @@
+// simdjson parses the text into its own tree, and one walk of that tree appends BSON. An object whose first names start
+// with `$` may be a wrapper, such as `{"$oid": "…"}`: `wrapper_readers` has a function for each, which refuses any
+// other shape. libbson's reader would turn many of those into wrong values without an error.
 #include "lib/bson/json_reader.h"
 
 #include <simdjson.h>
@@ -116,7 +119,7 @@ Type read_binary(const Wrapper& wrapper, Buffer& out) {
   wrapper.require(subtype.size() == 1);
   Buffer bytes;
   const std::string decoded = wrapper.need(from_base64(base64));
-  if (subtype[0] == 2) bytes.append_number(static_cast<std::uint32_t>(decoded.size()));  // this one repeats its length
+  if (subtype[0] == old_binary_subtype) bytes.append_number(static_cast<std::uint32_t>(decoded.size()));
   bytes.append(decoded);
   return write(out, Binary{static_cast<std::uint8_t>(subtype[0]), bytes.view()});
 }
@@ -125,7 +128,7 @@ Type read_uuid(const Wrapper& wrapper, Buffer& out) {
   std::string hex(wrapper.text());
   wrapper.require(hex.size() == 36 && hex[8] == '-' && hex[13] == '-' && hex[18] == '-' && hex[23] == '-');
   wrapper.require(std::erase(hex, '-') == 4);
-  return write(out, Binary{4, wrapper.need(from_hex(hex))});
+  return write(out, Binary{uuid_subtype, wrapper.need(from_hex(hex))});
 }
 
 Type read_code(const Wrapper& wrapper, Buffer& out) {
@@ -157,9 +160,14 @@ Type read_db_pointer(const Wrapper& wrapper, Buffer& out) {
   return Type::DbPointer;
 }
 
-Type read_symbol(const Wrapper& wrapper, Buffer& out) { return write(out, wrapper.text()), Type::Symbol; }
+Type read_symbol(const Wrapper& wrapper, Buffer& out) {
+  write(out, wrapper.text());
+  return Type::Symbol;
+}
+
 Type read_undefined(const Wrapper& wrapper, Buffer& /*out*/) {
-  return wrapper.require(wrapper.only<bool>()), Type::Undefined;
+  wrapper.require(wrapper.only<bool>());
+  return Type::Undefined;
 }
 
 template <Type Extreme>
@@ -258,9 +266,9 @@ std::string_view describe(simdjson::error_code error) {
 
 }  // namespace
 
-struct JsonReader::Parser : simdjson::dom::parser {};
+struct JsonReader::DomParser : simdjson::dom::parser {};
 
-JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
+JsonReader::JsonReader() : parser_(std::make_unique<DomParser>()) {}
 JsonReader::~JsonReader() = default;
 
 Type JsonReader::read(std::string_view text, Buffer& out) {

@@ -24,8 +24,8 @@ class JsonReader {
   Type read_padded(std::string_view text, Buffer& out);
 
  private:
-  struct Parser;
-  std::unique_ptr<Parser> parser_;
+  struct DomParser;
+  std::unique_ptr<DomParser> parser_;
 };
 
 /// Throws Error unless the text is one JSON object.

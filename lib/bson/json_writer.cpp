@@ -128,16 +128,17 @@ class JsonWriter {
       return wrapped(R"({{"$date":{{"$numberLong":"{}"}}}})", "new Date({})", millis);
     }
     std::string text = calendar::format_iso(millis);
-    if (text.ends_with(".000Z")) text.replace(text.size() - 5, 5, "Z");
+    constexpr std::string_view no_fraction = ".000Z";
+    if (text.ends_with(no_fraction)) text.replace(text.size() - no_fraction.size(), no_fraction.size(), "Z");
     wrapped(R"({{"$date":"{}"}})", R"(ISODate("{}"))", text);
   }
 
   void binary(Value value) {
     const int subtype = value.binary_subtype();
     const std::string_view bytes = value.binary_bytes();
-    const bool repeats_length = subtype == 2 && bytes.size() >= 4;
+    const bool repeats_length = subtype == old_binary_subtype && bytes.size() >= length_size;
     wrapped(R"({{"$binary":{{"base64":"{1}","subType":"{0:02x}"}}}})", R"(BinData({}, "{}"))", subtype,
-            to_base64(repeats_length ? bytes.substr(4) : bytes));
+            to_base64(repeats_length ? bytes.substr(length_size) : bytes));
   }
 
   std::string& out_;

@@ -1,3 +1,10 @@
+// A key is its rank, and then bytes that order the values of that rank.
+//
+// - Any number is the greatest double that is not above it, with its bits arranged to sort, and then its exact digits
+// if
+//   that double falls short. So numbers of all types meet in one order, and most take nine bytes.
+// - Text ends with a zero, and escapes its own zeros and ones, so that it sorts before any longer text.
+// - A document or an array is its elements in turn, and then a terminator.
 #include "lib/bson/key.h"
 
 #include <algorithm>
@@ -9,6 +16,8 @@ namespace docfold::bson {
 namespace {
 
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+/// Makes a 16-bit exponent sort as an unsigned number.
+constexpr int exponent_bias = 0x8000;
 constexpr char terminator = 0;
 constexpr char escape = 1;
 
@@ -21,9 +30,9 @@ void invert(Buffer& out, std::size_t from) {
 
 void append_double(Buffer& out, double number, Remainder remainder) {
   const auto bits = std::bit_cast<std::uint64_t>(number + 0.0);  // adding zero turns -0 into 0
-  char* bytes = out.extend(9);
+  char* bytes = out.extend(sizeof bits + sizeof remainder);
   store(bytes, __builtin_bswap64(std::isnan(number) ? 0 : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit));
-  bytes[8] = static_cast<char>(remainder);
+  bytes[sizeof bits] = static_cast<char>(remainder);
 }
 
 /// The greatest double that is not above the number, then the exact digits if the two differ.
@@ -35,7 +44,7 @@ void append_decimal(Buffer& out, Decimal number) {
   append_double(out, below, Remainder::Digits);
   const std::size_t start = out.size();
   const Decimal::Normalized magnitude = number.normalized();
-  out.append_number(__builtin_bswap16(static_cast<std::uint16_t>(magnitude.exponent + 0x8000)));
+  out.append_number(__builtin_bswap16(static_cast<std::uint16_t>(magnitude.exponent + exponent_bias)));
   out.append_ordered(magnitude.high_digits);
   out.append_ordered(magnitude.low_digits);
   if (number.is_negative()) invert(out, start);

@@ -10,23 +10,26 @@
 namespace docfold::bson {
 namespace {
 
-constexpr std::uint8_t old_binary_subtype = 2;
+/// Its length, an empty string and an empty document.
+constexpr std::size_t smallest_code_with_scope = length_size + (length_size + 1) + empty_document_size;
+/// A type, an empty name and an empty document.
+constexpr std::size_t smallest_level = 1 + 1 + empty_document_size;
 
 void require(bool holds, std::string_view otherwise) {
   if (!holds) fail(ErrorCode::InvalidBSON, "invalid BSON: {}", otherwise);
 }
 
 /// Each call takes what it checks from the front of the bytes that are left.
-class Checker {
+class Validator {
  public:
-  Checker(std::string_view bytes, int levels_left) : rest_(bytes), levels_left_(levels_left) {}
+  Validator(std::string_view bytes, int levels_left) : rest_(bytes), levels_left_(levels_left) {}
 
   void finish() const { require(rest_.empty(), "bytes are left over after a document"); }
 
   void document(Type type) {
     if (levels_left_ == 0) fail_too_deep();
     const char* start = rest_.data();
-    Checker fields(take(length(5) - 4), levels_left_ - 1);
+    Validator fields(take(length(empty_document_size) - length_size), levels_left_ - 1);
     for (char tag = fields.take(1)[0]; tag != '\0'; tag = fields.take(1)[0]) {
       fields.terminated_text();
       fields.value(static_cast<Type>(tag));
@@ -42,7 +45,7 @@ class Checker {
   }
 
   std::size_t length(std::int32_t at_least) {
-    const auto length = load<std::int32_t>(take(4).data());
+    const auto length = load<std::int32_t>(take(length_size).data());
     require(length >= at_least, "a length is too small");
     return static_cast<std::size_t>(length);
   }
@@ -58,13 +61,13 @@ class Checker {
   void binary() {
     const std::string_view bytes = take(length(0) + 1);
     if (static_cast<std::uint8_t>(bytes[0]) != old_binary_subtype) return;
-    Checker inner(bytes.substr(1), 0);
+    Validator inner(bytes.substr(1), 0);
     inner.take(inner.length(0));
     inner.finish();
   }
 
   void code_with_scope() {
-    Checker inner(take(length(14) - 4), levels_left_);
+    Validator inner(take(length(smallest_code_with_scope) - length_size), levels_left_);
     inner.string();
     inner.document(Type::Document);
     inner.finish();
@@ -101,8 +104,8 @@ class Checker {
 }  // namespace
 
 void check_depth(View document, int levels_left) {
-  // Every level takes at least 7 bytes, so most documents need no walk.
-  if (document.bytes().size() < 5 + 7 * static_cast<std::size_t>(levels_left)) return;
+  // Most documents are too small to need a walk.
+  if (document.bytes().size() < empty_document_size + smallest_level * static_cast<std::size_t>(levels_left)) return;
   if (levels_left == 0) fail_too_deep();
   for (const Element& element : document) {
     if (element.value.is_container()) check_depth(element.value.as_document(), levels_left - 1);
@@ -110,14 +113,15 @@ void check_depth(View document, int levels_left) {
 }
 
 View validate(std::string_view bytes, int depth_limit) {
-  Checker checker(bytes, depth_limit);
-  checker.document(Type::Document);
-  checker.finish();
+  Validator validator(bytes, depth_limit);
+  validator.document(Type::Document);
+  validator.finish();
   return View(bytes.data());
 }
 
 void check_unique_names(View document) {
-  // A small Bloom filter clears most documents without comparing any names.
+  // A small Bloom filter clears most documents without comparing any names. Six bits of a hash choose a word, and the
+  // next twelve choose two bits in it.
   std::array<std::uint64_t, 64> seen{};
   bool suspect = false;
   for (const Element& element : document) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -48,11 +49,18 @@ std::string_view type_name(Type type);
 std::optional<Type> type_named(std::string_view name);
 
 inline constexpr std::size_t object_id_size = 12;
+/// Strings, binaries and documents start with their length.
+inline constexpr std::size_t length_size = sizeof(std::uint32_t);
+
+inline constexpr std::size_t empty_document_size = length_size + 1;
+/// Binaries of this subtype repeat their length.
+inline constexpr std::uint8_t old_binary_subtype = 2;
+inline constexpr std::uint8_t uuid_subtype = 4;
 
 /// The size of the value of this type that starts at `payload`.
 inline std::size_t payload_size(Type type, const char* payload) {
   // Most fields are one of these two, and a table jump is harder to predict.
-  if (type == Type::String) return 4 + load<std::uint32_t>(payload);
+  if (type == Type::String) return length_size + load<std::uint32_t>(payload);
   if (type == Type::Int32) return 4;
   switch (type) {
     case Type::Double:
@@ -61,15 +69,15 @@ inline std::size_t payload_size(Type type, const char* payload) {
     case Type::Int64: return 8;
 
     case Type::Code:
-    case Type::Symbol: return 4 + load<std::uint32_t>(payload);
+    case Type::Symbol: return length_size + load<std::uint32_t>(payload);
     case Type::Document:
     case Type::Array:
     case Type::CodeWithScope: return load<std::uint32_t>(payload);
     case Type::ObjectId: return object_id_size;
     case Type::Boolean: return 1;
     case Type::Decimal: return 16;
-    case Type::Binary: return 5 + load<std::uint32_t>(payload);
-    case Type::DbPointer: return 4 + load<std::uint32_t>(payload) + object_id_size;
+    case Type::Binary: return length_size + 1 + load<std::uint32_t>(payload);  // with its subtype
+    case Type::DbPointer: return length_size + load<std::uint32_t>(payload) + object_id_size;
     case Type::Regex: {
       const std::size_t pattern = std::strlen(payload) + 1;
       return pattern + std::strlen(payload + pattern) + 1;
@@ -105,14 +113,14 @@ class Value {
   bool as_boolean() const { return *payload_ != 0; }
   /// String, Symbol, the text of Code and CodeWithScope, and a DbPointer's namespace.
   std::string_view as_string() const {
-    const char* string = is(Type::CodeWithScope) ? payload_ + 4 : payload_;
-    return {string + 4, load<std::uint32_t>(string) - 1};
+    const char* string = is(Type::CodeWithScope) ? payload_ + length_size : payload_;
+    return {string + length_size, load<std::uint32_t>(string) - 1};
   }
   /// Document and Array.
   View as_document() const;
   View code_scope() const;
-  std::uint8_t binary_subtype() const { return static_cast<std::uint8_t>(payload_[4]); }
-  std::string_view binary_bytes() const { return payload().substr(5); }
+  std::uint8_t binary_subtype() const { return static_cast<std::uint8_t>(payload_[length_size]); }
+  std::string_view binary_bytes() const { return payload().substr(length_size + 1); }
   std::string_view regex_pattern() const { return payload_; }
   std::string_view regex_options() const { return payload_ + regex_pattern().size() + 1; }
 
@@ -139,17 +147,18 @@ struct Element {
 /// A document or an array.
 class View {
  public:
-  class Iterator {
+  class ElementIterator {
    public:
     using value_type = Element;
     using difference_type = std::ptrdiff_t;
 
-    Iterator() = default;
-    explicit Iterator(const char* at) { read(at); }
+    ElementIterator() = default;
+    explicit ElementIterator(const char* at) { read(at); }
 
     const Element& operator*() const { return element_; }
     const Element* operator->() const { return &element_; }
-    Iterator& operator++() {
+    ElementIterator& operator++() {
+      assert(element_.value && "an iterator stops at the end of its document");
       read(element_.value.data() + element_.value.payload().size());
       return *this;
     }
@@ -174,10 +183,10 @@ class View {
 
   std::string_view bytes() const { return {bytes_, load<std::uint32_t>(bytes_)}; }
   Value value() const { return Value(Type::Document, bytes_); }
-  bool empty() const { return bytes_[4] == '\0'; }
+  bool empty() const { return bytes_[length_size] == '\0'; }
   std::size_t count() const;
 
-  Iterator begin() const { return Iterator(bytes_ + 4); }
+  ElementIterator begin() const { return ElementIterator(bytes_ + length_size); }
   std::default_sentinel_t end() const { return {}; }
   /// Its value is missing if the document is empty.
   Element front() const { return *begin(); }
@@ -192,7 +201,7 @@ class View {
 
  private:
   // Padded, since the compiler cannot see that an empty document's first field is never read.
-  static constexpr char empty_document[32] = {5};
+  static constexpr char empty_document[32] = {empty_document_size};
 
   const char* bytes_ = empty_document;
 };

@@ -53,7 +53,7 @@ class UnwindCursor final : public storage::Cursor {
   std::shared_ptr<const Unwinding> how_;
   CursorPointer input_;
   query::Draft draft_{Value()};
-  bson::View::Iterator item_;
+  bson::View::ElementIterator item_;
   std::int64_t index_ = 0;
   Buffer bytes_;
 };

@@ -27,7 +27,7 @@ constexpr std::size_t largest_chunk = 16 << 10;
 
 class TableCursor final : public storage::Cursor {
  public:
-  TableCursor(std::span<const KeyIndex::Entry> entries, std::size_t accumulators, std::uint64_t generation)
+  TableCursor(std::span<const KeyIndex::KeyPointer> entries, std::size_t accumulators, std::uint64_t generation)
       : entries_(entries), accumulators_(accumulators), generation_(generation) {}
 
   bool next() override {
@@ -66,7 +66,7 @@ class TableCursor final : public storage::Cursor {
     return head_.view();
   }
 
-  std::span<const KeyIndex::Entry> entries_;
+  std::span<const KeyIndex::KeyPointer> entries_;
   std::size_t accumulators_;
   std::uint64_t generation_;
   Chunk* chunk_ = nullptr;

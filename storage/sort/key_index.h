@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace docfold::storage {
 /// around it. No key may be a prefix of another.
 class KeyIndex {
  public:
-  struct Entry {
+  struct KeyPointer {
     const char* sized_key;
     /// Eight bytes of the key, so that sorting seldom follows the pointer.
     std::uint64_t window;
@@ -23,7 +24,7 @@ class KeyIndex {
   };
 
   /// What each entry costs, counting the room to sort it in.
-  static constexpr std::size_t bytes_per_entry = 2 * sizeof(Entry);
+  static constexpr std::size_t bytes_per_entry = 2 * sizeof(KeyPointer);
 
   void reserve(std::size_t count) { entries_.reserve(count); }
   void add(const char* sized_key) { entries_.push_back({sized_key, 0}); }
@@ -33,19 +34,21 @@ class KeyIndex {
   void sort();
 
   /// These two need it sorted.
-  std::span<const Entry> within(const bson::KeyRange& range) const;
+  std::span<const KeyPointer> within(const bson::KeyRange& range) const;
   void sample(std::uint64_t total_bytes, std::vector<Run::Sample>& samples) const;
 
  private:
-  std::vector<Entry> entries_;
+  std::vector<KeyPointer> entries_;
 };
 
 /// Takes the first of the entries, and starts fetching one that is needed soon, since they lie all over memory.
-inline const char* take_entry(std::span<const KeyIndex::Entry>& entries) {
+inline const char* take_entry(std::span<const KeyIndex::KeyPointer>& entries) {
+  assert(!entries.empty());
   constexpr std::size_t ahead = 8;
+  constexpr std::size_t half_cache_line = 32;  // an owner keeps bytes on both sides of the key
   if (entries.size() > ahead) {
-    __builtin_prefetch(entries[ahead].sized_key - 32);
-    __builtin_prefetch(entries[ahead].sized_key + 32);
+    __builtin_prefetch(entries[ahead].sized_key - half_cache_line);
+    __builtin_prefetch(entries[ahead].sized_key + half_cache_line);
   }
   return std::exchange(entries, entries.subspan(1)).front().sized_key;
 }

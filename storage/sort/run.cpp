@@ -1,6 +1,9 @@
+// A run on disk is a list of blocks, each of whole records, which lie among those of other runs in the spill file. Only
+// the list stays in memory, with each block's first key and checksum. A cursor finds its first block by binary search.
 #include "storage/sort/run.h"
 
 #include <algorithm>
+#include <cassert>
 #include <span>
 
 #include "lib/base/fail.h"
@@ -9,7 +12,10 @@
 namespace docfold::storage {
 namespace {
 
-struct Block {
+/// A block ends once less than this is left, so that the last record seldom takes it past its size.
+constexpr std::size_t block_slack = 1024;
+
+struct RunBlock {
   std::string first_key;
   std::uint64_t offset = 0;
   std::size_t size = 0;
@@ -18,7 +24,7 @@ struct Block {
 
 class DiskCursor final : public Cursor {
  public:
-  DiskCursor(const File& file, std::span<const Block> blocks, bson::KeyRange range)
+  DiskCursor(const File& file, std::span<const RunBlock> blocks, bson::KeyRange range)
       : file_(file), blocks_(blocks), range_(std::move(range)) {}
 
   bool next() override {
@@ -33,7 +39,7 @@ class DiskCursor final : public Cursor {
  private:
   bool read_block() {
     if (blocks_.empty() || range_.ends_before(blocks_.front().first_key)) return false;
-    const Block& block = blocks_.front();
+    const RunBlock& block = blocks_.front();
     blocks_ = blocks_.subspan(1);
     bytes_.clear();
     file_.read_at(block.offset, bytes_.extend(block.size), block.size);
@@ -43,7 +49,7 @@ class DiskCursor final : public Cursor {
   }
 
   const File& file_;
-  std::span<const Block> blocks_;
+  std::span<const RunBlock> blocks_;
   bson::KeyRange range_;
   Buffer bytes_;
   const char* at_ = nullptr;
@@ -52,21 +58,21 @@ class DiskCursor final : public Cursor {
 
 class DiskRun final : public Run {
  public:
-  DiskRun(const File& file, std::vector<Block> blocks) : file_(file), blocks_(std::move(blocks)) {}
+  DiskRun(const File& file, std::vector<RunBlock> blocks) : file_(file), blocks_(std::move(blocks)) {}
 
   CursorPointer open(const bson::KeyRange& range) const override {
-    auto first = std::ranges::lower_bound(blocks_, range.begin, {}, &Block::first_key);
+    auto first = std::ranges::lower_bound(blocks_, range.begin, {}, &RunBlock::first_key);
     if (first != blocks_.begin()) --first;
     return std::make_unique<DiskCursor>(file_, std::span(first, blocks_.end()), range);
   }
 
   void sample(std::vector<Sample>& samples) const override {
-    for (const Block& block : blocks_) samples.push_back({block.first_key, block.size});
+    for (const RunBlock& block : blocks_) samples.push_back({block.first_key, block.size});
   }
 
  private:
   const File& file_;
-  std::vector<Block> blocks_;
+  std::vector<RunBlock> blocks_;
 };
 
 }  // namespace
@@ -74,16 +80,20 @@ class DiskRun final : public Run {
 RunPointer SpillFile::write(Cursor& records) {
   std::call_once(created_, [this] { file_.emplace(File::anonymous(folder_)); });
   File& file = file_.value();
-  std::vector<Block> blocks;
+  std::vector<RunBlock> blocks;
   Buffer bytes;
   for (bool more = records.next(); more; bytes.clear()) {
-    Block& block = blocks.emplace_back(Block{std::string(records.record().key)});
-    for (; more && bytes.size() < block_size - 1024; more = records.next()) append_record(bytes, records.record());
+    RunBlock& block = blocks.emplace_back(RunBlock{std::string(records.record().key)});
+    for (; more && bytes.size() < block_size - block_slack; more = records.next()) {
+      assert(block.first_key <= records.record().key);
+      append_record(bytes, records.record());
+    }
     block.size = bytes.size();
     block.offset = size_.fetch_add(block.size);
     block.checksum = hash_bytes(bytes.view());
     file.write_at(block.offset, bytes.view());
   }
+  assert(std::ranges::is_sorted(blocks, {}, &RunBlock::first_key));
   ++runs_written_;
   return std::make_unique<DiskRun>(file, std::move(blocks));
 }

@@ -1,6 +1,7 @@
 #include "storage/sort/sorter.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "lib/base/parallel.h"
 
@@ -45,6 +46,7 @@ class MergeCursor final : public Cursor {
       }
       std::ranges::sort(heap_, before);
     } else {
+      assert(!heap_.empty() && "a cursor is not read past its end");
       if (!(*heap_.front())->next()) {
         heap_.front() = heap_.back();
         heap_.pop_back();
@@ -65,10 +67,12 @@ class MergeCursor final : public Cursor {
   }
 
   void sift_down() {
-    for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
+    for (std::size_t at = 0; 2 * at + 1 < heap_.size();) {
+      std::size_t child = 2 * at + 1;
       if (child + 1 < heap_.size() && before(heap_[child + 1], heap_[child])) ++child;
       if (!before(heap_[child], heap_[at])) return;
       std::swap(heap_[at], heap_[child]);
+      at = child;
     }
   }
 

@@ -127,7 +127,8 @@ constexpr FuzzTarget targets[] = {
 
 bool FuzzTarget::run(std::string_view input) const {
   try {
-    return parse(input), true;
+    parse(input);
+    return true;
   } catch (const Error&) {
     return false;
   }

@@ -67,7 +67,10 @@ class WritableFile final : public rocksdb::FSWritableFileOwnerWrapper {
     });
   }
   IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
-    return disk_.perform(Operation::Sync, [&] { return inode_->synced = inode_->bytes.size(), IOStatus(); });
+    return disk_.perform(Operation::Sync, [&] {
+      inode_->synced = inode_->bytes.size();
+      return IOStatus();
+    });
   }
   IOStatus Fsync(const IOOptions& options, IODebugContext* debug) override { return Sync(options, debug); }
 
@@ -167,7 +170,8 @@ class FaultyDisk::Layer final : public rocksdb::FileSystemWrapper {
   }
   IOStatus NewDirectory(const std::string& path, const IOOptions& /*options*/,
                         std::unique_ptr<rocksdb::FSDirectory>* directory, IODebugContext* /*debug*/) override {
-    return *directory = std::make_unique<Directory>(disk, path), IOStatus();
+    *directory = std::make_unique<Directory>(disk, path);
+    return {};
   }
   IOStatus DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) override {
     const std::lock_guard lock(disk.mutex);

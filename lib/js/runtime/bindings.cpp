@@ -1,7 +1,7 @@
 // The native globals: `emit`, `print`, the BSON types and the host's own functions.
 #include "lib/base/fail.h"
 #include "lib/bson/validate.h"
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 
 namespace docfold::js {
 namespace {
@@ -10,9 +10,9 @@ using bson::Type;
 
 /// Converts the values on the stack to BSON, after `self` if there is one, and returns what `call` makes of them.
 bson::Value call_on_bson(duk_context* context, bson::Value self, const auto& call, Buffer& result) {
-  Engine& engine = Engine::of(context);
+  Interpreter& interpreter = Interpreter::of(context);
   Buffer tagged;
-  for (duk_idx_t index = 0; index < duk_get_top(context); ++index) append_tagged(engine, index, tagged);
+  for (duk_idx_t index = 0; index < duk_get_top(context); ++index) append_tagged(interpreter, index, tagged);
   std::vector<bson::Value> arguments(self ? 1 : 0, self);
   for (const char* at = tagged.data(); at != tagged.view().end();) arguments.push_back(bson::take_tagged(at));
   const Type type = call(BsonArguments(arguments), result);
@@ -22,12 +22,16 @@ bson::Value call_on_bson(duk_context* context, bson::Value self, const auto& cal
 duk_ret_t call_function(duk_context* context) {
   Buffer bytes;
   const BsonFunction& function = bson_functions()[current_variant(context)];
-  if (function.impure_when_bare && Engine::of(context).options.repeatable &&
+  if (function.impure_when_bare && Interpreter::of(context).options.repeatable &&
       (duk_get_top(context) == 0 || duk_is_null_or_undefined(context, 0))) {
     fail(ErrorCode::BadValue, "{} was given no value, and a view cannot make one up", function.name);
   }
   const bson::Value result = call_on_bson(context, {}, function.call, bytes);
-  result.is(Type::Int32) ? push_wrapper(Engine::of(context), result) : push_value(Engine::of(context), result);
+  if (result.is(Type::Int32)) {
+    push_wrapper(Interpreter::of(context), result);
+  } else {
+    push_value(Interpreter::of(context), result);
+  }
   return 1;
 }
 
@@ -42,32 +46,33 @@ duk_ret_t call_member(duk_context* context) {
          type_name(member.owner));
   }
   Buffer bytes;
-  push_value(Engine::of(context), call_on_bson(context, self, member.call, bytes));
+  push_value(Interpreter::of(context), call_on_bson(context, self, member.call, bytes));
   return 1;
 }
 
 duk_ret_t call_host(duk_context* context) {
-  Engine& engine = Engine::of(context);
+  Interpreter& interpreter = Interpreter::of(context);
   Buffer bytes;
-  push_value(engine, call_on_bson(context, {}, engine.host_functions[current_variant(context)], bytes));
+  push_value(interpreter, call_on_bson(context, {}, interpreter.host_functions[current_variant(context)], bytes));
   return 1;
 }
 
 duk_ret_t emit(duk_context* context) {
-  Engine& engine = Engine::of(context);
-  if (engine.emitted == nullptr) fail(ErrorCode::JSInterpreterFailure, "emit can be called only from map");
+  Interpreter& interpreter = Interpreter::of(context);
+  if (interpreter.emitted == nullptr) fail(ErrorCode::JSInterpreterFailure, "emit can be called only from map");
   if (duk_get_top(context) != 2) fail(ErrorCode{10077}, "emit takes 2 arguments, a key and a value");
   // A script may catch a failure and go on, so half a pair must not be left behind.
   thread_local Buffer spare;
   Buffer pair = std::move(spare);
   pair.clear();
-  append_tagged(engine, 0, pair);
-  append_tagged(engine, 1, pair);
+  append_tagged(interpreter, 0, pair);
+  append_tagged(interpreter, 1, pair);
   bson::check_size(pair.size());
-  if (engine.emitted->size() > engine.options.memory_limit) {
-    fail(ErrorCode::ExceededMemoryLimit, "one document emitted more than {} MiB", engine.options.memory_limit >> 20);
+  if (interpreter.emitted->size() > interpreter.options.memory_limit) {
+    fail(ErrorCode::ExceededMemoryLimit, "one document emitted more than {} MiB",
+         interpreter.options.memory_limit >> 20);
   }
-  engine.emitted->append(pair.view());
+  interpreter.emitted->append(pair.view());
   spare = std::move(pair);
   return 0;
 }
@@ -76,7 +81,7 @@ duk_ret_t print(duk_context* context) {
   std::string line;
   for (duk_idx_t index = 0; index < duk_get_top(context); ++index)
     line += (index > 0 ? " " : "") + text_at(context, index);
-  if (const auto& sink = Engine::of(context).options.print) sink(line);
+  if (const auto& sink = Interpreter::of(context).options.print) sink(line);
   return 0;
 }
 
@@ -110,8 +115,8 @@ void name_function(duk_context* context, std::string_view name) {
 }
 
 /// Pushes a prototype with the type's members.
-void push_new_prototype(Engine& engine, Type type) {
-  duk_context* context = engine.context();
+void push_new_prototype(Interpreter& interpreter, Type type) {
+  duk_context* context = interpreter.context();
   duk_push_object(context);
   for (std::size_t i = 0; i < bson_members().size(); ++i) {
     const BsonMember& member = bson_members()[i];
@@ -123,11 +128,11 @@ void push_new_prototype(Engine& engine, Type type) {
     }
   }
   duk_dup_top(context);
-  engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
+  interpreter.prototypes[static_cast<std::size_t>(type)] = interpreter.retain();
 }
 
-void install_bson_types(Engine& engine) {
-  duk_context* context = engine.context();
+void install_bson_types(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
   for (std::size_t i = 0; i < bson_functions().size(); ++i) {
     const BsonFunction& function = bson_functions()[i];
     define_native<call_function>(context, function.name, DUK_VARARGS, i);
@@ -137,7 +142,7 @@ void install_bson_types(Engine& engine) {
       duk_pop(context);
       continue;
     }
-    push_new_prototype(engine, function.constructs);
+    push_new_prototype(interpreter, function.constructs);
     duk_dup(context, -2);
     define_hidden(context, "constructor");
     define_hidden(context, "prototype");
@@ -149,30 +154,30 @@ void install_bson_types(Engine& engine) {
     duk_get_global_string(context, name);
     name_function(context, name);
     wrap(context, bson::Value(type));
-    engine.prototypes[static_cast<std::size_t>(type)] = engine.retain();
+    interpreter.prototypes[static_cast<std::size_t>(type)] = interpreter.retain();
   }
 }
 
 }  // namespace
 
-void install_bindings(Engine& engine) {
-  duk_context* context = engine.context();
+void install_bindings(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
   duk_get_global_literal(context, "Date");
-  engine.date_constructor = engine.retain();
+  interpreter.date_constructor = interpreter.retain();
   duk_get_global_literal(context, "RegExp");
-  engine.regex_constructor = engine.retain();
+  interpreter.regex_constructor = interpreter.retain();
   duk_push_global_object(context);
   define_native<emit>(context, "emit", DUK_VARARGS);
   define_native<print>(context, "print", DUK_VARARGS);
   define_native<address_of>(context, "__docfold_address", 1);
   define_native<append_items>(context, "__docfold_append", 2);
-  install_bson_types(engine);
+  install_bson_types(interpreter);
 }
 
-void define_host_function(Engine& engine, std::string_view name, Heap::HostFunction function) {
-  duk_push_global_object(engine.context());
-  define_native<call_host>(engine.context(), name, DUK_VARARGS, engine.host_functions.size());
-  engine.host_functions.push_back(std::move(function));
+void define_host_function(Interpreter& interpreter, std::string_view name, Heap::HostFunction function) {
+  duk_push_global_object(interpreter.context());
+  define_native<call_host>(interpreter.context(), name, DUK_VARARGS, interpreter.host_functions.size());
+  interpreter.host_functions.push_back(std::move(function));
 }
 
 }  // namespace docfold::js

@@ -1,8 +1,8 @@
 // Errors on their way into and out of JavaScript.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/base/text.h"
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 
 namespace docfold::js {
 namespace {
@@ -12,23 +12,24 @@ constexpr char placed_key[] = DUK_HIDDEN_SYMBOL("placed");
 constexpr duk_int_t deepest_frame = 20;
 
 /// The user's frames on the call stack, innermost first.
-std::vector<Place> call_stack(Engine& engine) {
-  duk_context* context = engine.context();
-  std::vector<Place> places;
+std::vector<SourcePlace> call_stack(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
+  std::vector<SourcePlace> places;
   const duk_idx_t top = duk_get_top(context);
-  for (duk_int_t level = 1; level <= deepest_frame; ++level, duk_set_top(context, top)) {
+  for (duk_int_t level = 1; level <= deepest_frame; ++level) {
     duk_inspect_callstack_entry(context, -level);
     if (duk_is_object(context, -1) == 0) break;
     duk_get_prop_literal(context, top, "lineNumber");
     duk_get_prop_literal(context, top, "function");
-    const Place place = engine.place_of(-1, duk_get_uint(context, -2));
+    const SourcePlace place = interpreter.place_of(-1, duk_get_uint(context, -2));
     if (place.script != nullptr) places.push_back(place);
+    duk_set_top(context, top);
   }
   duk_set_top(context, top);
   return places;
 }
 
-Location location_of(const Place& place) { return locate(place.script->lowered.source, place.origin.position); }
+Location location_of(const SourcePlace& place) { return locate(place.script->lowered.source, place.origin.position); }
 
 /// Rewords Duktape's summary of a value: `'z'`, `3`, `[object Array]`.
 std::string describe_summary(std::string_view summary) {
@@ -38,7 +39,7 @@ std::string describe_summary(std::string_view summary) {
 }
 
 /// Duktape names values, where people look for their own expressions.
-std::string reword(const std::string& message, const Place& place) {
+std::string reword(const std::string& message, const SourcePlace& place) {
   const std::string callee = abbreviate(place.script->lowered.text(place.origin.subject), 80);
   const std::string object = abbreviate(place.script->lowered.text(place.origin.object), 80);
   if (message.starts_with("identifier '") && message.ends_with("' undefined")) {
@@ -84,15 +85,15 @@ duk_uint_t count_property(duk_context* context, const char* name) {
 }
 
 duk_ret_t on_error_created(duk_context* context) {
-  const std::vector<Place> places =
-      duk_is_error(context, 0) != 0 ? call_stack(Engine::of(context)) : std::vector<Place>();
+  const std::vector<SourcePlace> places =
+      duk_is_error(context, 0) != 0 ? call_stack(Interpreter::of(context)) : std::vector<SourcePlace>();
   if (places.empty()) return 1;
   std::string message = text_property(context, "message");
   if (duk_get_error_code(context, 0) != DUK_ERR_ERROR) message = reword(message, places.front());
   push_text(context, message);
   define_hidden(context, "message");
   std::string stack = text_property(context, "name") + ": " + message;
-  for (const Place& place : places) {
+  for (const SourcePlace& place : places) {
     stack += fmt::format("\n    at {}:{}:{}", place.script->name, location_of(place).line, location_of(place).column);
   }
   push_text(context, stack);
@@ -103,16 +104,16 @@ duk_ret_t on_error_created(duk_context* context) {
 
 duk_ret_t on_throw(duk_context* context) {
   if (duk_is_object(context, 0) != 0 && duk_has_prop_literal(context, 0, placed_key) != 0) return 1;
-  Engine& engine = Engine::of(context);
-  const std::vector<Place> places = call_stack(engine);
-  engine.last_throw = places.empty() ? Place() : places.front();
+  Interpreter& interpreter = Interpreter::of(context);
+  const std::vector<SourcePlace> places = call_stack(interpreter);
+  interpreter.last_throw = places.empty() ? SourcePlace() : places.front();
   return 1;
 }
 
 }  // namespace
 
-void install_error_hooks(Engine& engine) {
-  duk_context* context = engine.context();
+void install_error_hooks(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
   duk_get_global_literal(context, "Duktape");
   define_native<on_error_created>(context, "errCreate", 1);
   define_native<on_throw>(context, "errThrow", 1);
@@ -133,14 +134,14 @@ void push_error(duk_context* context, const Error& error) {
     annotate(context, from_script->script(), *from_script->location());
 }
 
-ScriptError to_script_error(Engine& engine) {
+ScriptError to_script_error(Interpreter& interpreter) {
   struct Facts {
     std::string message = "an error that cannot be printed";
     duk_uint_t code = 0;
     std::string script = {};
     std::optional<Location> location = {};
   } facts;
-  if (const Place place = std::exchange(engine.last_throw, {}); place.script != nullptr) {
+  if (const SourcePlace place = std::exchange(interpreter.last_throw, {}); place.script != nullptr) {
     facts.script = place.script->name;
     facts.location = location_of(place);
   }
@@ -162,8 +163,8 @@ ScriptError to_script_error(Engine& engine) {
     found.message = plain ? text_property(context, "message") : text_at(context, -1);
     return 0;
   };
-  duk_dup_top(engine.context());
-  duk_safe_call(engine.context(), read, &facts, 1, 0);
+  duk_dup_top(interpreter.context());
+  duk_safe_call(interpreter.context(), read, &facts, 1, 0);
   const ErrorCode code = facts.code != 0 ? static_cast<ErrorCode>(facts.code) : ErrorCode::JSInterpreterFailure;
   return {code, facts.message, facts.script, facts.location};
 }

@@ -5,7 +5,7 @@
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/validate.h"
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 #include "lib/js/standard/date.h"
 #include "lib/js/standard/unicode.h"
 
@@ -25,7 +25,8 @@ std::string_view as_utf8(std::string_view raw, std::string& scratch) {
 
 class Converter {
  public:
-  Converter(Engine& engine, Buffer& out) : engine_(engine), context_(engine.context()), out_(out), start_(out.size()) {}
+  Converter(Interpreter& interpreter, Buffer& out)
+      : interpreter_(interpreter), context_(interpreter.context()), out_(out), start_(out.size()) {}
 
   /// Writes the value on top of the stack, and pops it.
   Type operator()(Buffer& /*out*/) const {
@@ -56,11 +57,19 @@ class Converter {
 
   Type object() const {
     const ObjectClass kind = class_of(context_, -1);
-    if (kind == ObjectClass::Array) return nested([this](bson::Builder& items) { fill_array(items); }), Type::Array;
-    if (kind == ObjectClass::Other && has_plain_properties(context_, -1)) {
-      return nested([this](bson::Builder& fields) { fill_plain(fields); }), Type::Document;
+    if (kind == ObjectClass::Array) {
+      nested([this](bson::Builder& items) { fill_array(items); });
+      return Type::Array;
     }
-    const double time = kind == ObjectClass::Date ? duk_to_number(context_, (duk_dup_top(context_), -1)) : NAN;
+    if (kind == ObjectClass::Other && has_plain_properties(context_, -1)) {
+      nested([this](bson::Builder& fields) { fill_plain(fields); });
+      return Type::Document;
+    }
+    double time = NAN;
+    if (kind == ObjectClass::Date) {
+      duk_dup_top(context_);
+      time = duk_to_number(context_, -1);
+    }
     if (kind == ObjectClass::Date) duk_pop(context_);
     if (const bson::Value wrapped = wrapped_value(context_, -1); wrapped && std::isnan(time))
       return bson::write(out_, wrapped);
@@ -69,12 +78,12 @@ class Converter {
       case ObjectClass::RegExp:
         return bson::write(out_, bson::RegularExpression{property("source"), property("flags")});
       case ObjectClass::Function: return function();
-      default: return nested([this](bson::Builder& fields) { fill_enumerated(fields); }), Type::Document;
+      default: nested([this](bson::Builder& fields) { fill_enumerated(fields); }); return Type::Document;
     }
   }
 
   Type function() const {
-    const std::optional<std::string_view> source = source_of(engine_, -1);
+    const std::optional<std::string_view> source = source_of(interpreter_, -1);
     if (!source)
       fail(ErrorCode::BadValue, "a builtin, bound or eval'd function has no source text to store or to run in a job");
     return bson::write(out_, bson::Code{*source});
@@ -124,7 +133,7 @@ class Converter {
     duk_pop(context_);
   }
 
-  Engine& engine_;
+  Interpreter& interpreter_;
   duk_context* context_;
   Buffer& out_;
   std::size_t start_;
@@ -144,9 +153,9 @@ std::string text_at(duk_context* context, duk_idx_t index) {
   return std::string(as_utf8(raw_text(context, index), scratch));
 }
 
-void append_tagged(Engine& engine, duk_idx_t index, Buffer& out) {
-  duk_dup(engine.context(), index);
-  bson::write_tagged(out, Converter(engine, out));
+void append_tagged(Interpreter& interpreter, duk_idx_t index, Buffer& out) {
+  duk_dup(interpreter.context(), index);
+  bson::write_tagged(out, Converter(interpreter, out));
 }
 
 bson::Value wrapped_value(duk_context* context, duk_idx_t index) {
@@ -157,8 +166,8 @@ bson::Value wrapped_value(duk_context* context, duk_idx_t index) {
   return tagged != nullptr ? bson::load_tagged(static_cast<const char*>(tagged)) : bson::Value();
 }
 
-std::optional<std::string_view> source_of(Engine& engine, duk_idx_t function_index) {
-  const Place end = engine.place_of(function_index, last_line_of(engine.context(), function_index));
+std::optional<std::string_view> source_of(Interpreter& interpreter, duk_idx_t function_index) {
+  const SourcePlace end = interpreter.place_of(function_index, last_line_of(interpreter.context(), function_index));
   if (end.script == nullptr) return std::nullopt;
   return end.script->lowered.text(end.origin.subject);
 }

@@ -60,7 +60,7 @@ struct HeapOptions {
 /// The top-level fields that a function reads from its document. Nothing means that it may read any.
 using FieldList = std::optional<std::vector<std::string>>;
 
-class Engine;
+class Interpreter;
 
 /// A JavaScript world: Duktape with our repairs, today's builtins and the BSON types. It can reach nothing outside
 /// itself but what `define` gives it. Values cross as BSON, by copy.
@@ -105,7 +105,7 @@ class Heap {
   bool test(Function function, bson::View document);
 
  private:
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Interpreter> interpreter_;
 };
 
 }  // namespace docfold::js

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 
 namespace docfold::js {
 namespace {
@@ -18,13 +18,13 @@ std::string in_duktape_encoding(duk_context* context, std::string_view utf8) {
 void* retain_function(duk_context* context, duk_c_function native, std::size_t variant) {
   duk_push_c_function(context, native, 1);
   duk_set_magic(context, -1, static_cast<duk_int_t>(variant));
-  return Engine::of(context).retain();
+  return Interpreter::of(context).retain();
 }
 
 /// `what` makes the same call give another result another time.
 void note_variation(duk_context* context, std::string_view what) {
-  Engine& engine = Engine::of(context);
-  if (engine.isolation && engine.options.repeatable) engine.isolation->note_breach(std::string(what));
+  Interpreter& interpreter = Interpreter::of(context);
+  if (interpreter.isolation && interpreter.options.repeatable) interpreter.isolation->note_breach(std::string(what));
 }
 
 }  // namespace
@@ -53,13 +53,13 @@ void Isolation::start_call(duk_context* context) {
 }
 
 duk_ret_t Isolation::get_scratch(duk_context* context) {
-  Isolation& self = *Engine::of(context).isolation;
+  Isolation& self = *Interpreter::of(context).isolation;
   self.note_breach("it may carry " + self.scratch_[current_variant(context)].name + " from one call to the next");
   return 0;
 }
 
 duk_ret_t Isolation::set_scratch(duk_context* context) {
-  Scratch& variable = Engine::of(context).isolation->scratch_[current_variant(context)];
+  Scratch& variable = Interpreter::of(context).isolation->scratch_[current_variant(context)];
   variable.is_assigned = true;
   duk_push_global_object(context);
   duk_push_lstring(context, variable.name.data(), variable.name.size());
@@ -78,8 +78,8 @@ void Isolation::note_breach(std::string reason) {
 }
 
 void note_shared_write(duk_context* context, std::string_view global) {
-  // Objects are marked just before the engine is given its Isolation, and nothing runs in between.
-  Engine::of(context).isolation->note_write(global);
+  // Objects are marked just before the interpreter is given its Isolation, and nothing runs in between.
+  Interpreter::of(context).isolation->note_write(global);
 }
 
 void note_chance(duk_context* context) { note_variation(context, "it uses Math.random"); }

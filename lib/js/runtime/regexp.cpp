@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "lib/base/text.h"
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 
 #include "lib/js/standard/regex/search.h"
 
@@ -50,7 +50,7 @@ std::shared_ptr<const Pattern> parsed(duk_context* context, std::string_view pat
 }
 
 std::shared_ptr<const Pattern> pattern_for(duk_context* context, std::string_view text) {
-  auto& patterns = Engine::of(context).regexps.patterns;
+  auto& patterns = Interpreter::of(context).regexps.patterns;
   if (const auto found = patterns.find(text); found != patterns.end()) return found->second;
   if (patterns.size() == most_patterns) patterns.clear();
   const RegExpText parts(text);
@@ -62,7 +62,11 @@ bool is_regexp(duk_context* context, duk_idx_t index) {
 }
 
 void push_group(duk_context* context, Search::Group group) {
-  group ? push_text(context, *group) : duk_push_undefined(context);
+  if (group) {
+    push_text(context, *group);
+  } else {
+    duk_push_undefined(context);
+  }
 }
 
 /// Pops a value into a property of the heap's stash, which keeps it alive.
@@ -88,18 +92,19 @@ regex::Text subject_at(duk_context* context, duk_idx_t index) {
 enum Slot : duk_idx_t { Wanted, Extra, Subject };
 
 /// One search for what is in `Wanted`, a RegExp or else plain text, in the string in `Subject`.
-class Matcher {
+class RegExpCall {
  public:
-  explicit Matcher(duk_context* context) : context_(context), engine_(Engine::of(context)) {
+  explicit RegExpCall(duk_context* context) : context_(context), interpreter_(Interpreter::of(context)) {
     if (!is_regexp(context, Wanted)) {
       const std::string_view needle = raw_text(context, Wanted);
-      search_.emplace(needle, subject_at(context, Subject), engine_.regexps.subjects);
+      search_.emplace(needle, subject_at(context, Subject), interpreter_.regexps.subjects);
       return;
     }
     const std::string_view text = regexp_bytecode(context, Wanted);
     pattern_ = pattern_for(context, text);
     sets_statics_ = !text.starts_with(library_mark);
-    search_.emplace(*pattern_, subject_at(context, Subject), engine_.regexps.subjects, engine_.options.interrupt);
+    search_.emplace(*pattern_, subject_at(context, Subject), interpreter_.regexps.subjects,
+                    interpreter_.options.interrupt);
   }
 
   Search& search() { return *search_; }
@@ -129,8 +134,8 @@ class Matcher {
     if (!sets_statics_ || !search_->has_matched()) return;
     duk_dup(context_, Subject);
     stash(context_, last_subject_key);
-    engine_.regexps.last_pattern = pattern_;
-    engine_.regexps.last_offset = search_->begin();
+    interpreter_.regexps.last_pattern = pattern_;
+    interpreter_.regexps.last_offset = search_->begin();
   }
 
   bool noted(bool found) {
@@ -149,7 +154,11 @@ class Matcher {
     duk_put_prop_literal(context_, -2, "index");
     duk_dup(context_, Subject);
     duk_put_prop_literal(context_, -2, "input");
-    has_names() ? push_named_groups() : duk_push_undefined(context_);
+    if (has_names()) {
+      push_named_groups();
+    } else {
+      duk_push_undefined(context_);
+    }
     duk_put_prop_literal(context_, -2, "groups");
   }
 
@@ -185,7 +194,7 @@ class Matcher {
   }
 
   duk_context* context_;
-  Engine& engine_;
+  Interpreter& interpreter_;
   std::shared_ptr<const Pattern> pattern_;
   bool sets_statics_ = false;
   std::optional<Search> search_;
@@ -204,12 +213,14 @@ duk_ret_t execute(duk_context* context) {
   duk_set_top(context, Subject);
   push_this_regexp(context);
   duk_swap(context, Wanted, Subject);
-  Matcher matcher(context);
+  RegExpCall matcher(context);
   const bool found = matcher.execute();
   if (OnlyTests) {
     duk_push_boolean(context, static_cast<duk_bool_t>(found));
+  } else if (found) {
+    matcher.push_match();
   } else {
-    found ? matcher.push_match() : duk_push_null(context);
+    duk_push_null(context);
   }
   return 1;
 }
@@ -247,7 +258,7 @@ void push_this_string(duk_context* context) {
 
 void make_wanted_a_regexp(duk_context* context) {
   if (is_regexp(context, Wanted)) return;
-  duk_push_heapptr(context, Engine::of(context).regex_constructor);
+  duk_push_heapptr(context, Interpreter::of(context).regex_constructor);
   duk_dup(context, Wanted);
   duk_new(context, 1);
   duk_replace(context, Wanted);
@@ -256,7 +267,7 @@ void make_wanted_a_regexp(duk_context* context) {
 duk_ret_t match(duk_context* context) {
   push_this_string(context);
   make_wanted_a_regexp(context);
-  Matcher matcher(context);
+  RegExpCall matcher(context);
   if (!matcher.start()) {
     duk_push_null(context);
   } else if (!matcher.is_global()) {
@@ -276,7 +287,7 @@ duk_ret_t match(duk_context* context) {
 duk_ret_t position(duk_context* context) {
   push_this_string(context);
   make_wanted_a_regexp(context);
-  Matcher matcher(context);
+  RegExpCall matcher(context);
   const bool found = matcher.noted(matcher.search().find(0));
   duk_push_number(context, found ? static_cast<double>(matcher.search().index()) : -1);
   return 1;
@@ -296,7 +307,7 @@ duk_ret_t split(duk_context* context) {
     if (limit > 0) add(raw_text(context, Subject));
     return 1;
   }
-  Matcher matcher(context);
+  RegExpCall matcher(context);
   matcher.search().split(limit, add);
   matcher.note_match();
   return 1;
@@ -309,7 +320,7 @@ duk_ret_t replace(duk_context* context) {
   if (!is_regexp(context, Wanted)) duk_to_string(context, Wanted);
   const bool calls = duk_is_callable(context, Extra) != 0;
   const std::string_view replacement = calls ? "" : raw_text(context, Extra);
-  Matcher matcher(context);
+  RegExpCall matcher(context);
   Search& search = matcher.search();
   if (All && search.pattern() != nullptr && !matcher.is_global())
     throw_in_script(context, DUK_ERR_TYPE_ERROR, "replaceAll needs a regular expression with the g flag");
@@ -322,7 +333,11 @@ duk_ret_t replace(duk_context* context) {
     search.find(first);
   }
   const auto append = [&](std::string& out) {
-    calls ? matcher.call_replacer(out) : search.substitute(replacement, out);
+    if (calls) {
+      matcher.call_replacer(out);
+    } else {
+      search.substitute(replacement, out);
+    }
   };
   push_text(context, search.replace(All || matcher.is_global(), append));
   if (matcher.is_global()) matcher.note_match();
@@ -361,17 +376,17 @@ constexpr Static statics[] = {
 
 /// Few scripts read these, so a match saves only its place, and is made again here.
 duk_ret_t get_static(duk_context* context) {
-  Engine& engine = Engine::of(context);
-  const std::shared_ptr<const Pattern> pattern = engine.regexps.last_pattern;
+  Interpreter& interpreter = Interpreter::of(context);
+  const std::shared_ptr<const Pattern> pattern = interpreter.regexps.last_pattern;
   if (!pattern) {
     duk_push_literal(context, "");
     return 1;
   }
   duk_push_heap_stash(context);
   duk_get_prop_string(context, -1, last_subject_key);
-  Search search(*pattern, subject_at(context, duk_get_top_index(context)), engine.regexps.subjects,
-                engine.options.interrupt);
-  search.find(engine.regexps.last_offset);
+  Search search(*pattern, subject_at(context, duk_get_top_index(context)), interpreter.regexps.subjects,
+                interpreter.options.interrupt);
+  search.find(interpreter.regexps.last_offset);
   push_text(context, statics[current_variant(context)].read(search).value_or(""));
   return 1;
 }
@@ -383,7 +398,7 @@ void compile_regexp(duk_context* context) {
   const std::string_view flags = raw_text(context, -1);
   if (!std::ranges::all_of(flags, is_letter)) parsed(context, pattern, flags);  // it throws
   std::string text = fmt::format("{}/{}", flags, pattern);
-  if (Engine::of(context).regexps.compiling_library) {
+  if (Interpreter::of(context).regexps.compiling_library) {
     text.insert(0, 1, library_mark);
   } else {
     pattern_for(context, text);
@@ -412,8 +427,8 @@ void push_regexp(duk_context* context, bson::Value stored) {
   wrap(context, stored);
 }
 
-void install_regexps(Engine& engine) {
-  duk_context* context = engine.context();
+void install_regexps(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
   duk_get_global_literal(context, "RegExp");
   for (std::size_t i = 0; i < std::size(statics); ++i) {
     define_getter<get_static>(context, statics[i].name, i);

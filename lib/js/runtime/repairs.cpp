@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 #include "lib/js/standard/date.h"
 #include "lib/js/standard/math.h"
 #include "lib/js/standard/number.h"
@@ -25,9 +25,12 @@ duk_ret_t sort(duk_context* context) {
   duk_uarridx_t defined = 0;
   duk_uarridx_t present = 0;
   std::vector<std::string_view> texts;
-  for (duk_uarridx_t index = 0; index < length; ++index, duk_set_top(context, Texts + 1)) {
+  for (duk_uarridx_t index = 0; index < length; ++index) {
     present += duk_get_prop_index(context, Self, index);
-    if (duk_is_undefined(context, -1) != 0) continue;
+    if (duk_is_undefined(context, -1) != 0) {
+      duk_pop(context);
+      continue;
+    }
     if (by_text) {
       duk_dup_top(context);
       texts.push_back(raw_text(context, -1));
@@ -105,7 +108,7 @@ duk_ret_t number_text(duk_context* context) {
 
 duk_ret_t function_text(duk_context* context) {
   duk_push_this(context);
-  push_text(context, source_of(Engine::of(context), -1).value_or("function () { [native code] }"));
+  push_text(context, source_of(Interpreter::of(context), -1).value_or("function () { [native code] }"));
   return 1;
 }
 
@@ -115,7 +118,7 @@ duk_ret_t construct_function(duk_context* context) {
   std::string source = "function anonymous(";
   for (duk_idx_t index = 0; index < body; ++index) source += (index > 0 ? ", " : "") + text_at(context, index);
   source += ") {\n" + (body >= 0 ? text_at(context, body) : "") + "\n}";
-  Engine::of(context).push_evaluated(parse_function, std::move(source), "Function");
+  Interpreter::of(context).push_evaluated(parse_function, std::move(source), "Function");
   return 1;
 }
 
@@ -126,8 +129,8 @@ void push_prototype(duk_context* context, const char* constructor) {
   duk_get_prop_literal(context, -1, "prototype");
 }
 
-void install_repairs(Engine& engine) {
-  duk_context* context = engine.context();
+void install_repairs(Interpreter& interpreter) {
+  duk_context* context = interpreter.context();
   push_prototype(context, "Array");
   define_native<sort>(context, "sort", 1);
 

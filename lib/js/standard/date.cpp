@@ -1,10 +1,11 @@
 #include "lib/js/standard/date.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <ctime>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -61,12 +62,13 @@ class LooseDateReader {
     int digits = 0;
   };
 
-  bool skip(char c) { return rest_.starts_with(c) && (rest_.remove_prefix(1), true); }
+  bool skip(char c) { return skip_character(rest_, c); }
 
   Number number() {
     Number read;
-    for (; !rest_.empty() && is_digit(rest_[0]) && read.digits < 9; rest_.remove_prefix(1), ++read.digits) {
+    for (; !rest_.empty() && is_digit(rest_[0]) && read.digits < std::numeric_limits<int>::digits10; ++read.digits) {
       read.value = read.value * 10 + rest_[0] - '0';
+      rest_.remove_prefix(1);
     }
     return read;
   }
@@ -86,14 +88,19 @@ class LooseDateReader {
       return parsed_.has_time && hour <= 12;
     }
     for (const auto& [name, hours] : zone_hours) {
-      if (name == lower) return parsed_.offset_minutes = hours * 60, true;
+      if (name != lower) continue;
+      parsed_.offset_minutes = hours * 60;
+      return true;
     }
     return lower == "t" || std::ranges::any_of(weekday_names, starts_word);
   }
 
   bool date_or_time() {
     const Number first = number();
-    if (!skip(':')) return numbers_.push_back(first), numbers_.size() <= 3;
+    if (!skip(':')) {
+      numbers_.push_back(first);
+      return numbers_.size() <= 3;
+    }
     parsed_.time.hour = first.value;
     parsed_.time.minute = number().value;
     if (skip(':')) parsed_.time.second = number().value;

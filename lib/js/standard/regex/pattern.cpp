@@ -1,8 +1,14 @@
+// A pattern is parsed at once, and translated and compiled at its first search.
+//
+// PCRE2 and JavaScript differ in two ways that a translation cannot hide. JavaScript sees UTF-16 units, so `form_for`
+// decides whether a subject's surrogate pairs have to be split. And it forgets a loop's captures at each pass, where
+// PCRE2 keeps them, so `copy_current_groups` drops those that lie before their parent's last match.
 #include "lib/js/standard/regex/pattern.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "lib/base/fail.h"
 #include "lib/base/regex.h"
@@ -41,12 +47,12 @@ Form form_for(const Syntax& syntax) {
 }
 
 /// Whether a slot that PCRE2 has set was set during its parent's last match. Nothing if there is no telling.
-std::optional<bool> is_current(const Slot& slot, std::size_t number, const Regex::Match& match) {
+std::optional<bool> is_current(const GroupSlot& slot, std::size_t number, const Regex::Match& match) {
   const std::size_t parent_begin = match.begin(slot.parent);
   if (!slot.optional || match.end(number) > parent_begin) return true;
   if (match.begin(number) < parent_begin) return false;
-  if (slot.if_empty_at_start == Slot::IfEmptyAtStart::Unknown) return std::nullopt;
-  return slot.if_empty_at_start == Slot::IfEmptyAtStart::Current;
+  if (slot.if_empty_at_start == GroupSlot::IfEmptyAtStart::Unknown) return std::nullopt;
+  return slot.if_empty_at_start == GroupSlot::IfEmptyAtStart::Current;
 }
 
 void copy_group(const Regex::Match& match, std::size_t slot, std::size_t group, std::span<std::size_t> offsets) {
@@ -55,7 +61,7 @@ void copy_group(const Regex::Match& match, std::size_t slot, std::size_t group, 
 }
 
 /// Keeps the captures that JavaScript would not have forgotten. Returns whether it could tell.
-[[gnu::noinline]] bool copy_current_groups(std::span<const Slot> slots, const Regex::Match& match,
+[[gnu::noinline]] bool copy_current_groups(std::span<const GroupSlot> slots, const Regex::Match& match,
                                            std::span<std::size_t> offsets) {
   thread_local std::vector<bool> counts;
   counts.assign(slots.size(), false);
@@ -63,7 +69,7 @@ void copy_group(const Regex::Match& match, std::size_t slot, std::size_t group, 
   counts[0] = true;
   copy_group(match, 0, 0, offsets);
   for (std::size_t number = 1; number < slots.size(); ++number) {
-    const Slot& slot = slots[number];
+    const GroupSlot& slot = slots[number];
     if (!match.has(number) || !counts[slot.parent]) continue;
     const std::optional<bool> current = is_current(slot, number, match);
     if (!current) return false;
@@ -86,13 +92,13 @@ bool has_unicode_only_folds(std::string_view text) {
 
 }  // namespace
 
-struct Pattern::Compiled {
+struct Pattern::Executable {
   Translation translation;
   InterruptibleRegex regex;
   /// Whether PCRE2's groups are just JavaScript's.
   bool has_same_groups;
 
-  Compiled(const Syntax& syntax, bool anchored)
+  Executable(const Syntax& syntax, bool anchored)
       : translation(translate(syntax)),
         regex(translation.text, anchored),
         has_same_groups(translation.slots.size() == syntax.groups + 1) {
@@ -116,7 +122,7 @@ void Pattern::compile(bool anchored) const {
   const std::size_t variant = anchored ? 1 : 0;
   const std::scoped_lock lock(compiling_);
   try {
-    if (!compiled_[variant]) compiled_[variant] = std::make_unique<Compiled>(syntax_, anchored);
+    if (!compiled_[variant]) compiled_[variant] = std::make_unique<Executable>(syntax_, anchored);
   } catch (const Error& error) {
     refuse(error.what());
   }
@@ -125,9 +131,10 @@ void Pattern::compile(bool anchored) const {
 
 bool Pattern::find(std::string_view subject, std::size_t from, bool anchored, const Interrupt& interrupt,
                    std::span<std::size_t> offsets) const {
+  assert(offsets.size() >= 2 * (groups() + 1));
   const std::size_t variant = anchored ? 1 : 0;
   if (!is_compiled_[variant].load(std::memory_order_acquire)) compile(anchored);
-  const Compiled& code = *compiled_[variant];
+  const Executable& code = *compiled_[variant];
   const std::optional<Regex::Match> match = code.regex.find(subject, from, interrupt);
   if (!match) return false;
   if (code.has_same_groups) {

@@ -17,8 +17,8 @@ std::optional<std::size_t> Subject::offset_of(std::size_t index) {
 
 std::shared_ptr<Subject> SubjectCache::find(Text text, Form form) {
   const std::size_t number = place_for(text).value();
-  if (number >= places_.size()) places_.resize(number + 1);
-  Place& place = places_[number];
+  if (number >= kept_.size()) kept_.resize(number + 1);
+  KeptText& place = kept_[number];
   if (place.bytes.data() != text.bytes.data() || place.bytes.size() != text.bytes.size()) place = {text.bytes, {}};
   std::shared_ptr<Subject>& subject = place.subjects[static_cast<std::size_t>(form)];
   if (!subject) subject = std::make_shared<Subject>(text, form);

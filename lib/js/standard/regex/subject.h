@@ -62,18 +62,18 @@ class SubjectCache {
 
   /// For a text that has a place.
   std::shared_ptr<Subject> find(Text text, Form form);
-  void clear() { places_.clear(); }
+  void clear() { kept_.clear(); }
 
  private:
   static constexpr std::size_t shortest_kept = 256;
 
-  struct Place {
+  struct KeptText {
     std::string_view bytes;
     /// By form.
     std::array<std::shared_ptr<Subject>, 3> subjects;
   };
 
-  std::vector<Place> places_;
+  std::vector<KeptText> kept_;
 };
 
 }  // namespace docfold::js::regex

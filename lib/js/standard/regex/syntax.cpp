@@ -49,9 +49,9 @@ Term wrap(Kind kind, Term body) {
 
 Term simplified(Term list) { return list.children.size() == 1 ? std::move(list.children.front()) : std::move(list); }
 
-class Parser {
+class PatternParser {
  public:
-  Parser(std::string_view source, std::string_view flags) : source_(source), flag_letters_(flags) {
+  PatternParser(std::string_view source, std::string_view flags) : source_(source), flag_letters_(flags) {
     for (const char letter : flags) set_flag(letter);
     const std::string text = flags_.unicode ? join_surrogates(source, LoneSurrogates::Keep) : split_surrogates(source);
     for (std::size_t at = 0; at < text.size();) text_ += take_code_point(text, at);
@@ -68,7 +68,7 @@ class Parser {
   }
 
  private:
-  struct Counts {
+  struct RepeatCounts {
     std::size_t least;
     std::size_t most;
   };
@@ -172,7 +172,7 @@ class Parser {
   }
 
   Term repeated(Term body) {
-    const std::optional<Counts> counts = quantifier();
+    const std::optional<RepeatCounts> counts = quantifier();
     if (!counts) return body;
     if (counts->least > counts->most) reject("the numbers in {} are out of order");
     Term repeat = wrap(Kind::Repeat, std::move(body));
@@ -182,14 +182,14 @@ class Parser {
     return repeat;
   }
 
-  std::optional<Counts> quantifier() {
-    if (skip(U"*")) return Counts{0, unbounded};
-    if (skip(U"+")) return Counts{1, unbounded};
-    if (skip(U"?")) return Counts{0, 1};
+  std::optional<RepeatCounts> quantifier() {
+    if (skip(U"*")) return RepeatCounts{0, unbounded};
+    if (skip(U"+")) return RepeatCounts{1, unbounded};
+    if (skip(U"?")) return RepeatCounts{0, 1};
     const std::size_t start = at_;
     if (const std::optional<std::size_t> least = skip(U"{") ? number(10) : std::nullopt) {
       const std::size_t most = skip(U",") ? number(10).value_or(unbounded) : *least;
-      if (skip(U"}")) return Counts{*least, most};
+      if (skip(U"}")) return RepeatCounts{*least, most};
     }
     at_ = start;
     return std::nullopt;
@@ -401,7 +401,7 @@ class Parser {
 
 }  // namespace
 
-Syntax parse(std::string_view source, std::string_view flags) { return Parser(source, flags).parse(); }
+Syntax parse(std::string_view source, std::string_view flags) { return PatternParser(source, flags).parse(); }
 
 std::string escape_source(std::string_view source) {
   if (source.empty()) return "(?:)";

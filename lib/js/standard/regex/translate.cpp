@@ -80,9 +80,9 @@ std::string quantifier(std::size_t least, std::size_t most, bool lazy) {
   return fmt::format("{{{},{}}}{}{}", least, upper, lazy ? "?" : "", InterruptibleRegex::checkpoint);
 }
 
-class Translator {
+class PatternTranslator {
  public:
-  explicit Translator(const Syntax& syntax) : syntax_(syntax), captures_(syntax.groups + 1) {}
+  explicit PatternTranslator(const Syntax& syntax) : syntax_(syntax), captures_(syntax.groups + 1) {}
 
   Translation translate() && {
     out_.slots.emplace_back();
@@ -93,7 +93,7 @@ class Translator {
 
  private:
   /// Where a term stands.
-  struct Context {
+  struct Surroundings {
     std::size_t parent = 0;
     /// Whether it may find its captures set by an earlier pass.
     bool in_loop = false;
@@ -113,16 +113,16 @@ class Translator {
   };
 
   /// The text can stand in a sequence.
-  std::string write(const Term& term, const Context& context) {
+  std::string write(const Term& term, const Surroundings& around) {
     if (++terms_ > most_terms) refuse("it is too large");
     switch (term.kind) {
       case Kind::Set: return term.set.to_pcre();
-      case Kind::Sequence: return sequence(term, context);
-      case Kind::Alternatives: return alternatives(term, context);
-      case Kind::Capture: return capture(term, context);
-      case Kind::Repeat: return repeat(term, context);
-      case Kind::LookAhead: return (term.negated ? "(?!" : "(?=") + look_body(term, context) + ")";
-      case Kind::LookBehind: return look_behind(term, context);
+      case Kind::Sequence: return sequence(term, around);
+      case Kind::Alternatives: return alternatives(term, around);
+      case Kind::Capture: return capture(term, around);
+      case Kind::Repeat: return repeat(term, around);
+      case Kind::LookAhead: return (term.negated ? "(?!" : "(?=") + look_body(term, around) + ")";
+      case Kind::LookBehind: return look_behind(term, around);
       case Kind::TextStart: return "\\A";
       case Kind::TextEnd: return "\\z";
       case Kind::WordBoundary: return word_boundary(term);
@@ -130,26 +130,26 @@ class Translator {
     }
   }
 
-  std::string sequence(const Term& term, const Context& context) {
+  std::string sequence(const Term& term, const Surroundings& around) {
     auto solid_after = std::ranges::count_if(term.children, std::not_fn(may_be_empty));
-    Context inner = context;
+    Surroundings inner = around;
     std::string text;
     for (const Term& child : term.children) {
       const bool is_solid = !may_be_empty(child);
       if (is_solid) --solid_after;
-      inner.may_end_parent = context.may_end_parent && solid_after == 0;
+      inner.may_end_parent = around.may_end_parent && solid_after == 0;
       text += write(child, inner);
       if (is_solid) inner.may_start_parent = false;
     }
     return text;
   }
 
-  std::string alternatives(const Term& term, const Context& context) {
+  std::string alternatives(const Term& term, const Surroundings& around) {
     std::string text;
     for (const Term& child : term.children) {
       text += &child == term.children.data() ? "(?:" : "|";
-      const bool is_part = context.in_loop && has_captures(child);
-      text += is_part ? part(child, context, true, true) : write(child, context);
+      const bool is_part = around.in_loop && has_captures(child);
+      text += is_part ? part(child, around, true, true) : write(child, around);
     }
     return fmt::format("{}){}", text, InterruptibleRegex::checkpoint);
   }
@@ -163,27 +163,28 @@ class Translator {
 
   // Captures.
 
-  std::size_t add_slot(Slot slot) {
+  std::size_t add_slot(GroupSlot slot) {
     out_.slots.push_back(std::move(slot));
     return out_.slots.size() - 1;
   }
 
-  std::string capture(const Term& term, const Context& context) {
-    const std::size_t slot = add_slot({.parent = context.parent, .group = term.group});
-    std::string text = "(" + write(term.body(), context) + ")";
+  std::string capture(const Term& term, const Surroundings& around) {
+    const std::size_t slot = add_slot({.parent = around.parent, .group = term.group});
+    std::string text = "(" + write(term.body(), around) + ")";
     captures_[term.group] = {slot};
     return text;
   }
 
   /// Writes a term in a slot of its own. `in_loop` is for what is in it.
-  std::string part(const Term& term, const Context& context, bool optional, bool in_loop) {
-    Slot slot{.parent = context.parent, .inner_groups = groups_in(term)};
-    slot.optional = optional && context.in_loop && !slot.inner_groups.empty();
-    if (slot.optional && context.looks_out_of_loop) refuse("a loop has a lookaround with an optional capture");
-    if (context.may_end_parent)
-      slot.if_empty_at_start = context.may_start_parent ? Slot::IfEmptyAtStart::Unknown : Slot::IfEmptyAtStart::Stale;
+  std::string part(const Term& term, const Surroundings& around, bool optional, bool in_loop) {
+    GroupSlot slot{.parent = around.parent, .inner_groups = groups_in(term)};
+    slot.optional = optional && around.in_loop && !slot.inner_groups.empty();
+    if (slot.optional && around.looks_out_of_loop) refuse("a loop has a lookaround with an optional capture");
+    if (around.may_end_parent)
+      slot.if_empty_at_start =
+          around.may_start_parent ? GroupSlot::IfEmptyAtStart::Unknown : GroupSlot::IfEmptyAtStart::Stale;
     const bool may_be_stale = slot.optional;
-    const Context inner{add_slot(std::move(slot)), in_loop, context.looks_out_of_loop};
+    const Surroundings inner{add_slot(std::move(slot)), in_loop, around.looks_out_of_loop};
     std::string text = "(" + write(term, inner) + ")";
     if (may_be_stale) mark_uncertain(term);
     return text;
@@ -204,48 +205,48 @@ class Translator {
 
   // Loops.
 
-  std::string repeat(const Term& loop, const Context& context) {
+  std::string repeat(const Term& loop, const Surroundings& around) {
     const Term& body = loop.body();
     if (loop.most == 0) return "";
     if (body.is(Kind::Set)) return body.set.to_pcre() + quantifier(loop.least, loop.most, loop.lazy);
     if (body.is(Kind::Reference)) return reference(body.group, quantifier(loop.least, loop.most, loop.lazy));
-    if (loop.least == loop.most || !may_be_empty(body)) return passes(loop, loop.least, loop.most, context);
+    if (loop.least == loop.most || !may_be_empty(body)) return passes(loop, loop.least, loop.most, around);
 
-    std::string text = loop.least > 0 ? passes(loop, loop.least, loop.least, context) : "";
+    std::string text = loop.least > 0 ? passes(loop, loop.least, loop.least, around) : "";
     for (const std::size_t group : groups_in(body)) captures_[group] = {};
     const std::size_t more = loop.most == unbounded ? unbounded : loop.most - loop.least;
-    const std::string pass = part(body, context, true, context.in_loop || more > 1);
+    const std::string pass = part(body, around, true, around.in_loop || more > 1);
     if (loop.least > 0) mark_uncertain(body);
     return fmt::format("{}(?:{}{}){}", text, pass, InterruptibleRegex::require_progress,
                        quantifier(0, more, loop.lazy));
   }
 
-  std::string passes(const Term& loop, std::size_t least, std::size_t most, const Context& context) {
+  std::string passes(const Term& loop, std::size_t least, std::size_t most, const Surroundings& around) {
     const Term& body = loop.body();
     // In `(ab)+` every pass sets the one capture.
     const bool may_skip_captures = has_captures(body.is(Kind::Capture) ? body.body() : body);
-    const bool is_part = (most > 1 && may_skip_captures) || (context.in_loop && has_captures(body));
+    const bool is_part = (most > 1 && may_skip_captures) || (around.in_loop && has_captures(body));
     const std::string pass =
-        is_part ? part(body, context, least == 0, context.in_loop || most > 1) : "(?:" + write(body, context) + ")";
+        is_part ? part(body, around, least == 0, around.in_loop || most > 1) : "(?:" + write(body, around) + ")";
     return pass + quantifier(least, most, loop.lazy);
   }
 
   // Lookaround.
 
-  std::string look_body(const Term& look, Context context) {
-    context.in_loop &= !look.negated;  // no capture outlasts a negative look
-    context.looks_out_of_loop = context.in_loop;
-    return write(look.body(), context);
+  std::string look_body(const Term& look, Surroundings around) {
+    around.in_loop &= !look.negated;  // no capture outlasts a negative look
+    around.looks_out_of_loop = around.in_loop;
+    return write(look.body(), around);
   }
 
-  std::string look_behind(const Term& look, const Context& context) {
+  std::string look_behind(const Term& look, const Surroundings& around) {
     // JavaScript matches it from right to left, which shows in references and in captures that could fall otherwise.
     const Term& body = look.body();
     if (contains(body, [](const Term& inner) { return inner.is(Kind::Reference); }))
       refuse("a lookbehind refers back to a group");
     if (contains(body, [](const Term& inner) { return inner.is(Kind::Repeat) && has_captures(inner); }))
       refuse("a lookbehind has a capture in a loop");
-    if (fixed_length(body)) return (look.negated ? "(?<!" : "(?<=") + look_body(look, context) + ")";
+    if (fixed_length(body)) return (look.negated ? "(?<!" : "(?<=") + look_body(look, around) + ")";
     if (has_captures(body)) refuse("a lookbehind whose length varies has a capture");
     const std::size_t slots_before = out_.slots.size();
     std::string text = (look.negated ? "(?!" : "(?=") + preceded_by(body, "") + ")";
@@ -313,6 +314,6 @@ bool may_be_empty(const Term& term) {
   }
 }
 
-Translation translate(const Syntax& syntax) { return Translator(syntax).translate(); }
+Translation translate(const Syntax& syntax) { return PatternTranslator(syntax).translate(); }
 
 }  // namespace docfold::js::regex

@@ -6,7 +6,7 @@ namespace docfold::js::regex {
 
 /// What one of PCRE2's numbered groups stands for. It is a capture of JavaScript's, or a *part* that we have added to
 /// learn which captures still count: a pass of a loop, or one of its alternatives.
-struct Slot {
+struct GroupSlot {
   /// When an optional part has matched nothing at the very start of its parent, its offsets do not tell in which pass.
   enum class IfEmptyAtStart : std::uint8_t { Current, Stale, Unknown };
 
@@ -25,7 +25,7 @@ struct Translation {
   /// For an InterruptibleRegex.
   std::string text;
   /// By PCRE2's numbers. A parent comes before what is in it.
-  std::vector<Slot> slots;
+  std::vector<GroupSlot> slots;
   /// Whether a reference ignores case, which PCRE2 does only as the flag `u` would.
   bool folds_references = false;
 };

@@ -18,19 +18,19 @@ struct Script {
 };
 
 /// A point in one of the user's scripts.
-struct Place {
+struct SourcePlace {
   const Script* script = nullptr;
   Origin origin = {};
 };
 
 /// A Duktape heap and the state that its native functions need.
-class Engine {
+class Interpreter {
  public:
-  explicit Engine(HeapOptions heap_options);
-  Engine(const Engine&) = delete;
-  ~Engine();
+  explicit Interpreter(HeapOptions heap_options);
+  Interpreter(const Interpreter&) = delete;
+  ~Interpreter();
 
-  static Engine& of(duk_context* context);
+  static Interpreter& of(duk_context* context);
   duk_context* context() const { return context_; }
 
   /// The only way in: runs `body`, restores the value stack, and turns what a script throws into an Error.
@@ -43,7 +43,7 @@ class Engine {
   void push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::string source, const std::string& name);
 
   /// The place that a line of the function at `index` stands for. It has no script unless the function is the user's.
-  Place place_of(duk_idx_t index, duk_uint_t line);
+  SourcePlace place_of(duk_idx_t index, duk_uint_t line);
 
   HeapOptions options;
   std::unique_ptr<Isolation> isolation;
@@ -57,7 +57,7 @@ class Engine {
   /// Where `emit` writes. Null outside `map`.
   Buffer* emitted = nullptr;
   /// Where the last value that was not an Error was thrown.
-  Place last_throw;
+  SourcePlace last_throw;
 
  private:
   static void* reallocate(void* self, void* memory, duk_size_t size);
@@ -78,10 +78,10 @@ inline constexpr char wrapped_key[] = DUK_HIDDEN_SYMBOL("bson");
 
 void push_text(duk_context* context, std::string_view utf8);
 /// An int32 becomes a number. `script_name` asks that code become functions, and names them in errors.
-void push_value(Engine& engine, bson::Value value, const std::string* script_name = nullptr);
-void push_fields(Engine& engine, bson::View document, const std::vector<std::string>& names);
+void push_value(Interpreter& interpreter, bson::Value value, const std::string* script_name = nullptr);
+void push_fields(Interpreter& interpreter, bson::View document, const std::vector<std::string>& names);
 /// Pushes an object that only carries the value.
-void push_wrapper(Engine& engine, bson::Value value);
+void push_wrapper(Interpreter& interpreter, bson::Value value);
 /// Makes the object on top of the stack stand for the value.
 void wrap(duk_context* context, bson::Value value);
 
@@ -91,23 +91,23 @@ void wrap(duk_context* context, bson::Value value);
 std::string_view raw_text(duk_context* context, duk_idx_t index);
 /// The same as UTF-8.
 std::string text_at(duk_context* context, duk_idx_t index);
-void append_tagged(Engine& engine, duk_idx_t index, Buffer& out);
+void append_tagged(Interpreter& interpreter, duk_idx_t index, Buffer& out);
 /// Missing unless the value at `index` is a wrapper.
 bson::Value wrapped_value(duk_context* context, duk_idx_t index);
-std::optional<std::string_view> source_of(Engine& engine, duk_idx_t function_index);
+std::optional<std::string_view> source_of(Interpreter& interpreter, duk_idx_t function_index);
 
 // errors.cpp
 
 /// Has errors say where they happened in the user's own text.
-void install_error_hooks(Engine& engine);
+void install_error_hooks(Interpreter& interpreter);
 /// Pushes a JavaScript error for ours.
 void push_error(duk_context* context, const Error& error);
 /// The thrown value on top of the stack, as ours.
-ScriptError to_script_error(Engine& engine);
+ScriptError to_script_error(Interpreter& interpreter);
 
 // regexp.cpp
 
-void install_regexps(Engine& engine);
+void install_regexps(Interpreter& interpreter);
 /// Pushes a RegExp that also carries the BSON. If JavaScript lacks its syntax or an option, only matching with it
 /// fails.
 void push_regexp(duk_context* context, bson::Value stored);
@@ -116,9 +116,9 @@ void push_regexp(duk_context* context, bson::Value stored);
 
 /// Pushes a global constructor, and then its prototype.
 void push_prototype(duk_context* context, const char* constructor);
-void install_repairs(Engine& engine);
-void install_bindings(Engine& engine);
-void define_host_function(Engine& engine, std::string_view name, Heap::HostFunction function);
+void install_repairs(Interpreter& interpreter);
+void install_bindings(Interpreter& interpreter);
+void define_host_function(Interpreter& interpreter, std::string_view name, Heap::HostFunction function);
 
 /// Every native function goes through this, because Duktape would hide our exceptions behind a vague TypeError.
 template <duk_ret_t (*Native)(duk_context*)>

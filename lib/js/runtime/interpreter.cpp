@@ -1,4 +1,4 @@
-#include "lib/js/runtime/engine.h"
+#include "lib/js/runtime/interpreter.h"
 
 #include <malloc.h>
 
@@ -11,60 +11,60 @@ namespace {
 
 constexpr std::string_view script_prefix = "script ";
 
-thread_local Engine* running = nullptr;
+thread_local Interpreter* running = nullptr;
 
 }  // namespace
 
 bool is_interrupted(void* heap_data) {
-  const Engine& engine = *static_cast<Engine*>(heap_data);
-  return engine.options.interrupt.fired() || (engine.isolation && !engine.isolation->breach().empty());
+  const Interpreter& interpreter = *static_cast<Interpreter*>(heap_data);
+  return interpreter.options.interrupt.fired() || (interpreter.isolation && !interpreter.isolation->breach().empty());
 }
 
 // Duktape polls for a timeout only once in 256K bytecodes, however slow they are. This hook runs at each call.
 bool must_unwind() { return stack_is_low() || (running != nullptr && is_interrupted(running)); }
 
-Engine::Engine(HeapOptions heap_options) : options(std::move(heap_options)) {
+Interpreter::Interpreter(HeapOptions heap_options) : options(std::move(heap_options)) {
   context_ = duk_create_heap([](void* self, duk_size_t size) { return reallocate(self, nullptr, size); }, reallocate,
                              [](void* self, void* memory) { reallocate(self, memory, 0); }, this, nullptr);
   if (context_ == nullptr) fail(ErrorCode::ExceededMemoryLimit, "there is no memory for a JavaScript heap");
 }
 
-Engine::~Engine() { duk_destroy_heap(context_); }
+Interpreter::~Interpreter() { duk_destroy_heap(context_); }
 
-Engine& Engine::of(duk_context* context) {
+Interpreter& Interpreter::of(duk_context* context) {
   duk_memory_functions functions;
   duk_get_memory_functions(context, &functions);
-  return *static_cast<Engine*>(functions.udata);
+  return *static_cast<Interpreter*>(functions.udata);
 }
 
-void* Engine::reallocate(void* self, void* memory, duk_size_t size) {
-  Engine& engine = *static_cast<Engine*>(self);
-  const std::size_t others = engine.allocated_ - (memory != nullptr ? malloc_usable_size(memory) : 0);
+void* Interpreter::reallocate(void* self, void* memory, duk_size_t size) {
+  Interpreter& interpreter = *static_cast<Interpreter*>(self);
+  const std::size_t others = interpreter.allocated_ - (memory != nullptr ? malloc_usable_size(memory) : 0);
   if (size == 0) {
     std::free(memory);
-    engine.allocated_ = others;
+    interpreter.allocated_ = others;
     return nullptr;
   }
   // Duktape collects garbage after a refusal, and asks again. Unless that freed a good part of the heap, it would go on
   // to collect at nearly every allocation.
-  const std::size_t limit = engine.options.memory_limit / 8 * (engine.refused_last_ ? 7 : 8);
+  const std::size_t limit = interpreter.options.memory_limit / 8 * (interpreter.refused_last_ ? 7 : 8);
   void* moved = others + size <= limit ? std::realloc(memory, size) : nullptr;
-  engine.refused_last_ = moved == nullptr;
+  interpreter.refused_last_ = moved == nullptr;
   if (moved == nullptr) {
-    engine.refused_memory_ = true;
+    interpreter.refused_memory_ = true;
   } else {
-    engine.allocated_ = others + malloc_usable_size(moved);
+    interpreter.allocated_ = others + malloc_usable_size(moved);
   }
   return moved;
 }
 
-void Engine::protect(FunctionRef<void()> body) {
-  struct Call {
+void Interpreter::protect(FunctionRef<void()> body) {
+  struct ProtectedCall {
     FunctionRef<void()> body;
     std::exception_ptr our_error = nullptr;
   } call{body};
   const auto enter = [](duk_context* /*context*/, void* data) -> duk_ret_t {
-    auto* entered = static_cast<Call*>(data);
+    auto* entered = static_cast<ProtectedCall*>(data);
     try {
       entered->body();
     } catch (const std::exception&) {  // Duktape's own unwinding is no std::exception, and passes
@@ -73,7 +73,7 @@ void Engine::protect(FunctionRef<void()> body) {
     return 0;
   };
   refused_memory_ = false;
-  Engine* outer = std::exchange(running, this);
+  Interpreter* outer = std::exchange(running, this);
   const duk_int_t status = duk_safe_call(context_, enter, &call, 0, 1);
   running = outer;
   std::optional<ScriptError> error;
@@ -91,7 +91,7 @@ void Engine::protect(FunctionRef<void()> body) {
   throw *std::move(error);
 }
 
-void* Engine::retain() {
+void* Interpreter::retain() {
   void* pointer = duk_require_heapptr(context_, -1);
   duk_push_heap_stash(context_);
   duk_swap_top(context_, -2);
@@ -100,14 +100,18 @@ void* Engine::retain() {
   return pointer;
 }
 
-void Engine::push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::string source, const std::string& name) {
+void Interpreter::push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::string source,
+                                 const std::string& name) {
   try {
     const std::unique_ptr<Tree> tree = parse(std::move(source));
     scripts_.push_back({name, lower(*tree, constants_)});
     // A later script may declare a name again, so that the same text can be pasted twice.
     for (const Binding* global : tree->script->declares) {
-      global->kind == Binding::Kind::Const ? void(constants_.insert(global->name))
-                                           : void(constants_.erase(global->name));
+      if (global->kind == Binding::Kind::Const) {
+        constants_.insert(global->name);
+      } else {
+        constants_.erase(global->name);
+      }
     }
   } catch (const SyntaxError& error) {
     throw ScriptError(error.code(), fmt::format("SyntaxError: {}", error.what()), name, error.location());
@@ -119,7 +123,7 @@ void Engine::push_evaluated(std::unique_ptr<Tree> (*parse)(std::string), std::st
   duk_call_method(context_, 0);
 }
 
-Place Engine::place_of(duk_idx_t index, duk_uint_t line) {
+SourcePlace Interpreter::place_of(duk_idx_t index, duk_uint_t line) {
   if (line == 0) return {};
   duk_get_prop_literal(context_, index, "fileName");
   const std::string_view file = duk_get_string_default(context_, -1, "");
