@@ -22,10 +22,11 @@ add_project_arguments(
 standard = ['cpp_std=c++20']
 
 fmt = dependency('fmt')
+libbson = dependency('libbson-1.0', include_type: 'system')
 libraries = [
   fmt,
   dependency('threads'),
-  dependency('libbson-1.0', include_type: 'system'),
+  libbson,
   dependency('simdjson', include_type: 'system'),
   dependency('libpcre2-8'),
   dependency('double-conversion'),
