@@ -45,10 +45,11 @@ endif
 
 test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
 suite = find_program('program/suite.py')
-foreach name : ['scripts', 'files', 'repl', 'serve', 'stream', 'durability', 'docs']
+foreach name : ['scripts', 'files', 'repl', 'serve', 'stream', 'durability', 'docs', 'layout']
   test(name, suite, args: name, env: environment, timeout: 900)
 endforeach
-# A sanitizer reserves more memory than the one allows, and the other links apps that have none.
+# These run on the release build. A sanitizer reserves more memory than the one allows, and the other links
+# apps that have none.
 foreach name : ['limits', 'install']
   test(name, suite, args: name, suite: 'unsanitized', env: environment, timeout: 900)
 endforeach
