@@ -56,7 +56,11 @@ class TwinGenerator {
       const std::size_t fields = depth == deepest ? 0 : dice_.below(depth == 0 ? 16 : 5);
       for (std::size_t i = 0; i < fields; ++i) {
         const std::string name = (container == Type::Array ? "" : text()) + std::to_string(i);
-        REQUIRE(add(dice_.pick(every_type), name.c_str(), ours, made.theirs.get(), depth));
+        Type type = dice_.pick(every_type);
+        // In an array, libbson's JSON reader gives these the wrong name.
+        const bool is_misnamed = type == Type::DbPointer || type == Type::Code || type == Type::CodeWithScope;
+        if (container == Type::Array && is_misnamed) type = Type::Null;
+        REQUIRE(add(type, name.c_str(), ours, made.theirs.get(), depth));
       }
     });
     return made;
@@ -155,7 +159,13 @@ class TwinGenerator {
         ours.add(name, load<bson::ObjectId>(id.data()));
         return BSON_APPEND_OID(theirs, name, &their_id);
       case Type::Boolean: ours.add(name, number < 0); return BSON_APPEND_BOOL(theirs, name, number < 0);
-      case Type::Date: ours.add(name, bson::Date{number}); return BSON_APPEND_DATE_TIME(theirs, name, number);
+      case Type::Date: {
+        // Against the specification, libbson's relaxed JSON has later dates as text too.
+        constexpr std::int64_t year_10000 = 253'402'300'800'000;
+        const std::int64_t millis = number < 0 ? number : number % year_10000;
+        ours.add(name, bson::Date{millis});
+        return BSON_APPEND_DATE_TIME(theirs, name, millis);
+      }
       case Type::Regex: {
         constexpr const char* choices[] = {"", "i", "mi", "xsmi"};
         const char* options = dice_.pick(choices);
@@ -168,7 +178,6 @@ class TwinGenerator {
       case Type::Code: ours.add(name, bson::Code{string}); return BSON_APPEND_CODE(theirs, name, string.c_str());
       case Type::Symbol: ours.add(name, retyped(type, string)); return BSON_APPEND_SYMBOL(theirs, name, string.c_str());
       case Type::CodeWithScope: {
-        // libbson's JSON reader has room for one scope at a time, so this one holds no other.
         const TheirDocument scope(bson_new());
         const bson::Document variables =
             bson::make_document([&](bson::Builder& out) { REQUIRE(add(Type::Int64, "x", out, scope.get(), depth)); });
