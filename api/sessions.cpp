@@ -1,5 +1,7 @@
 #include "api/sessions.h"
 
+#include <cassert>
+
 #include "lib/base/fail.h"
 #include "lib/bson/builder.h"
 
@@ -102,6 +104,7 @@ Sessions::SessionState& Sessions::check_out(std::string_view id, const Interrupt
 
 void Sessions::check_in(SessionState& entry, std::uint64_t client) {
   const std::lock_guard lock(mutex_);
+  assert(entry.in_use);
   entry.in_use = false;
   entry.client = client;
   entry.last_used = Clock::now();

@@ -1,3 +1,5 @@
+// One pass over a collection checks each document, and adds the entries that it calls for to a digest for each index.
+// One pass over each index makes its own digest. They are sums of hashes, so the two need not come in the same order.
 #include "storage/check.h"
 
 #include <set>

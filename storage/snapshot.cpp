@@ -32,7 +32,8 @@ class Splitter {
     for (const Direction direction : {Direction::Forward, Direction::Backward}) {
       const CursorPointer cursor = snapshot_.scan(range_, keys, direction);
       if (!cursor->next()) return false;
-      (direction == Direction::Forward ? first : last) = cursor->record().key;
+      std::string& end = direction == Direction::Forward ? first : last;
+      end = cursor->record().key;
     }
     return true;
   }

@@ -1,3 +1,5 @@
+// Workers take turns to read. Each adds to what the last one left over, has the format cut that at the end of a record,
+// and leaves the rest for the next. Only that is done under the lock; parsing is not.
 #include "api/files/chunks.h"
 
 #include <algorithm>
@@ -11,6 +13,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::size_t longest_utf8_character = 4;
 constexpr std::size_t chunk_size = 512 << 10;
 /// The JSON for a document can be several times its BSON.
 constexpr std::size_t longest_record = 4 * bson::max_document_size;
@@ -32,7 +36,10 @@ void refuse_other_kinds(std::string_view start) {
 Position Position::after(std::string_view text) const {
   std::uint64_t lines = 0;
   std::size_t last_line = 0;
-  for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++lines) last_line = ++at;
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', last_line)) {
+    ++lines;
+    last_line = at + 1;
+  }
   return {byte + text.size(), line + lines, (lines > 0 ? 1 : column) + count_code_points(text.substr(last_line))};
 }
 
@@ -45,7 +52,8 @@ ChunkReader::ChunkReader(File& file, Format& format, const std::string& encoding
   }
   InputChunk start;
   read_more(start.text);
-  if (format.is_text() && start.text.view().starts_with("\xEF\xBB\xBF")) start.text = Buffer(start.text.view(3));
+  if (format.is_text() && start.text.view().starts_with(byte_order_mark))
+    start.text = Buffer(start.text.view(byte_order_mark.size()));
   try {
     if (format.is_text()) refuse_other_kinds(start.text.view());
     const std::size_t used = format.begin(start.text.view());
@@ -65,7 +73,7 @@ void ChunkReader::read_more(Buffer& text) {
   if (!converter_) return;
   char* from = unconverted_.data();
   std::size_t left = unconverted_.size();
-  std::size_t room = 4 * left;
+  std::size_t room = longest_utf8_character * left;
   char* to = text.extend(room);
   const bool stopped = iconv(converter_.get(), &from, &left, &to, &room) == static_cast<std::size_t>(-1);
   if (stopped && (errno != EINVAL || at_end_))
@@ -96,7 +104,8 @@ bool ChunkReader::next(InputChunk& chunk) {
   chunk.text.truncate(end);
   chunk.ids = bson::ObjectIds(end);
   position_ = position_.after(chunk.text.view());
-  finished_ = chunk.is_last = at_end_;
+  chunk.is_last = at_end_;
+  finished_ = at_end_;
   return true;
 }
 

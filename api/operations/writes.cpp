@@ -37,6 +37,9 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
   storage::Sorter sorter(spill, resources.memory_limit / 2);
   std::uint64_t matched = 0;
   std::uint64_t changed = 0;
+  // A record's order says what to do with it.
+  constexpr std::uint64_t to_store = 0;
+  constexpr std::uint64_t to_delete = 1;
   Buffer key;
   for (const storage::CursorPointer cursor = storage::run_query(transaction, collection, planned, context.interrupt);
        cursor->next(); ++matched) {
@@ -45,13 +48,13 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
     key.clear();
     bson::append_key(key, cursor->document().front().value);
     // A deletion weighs as much as the document, so that merging can judge its cost.
-    sorter.add({key.view(), bytes.empty() ? cursor->record().value : bytes, bytes.empty() ? 1U : 0U});
+    sorter.add({key.view(), bytes.empty() ? cursor->record().value : bytes, bytes.empty() ? to_delete : to_store});
     ++changed;
   }
   if (changed == 0) return {matched, changed};
   const auto resolve = [](std::optional<bson::View> /*current*/, const storage::Record& incoming, Buffer& /*scratch*/,
                           unsigned /*worker*/) {
-    return incoming.order == 0 ? std::optional(bson::View(incoming.value.data())) : std::nullopt;
+    return incoming.order == to_store ? std::optional(bson::View(incoming.value.data())) : std::nullopt;
   };
   const storage::RunSet changes({&sorter, 1}, spill, resources);
   if (context.transaction != nullptr) {
@@ -70,10 +73,15 @@ UpdateOutcome update_matches(const Context& context, Transaction& transaction, c
     if (update.is_replacement())
       fail(ErrorCode::FailedToParse, "multi update is not supported for replacement-style update");
     bson::Document changed;
-    std::tie(result.matched, result.modified) = change_matches(
-        context, transaction, name, query,
-        [&](bson::View document) { return (changed = prepared(update.apply(document, query.filter))).view().bytes(); });
-  } else if (result.before = first_match(context, transaction, name, query); result.before) {
+    std::tie(result.matched, result.modified) =
+        change_matches(context, transaction, name, query, [&](bson::View document) {
+          changed = prepared(update.apply(document, query.filter));
+          return changed.view().bytes();
+        });
+  } else {
+    result.before = first_match(context, transaction, name, query);
+  }
+  if (result.before) {
     result.after = prepared(update.apply(*result.before, query.filter));
     result.matched = 1;
     result.modified = result.before->view().bytes() != result.after->view().bytes() ? 1 : 0;
@@ -113,9 +121,12 @@ std::optional<bson::Document> find_and_modify(const Context& context, const stor
     const auto projection = query::Projection::for_find(request.target.projection, query.filter);
     if (request.update) {
       result = update_matches(context, transaction, name, query, request);
-    } else if (result.before = first_match(context, transaction, name, query); result.before) {
-      storage::DocumentWriter(transaction, name).erase(*result.before);
-      result.matched = 1;
+    } else {
+      result.before = first_match(context, transaction, name, query);
+      if (result.before) {
+        storage::DocumentWriter(transaction, name).erase(*result.before);
+        result.matched = 1;
+      }
     }
     query::Evaluation evaluation;
     if (const std::optional<bson::Document>& chosen = returns_new ? result.after : result.before)

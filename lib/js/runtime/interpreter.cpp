@@ -1,4 +1,11 @@
+// Duktape runs only inside `protect`, which turns its errors into ours and carries ours past it. Its allocator counts
+// bytes, which is how the memory limit holds, and two hooks unwind it at an interrupt or when the stack is low.
+//
+// A script is lowered to ES5 and compiled under a name that has its number. So the file and line of any frame lead
+// back, through the lowering's origins, to a place in what the user wrote.
 #include "lib/js/runtime/interpreter.h"
+
+#include <cassert>
 
 #include <malloc.h>
 
@@ -92,6 +99,7 @@ void Interpreter::protect(FunctionRef<void()> body) {
 }
 
 void* Interpreter::retain() {
+  assert(duk_get_top(context_) > 0);
   void* pointer = duk_require_heapptr(context_, -1);
   duk_push_heap_stash(context_);
   duk_swap_top(context_, -2);
