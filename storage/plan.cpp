@@ -20,7 +20,7 @@ namespace {
 using bson::KeyRange;
 using query::Bounds;
 using query::Condition;
-using Fields = std::span<const query::KeyPattern::Field>;
+using Fields = std::span<const query::KeyPattern::KeyField>;
 
 /// Past this many ranges, a further field of an index is left to the filter.
 constexpr std::size_t most_combinations = 4096;
@@ -143,7 +143,7 @@ void follow_sort(Candidate& candidate, Fields fields, Fields sort) {
 }
 
 Candidate consider(const Index* index, const Query& query) {
-  static const query::KeyPattern::Field id_field{query::Path("_id"), false};
+  static const query::KeyPattern::KeyField id_field{query::Path("_id"), false};
   const Fields fields = index != nullptr ? Fields(index->pattern.fields()) : Fields(&id_field, 1);
   const bool multikey = index != nullptr && index->multikey;
   Candidate candidate{.plan = {.index = index, .sorts = !query.sort.empty()}};

@@ -67,7 +67,7 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
 
 UpdateOutcome update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
                              const storage::Query& query, const UpdateRequest& request) {
-  const query::Update update(request.update, request.array_filters, request.target.constants);
+  const query::DocumentUpdate update(request.update, request.array_filters, request.target.constants);
   UpdateOutcome result;
   if (request.many) {
     if (update.is_replacement())

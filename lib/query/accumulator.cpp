@@ -56,60 +56,79 @@ void Accumulator::merge(Value value) {
   }
 }
 
+bool Accumulator::is_new_extreme(Value value) const {
+  if (value.is_nullish()) return false;
+  if (kept_.empty()) return true;
+  const std::weak_ordering order = bson::compare(value, bson::load_tagged(kept_.data()));
+  return kind_ == Kind::Minimum ? order < 0 : order > 0;
+}
+
+void Accumulator::keep_only(Value value) {
+  kept_.clear();
+  keep(value);
+}
+
+// Welford's method.
+void Accumulator::add_to_deviation(double number) {
+  const double distance = number - mean_;
+  ++count_;
+  mean_ += distance / count_;
+  squares_ += distance * (number - mean_);
+}
+
 void Accumulator::add(Value value) {
   switch (kind_) {
     case Kind::Sum:
-    case Kind::Mean: return sum_.add(value);
+    case Kind::Mean: sum_.add(value); break;
     case Kind::Minimum:
     case Kind::Maximum:
-      if (value.is_nullish()) return;
-      if (!kept_.empty()) {
-        const std::weak_ordering order = bson::compare(value, bson::load_tagged(kept_.data()));
-        if (kind_ == Kind::Minimum ? order >= 0 : order <= 0) return;
-      }
-      [[fallthrough]];
-    case Kind::Last: kept_.clear(); return keep(value);
-    case Kind::First: return kept_.empty() ? keep(value) : void();
-    case Kind::Push: return keep(value);
+      if (is_new_extreme(value)) keep_only(value);
+      break;
+    case Kind::First:
+      if (kept_.empty()) keep(value);
+      break;
+    case Kind::Last: keep_only(value); break;
+    case Kind::Push: keep(value); break;
     case Kind::AddToSet:
-      return value && places_.emplace(bson::key_of(value), kept_.size()).second ? keep(value) : void();
-    case Kind::MergeObjects: return merge(value);
-    default:
-      if (!value.is_number()) return;
-      // Welford's method.
-      const double distance = value.to_double() - mean_;
-      mean_ += distance / ++count_;
-      squares_ += distance * (value.to_double() - mean_);
+      if (value && places_.emplace(bson::key_of(value), kept_.size()).second) keep(value);
+      break;
+    case Kind::MergeObjects: merge(value); break;
+    case Kind::PopulationDeviation:
+    case Kind::SampleDeviation:
+      if (value.is_number()) add_to_deviation(value.to_double());
+      break;
+  }
+}
+
+Type Accumulator::write_result(Buffer& out) const {
+  switch (kind_) {
+    case Kind::Sum: return sum_.write_total(out);
+    case Kind::Mean: return sum_.write_mean(out);
+    case Kind::Push:
+    case Kind::AddToSet:
+      return bson::write(out, bson::array([&](bson::Builder& items) {
+                           for (const char* at = kept_.data(); at != kept_.view().end();)
+                             items.push(bson::take_tagged(at));
+                         }));
+    case Kind::MergeObjects:
+      return bson::write(out, bson::document([&](bson::Builder& fields) {
+                           for (const std::string_view name : names_)
+                             fields.add(name, bson::load_tagged(kept_.data() + places_.find(name)->second));
+                         }));
+    case Kind::PopulationDeviation:
+    case Kind::SampleDeviation: {
+      const double divisor = kind_ == Kind::SampleDeviation ? count_ - 1 : count_;
+      return divisor > 0 ? bson::write(out, std::sqrt(squares_ / divisor)) : Type::Null;
+    }
+    default: {
+      const Value chosen = kept_.empty() ? Value() : bson::load_tagged(kept_.data());
+      return chosen ? bson::write(out, chosen) : Type::Null;
+    }
   }
 }
 
 Type Accumulator::finish(Buffer& out) {
-  const auto result = [&]() -> Type {
-    switch (kind_) {
-      case Kind::Sum: return sum_.write_total(out);
-      case Kind::Mean: return sum_.write_mean(out);
-      case Kind::Push:
-      case Kind::AddToSet:
-        return bson::write(out, bson::array([&](bson::Builder& items) {
-                             for (const char* at = kept_.data(); at != kept_.view().end();)
-                               items.push(bson::take_tagged(at));
-                           }));
-      case Kind::MergeObjects:
-        return bson::write(out, bson::document([&](bson::Builder& fields) {
-                             for (const std::string_view name : names_)
-                               fields.add(name, bson::load_tagged(kept_.data() + places_.find(name)->second));
-                           }));
-      case Kind::PopulationDeviation:
-      case Kind::SampleDeviation: {
-        const double divisor = kind_ == Kind::SampleDeviation ? count_ - 1 : count_;
-        return divisor > 0 ? bson::write(out, std::sqrt(squares_ / divisor)) : Type::Null;
-      }
-      default:
-        return kept_.empty() || !bson::load_tagged(kept_.data()) ? Type::Null
-                                                                 : bson::write(out, bson::load_tagged(kept_.data()));
-    }
-  };
-  const Type type = result();
+  const Type type = write_result(out);
   sum_ = {};
   kept_.clear();
   places_.clear();

@@ -38,7 +38,11 @@ class Accumulator {
 
  private:
   void keep(bson::Value value);
+  void keep_only(bson::Value value);
+  bool is_new_extreme(bson::Value value) const;
   void merge(bson::Value value);
+  void add_to_deviation(double number);
+  bson::Type write_result(Buffer& out) const;
 
   Kind kind_;
   Sum sum_;

@@ -66,8 +66,11 @@ void Draft::unset(Parts path) {
   Draft* target = find(path);
   if (target == nullptr) return;
   Draft& parent = *find(path.first(path.size() - 1));
-  if (parent.value_.is(Type::Array)) return target->set({}, bson::Value(Type::Null));
-  parent.children_.erase(parent.children_.begin() + (target - parent.children_.data()));
+  if (parent.value_.is(Type::Array)) {
+    target->set({}, bson::Value(Type::Null));
+  } else {
+    parent.children_.erase(parent.children_.begin() + (target - parent.children_.data()));
+  }
 }
 
 Type Draft::write(Buffer& out) const {
@@ -75,7 +78,11 @@ Type Draft::write(Buffer& out) const {
   bson::Builder builder(out);
   for (const Draft& part : children_) {
     const auto content = [&part](Buffer& to) { return part.write(to); };
-    value_.is(Type::Array) ? builder.push(content) : builder.add(part.name_, content);
+    if (value_.is(Type::Array)) {
+      builder.push(content);
+    } else {
+      builder.add(part.name_, content);
+    }
   }
   builder.finish();
   return value_.type();

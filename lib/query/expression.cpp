@@ -1,32 +1,32 @@
-// Literals, paths and variables. The operators are in operators/.
+// Compiles an expression into a tree. The nodes are in expression_nodes.h, and the operators in operators/.
 #include "lib/query/expression.h"
 
 #include <algorithm>
 #include <chrono>
 
+#include "lib/query/expression_nodes.h"
 #include "lib/query/operators/operators.h"
 
 namespace docfold::query {
 namespace {
 
-constexpr std::size_t largest_value = 64 << 20;
-constexpr std::size_t most_for_one_document = 512 << 20;
+constexpr std::size_t mebibyte = 1 << 20;
+constexpr std::size_t largest_value = 64 * mebibyte;
+constexpr std::size_t most_for_one_document = 512 * mebibyte;
 
-/// Arrays on the way give arrays of what their items have.
-Value follow(Evaluation& evaluation, Value value, std::span<const std::string> rest) {
-  for (; !rest.empty() && value.is(Type::Document); rest = rest.subspan(1)) value = value.as_document()[rest[0]];
-  if (rest.empty()) return value;
-  if (!value.is(Type::Array)) return {};
-  return evaluation.make(bson::array([&](bson::Builder& found) {
-    for (const bson::Element& item : value.as_document()) {
-      if (item.value.is(Type::Document)) found.push(follow(evaluation, item.value, rest));
-    }
-  }));
-}
+/// An operator of the tables, applied to its arguments.
+class OperatorNode final : public ExpressionNode {
+ public:
+  OperatorNode(const Operator& known, std::vector<Expression> arguments)
+      : ExpressionNode(std::move(arguments)), operator_(known) {}
 
-Expression constant(Value value) {
-  return [value](Evaluation&) { return value; };
-}
+  Value evaluate(Evaluation& evaluation) const override {
+    return operator_.apply({evaluation, operator_.name, operands()});
+  }
+
+ private:
+  const Operator& operator_;
+};
 
 const Operator& find_operator(std::string_view name) {
   for (const Operators family : {logic_operators(), arithmetic_operators(), string_operators(), array_operators(),
@@ -41,7 +41,7 @@ const Operator& find_operator(std::string_view name) {
 void Evaluation::check_size() const {
   if (scratch_.size() > largest_value || arena_.used() > most_for_one_document) {
     fail(ErrorCode::ExceededMemoryLimit, "an expression made a value of over {} MiB, or over {} MiB in all",
-         largest_value >> 20, most_for_one_document >> 20);
+         largest_value / mebibyte, most_for_one_document / mebibyte);
   }
 }
 
@@ -50,6 +50,14 @@ Value Evaluation::keep(Type type, std::size_t mark) {
   const Value kept(type, arena_.copy(scratch_.view(mark)).data());
   scratch_.truncate(mark);
   return kept;
+}
+
+PathSet Expression::paths() const {
+  PathSet paths;
+  if (!node_) return paths;
+  node_->add_paths(paths);
+  for (const Expression& operand : node_->operands()) paths.add(operand.paths());
+  return paths;
 }
 
 Clock stopped_clock() {
@@ -76,12 +84,8 @@ Expression ExpressionCompiler::compile(Value specification) {
   if (specification.is(Type::String) && specification.as_string().starts_with('$'))
     return path(specification.as_string());
   if (specification.is(Type::Document)) return object(specification.as_document());
-  if (!specification.is(Type::Array)) return constant(specification);
-  return [items = arguments(specification)](Evaluation& evaluation) {
-    return evaluation.make(bson::array([&](bson::Builder& out) {
-      for (const Expression& item : items) out.push(or_null(item(evaluation)));
-    }));
-  };
+  if (!specification.is(Type::Array)) return Expression::of<ConstantNode>(specification);
+  return Expression::of<ArrayNode>(arguments(specification));
 }
 
 std::vector<Expression> ExpressionCompiler::arguments(Value operand) {
@@ -104,31 +108,26 @@ Expression ExpressionCompiler::with_variables(std::span<const std::string_view> 
   return compiled;
 }
 
-Expression ExpressionCompiler::variable(std::string_view name) const {
-  if (name == "CURRENT") name = "ROOT";
-  if (const auto found = std::find(variables_.rbegin(), variables_.rend(), name); found != variables_.rend()) {
-    return [slot = static_cast<std::size_t>(variables_.rend() - found - 1)](Evaluation& evaluation) {
-      return evaluation.variables[slot];
-    };
-  }
-  if (const auto found = constants_.named.find(name); found != constants_.named.end()) return constant(found->second);
-  if (name == "REMOVE") return constant({});
+Expression ExpressionCompiler::constant_named(std::string_view name) const {
+  if (const auto found = constants_.named.find(name); found != constants_.named.end())
+    return Expression::of<ConstantNode>(found->second);
+  if (name == "REMOVE") return Expression::of<ConstantNode>(Value());
   if (name != "NOW") fail(ErrorCode{17276}, "Use of undefined variable: {}", name);
-  return [now = constants_.now()](Evaluation& evaluation) { return evaluation.make(now); };
+  return Expression::of<NowNode>(constants_.now());
 }
 
 Expression ExpressionCompiler::path(std::string_view text) const {
   if (text == "$") fail(ErrorCode{16872}, "'$' by itself is not a valid FieldPath");
-  const bool from_variable = text.starts_with("$$");
-  std::vector<std::string> parts = Path(text.substr(from_variable ? 2 : 1)).parts();
-  if (!from_variable) {
-    std::ranges::for_each(parts, check_field_name);
-    return [parts](Evaluation& evaluation) { return follow(evaluation, evaluation.variables[0], parts); };
-  }
-  const Expression start = variable(parts.front());
-  parts.erase(parts.begin());
+  if (!text.starts_with("$$")) return Expression::of<VariablePathNode>(root_slot, field_path(text.substr(1)).parts());
+
+  const Path whole(text.substr(2));
+  const std::string name = whole[0] == "CURRENT" ? "ROOT" : whole[0];
+  const auto innermost = std::find(variables_.rbegin(), variables_.rend(), name);
+  const Expression constant = innermost == variables_.rend() ? constant_named(name) : Expression();
+  const std::vector<std::string> parts(whole.parts().begin() + 1, whole.parts().end());
   std::ranges::for_each(parts, check_field_name);
-  return [start, parts](Evaluation& evaluation) { return follow(evaluation, start(evaluation), parts); };
+  if (constant) return Expression::of<ConstantPathNode>(constant, parts);
+  return Expression::of<VariablePathNode>(static_cast<std::size_t>(variables_.rend() - innermost - 1), parts);
 }
 
 Expression ExpressionCompiler::object(bson::View specification) {
@@ -139,16 +138,14 @@ Expression ExpressionCompiler::object(bson::View specification) {
     const Operator& known = find_operator(name);
     return known.compile != nullptr ? known.compile(*this, name, operand) : call(known, operand);
   }
-  std::vector<std::pair<std::string_view, Expression>> fields;
+  std::vector<std::string_view> names;
+  std::vector<Expression> values;
   for (const auto& [name, value] : specification) {
     check_field_name(name);
-    fields.emplace_back(name, compile(value));
+    names.push_back(name);
+    values.push_back(compile(value));
   }
-  return [fields](Evaluation& evaluation) {
-    return evaluation.make(bson::document([&](bson::Builder& out) {
-      for (const auto& [name, value] : fields) out.add(name, value(evaluation));
-    }));
-  };
+  return Expression::of<ObjectNode>(std::move(names), std::move(values));
 }
 
 Expression ExpressionCompiler::call(const Operator& known, Value operand) {
@@ -174,7 +171,7 @@ Expression ExpressionCompiler::call(const Operator& known, Value operand) {
     fail(ErrorCode{known.fewest == known.most ? 16020 : 28667}, "Expression {} cannot take {} arguments", known.name,
          given.size());
   }
-  return [&known, given](Evaluation& evaluation) { return known.apply({evaluation, known.name, given}); };
+  return Expression::of<OperatorNode>(known, std::move(given));
 }
 
 Expression compile_expression(Value specification, const Constants& constants) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "lib/base/arena.h"
@@ -39,8 +40,47 @@ class Evaluation {
   Buffer scratch_;
 };
 
-/// A compiled aggregation expression. It borrows its specification. Safe to call from many threads.
-using Expression = std::function<bson::Value(Evaluation&)>;
+class ExpressionNode;
+
+/// A compiled aggregation expression: a shared tree of nodes. It borrows its specification. Safe to call from many
+/// threads.
+class Expression {
+ public:
+  /// An optional operand that was left out. It cannot be called.
+  Expression() = default;
+  template <class NodeType>
+  static Expression of(auto&&... arguments) {
+    Expression expression;
+    expression.node_ = std::make_shared<const NodeType>(std::forward<decltype(arguments)>(arguments)...);
+    return expression;
+  }
+
+  explicit operator bool() const { return node_ != nullptr; }
+  bson::Value operator()(Evaluation& evaluation) const;
+  /// What it reads of the document.
+  PathSet paths() const;
+
+ private:
+  std::shared_ptr<const ExpressionNode> node_;
+};
+
+/// Every expression that a node evaluates is among its operands, so that no new kind of node can hide a read.
+class ExpressionNode {
+ public:
+  explicit ExpressionNode(std::vector<Expression> operands = {}) : operands_(std::move(operands)) {}
+  virtual ~ExpressionNode() = default;
+
+  virtual bson::Value evaluate(Evaluation& evaluation) const = 0;
+  /// Adds what it reads of the document itself, and not through its operands.
+  virtual void add_paths(PathSet& /*paths*/) const {}
+
+  std::span<const Expression> operands() const { return operands_; }
+
+ private:
+  std::vector<Expression> operands_;
+};
+
+inline bson::Value Expression::operator()(Evaluation& evaluation) const { return node_->evaluate(evaluation); }
 
 /// Gives `$$NOW` to an expression that is being compiled, or throws Error where that is not allowed.
 using Clock = std::function<bson::Date()>;

@@ -15,16 +15,44 @@ using DocumentTest = std::function<bool(bson::View)>;
 /// Turns the JavaScript of a `$where` into a test that many threads may call.
 using WhereCompiler = std::function<DocumentTest(std::string_view source)>;
 
+/// A leaf of a filter: what one operator asks of one value.
+class ValueTestNode {
+ public:
+  virtual ~ValueTestNode() = default;
+
+  virtual bool passes(bson::Value value) const = 0;
+  /// The parts of the value that it looks at.
+  virtual PathSet paths() const { return PathSet::everything(); }
+};
+
+/// Shares a leaf. Safe to call from many threads.
+class ValueTest {
+ public:
+  ValueTest() = default;
+  template <class NodeType>
+  static ValueTest of(auto&&... arguments) {
+    ValueTest test;
+    test.node_ = std::make_shared<const NodeType>(std::forward<decltype(arguments)>(arguments)...);
+    return test;
+  }
+
+  bool operator()(bson::Value value) const { return node_->passes(value); }
+  PathSet paths() const { return node_->paths(); }
+
+ private:
+  std::shared_ptr<const ValueTestNode> node_;
+};
+
 /// One node of a compiled filter.
 struct Condition {
-  enum class Kind { All, Any, None, AtPath, OnDocument };
+  enum class Kind { All, Any, None, AtPath, Expr, Where };
 
   Kind kind = Kind::All;
   std::vector<Condition> children = {};
 
   /// AtPath: holds when `test` passes for some value at `path`; with `items`, the items of an array there count too.
   Path path = {};
-  std::function<bool(bson::Value)> test = {};
+  ValueTest test = {};
   bool items = true;
   /// AtPath: every document that it holds for has an index key within these.
   std::optional<Bounds> bounds = {};
@@ -37,13 +65,17 @@ struct Condition {
   /// AtPath: whether the test is for one item of an array, as in `$elemMatch`.
   bool on_each_item = false;
 
-  /// OnDocument.
-  DocumentTest document_test = {};
+  /// Expr: holds when this is true.
+  Expression expression = {};
+  /// Where: JavaScript, which may read anything.
+  DocumentTest script = {};
 
   /// `position` gets the array position at which it held, if it went through an array.
   bool matches(bson::View document, std::string_view* position = nullptr) const;
   /// Takes the value to be all there is at its paths.
   bool matches_value(bson::Value value) const;
+  /// What `matches` reads.
+  PathSet paths() const;
 };
 
 /// A MongoDB query filter, compiled once and applied to BSON bytes. Copies are cheap, and safe to use from many
@@ -57,28 +89,30 @@ class Filter {
   /// Matches where the path has a value equal to one of these. Unlike `$in`, it takes every value literally.
   static Filter equal_to_any(const Path& path, std::span<const bson::Value> values);
 
-  bool matches_all() const { return compiled_ == nullptr; }
+  bool matches_all() const { return root_ == nullptr; }
   bool matches(bson::View document, std::string_view* position = nullptr) const {
-    return matches_all() || compiled_->root.matches(document, position);
+    return matches_all() || root_->matches(document, position);
   }
 
-  bson::View specification() const { return matches_all() ? bson::View() : compiled_->specification.view(); }
-  /// The conditions that must all hold.
+  /// Empty unless it was made from one.
+  bson::View specification() const { return specification_; }
+  PathSet paths() const { return matches_all() ? PathSet() : root_->paths(); }
+
+  /// The conditions that must all hold, in the order in which they are tried.
   std::span<const Condition> conjuncts() const;
+  /// The same, each as a filter. An `$expr` or a `$where` can throw, so try one only where those before it hold.
+  std::vector<Filter> conjunct_filters() const;
 
  private:
-  struct Compiled {
-    bson::Document specification;
-    Condition root;
-  };
-
-  std::shared_ptr<const Compiled> compiled_;
+  /// It also keeps the specification alive, which the conditions borrow.
+  std::shared_ptr<const Condition> root_;
+  bson::View specification_;
 };
 
 /// Whether it is like `{$gt: 1}`, and not like `{size: 1}` or `{$or: […]}`.
 bool is_value_condition(bson::View specification);
 
 /// The test that `$elemMatch` and `$pull` apply to each item of an array. It borrows `specification`.
-std::function<bool(bson::Value)> item_test(bson::View specification);
+ValueTest item_test(bson::View specification);
 
 }  // namespace docfold::query

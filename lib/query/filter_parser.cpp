@@ -100,6 +100,34 @@ Condition parse_operators(const Path& path, bson::View operators) {
   return all;
 }
 
+/// `{$gt: 1, $lt: 5}`, applied to an item itself.
+class ItemValueTest final : public ValueTestNode {
+ public:
+  explicit ItemValueTest(Condition condition) : condition_(std::move(condition)) {}
+
+  bool passes(Value item) const override { return condition_.matches_value(item); }
+
+ private:
+  Condition condition_;
+};
+
+/// `{size: 1}`, applied to an item's fields.
+class ItemFieldsTest final : public ValueTestNode {
+ public:
+  explicit ItemFieldsTest(Condition condition) : condition_(std::move(condition)) {}
+
+  bool passes(Value item) const override { return item.is_container() && condition_.matches(item.as_document()); }
+  PathSet paths() const override { return condition_.paths(); }
+
+ private:
+  Condition condition_;
+};
+
+struct ParsedFilter {
+  bson::Document specification;
+  Condition root;
+};
+
 class FilterParser {
  public:
   /// Null inside `$elemMatch`, where there is no whole document.
@@ -133,18 +161,13 @@ class FilterParser {
     if (!*where_) fail(ErrorCode::BadValue, "$where is not allowed in this context");
     if (!operand.is(Type::String) && !operand.is(Type::Code))
       fail(ErrorCode::BadValue, "$where needs a function or a string");
-    return {.kind = Kind::OnDocument, .document_test = (*where_)(operand.as_string())};
+    return {.kind = Kind::Where, .script = (*where_)(operand.as_string())};
   }
 
   Condition expression(Value operand) const {
     Condition all;
     add_implied_equalities(operand, all);
-    add(all, {.kind = Kind::OnDocument,
-              .document_test = [test = compile_expression(operand, constants_)](bson::View document) {
-                thread_local Evaluation evaluation;
-                evaluation.start(document);
-                return test(evaluation).is_truthy();
-              }});
+    add(all, {.kind = Kind::Expr, .expression = compile_expression(operand, constants_)});
     return all;
   }
 
@@ -188,14 +211,16 @@ class FilterParser {
 Filter::Filter(bson::View specification, const WhereCompiler& where, const Constants& constants) {
   if (specification.empty()) return;
   bson::check_limits(specification);
-  auto compiled = std::make_shared<Compiled>(Compiled{bson::Document(specification), {}});
-  compiled->root = FilterParser(&where, constants).parse(compiled->specification);
-  compiled_ = std::move(compiled);
+  const auto parsed = std::make_shared<ParsedFilter>();
+  parsed->specification = bson::Document(specification);
+  parsed->root = FilterParser(&where, constants).parse(parsed->specification);
+  specification_ = parsed->specification;
+  root_ = {parsed, &parsed->root};
 }
 
 Filter Filter::equal_to_any(const Path& path, std::span<const Value> values) {
   Filter filter;
-  filter.compiled_ = std::make_shared<Compiled>(Compiled{{}, {.children = {at(path, equality_test(values))}}});
+  filter.root_ = std::make_shared<Condition>(at(path, equality_test(values)));
   return filter;
 }
 
@@ -207,13 +232,9 @@ bool is_value_condition(bson::View specification) {
   return holds_operators(specification.value()) && !top_level;
 }
 
-std::function<bool(Value)> item_test(bson::View specification) {
-  if (is_value_condition(specification)) {
-    return [condition = parse_operators(Path(""), specification)](Value item) { return condition.matches_value(item); };
-  }
-  return [condition = FilterParser(nullptr, {}).parse(specification)](Value item) {
-    return item.is_container() && condition.matches(item.as_document());
-  };
+ValueTest item_test(bson::View specification) {
+  if (is_value_condition(specification)) return ValueTest::of<ItemValueTest>(parse_operators(Path(""), specification));
+  return ValueTest::of<ItemFieldsTest>(FilterParser(nullptr, {}).parse(specification));
 }
 
 }  // namespace docfold::query

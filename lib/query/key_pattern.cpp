@@ -26,65 +26,67 @@ bool is_usable(const Path& path) {
 /// Follows all the fields' paths together, so that fields in one array stay paired item by item.
 class Expansion {
  public:
-  Expansion(const std::vector<KeyPattern::Field>& fields, KeyPattern::Visitor visitor)
+  Expansion(const std::vector<KeyPattern::KeyField>& fields, KeyPattern::Visitor visitor)
       : fields_(fields), visitor_(visitor) {}
 
-  struct Step {
+  /// How far one field has come along its path.
+  struct Foothold {
     const char* data;
     Type type;
     /// How many parts of the path have been followed; one more than all of them for an item of the last array.
     std::uint16_t depth;
   };
-  using Steps = std::array<Step, most_fields>;
+  using Footholds = std::array<Foothold, most_fields>;
 
-  bool expand(Steps& steps) const {
+  bool expand(Footholds& footholds) const {
     const char* array = nullptr;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (!advance(fields_[i].path, steps[i])) continue;
-      if (array != nullptr && array != steps[i].data) {
+      if (!advance(fields_[i].path, footholds[i])) continue;
+      if (array != nullptr && array != footholds[i].data) {
         fail(ErrorCode::CannotIndexParallelArrays, "cannot index or sort by parallel arrays ({})",
              fields_[i].path.dotted());
       }
-      array = steps[i].data;
+      array = footholds[i].data;
     }
-    if (array == nullptr) return visit(steps), false;
+    if (array == nullptr) {
+      visit(footholds);
+      return false;
+    }
     const bson::View items(array);
-    if (items.empty()) expand_item(steps, array, Value(Type::Undefined));
-    for (const bson::Element& item : items) expand_item(steps, array, item.value);
+    if (items.empty()) expand_item(footholds, array, Value(Type::Undefined));
+    for (const bson::Element& item : items) expand_item(footholds, array, item.value);
     return true;
   }
 
  private:
   /// Moves along the path to its end, or to an array that has to be expanded, in which case it returns true.
-  static bool advance(const Path& path, Step& step) {
-    Value value(step.type, step.data);
-    for (; step.depth < path.size(); ++step.depth) {
-      if (value.is(Type::Array) && !array_position(path[step.depth])) break;
-      value = value.is_container() ? value.as_document()[path[step.depth]] : Value();
-    }
-    step = {value.data(), value.type(), step.depth};
-    return value.is(Type::Array) && step.depth <= path.size();
+  static bool advance(const Path& path, Foothold& foothold) {
+    if (foothold.depth > path.size()) return false;
+    const auto [value, rest] = descend(Value(foothold.type, foothold.data),
+                                       PathParts(path.parts()).subspan(foothold.depth), AtArray::TakePosition);
+    foothold = {value.data(), value.type(), static_cast<std::uint16_t>(path.size() - rest.size())};
+    return value.is(Type::Array);
   }
 
-  void expand_item(Steps steps, const char* array, Value item) const {
+  void expand_item(Footholds footholds, const char* array, Value item) const {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      Step& step = steps[i];
-      if (step.data != array || step.type != Type::Array) continue;
-      const bool at_end = step.depth == fields_[i].path.size();
-      step = {item.data(), at_end || item.is(Type::Document) ? item.type() : Type::Missing,
-              static_cast<std::uint16_t>(step.depth + (at_end ? 1 : 0))};
+      Foothold& foothold = footholds[i];
+      if (foothold.data != array || foothold.type != Type::Array) continue;
+      const bool at_end = foothold.depth == fields_[i].path.size();
+      foothold = {item.data(), at_end || item.is(Type::Document) ? item.type() : Type::Missing,
+                  static_cast<std::uint16_t>(foothold.depth + (at_end ? 1 : 0))};
     }
-    expand(steps);
+    expand(footholds);
   }
 
-  void visit(const Steps& steps) const {
+  void visit(const Footholds& footholds) const {
     thread_local std::vector<Value> values;
     values.clear();
-    for (std::size_t i = 0; i < fields_.size(); ++i) values.emplace_back(steps[i].type, steps[i].data);
+    for (std::size_t i = 0; i < fields_.size(); ++i) values.emplace_back(footholds[i].type, footholds[i].data);
     visitor_(values);
   }
 
-  const std::vector<KeyPattern::Field>& fields_;
+  const std::vector<KeyPattern::KeyField>& fields_;
   KeyPattern::Visitor visitor_;
 };
 
@@ -124,10 +126,16 @@ KeyPattern KeyPattern::for_index(bson::View specification) {
   return pattern;
 }
 
+PathSet KeyPattern::paths() const {
+  PathSet paths;
+  for (const KeyField& field : fields_) paths.add(field.path.dotted());
+  return paths;
+}
+
 bool KeyPattern::for_each(bson::View document, Visitor visitor) const {
-  Expansion::Steps steps;
-  std::fill_n(steps.begin(), fields_.size(), Expansion::Step{document.bytes().data(), Type::Document, 0});
-  return Expansion(fields_, visitor).expand(steps);
+  Expansion::Footholds footholds;
+  std::fill_n(footholds.begin(), fields_.size(), Expansion::Foothold{document.bytes().data(), Type::Document, 0});
+  return Expansion(fields_, visitor).expand(footholds);
 }
 
 void KeyPattern::append_key(Buffer& out, std::size_t field, Value value) const {
@@ -137,7 +145,10 @@ void KeyPattern::append_key(Buffer& out, std::size_t field, Value value) const {
 void KeyPattern::append_sort_key(Buffer& out, bson::View document) const {
   // After `$group`, `_id` can be an array. MongoDB sorts by it whole, where any other field gives its first item in
   // order.
-  if (fields_.size() == 1 && fields_[0].path.dotted() == "_id") return append_key(out, 0, document["_id"]);
+  if (fields_.size() == 1 && fields_[0].path.dotted() == "_id") {
+    append_key(out, 0, document["_id"]);
+    return;
+  }
   const std::size_t start = out.size();
   for_each(document, [&](std::span<const Value> values) {
     const std::size_t best_size = out.size() - start;

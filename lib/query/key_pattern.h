@@ -9,7 +9,7 @@ namespace docfold::query {
 /// Fields with directions, such as `{city: 1, age: -1}`: what an index holds, or what a sort orders by.
 class KeyPattern {
  public:
-  struct Field {
+  struct KeyField {
     Path path;
     bool descending;
   };
@@ -23,8 +23,9 @@ class KeyPattern {
   /// Throws Error unless each value is a number other than 0. Other kinds of index are refused by name.
   static KeyPattern for_index(bson::View specification);
 
-  const std::vector<Field>& fields() const { return fields_; }
+  const std::vector<KeyField>& fields() const { return fields_; }
   bool empty() const { return fields_.empty(); }
+  PathSet paths() const;
 
   /// Visits the document's combinations of values: one, or one for each item of an array on the way. Returns whether
   /// there was an array. Throws Error if two fields lead into different arrays.
@@ -36,7 +37,7 @@ class KeyPattern {
   void append_sort_key(Buffer& out, bson::View document) const;
 
  private:
-  std::vector<Field> fields_;
+  std::vector<KeyField> fields_;
 };
 
 }  // namespace docfold::query

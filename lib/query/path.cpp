@@ -1,7 +1,6 @@
 #include "lib/query/path.h"
 
 #include <algorithm>
-#include <span>
 
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
@@ -10,16 +9,14 @@ namespace docfold::query {
 namespace {
 
 using bson::Type;
-using Parts = std::span<const std::string>;
 
-class Walk {
+/// Fans out over arrays as a filter does.
+class FilterWalk {
  public:
-  Walk(bool items, Path::Visitor visitor) : items_(items), visitor_(visitor) {}
+  FilterWalk(bool items, Path::Visitor visitor) : items_(items), visitor_(visitor) {}
 
-  bool from(bson::Value value, Parts rest, std::string_view position) const {
-    for (; !rest.empty() && !value.is(Type::Array); rest = rest.subspan(1)) {
-      value = value.is(Type::Document) ? value.as_document()[rest[0]] : bson::Value();
-    }
+  bool from(bson::Value start, PathParts parts, std::string_view position) const {
+    const auto [value, rest] = descend(start, parts);
     if (!value.is(Type::Array) || (rest.empty() && !items_)) return visitor_(value, position);
     for (const bson::Element& item : value.as_document()) {
       if (from_item(item, rest, position.empty() ? item.name : position)) return true;
@@ -28,7 +25,7 @@ class Walk {
   }
 
  private:
-  bool from_item(const bson::Element& item, Parts rest, std::string_view position) const {
+  bool from_item(const bson::Element& item, PathParts rest, std::string_view position) const {
     if (rest.empty()) return visitor_(item.value, position);
     if (item.value.is(Type::Document) && from(item.value, rest, position)) return true;
     if (item.name != rest[0]) return false;
@@ -54,18 +51,28 @@ bool Path::has_position() const {
 }
 
 bool Path::any(bson::View document, bool items, Visitor visitor) const {
-  return Walk(items, visitor).from(document.value(), parts_, {});
+  return FilterWalk(items, visitor).from(document.value(), parts_, {});
 }
 
 bson::Value Path::find(bson::View document) const {
-  bson::Value value = document.value();
-  for (const std::string& part : parts_) value = value.is_container() ? value.as_document()[part] : bson::Value();
-  return value;
+  const Descent reached = descend(document.value(), parts_, AtArray::TakePosition);
+  return reached.rest.empty() ? reached.value : bson::Value();
 }
 
 std::optional<std::size_t> array_position(std::string_view part) {
   if (part.empty() || !is_digit(part[0])) return std::nullopt;
   return parse_integer(part);
+}
+
+PathSet& parts_at(PathSet& paths, PathParts path) {
+  PathSet* parts = &paths;
+  for (const std::string& name : path) parts = &parts->within(name);
+  return *parts;
+}
+
+bool names_a_position(const PathSet& paths) {
+  return std::ranges::any_of(paths.branches(),
+                             [](const PathSet::Branch& branch) { return array_position(branch.name).has_value(); });
 }
 
 }  // namespace docfold::query

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "lib/base/function_ref.h"
 #include "lib/bson/value.h"
+#include "lib/query/path_set.h"
 
 namespace docfold::query {
+
+using PathParts = std::span<const std::string>;
 
 /// A dotted path, such as `items.0.price`.
 class Path {
@@ -40,5 +44,29 @@ class Path {
 
 /// The position that a part of a path names, if it is all digits.
 std::optional<std::size_t> array_position(std::string_view part);
+
+/// What a walk does at an array when the path goes on.
+enum class AtArray { Stop, TakePosition };
+
+/// Where a walk ended. If any of the path is left, the value is an array.
+struct Descent {
+  bson::Value value;
+  PathParts rest;
+};
+
+/// The one path walker. It follows fields as far as it can without fanning out over an array, which filters,
+/// expressions and keys each do by their own rules. A path that leads nowhere ends at a missing value.
+inline Descent descend(bson::Value value, PathParts rest, AtArray at_array = AtArray::Stop) {
+  for (; !rest.empty(); rest = rest.subspan(1)) {
+    if (value.is(bson::Type::Array) && (at_array == AtArray::Stop || !array_position(rest.front()))) break;
+    value = value.is_container() ? value.as_document()[rest.front()] : bson::Value();
+  }
+  return {value, rest};
+}
+
+/// Makes the set read its way along a path, and returns the parts that it reads at the end, as `within` does.
+PathSet& parts_at(PathSet& paths, PathParts path);
+/// Whether one of the set's own branches could be a position in an array.
+bool names_a_position(const PathSet& paths);
 
 }  // namespace docfold::query

@@ -1,3 +1,5 @@
+// A specification becomes a tree of fields. Applying it walks the tree and the document together, and through arrays
+// item by item. Finding its paths walks the tree together with the paths that are wanted of the result.
 #include "lib/query/projection.h"
 
 #include <algorithm>
@@ -13,40 +15,39 @@ using bson::Type;
 using bson::Value;
 
 /// The specification as a tree, in the order in which it was written.
-struct Projection::Field {
+struct ProjectedField {
   enum class Kind { Parent, Include, Exclude, Slice, FirstMatch, Positional, Computed };
 
   std::string name;
   Kind kind = Kind::Parent;
-  std::vector<Field> children = {};
+  std::vector<ProjectedField> children = {};
   /// Whether it, or anything below it, is computed.
   bool computes = false;
   Expression value = {};
-  std::function<bool(Value)> test = {};
+  ValueTest test = {};
   /// A negative `skip` counts from the end.
   std::int64_t skip = 0;
   std::int64_t limit = 0;
 
-  const Field* child(std::string_view wanted) const {
-    const auto found =
-        std::ranges::find_if(children, [wanted](const Field& field) { return same_bytes(field.name, wanted); });
+  const ProjectedField* child(std::string_view wanted) const {
+    const auto found = std::ranges::find_if(
+        children, [wanted](const ProjectedField& field) { return same_bytes(field.name, wanted); });
     return found != children.end() ? &*found : nullptr;
   }
 };
 
 namespace {
 
-using Field = Projection::Field;
-using Kind = Field::Kind;
+using Kind = ProjectedField::Kind;
 
 /// Builds the tree, and works out whether the projection includes or excludes.
-class Parser {
+class ProjectionParser {
  public:
   /// `find` lets a later path override one that it overlaps. A pipeline refuses that.
-  explicit Parser(bool for_find) : for_find_(for_find) {}
+  explicit ProjectionParser(bool for_find) : for_find_(for_find) {}
 
-  Field& add(std::string_view dotted, Kind kind) {
-    Field* field = &root_;
+  ProjectedField& add(std::string_view dotted, Kind kind) {
+    ProjectedField* field = &root_;
     for (const Path path(dotted); const std::string& part : path.parts()) {
       if (!for_find_) check_field_name(part);
       const bool overlaps =
@@ -54,17 +55,22 @@ class Parser {
       if (overlaps && !for_find_) fail(ErrorCode{40176}, "Invalid projection: the path '{}' overlaps another", dotted);
       field->kind = Kind::Parent;
       field->computes |= kind == Kind::Computed;
-      field = field->child(part) != nullptr ? const_cast<Field*>(field->child(part))
-                                            : &field->children.emplace_back(Field{part});
+      field = field->child(part) != nullptr ? const_cast<ProjectedField*>(field->child(part))
+                                            : &field->children.emplace_back(ProjectedField{part});
     }
-    if (kind != Kind::Slice && !(dotted == "_id" && kind != Kind::Computed))
-      (kind == Kind::Exclude ? excludes_ : includes_) = true;
-    return *field = {.name = field->name, .kind = kind, .computes = kind == Kind::Computed};
+    const bool is_neutral = kind == Kind::Slice || (dotted == "_id" && kind != Kind::Computed);
+    excludes_ |= !is_neutral && kind == Kind::Exclude;
+    includes_ |= !is_neutral && kind != Kind::Exclude;
+    *field = {.name = field->name, .kind = kind, .computes = kind == Kind::Computed};
+    return *field;
   }
 
   void add_for_find(const bson::Element& element, const Filter& filter) {
     const auto& [name, value] = element;
-    if (value.is(Type::Document)) return add_operator(name, value.as_document());
+    if (value.is(Type::Document)) {
+      add_operator(name, value.as_document());
+      return;
+    }
     if (!name.ends_with(".$")) {
       if (name.find(".$") != std::string_view::npos && name.find(".$id") == std::string_view::npos &&
           name.find(".$ref") == std::string_view::npos) {
@@ -103,13 +109,13 @@ class Parser {
     if (includes_ && excludes_)
       fail(for_find_ ? ErrorCode::BadValue : ErrorCode{40178},
            "Projection cannot have a mix of inclusion and exclusion.");
-    const Field* id = root_.child("_id");
+    const ProjectedField* id = root_.child("_id");
     const bool includes = includes_ || (!excludes_ && id != nullptr && id->kind == Kind::Include);
     if (includes && id == nullptr) add("_id", Kind::Include);
     return !includes;
   }
 
-  std::shared_ptr<const Field> tree() && { return std::make_shared<Field>(std::move(root_)); }
+  std::shared_ptr<const ProjectedField> tree() && { return std::make_shared<ProjectedField>(std::move(root_)); }
 
  private:
   static bool mentions(bson::View filter, std::string_view top_field) {
@@ -135,13 +141,13 @@ class Parser {
         (operand.is(Type::Array) && limit <= 0)) {
       fail(ErrorCode::BadValue, "Unsupported projection option: {}: {}", name, bson::describe(operation.value()));
     }
-    Field& slice = add(name, Kind::Slice);
+    ProjectedField& slice = add(name, Kind::Slice);
     slice.skip = pair.empty() ? std::min<std::int64_t>(*first, 0) : *first;
     slice.limit = pair.empty() ? std::abs(*first) : limit;
   }
 
   bool for_find_;
-  Field root_;
+  ProjectedField root_;
   bool includes_ = false;
   bool excludes_ = false;
   bool positional_ = false;
@@ -153,16 +159,16 @@ class Projector {
       : evaluation_(evaluation), keeps_others_(keeps_others), position_(position) {}
 
   /// Computed fields replace their namesakes in place if the others are kept, and else come last.
-  void write_fields(bson::Builder& out, const Field& parent, bson::View source) const {
+  void write_fields(bson::Builder& out, const ProjectedField& parent, bson::View source) const {
     for (const bson::Element& element : source) {
-      const Field* field = parent.child(element.name);
+      const ProjectedField* field = parent.child(element.name);
       if (field == nullptr) {
         if (keeps_others_) out.add(element);
       } else if (stays_in_place(*field, element.value)) {
         out.add(element.name, [&](Buffer& to) { return write(to, *field, element.value); });
       }
     }
-    for (const Field& field : parent.children) {
+    for (const ProjectedField& field : parent.children) {
       if (!field.computes) continue;
       const Value original = keeps_others_ || field.kind == Kind::Parent ? source[field.name] : Value();
       if (!original || !stays_in_place(field, original))
@@ -171,11 +177,11 @@ class Projector {
   }
 
  private:
-  bool stays_in_place(const Field& field, Value value) const {
+  bool stays_in_place(const ProjectedField& field, Value value) const {
     return keeps_others_ || !field.computes || (field.kind == Kind::Parent && value.is_container());
   }
 
-  Type write(Buffer& out, const Field& field, Value value) const {
+  Type write(Buffer& out, const ProjectedField& field, Value value) const {
     const bool is_array = value.is(Type::Array);
     switch (field.kind) {
       case Kind::Include: return bson::write(out, value);
@@ -212,7 +218,7 @@ class Projector {
     return bson::write(out, bson::array([item](bson::Builder& items) { items.push(item); }));
   }
 
-  static Type write_slice(Buffer& out, const Field& field, bson::View array) {
+  static Type write_slice(Buffer& out, const ProjectedField& field, bson::View array) {
     std::int64_t skip = field.skip < 0 ? field.skip + static_cast<std::int64_t>(array.count()) : field.skip;
     return bson::write(out, bson::array([&](bson::Builder& items) {
                          for (const bson::Element& item : array) {
@@ -226,8 +232,49 @@ class Projector {
   std::string_view position_;
 };
 
-bool has_positional(const Field& field) {
+bool has_positional(const ProjectedField& field) {
   return field.kind == Kind::Positional || std::ranges::any_of(field.children, has_positional);
+}
+
+/// Every computed field is evaluated, and may fail, whether or not its value is wanted.
+void add_computed_paths(const ProjectedField& field, PathSet& paths) {
+  paths.add(field.value.paths());
+  for (const ProjectedField& child : field.children) add_computed_paths(child, paths);
+}
+
+/// The parts of the value under `parent` that decide the `wanted` parts of what it becomes.
+PathSet source_paths(const ProjectedField& parent, const PathSet& wanted, bool keeps_others) {
+  // A position can reach any field of an item, under a name that is not the field's.
+  if (names_a_position(wanted)) return source_paths(parent, PathSet::everything(), keeps_others);
+  if (keeps_others && wanted.is_everything()) return wanted;
+
+  PathSet read;
+  for (const PathSet::Branch& branch : wanted.branches()) {
+    if (keeps_others && parent.child(branch.name) == nullptr) read.within(branch.name).add(branch.parts);
+  }
+  const PathSet nothing;
+  for (const ProjectedField& field : parent.children) {
+    const PathSet* parts = wanted.is_everything() ? &wanted : wanted.find(field.name);
+    switch (field.kind) {
+      case Kind::Exclude: break;
+      case Kind::Include:
+        if (parts != nullptr) read.within(field.name).add(*parts);
+        break;
+      case Kind::Computed:
+        // Whether it has a namesake decides its place among the fields.
+        if (parts != nullptr && keeps_others) read.within(field.name);
+        break;
+      case Kind::Parent:
+        // The arrays here decide how often the fields below are computed, if at all.
+        if (parts != nullptr || field.computes || has_positional(field))
+          read.within(field.name).add(source_paths(field, parts != nullptr ? *parts : nothing, keeps_others));
+        break;
+      case Kind::Slice:
+      case Kind::FirstMatch:
+      case Kind::Positional: read.within(field.name).add(PathSet::everything()); break;
+    }
+  }
+  return read;
 }
 
 bson::View stage_document(const bson::Element& stage) {
@@ -243,7 +290,7 @@ bson::View stage_document(const bson::Element& stage) {
 Projection Projection::for_find(bson::View specification, const Filter& filter) {
   Projection projection;
   if (specification.empty()) return projection;
-  Parser parser(true);
+  ProjectionParser parser(true);
   for (const bson::Element& element : specification) parser.add_for_find(element, filter);
   projection.keeps_others_ = parser.settle();
   projection.root_ = std::move(parser).tree();
@@ -253,7 +300,7 @@ Projection Projection::for_find(bson::View specification, const Filter& filter) 
 
 std::optional<Projection> Projection::for_stage(const bson::Element& stage, const Constants& constants) {
   Projection projection;
-  Parser parser(false);
+  ProjectionParser parser(false);
   if (stage.name == "$replaceWith") {
     projection.replacement_ = compile_expression(stage.value, constants);
   } else if (stage.name == "$replaceRoot") {
@@ -276,6 +323,15 @@ std::optional<Projection> Projection::for_stage(const bson::Element& stage, cons
   }
   projection.root_ = std::move(parser).tree();
   return projection;
+}
+
+PathSet Projection::paths(const PathSet& wanted) const {
+  if (is_identity()) return wanted;
+  if (replacement_) return replacement_.paths();
+  PathSet read = source_paths(*root_, wanted, keeps_others_);
+  add_computed_paths(*root_, read);
+  read.add(filter_.paths());
+  return read;
 }
 
 bson::View Projection::apply(bson::View document, Evaluation& evaluation) const {

@@ -7,12 +7,12 @@
 
 namespace docfold::query {
 
+struct ProjectedField;
+
 /// Makes one document from another: a projection of `find`, or a pipeline stage that reshapes. It borrows its
 /// specification. Copies are cheap, and safe to use from many threads.
 class Projection {
  public:
-  struct Field;
-
   /// Keeps documents as they are.
   Projection() = default;
   /// With `$slice`, `$elemMatch`, and `$`, which needs the query's filter. Throws Error if it is invalid.
@@ -22,11 +22,14 @@ class Projection {
 
   bool is_identity() const { return !root_ && !replacement_; }
 
+  /// What it reads of a document, for a reader of `wanted` in the result.
+  PathSet paths(const PathSet& wanted = PathSet::everything()) const;
+
   /// The result lasts until the evaluation next starts.
   bson::View apply(bson::View document, Evaluation& evaluation) const;
 
  private:
-  std::shared_ptr<const Field> root_;
+  std::shared_ptr<const ProjectedField> root_;
   /// Whether fields that are not named are kept.
   bool keeps_others_ = true;
   Filter filter_;

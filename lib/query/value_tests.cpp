@@ -20,8 +20,120 @@ using bson::Type;
 using bson::Value;
 using Comparison = Bounds::Comparison;
 
-Condition within(Bounds bounds) {
-  return {.test = [bounds](Value value) { return bounds.contains(value); }, .bounds = bounds, .exact = true};
+/// A bit for each value of a type byte.
+using TypeSet = std::bitset<256>;
+
+constexpr std::uint64_t sign_bit = 63;
+
+/// Nothing if the value has no bits. A number's sign goes on for ever.
+std::optional<bool> bit_at(Value value, std::uint64_t position) {
+  if (value.is(Type::Binary)) {
+    const std::string_view bytes = value.binary_bytes();
+    return position / 8 < bytes.size() && (bytes[position / 8] >> position % 8 & 1) != 0;
+  }
+  const std::optional<std::int64_t> number = value.exact_integer();
+  return number ? std::optional((*number >> std::min<std::uint64_t>(position, sign_bit) & 1) != 0) : std::nullopt;
+}
+
+class BoundsTest final : public ValueTestNode {
+ public:
+  explicit BoundsTest(Bounds bounds) : bounds_(std::move(bounds)) {}
+
+  bool passes(Value value) const override { return bounds_.contains(value); }
+
+ private:
+  Bounds bounds_;
+};
+
+/// An `$in` that has regular expressions.
+class AlternativesTest final : public ValueTestNode {
+ public:
+  explicit AlternativesTest(std::vector<ValueTest> tests) : tests_(std::move(tests)) {}
+
+  bool passes(Value value) const override {
+    return std::ranges::any_of(tests_, [value](const ValueTest& test) { return test(value); });
+  }
+
+ private:
+  std::vector<ValueTest> tests_;
+};
+
+class PresenceTest final : public ValueTestNode {
+ public:
+  bool passes(Value value) const override { return static_cast<bool>(value); }
+  PathSet paths() const override { return {}; }
+};
+
+class TypeTest final : public ValueTestNode {
+ public:
+  explicit TypeTest(TypeSet types) : types_(types) {}
+
+  bool passes(Value value) const override { return types_[static_cast<std::size_t>(value.type())]; }
+  PathSet paths() const override { return {}; }
+
+ private:
+  TypeSet types_;
+};
+
+class SizeTest final : public ValueTestNode {
+ public:
+  explicit SizeTest(std::int64_t size) : size_(size) {}
+
+  bool passes(Value value) const override {
+    return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size_);
+  }
+  PathSet paths() const override { return {}; }
+
+ private:
+  std::int64_t size_;
+};
+
+class RemainderTest final : public ValueTestNode {
+ public:
+  RemainderTest(std::int64_t divisor, std::int64_t remainder) : divisor_(divisor), remainder_(remainder) {}
+
+  bool passes(Value value) const override {
+    const std::optional<std::int64_t> number = truncated(value);
+    return number && (divisor_ == -1 ? 0 : *number % divisor_) == remainder_;  // the least long % -1 overflows
+  }
+
+ private:
+  std::int64_t divisor_;
+  std::int64_t remainder_;
+};
+
+template <bool Every, bool Set>
+class BitTest final : public ValueTestNode {
+ public:
+  explicit BitTest(std::vector<std::uint64_t> positions) : positions_(std::move(positions)) {}
+
+  bool passes(Value value) const override {
+    const auto as_wanted = [&](std::uint64_t position) { return bit_at(value, position) == Set; };
+    return bit_at(value, 0).has_value() &&
+           (Every ? std::ranges::all_of(positions_, as_wanted) : std::ranges::any_of(positions_, as_wanted));
+  }
+
+ private:
+  std::vector<std::uint64_t> positions_;
+};
+
+/// It passes text that matches, and a stored regular expression that is the same as `itself`.
+class RegexTest final : public ValueTestNode {
+ public:
+  RegexTest(Regex regex, bson::OwnedValue itself) : regex_(std::move(regex)), itself_(std::move(itself)) {}
+
+  bool passes(Value value) const override {
+    if (value.is(Type::String) || value.is(Type::Symbol)) return regex_.find(value.as_string()).has_value();
+    return value.identical(itself_.get());
+  }
+
+ private:
+  Regex regex_;
+  bson::OwnedValue itself_;
+};
+
+Condition within(const Bounds& bounds) {
+  return {.test = ValueTest::of<BoundsTest>(bounds), .bounds = bounds, .exact = true};
 }
 
 /// An index holds an array's items and not the array, so an equal array is found by its first item.
@@ -58,26 +170,26 @@ Condition compared_with(Value operand) {
 Condition one_of(Value operand) {
   if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$in and $nin need an array");
   std::vector<Value> values;
-  std::vector<Condition> tests;
+  std::vector<ValueTest> tests;
   for (const Element& item : operand.as_document()) {
     if (item.value.is(Type::Document) && item.value.as_document().front().name.starts_with('$') &&
         !item.value.as_document()["$ref"]) {
       fail(ErrorCode::BadValue, "cannot nest $ under $in");
     }
-    item.value.is(Type::Regex) ? tests.push_back(regex_test(item.value, {})) : values.push_back(item.value);
+    if (item.value.is(Type::Regex)) {
+      tests.push_back(regex_test(item.value, {}).test);
+    } else {
+      values.push_back(item.value);
+    }
   }
   if (tests.empty()) return among(values);
-  tests.push_back(among(values));
-  return {.test = [tests](Value value) {
-    return std::ranges::any_of(tests, [&](const Condition& one) { return one.test(value); });
-  }};
+  tests.push_back(among(values).test);
+  return {.test = ValueTest::of<AlternativesTest>(std::move(tests))};
 }
 
-Condition exists(Value /*operand*/) {
-  return {.test = [](Value value) { return static_cast<bool>(value); }, .is_presence = true};
-}
+Condition exists(Value /*operand*/) { return {.test = ValueTest::of<PresenceTest>(), .is_presence = true}; }
 
-void add_type(std::bitset<256>& types, Value name) {
+void add_type(TypeSet& types, Value name) {
   const auto add = [&](Type type) { types.set(static_cast<std::size_t>(type)); };
   if (name.is(Type::String) && name.as_string() == "number") {
     for (const Type type : {Type::Double, Type::Int32, Type::Int64, Type::Decimal}) add(type);
@@ -86,28 +198,26 @@ void add_type(std::bitset<256>& types, Value name) {
   if (!name.is(Type::String) && !name.is_number())
     fail(ErrorCode::TypeMismatch, "type must be represented as a number or a string");
   const std::int64_t code = name.exact_integer().value_or(0);
-  const std::optional<Type> type = bson::type_named(
-      name.is_number() ? bson::type_name(static_cast<Type>(code >= -1 && code < 128 ? code : 0)) : name.as_string());
+  const std::optional<Type> type =
+      bson::type_named(name.is_number() ? bson::type_name(static_cast<Type>(code >= -1 && code <= INT8_MAX ? code : 0))
+                                        : name.as_string());
   if (!type) fail(ErrorCode::BadValue, "unknown type {}", bson::describe(name));
   add(*type);
 }
 
 Condition of_type(Value operand) {
-  std::bitset<256> types;
+  TypeSet types;
   if (!operand.is(Type::Array)) add_type(types, operand);
   for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View())
     add_type(types, name.value);
   if (types.none()) fail(ErrorCode::FailedToParse, "$type must match at least one type");
-  return {.test = [types](Value value) { return types[static_cast<std::size_t>(value.type())]; }};
+  return {.test = ValueTest::of<TypeTest>(types)};
 }
 
 Condition of_size(Value operand) {
   const std::int64_t size = operand.exact_integer().value_or(-1);
   if (size < 0) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
-  return {
-      .test =
-          [size](Value value) { return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size); },
-      .items = false};
+  return {.test = ValueTest::of<SizeTest>(size), .items = false};
 }
 
 Condition with_remainder(Value operand) {
@@ -117,20 +227,7 @@ Condition with_remainder(Value operand) {
   if (pair.count() != 2 || !divisor || !remainder)
     fail(ErrorCode::BadValue, "malformed mod, needs [divisor, remainder]");
   if (*divisor == 0) fail(ErrorCode::BadValue, "divisor cannot be 0");
-  return {.test = [divisor = *divisor, remainder = *remainder](Value value) {
-    const std::optional<std::int64_t> number = truncated(value);
-    return number && (divisor == -1 ? 0 : *number % divisor) == remainder;
-  }};
-}
-
-/// Nothing if the value has no bits. A number's sign goes on for ever.
-std::optional<bool> bit_at(Value value, std::uint64_t position) {
-  if (value.is(Type::Binary)) {
-    const std::string_view bytes = value.binary_bytes();
-    return position / 8 < bytes.size() && (bytes[position / 8] >> position % 8 & 1) != 0;
-  }
-  const std::optional<std::int64_t> number = value.exact_integer();
-  return number ? std::optional((*number >> std::min<std::uint64_t>(position, 63) & 1) != 0) : std::nullopt;
+  return {.test = ValueTest::of<RemainderTest>(*divisor, *remainder)};
 }
 
 std::vector<std::uint64_t> bit_positions(Value mask) {
@@ -148,8 +245,8 @@ std::vector<std::uint64_t> bit_positions(Value mask) {
     fail(mask.is_number() ? ErrorCode::FailedToParse : ErrorCode::BadValue,
          "a bit test takes an array, a whole number that is not negative, or BinData");
   }
-  for (std::uint64_t position = 0; position < (mask.is(Type::Binary) ? mask.binary_bytes().size() * 8 : 63);
-       ++position) {
+  const std::uint64_t width = mask.is(Type::Binary) ? mask.binary_bytes().size() * 8 : sign_bit;
+  for (std::uint64_t position = 0; position < width; ++position) {
     if (bit_at(mask, position) == true) positions.push_back(position);
   }
   return positions;
@@ -157,11 +254,7 @@ std::vector<std::uint64_t> bit_positions(Value mask) {
 
 template <bool Every, bool Set>
 Condition with_bits(Value operand) {
-  return {.test = [positions = bit_positions(operand)](Value value) {
-    const auto as_wanted = [&](std::uint64_t position) { return bit_at(value, position) == Set; };
-    return bit_at(value, 0).has_value() &&
-           (Every ? std::ranges::all_of(positions, as_wanted) : std::ranges::any_of(positions, as_wanted));
-  }};
+  return {.test = ValueTest::of<BitTest<Every, Set>>(bit_positions(operand))};
 }
 
 constexpr std::pair<std::string_view, Condition (*)(Value)> operators[] = {
@@ -219,10 +312,7 @@ Condition regex_test(Value pattern, Value options) {
   const bson::OwnedValue itself = bson::make_value(source);
   std::string flags(source.options);
   std::erase(flags, 'g');  // JavaScript literals often carry it, and it means nothing to a test
-  Condition condition{.test = [regex = Regex(source.pattern, flags), itself](Value value) {
-    return value.is(Type::String) || value.is(Type::Symbol) ? regex.find(value.as_string()).has_value()
-                                                            : value.identical(itself.get());
-  }};
+  Condition condition{.test = ValueTest::of<RegexTest>(Regex(source.pattern, flags), itself)};
   if (const std::string_view prefix = literal_prefix(source.pattern, flags); !prefix.empty()) {
     std::string key = bson::key_of(bson::make_value(prefix).get());
     key.pop_back();  // the terminator

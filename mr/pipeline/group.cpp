@@ -1,12 +1,15 @@
-// `$group`, on the shuffle that jobs use.
+// `$group`, on the shuffle that jobs use and the accumulators of mr/combine/.
 //
-// A key's first document in a table leaves its operands as one value, an array. For later documents, a sum's whole
-// operands are added up in the group's accumulators: one for each type, since the result's type depends on them, and
-// one for their count. Every other operand goes in the log, so that it is taken in input order.
+// A key's first document in a table leaves its operands as one value, a document. The operands of later documents are
+// combined in the table where that is exact: whole numbers for a sum or a mean, and anything for `$min`, `$max`,
+// `$first` and `$last`. Every other operand goes in the log, so that it is taken in input order.
 #include <algorithm>
-#include <cmath>
+#include <cassert>
 
 #include "lib/query/accumulator.h"
+#include "lib/query/expression_nodes.h"
+#include "mr/combine/selection.h"
+#include "mr/combine/typed_sum.h"
 #include "mr/pipeline/stage.h"
 #include "mr/shuffle/group_reader.h"
 #include "mr/shuffle/grouping.h"
@@ -18,97 +21,132 @@ using bson::Type;
 using bson::Value;
 using Kind = query::Accumulator::Kind;
 
-constexpr Type whole_types[] = {Type::Int32, Type::Int64, Type::Double};
-constexpr std::size_t slots_per_sum = std::size(whole_types) + 1;
-/// Followed by the output's position as a varint, and its operand.
-constexpr std::uint8_t operand_slot = 255;
-constexpr double exact_limit = 0x1p52;
+/// Followed by the field's position as a varint, and then an operand or a candidate. Lower slots belong to sums.
+constexpr std::uint8_t field_slot = 255;
+/// Among a first document's operands, the number of its split. No accumulated field can have this name.
+constexpr std::string_view split_name = "_id";
 
-struct Grouping {
-  struct Output {
-    std::string_view name;
-    Kind kind;
-    query::Expression operand;
-    /// Zero unless it has accumulators in the group.
-    std::size_t first_slot = 0;
-  };
+AccumulatorKind combining_of(Kind kind) {
+  switch (kind) {
+    case Kind::Sum:
+    case Kind::Mean: return AccumulatorKind::Sum;
+    case Kind::Minimum: return AccumulatorKind::Minimum;
+    case Kind::Maximum: return AccumulatorKind::Maximum;
+    case Kind::First: return AccumulatorKind::First;
+    case Kind::Last: return AccumulatorKind::Last;
+    default: return AccumulatorKind::Ordered;
+  }
+}
 
-  query::Expression key;
-  std::vector<Output> outputs = {};
-  /// The output that each set of slots belongs to.
-  std::vector<std::size_t> sums = {};
+struct AccumulatedField {
+  std::string_view name;
+  Kind kind;
+  query::Expression operand;
+  AccumulatorKind combining;
+  /// A sum's first slot in the group, or a selection's bookmark.
+  std::size_t place = 0;
+  /// What its entries in the log start with.
+  Buffer entry_header = {};
 
-  void add(std::string_view name, Kind kind, query::Expression operand) {
-    const bool combines = (kind == Kind::Sum || kind == Kind::Mean) && (sums.size() + 1) * slots_per_sum < operand_slot;
-    outputs.push_back({name, kind, std::move(operand), combines ? sums.size() * slots_per_sum + 1 : 0});
-    if (combines) sums.push_back(outputs.size() - 1);
+  bool selects() const {
+    return combining == AccumulatorKind::Minimum || combining == AccumulatorKind::Maximum ||
+           combining == AccumulatorKind::Last;
   }
 };
 
-/// False if the operand is not a whole number, or the sum would no longer be exact.
-bool combine(GroupTable::Group& group, std::size_t first_slot, Value operand) {
-  const auto which = static_cast<std::size_t>(std::ranges::find(whole_types, operand.type()) - whole_types);
-  if (which == std::size(whole_types)) return false;
-  const double number = operand.to_double();
-  double& sum = group.accumulator(first_slot + which);
-  double& count = group.accumulator(first_slot + slots_per_sum - 1);
-  if (!(std::abs(number) < exact_limit) || std::abs(sum) >= exact_limit ||
-      static_cast<double>(static_cast<std::int64_t>(number)) != number)
-    return false;
-  sum = std::isnan(sum) ? number : sum + number;
-  count = std::isnan(count) ? 1 : count + 1;
-  return true;
-}
+struct Grouping {
+  query::Expression key;
+  std::vector<AccumulatedField> fields = {};
+  GroupLayout layout = {};
+  /// The field that each sum's slots belong to.
+  std::vector<std::size_t> sums = {};
 
-void group_documents(const Grouping& grouping, storage::Cursor& documents, GroupTable& table) {
-  query::Evaluation evaluation;
-  Buffer bytes;
-  for (; documents.next(); table.spill_if_full()) {
-    evaluation.start(documents.document());
-    const Value given = grouping.key(evaluation);
-    const Value key = given.is_nullish() ? Value(Type::Null) : given;
-    bytes.clear();
-    bson::append_key(bytes, key);
-    GroupTable::Group* group =
-        table.count_emit(bytes.view(), table.keys().hash(bytes.view()), [&](Buffer& key_form, Buffer& operands) {
-          bson::append_tagged(key_form, key);
-          bson::write_tagged(operands, bson::document([&](bson::Builder& out) {
-                               for (const Grouping::Output& output : grouping.outputs)
-                                 out.add(output.name, output.operand(evaluation));
-                             }));
-        });
-    if (group == nullptr) continue;
-    bytes.clear();
-    for (const Grouping::Output& output : grouping.outputs) {
-      const Value operand = output.operand(evaluation);
-      if (output.kind == Kind::First || (output.first_slot != 0 && combine(*group, output.first_slot, operand)))
-        continue;
-      bytes.append_number(operand_slot);
-      bytes.append_varint(static_cast<std::size_t>(&output - grouping.outputs.data()));
-      bson::append_tagged(bytes, operand);
+  void add(std::string_view name, Kind kind, query::Expression operand) {
+    AccumulatedField field{name, kind, std::move(operand), combining_of(kind)};
+    field.entry_header.append_number(field_slot);
+    field.entry_header.append_varint(fields.size());
+    if (field.selects()) field.place = layout.bookmarks++;
+    if (field.combining == AccumulatorKind::Sum && layout.accumulators + TypedSum::slots >= field_slot)
+      field.combining = AccumulatorKind::Ordered;
+    if (field.combining == AccumulatorKind::Sum) {
+      field.place = layout.accumulators + 1;
+      layout.accumulators += TypedSum::slots;
+      sums.push_back(fields.size());
     }
-    if (!bytes.empty()) table.append(*group, bytes.view());
+    fields.push_back(std::move(field));
   }
-}
+};
+
+/// Puts one split's documents in a table.
+class GroupWriter {
+ public:
+  GroupWriter(const Grouping& grouping, GroupTable& table) : grouping_(grouping), table_(table) {}
+
+  void add(bson::View document) {
+    evaluation_.start(document);
+    const Value given = grouping_.key(evaluation_);
+    const Value key = given.is_nullish() ? Value(Type::Null) : given;
+    bytes_.clear();
+    bson::append_key(bytes_, key);
+    GroupTable::Group* group =
+        table_.count_emit(bytes_.view(), table_.keys().hash(bytes_.view()), [&](Buffer& key_form, Buffer& operands) {
+          bson::append_tagged(key_form, key);
+          bson::write_tagged(operands, bson::document([this](bson::Builder& out) { add_first_operands(out); }));
+        });
+    if (group == nullptr) return;
+    bytes_.clear();
+    for (const AccumulatedField& field : grouping_.fields) {
+      const Value operand = field.operand(evaluation_);
+      if (combine(*group, field, operand)) continue;
+      bytes_.append(field.entry_header.view());
+      bson::append_tagged(bytes_, operand);
+    }
+    if (!bytes_.empty()) table_.append(*group, bytes_.view());
+  }
+
+ private:
+  void add_first_operands(bson::Builder& out) {
+    if (grouping_.layout.bookmarks > 0) out.add(split_name, static_cast<std::int32_t>(table_.split()));
+    for (const AccumulatedField& field : grouping_.fields) out.add(field.name, field.operand(evaluation_));
+  }
+
+  /// False if the operand has to go in the log.
+  bool combine(GroupTable::Group& group, const AccumulatedField& field, Value operand) {
+    if (field.combining == AccumulatorKind::Sum) return TypedSum::add(group, field.place, operand);
+    if (field.combining == AccumulatorKind::First) return true;  // the group's first document has given it
+    if (!field.selects()) return false;
+    offer_candidate(field.combining, operand, table_.bookmark(group, field.place), table_, group,
+                    field.entry_header.view());
+    return true;
+  }
+
+  const Grouping& grouping_;
+  GroupTable& table_;
+  query::Evaluation evaluation_;
+  Buffer bytes_;
+};
 
 /// Gives the documents for one range of keys.
 class GroupCursor final : public storage::Cursor {
  public:
-  GroupCursor(std::shared_ptr<const Grouping> grouping, const storage::RunSet& shuffle, const bson::KeyRange& range)
-      : grouping_(std::move(grouping)), groups_(shuffle, range) {
-    for (const Grouping::Output& output : grouping_->outputs) accumulators_.emplace_back(output.kind);
+  GroupCursor(const Grouping& grouping, const storage::RunSet& shuffle, const bson::KeyRange& range)
+      : grouping_(grouping), groups_(shuffle, range) {
+    for (const AccumulatedField& field : grouping_.fields) {
+      accumulators_.emplace_back(field.kind);
+      if (field.selects()) selections_.emplace_back(field.combining);
+    }
   }
 
   bool next() override {
     if (!groups_.next_key()) return false;
-    for (std::string_view block; !(block = groups_.next_block()).empty();) {
+    for (std::string_view block = groups_.next_block(); !block.empty(); block = groups_.next_block()) {
       for (const char* at = block.begin(); at != block.end();) take_entry(at);
     }
     bytes_.clear();
     bson::Builder document(bytes_);
     document.add("_id", groups_.key());
     for (std::size_t i = 0; i < accumulators_.size(); ++i)
-      document.add(grouping_->outputs[i].name, [&](Buffer& out) { return accumulators_[i].finish(out); });
+      document.add(grouping_.fields[i].name, [&](Buffer& out) { return finish(i, out); });
     record_.value = document.finish().bytes();
     return true;
   }
@@ -116,66 +154,127 @@ class GroupCursor final : public storage::Cursor {
  private:
   void take_entry(const char*& at) {
     const std::size_t slot = static_cast<std::uint8_t>(*at++);
-    if (slot == operand_slot) {
-      query::Accumulator& accumulator = accumulators_[take_varint(at)];
-      return accumulator.add(bson::take_tagged(at));
-    }
-    const Value value = bson::take_tagged(at);
     if (slot == value_slot) {
-      for (std::size_t i = 0; i < accumulators_.size(); ++i)
-        accumulators_[i].add(value.as_document()[grouping_->outputs[i].name]);
-      return;
+      take_first_operands(bson::take_tagged(at).as_document());
+    } else if (slot == field_slot) {
+      take_operand(at);
+    } else {
+      query::Sum& sum = accumulators_[grouping_.sums[(slot - 1) / TypedSum::slots]].sum();
+      TypedSum::merge(sum, (slot - 1) % TypedSum::slots, bson::take_tagged(at).as_double());
     }
-    query::Sum& sum = accumulators_[grouping_->sums[(slot - 1) / slots_per_sum]].sum();
-    const std::size_t which = (slot - 1) % slots_per_sum;
-    which < std::size(whole_types) ? sum.add_whole(value.as_double(), whole_types[which])
-                                   : sum.add_count(value.as_double());
   }
 
-  std::shared_ptr<const Grouping> grouping_;
+  void take_first_operands(bson::View operands) {
+    for (std::size_t i = 0; i < accumulators_.size(); ++i) {
+      const AccumulatedField& field = grouping_.fields[i];
+      if (field.selects()) {
+        selections_[field.place].offer(operands[field.name],
+                                       static_cast<std::uint32_t>(operands[split_name].as_integer()));
+      } else {
+        accumulators_[i].add(operands[field.name]);
+      }
+    }
+  }
+
+  void take_operand(const char*& at) {
+    const std::size_t position = take_varint(at);
+    assert(position < accumulators_.size());
+    if (const AccumulatedField& field = grouping_.fields[position]; field.selects()) {
+      selections_[field.place].take_candidate(at);
+    } else {
+      accumulators_[position].add(bson::take_tagged(at));
+    }
+  }
+
+  Type finish(std::size_t position, Buffer& out) {
+    if (const AccumulatedField& field = grouping_.fields[position]; field.selects()) {
+      accumulators_[position].add(selections_[field.place].selected());
+      selections_[field.place].clear();
+    }
+    return accumulators_[position].finish(out);
+  }
+
+  const Grouping& grouping_;
   GroupReader groups_;
   std::vector<query::Accumulator> accumulators_;
+  std::vector<Selection> selections_;
   Buffer bytes_;
 };
 
-Stage stage_for(Environment& environment, Grouping specification) {
-  return [&environment, grouping = std::make_shared<const Grouping>(std::move(specification))](const Stream& input) {
+class GroupStage final : public Stage {
+ public:
+  GroupStage(Environment& environment, Grouping grouping) : environment_(environment), grouping_(std::move(grouping)) {}
+
+  Stream run(Stream input) const override {
+    const auto group_split = [&](unsigned /*worker*/, CursorPointer split, GroupTable& table) {
+      GroupWriter writer(grouping_, table);
+      for (const CursorPointer documents = input.transformed(std::move(split)); documents->next();) {
+        writer.add(documents->document());
+        table.spill_if_full();
+      }
+    };
     const auto shuffle = std::make_shared<storage::RunSet>(
-        group_splits(*input.splits, grouping->sums.size() * slots_per_sum, environment.spill, environment.resources,
-                     [&](unsigned /*worker*/, CursorPointer documents, GroupTable& table) {
-                       group_documents(*grouping, *input.transformed(std::move(documents)), table);
-                     }));
-    const std::vector<bson::KeyRange> ranges = shuffle->partition(environment.resources);
-    return Stream{std::make_shared<Splits>(
-        ranges.size(),
-        [=](std::size_t number) { return std::make_unique<GroupCursor>(grouping, *shuffle, ranges[number]); },
-        environment.resources)};
+        group_splits(*input.splits, grouping_.layout, environment_.spill, environment_.resources, group_split));
+    const std::vector<bson::KeyRange> ranges = shuffle->partition(environment_.resources);
+    const auto open = [this, shuffle, ranges](std::size_t number) {
+      return std::make_unique<GroupCursor>(grouping_, *shuffle, ranges[number]);
+    };
+    return {std::make_shared<Splits>(ranges.size(), open, environment_.resources)};
+  }
+
+  /// Every operand is evaluated, and may fail, whether or not its field is wanted.
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override {
+    query::PathSet read = grouping_.key.paths();
+    for (const AccumulatedField& field : grouping_.fields) read.add(field.operand.paths());
+    return read;
+  }
+
+ private:
+  Environment& environment_;
+  Grouping grouping_;
+};
+
+/// Counts each key's documents, and passes the counts to one more stage.
+class CountingStage final : public Stage {
+ public:
+  /// The other stage is written as `{<then>: {<field>: <setting>}}`.
+  struct Sequel {
+    StageCompiler compile;
+    std::string_view then;
+    std::string_view field;
+    std::int32_t setting;
   };
-}
 
-Stage counting(Environment& environment, query::Expression key, std::string_view name) {
-  Grouping grouping{std::move(key)};
-  grouping.add(name, Kind::Sum, [](query::Evaluation&) { return Value(Type::Int32, "\1\0\0\0"); });
-  return stage_for(environment, std::move(grouping));
-}
+  CountingStage(const StageSource& source, query::Expression key, std::string_view count_name, const Sequel& sequel)
+      : counts_(source.environment, counting(std::move(key), count_name)),
+        operand_(bson::make_document([&](bson::Builder& out) { out.add(sequel.field, sequel.setting); })),
+        sequel_(sequel.compile(
+            {source.environment, source.constants, sequel.then, operand_.view().value(), source.wanted})) {}
 
-/// The stage, followed by one that is written as `{field: value}`.
-Stage followed_by(const Site& site, Stage first, Stage (*compile)(const Site&), std::string_view name,
-                  std::string_view field, int value) {
-  const auto operand =
-      std::make_shared<bson::Document>(bson::make_document([&](bson::Builder& out) { out.add(field, value); }));
-  return [operand, first = std::move(first),
-          second = compile({site.environment, site.constants, name, operand->view().value(), site.wanted})](
-             Stream input) { return second(first(std::move(input))); };
-}
+  Stream run(Stream input) const override { return sequel_->run(counts_.run(std::move(input))); }
+  query::PathSet paths(const query::PathSet& wanted) const override { return counts_.paths(sequel_->paths(wanted)); }
+
+ private:
+  static Grouping counting(query::Expression key, std::string_view name) {
+    static constexpr std::int32_t one = 1;
+    Grouping grouping{std::move(key)};
+    grouping.add(name, Kind::Sum,
+                 query::Expression::of<query::ConstantNode>(Value(Type::Int32, reinterpret_cast<const char*>(&one))));
+    return grouping;
+  }
+
+  GroupStage counts_;
+  bson::Document operand_;
+  StagePointer sequel_;
+};
 
 }  // namespace
 
-Stage group_stage(const Site& site) {
-  const Value key = site.document()["_id"];
+StagePointer group_stage(const StageSource& source) {
+  const Value key = source.document()["_id"];
   if (!key) fail(ErrorCode{15955}, "a group specification must include an _id");
-  Grouping grouping{query::compile_expression(key, site.constants)};
-  for (const auto& [name, value] : site.document()) {
+  Grouping grouping{query::compile_expression(key, source.constants)};
+  for (const auto& [name, value] : source.document()) {
     if (name == "_id") continue;
     if (!value.is(Type::Document) || !value.as_document().front().name.starts_with('$'))
       fail(ErrorCode{40234}, "The field '{}' must be an accumulator object", name);
@@ -186,34 +285,31 @@ Stage group_stage(const Site& site) {
     const std::optional<Kind> kind = query::Accumulator::named(operation);
     if (!kind) fail(ErrorCode{15952}, "unknown group operator '{}'", operation);
     if (operand.is(Type::Array)) fail(ErrorCode{40237}, "The {} accumulator is a unary operator", operation);
-    grouping.add(name, *kind, query::compile_expression(operand, site.constants));
+    grouping.add(name, *kind, query::compile_expression(operand, source.constants));
   }
-  return stage_for(site.environment, std::move(grouping));
+  return std::make_unique<GroupStage>(source.environment, std::move(grouping));
 }
 
-Stage count_stage(const Site& site) {
-  const std::string_view name = site.operand.is(Type::String) ? site.operand.as_string() : "";
+StagePointer count_stage(const StageSource& source) {
+  const std::string_view name = source.operand.is(Type::String) ? source.operand.as_string() : "";
   if (name.empty() || name == "_id" || name.starts_with('$') ||
       name.find_first_of(std::string_view(".\0", 2)) != std::string_view::npos) {
     fail(ErrorCode{40156}, "$count takes a plain name for its field");
   }
-  return followed_by(site,
-                     counting(
-                         site.environment, [](query::Evaluation&) { return Value(); }, name),
-                     projection_stage, "$project", "_id", 0);
+  return std::make_unique<CountingStage>(source, query::Expression::of<query::ConstantNode>(Value()), name,
+                                         CountingStage::Sequel{projection_stage, "$project", "_id", 0});
 }
 
-Stage sort_by_count_stage(const Site& site) {
-  const Value operand = site.operand;
-  if (!(operand.is(Type::String)     ? operand.as_string()
-        : operand.is(Type::Document) ? operand.as_document().front().name
-                                     : "")
-           .starts_with('$')) {
+StagePointer sort_by_count_stage(const StageSource& source) {
+  const Value operand = source.operand;
+  const bool is_path = operand.is(Type::String) && operand.as_string().starts_with('$');
+  const bool is_operator = operand.is(Type::Document) && operand.as_document().front().name.starts_with('$');
+  if (!is_path && !is_operator) {
     fail(ErrorCode{operand.is(Type::Document) ? 40147 : 40148},
          "$sortByCount takes a $-prefixed path or an expression");
   }
-  return followed_by(site, counting(site.environment, query::compile_expression(operand, site.constants), "count"),
-                     sort_stage, "$sort", "count", -1);
+  return std::make_unique<CountingStage>(source, query::compile_expression(operand, source.constants), "count",
+                                         CountingStage::Sequel{sort_stage, "$sort", "count", -1});
 }
 
 }  // namespace docfold::mr::pipeline

@@ -13,8 +13,16 @@ namespace {
 using bson::Type;
 using bson::Value;
 
-/// Pushes what is joined to one document.
-using Join = std::function<void(bson::View document, bson::Builder& found)>;
+/// One of the two forms of `$lookup`. Many threads may use it.
+class Join {
+ public:
+  virtual ~Join() = default;
+
+  /// Pushes what is joined to one document.
+  virtual void join(bson::View document, bson::Builder& found) = 0;
+  /// What it reads of that document.
+  virtual query::PathSet paths() const = 0;
+};
 
 void push_all(storage::Cursor& documents, bson::Builder& out) {
   while (documents.next()) {
@@ -24,12 +32,12 @@ void push_all(storage::Cursor& documents, bson::Builder& out) {
 }
 
 /// Joins on equal fields. Where no index helps, it reads the other collection once and keeps it, if it fits.
-class FieldJoin {
+class FieldJoin final : public Join {
  public:
   FieldJoin(Environment& environment, storage::Namespace from, query::Path local, query::Path foreign)
       : environment_(environment), from_(std::move(from)), local_(std::move(local)), foreign_(std::move(foreign)) {}
 
-  void join(bson::View document, bson::Builder& found) {
+  void join(bson::View document, bson::Builder& found) override {
     std::vector<Value> wanted;
     local_.any(document, false, [&](Value value, std::string_view /*position*/) {
       for (const bson::Element& item : value.is(Type::Array) ? value.as_document() : bson::View())
@@ -39,17 +47,27 @@ class FieldJoin {
     });
     if (wanted.empty()) wanted.emplace_back(Type::Null);
     std::call_once(prepared_, [this] { prepare(); });
-    if (!in_memory_)
-      return push_all(
+    if (!in_memory_) {
+      push_all(
           *storage::run_query(*environment_.reader, collection_, query_for(wanted), environment_.resources.interrupt),
           found);
+      return;
+    }
     std::set<std::size_t> matches;
     for (const Value value : wanted) {
       const auto [first, last] = by_key_.equal_range(key_of(value));
       std::for_each(first, last, [&](const auto& entry) { matches.insert(entry.second); });
     }
-    for (const std::size_t offset : matches)
-      found.push(bson::View(documents_.data() + offset)), bson::check_size(found.size());
+    for (const std::size_t offset : matches) {
+      found.push(bson::View(documents_.data() + offset));
+      bson::check_size(found.size());
+    }
+  }
+
+  query::PathSet paths() const override {
+    query::PathSet read;
+    read.add(local_.dotted());
+    return read;
   }
 
  private:
@@ -64,13 +82,17 @@ class FieldJoin {
     const Value any(Type::Int32, "\1\0\0\0");
     if (!collection_ || !storage::make_plan(*collection_, query_for({&any, 1})).reads_everything()) return;
     constexpr std::size_t entry_cost = 96;
-    for (const CursorPointer cursor = environment_.reader->scan(collection_->id); cursor->next();
-         documents_.append(cursor->record().value)) {
-      if (documents_.size() + by_key_.size() * entry_cost > environment_.resources.memory_limit)
-        return documents_ = {}, by_key_.clear();
+    for (const CursorPointer cursor = environment_.reader->scan(collection_->id); cursor->next();) {
+      if (documents_.size() + by_key_.size() * entry_cost > environment_.resources.memory_limit) {
+        documents_ = {};
+        by_key_.clear();
+        return;
+      }
       foreign_.any(cursor->document(), true, [&](Value value, std::string_view /*position*/) {
-        return by_key_.emplace(key_of(value), documents_.size()), false;
+        by_key_.emplace(key_of(value), documents_.size());
+        return false;
       });
+      documents_.append(cursor->record().value);
     }
     in_memory_ = true;
   }
@@ -86,88 +108,157 @@ class FieldJoin {
   std::unordered_multimap<std::string, std::size_t> by_key_;
 };
 
-void refuse_writers(const Site& site, bson::View stages) {
+void refuse_writers(const StageSource& source, bson::View stages) {
   if (writes(stages))
-    fail(ErrorCode{site.name == "$facet" ? 40600 : 51047}, "$out and $merge cannot be used within {}", site.name);
+    fail(ErrorCode{source.name == "$facet" ? 40600 : 51047}, "$out and $merge cannot be used within {}", source.name);
 }
 
-Join pipeline_join(const Site& site, const storage::Namespace& from, bson::View variables, bson::View stages) {
-  std::vector<std::pair<std::string, query::Expression>> bindings;
-  query::Constants placeholders = site.constants;
-  for (const auto& [name, value] : variables) {
-    bindings.emplace_back(name, query::compile_expression(value, site.constants));
-    placeholders.named[std::string(name)] = Value(Type::Null);
+/// Runs a pipeline for each document, compiled with that document's values for its variables.
+class PipelineJoin final : public Join {
+ public:
+  PipelineJoin(const StageSource& source, storage::Namespace from, bson::View variables, bson::View stages)
+      : outer_(source.environment), constants_(source.constants), from_(std::move(from)), stages_(stages) {
+    query::Constants placeholders = constants_;
+    for (const auto& [name, value] : variables) {
+      bindings_.emplace_back(name, query::compile_expression(value, constants_));
+      placeholders.named[std::string(name)] = Value(Type::Null);
+    }
+    refuse_writers(source, stages);
+    [[maybe_unused]] const Pipeline is_valid(outer_, stages, placeholders);
   }
-  refuse_writers(site, stages);
-  [[maybe_unused]] const Pipeline is_valid(site.environment, stages, placeholders);
-  return [&outer = site.environment, given = site.constants, bindings, from, stages](bson::View document,
-                                                                                     bson::Builder& found) {
+
+  void join(bson::View document, bson::Builder& found) override {
     query::Evaluation evaluation;
     evaluation.start(document);
-    query::Constants constants = given;
-    for (const auto& [name, value] : bindings) constants.named[name] = value(evaluation);
-    storage::Resources share = outer.resources;
-    share.memory_limit /= std::exchange(share.threads, 1U);
-    Environment inner{outer.reader, outer.database, std::move(share)};
-    const Pipeline pipeline(inner, stages, constants);
-    push_all(*pipeline.run(from).whole(), found);
-  };
-}
-
-}  // namespace
-
-Stage lookup_stage(const Site& site) {
-  bson::Options options = site.options();
-  const storage::Namespace from(site.environment.database, options.required_string("from"));
-  const query::Path as = query::field_path(options.required_string("as"));
-  Join join;
-  if (options.value("pipeline")) {
-    join = pipeline_join(site, from, options.document("let"), options.array("pipeline"));
-  } else {
-    const auto fields =
-        std::make_shared<FieldJoin>(site.environment, from, query::field_path(options.required_string("localField")),
-                                    query::field_path(options.required_string("foreignField")));
-    join = [fields](bson::View document, bson::Builder& found) { fields->join(document, found); };
+    query::Constants constants = constants_;
+    for (const auto& [name, value] : bindings_) constants.named[name] = value(evaluation);
+    storage::Resources share = outer_.resources;
+    share.memory_limit /= share.threads;
+    share.threads = 1;
+    Environment inner{outer_.reader, outer_.database, std::move(share)};
+    const Pipeline pipeline(inner, stages_, constants);
+    push_all(*pipeline.run(from_).whole(), found);
   }
-  options.finish(ErrorCode::FailedToParse);
-  return each_document([join, as](CursorPointer input) {
-    return storage::make_cursor([join, as, input = std::move(input), bytes = Buffer()](Record& record) mutable {
+
+  query::PathSet paths() const override {
+    query::PathSet read;
+    for (const auto& [name, value] : bindings_) read.add(value.paths());
+    return read;
+  }
+
+ private:
+  Environment& outer_;
+  query::Constants constants_;
+  storage::Namespace from_;
+  bson::View stages_;
+  std::vector<std::pair<std::string, query::Expression>> bindings_;
+};
+
+class LookupStage final : public DocumentStage {
+ public:
+  LookupStage(std::unique_ptr<Join> join, query::Path as) : join_(std::move(join)), as_(std::move(as)) {}
+
+  CursorPointer apply(CursorPointer documents) const override {
+    return storage::make_cursor([this, input = std::move(documents), bytes = Buffer()](Record& record) mutable {
       if (!input->next()) return false;
-      query::Draft draft(input->document().value());
-      draft.set(as.parts(),
-                bson::make_value(bson::array([&](bson::Builder& found) { join(input->document(), found); })).get());
       bytes.clear();
-      draft.write(bytes);
-      return record.value = bytes.view(), true;
+      write_joined(input->document(), bytes);
+      record.value = bytes.view();
+      return true;
     });
-  });
-}
-
-Stage facet_stage(const Site& site) {
-  std::vector<std::pair<std::string_view, Pipeline>> facets;
-  if (site.document().empty()) fail(ErrorCode{40169}, "$facet needs at least one pipeline");
-  for (const auto& [name, stages] : site.document()) {
-    query::check_field_name(name);
-    if (!stages.is(Type::Array))
-      fail(ErrorCode{40170}, "each field of $facet must be an array of stages, and {} is not", name);
-    refuse_writers(site, stages.as_document());
-    facets.emplace_back(name, Pipeline(site.environment, stages.as_document(), site.constants));
   }
-  return [&environment = site.environment, facets](const Stream& input) {
-    // With no key, the sorter keeps the documents as they come, on disk if need be.
-    const auto kept = sort_stream(environment, input, std::nullopt,
-                                  [](bson::View document, std::uint64_t /*position*/, Buffer& key,
-                                     Buffer& /*scratch*/) { return key.push(0), document; });
+
+  query::PathSet paths(const query::PathSet& wanted) const override {
+    if (wanted.is_everything()) return wanted;
+    query::PathSet read = wanted;
+    query::PathSet& replaced = query::parts_at(read, as_.parts());
+    // Deeper down there may be arrays on the way, whose other items keep what they have.
+    if (as_.size() == 1) replaced = {};
+    read.add(join_->paths());
+    return read;
+  }
+
+ private:
+  void write_joined(bson::View document, Buffer& out) const {
+    const bson::OwnedValue joined =
+        bson::make_value(bson::array([&](bson::Builder& found) { join_->join(document, found); }));
+    query::Draft draft(document.value());
+    draft.set(as_.parts(), joined.get());
+    draft.write(out);
+  }
+
+  std::unique_ptr<Join> join_;
+  query::Path as_;
+};
+
+class FacetStage final : public Stage {
+ public:
+  struct Facet {
+    std::string_view name;
+    Pipeline pipeline;
+  };
+
+  FacetStage(Environment& environment, std::vector<Facet> facets)
+      : environment_(environment), facets_(std::move(facets)) {}
+
+  Stream run(Stream input) const override {
+    // With equal keys, the sorter keeps the documents as they come, on disk if need be.
+    const auto write_key = [](bson::View document, std::uint64_t /*position*/, Buffer& key, Buffer& /*scratch*/) {
+      key.push(0);
+      return document;
+    };
+    const auto kept = sort_stream(environment_, input, std::nullopt, write_key);
     Buffer result;
     bson::Builder document(result);
-    for (const auto& facet : facets) {
-      document.add(facet.first, bson::array([&](bson::Builder& out) {
-                     push_all(*facet.second.run(stream_of(environment, kept->open())).whole(), out);
+    for (const Facet& facet : facets_) {
+      document.add(facet.name, bson::array([&](bson::Builder& out) {
+                     push_all(*facet.pipeline.run(stream_of(environment_, kept->open())).whole(), out);
                    }));
     }
     document.finish();
-    return stream_of(environment, read_documents(std::move(result)));
-  };
+    return stream_of(environment_, read_documents(std::move(result)));
+  }
+
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override {
+    query::PathSet read;
+    for (const Facet& facet : facets_) read.add(facet.pipeline.paths());
+    return read;
+  }
+
+ private:
+  Environment& environment_;
+  std::vector<Facet> facets_;
+};
+
+}  // namespace
+
+StagePointer lookup_stage(const StageSource& source) {
+  bson::Options options = source.options();
+  const storage::Namespace from(source.environment.database, options.required_string("from"));
+  const query::Path as = query::field_path(options.required_string("as"));
+  std::unique_ptr<Join> join;
+  if (options.value("pipeline")) {
+    join = std::make_unique<PipelineJoin>(source, from, options.document("let"), options.array("pipeline"));
+  } else {
+    join =
+        std::make_unique<FieldJoin>(source.environment, from, query::field_path(options.required_string("localField")),
+                                    query::field_path(options.required_string("foreignField")));
+  }
+  options.finish(ErrorCode::FailedToParse);
+  return std::make_unique<LookupStage>(std::move(join), as);
+}
+
+StagePointer facet_stage(const StageSource& source) {
+  std::vector<FacetStage::Facet> facets;
+  if (source.document().empty()) fail(ErrorCode{40169}, "$facet needs at least one pipeline");
+  for (const auto& [name, stages] : source.document()) {
+    query::check_field_name(name);
+    if (!stages.is(Type::Array))
+      fail(ErrorCode{40170}, "each field of $facet must be an array of stages, and {} is not", name);
+    refuse_writers(source, stages.as_document());
+    facets.push_back({name, Pipeline(source.environment, stages.as_document(), source.constants)});
+  }
+  return std::make_unique<FacetStage>(source.environment, std::move(facets));
 }
 
 }  // namespace docfold::mr::pipeline

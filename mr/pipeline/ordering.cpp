@@ -11,6 +11,69 @@ Stream window(Environment& environment, Stream input, std::uint64_t skip, std::o
   return stream_of(environment, storage::window(std::move(input).whole(), skip, limit));
 }
 
+class SortStage final : public Stage {
+ public:
+  explicit SortStage(const StageSource& source)
+      : environment_(source.environment),
+        pattern_(query::KeyPattern::for_sort(source.document())),
+        limit_(source.wanted) {}
+
+  Stream run(Stream input) const override {
+    const auto write_key = [this](bson::View document, std::uint64_t /*position*/, Buffer& key, Buffer& /*scratch*/) {
+      pattern_.append_sort_key(key, document);
+      return document;
+    };
+    return stream_of(environment_, sort_stream(environment_, input, limit_, write_key));
+  }
+
+  query::PathSet paths(const query::PathSet& wanted) const override {
+    query::PathSet read = pattern_.paths();
+    read.add(wanted);
+    return read;
+  }
+
+ private:
+  Environment& environment_;
+  query::KeyPattern pattern_;
+  std::optional<std::uint64_t> limit_;
+};
+
+/// `$skip` and `$limit`.
+class WindowStage final : public Stage {
+ public:
+  WindowStage(Environment& environment, std::uint64_t skip, std::optional<std::uint64_t> limit)
+      : environment_(environment), skip_(skip), limit_(limit) {}
+
+  Stream run(Stream input) const override { return window(environment_, std::move(input), skip_, limit_); }
+  query::PathSet paths(const query::PathSet& wanted) const override { return wanted; }
+
+ private:
+  Environment& environment_;
+  std::uint64_t skip_;
+  std::optional<std::uint64_t> limit_;
+};
+
+/// Sorts by a random key, and takes the first documents.
+class SampleStage final : public Stage {
+ public:
+  SampleStage(Environment& environment, std::optional<std::uint64_t> size) : environment_(environment), size_(size) {}
+
+  Stream run(Stream input) const override {
+    const auto write_key = [](bson::View document, std::uint64_t /*position*/, Buffer& key, Buffer& /*scratch*/) {
+      thread_local std::mt19937_64 random(std::random_device{}());
+      key.append_number(random());
+      return document;
+    };
+    return window(environment_, stream_of(environment_, sort_stream(environment_, input, size_, write_key)), 0, size_);
+  }
+
+  query::PathSet paths(const query::PathSet& wanted) const override { return wanted; }
+
+ private:
+  Environment& environment_;
+  std::optional<std::uint64_t> size_;
+};
+
 }  // namespace
 
 std::shared_ptr<storage::RunSet> sort_stream(Environment& environment, const Stream& input,
@@ -44,39 +107,23 @@ std::uint64_t count_operand(const bson::Element& stage) {
   return static_cast<std::uint64_t>(*count);
 }
 
-Stage sort_stage(const Site& site) {
-  if (site.document().empty()) fail(ErrorCode{15976}, "$sort stage must have at least one sort key");
-  return [&environment = site.environment, pattern = query::KeyPattern::for_sort(site.document()),
-          wanted = site.wanted](const Stream& input) {
-    return stream_of(environment, sort_stream(environment, input, wanted,
-                                              [&](bson::View document, std::uint64_t /*position*/, Buffer& key,
-                                                  Buffer& /*scratch*/) {
-                                                return pattern.append_sort_key(key, document), document;
-                                              }));
-  };
+StagePointer sort_stage(const StageSource& source) {
+  if (source.document().empty()) fail(ErrorCode{15976}, "$sort stage must have at least one sort key");
+  return std::make_unique<SortStage>(source);
 }
 
-Stage window_stage(const Site& site) {
-  return [&environment = site.environment, count = count_operand({site.name, site.operand}),
-          limits = site.name == "$limit"](Stream input) {
-    return window(environment, std::move(input), limits ? 0 : count, limits ? std::optional(count) : std::nullopt);
-  };
+StagePointer window_stage(const StageSource& source) {
+  const std::uint64_t count = count_operand({source.name, source.operand});
+  if (source.name == "$limit") return std::make_unique<WindowStage>(source.environment, 0, count);
+  return std::make_unique<WindowStage>(source.environment, count, std::nullopt);
 }
 
-Stage sample_stage(const Site& site) {
-  bson::Options options = site.options();
+StagePointer sample_stage(const StageSource& source) {
+  bson::Options options = source.options();
   options.required("size");
   const std::optional<std::uint64_t> size = options.count("size");
   options.finish(ErrorCode{28748});
-  return [&environment = site.environment, size](const Stream& input) {
-    const auto shuffled =
-        sort_stream(environment, input, size,
-                    [](bson::View document, std::uint64_t /*position*/, Buffer& key, Buffer& /*scratch*/) {
-                      thread_local std::mt19937_64 random(std::random_device{}());
-                      return key.append_number(random()), document;
-                    });
-    return window(environment, stream_of(environment, shuffled), 0, size);
-  };
+  return std::make_unique<SampleStage>(source.environment, size);
 }
 
 }  // namespace docfold::mr::pipeline

@@ -1,3 +1,6 @@
+// A pipeline is a list of stages that hand on a stream of splits. Stages that look at one document at a time only queue
+// up on the stream. One that needs all of its input, such as `$group` or `$sort`, has workers pull the splits through
+// that queue, and starts a new stream.
 #include <algorithm>
 
 #include "lib/bson/validate.h"
@@ -10,7 +13,9 @@ using bson::Type;
 
 constexpr std::size_t most_stages = 1000;
 
-constexpr std::pair<std::string_view, Stage (*)(const Site&)> stage_compilers[] = {
+using NamedStage = std::pair<std::string_view, StageCompiler>;
+
+constexpr NamedStage stage_compilers[] = {
     {"$match", match_stage},
     {"$project", projection_stage},
     {"$addFields", projection_stage},
@@ -31,6 +36,13 @@ constexpr std::pair<std::string_view, Stage (*)(const Site&)> stage_compilers[] 
     {"$out", out_stage},
     {"$merge", merge_stage},
 };
+
+ErrorCode code_for_non_object(std::string_view stage) {
+  if (stage == "$match") return ErrorCode{15959};
+  if (stage == "$group") return ErrorCode{15947};
+  if (stage == "$sort") return ErrorCode{15973};
+  return ErrorCode::FailedToParse;
+}
 
 bool is_writer(const bson::Element& stage) { return stage.name == "$out" || stage.name == "$merge"; }
 
@@ -68,7 +80,7 @@ std::size_t take_query(std::span<const bson::Element> stages, const query::Const
 }  // namespace
 
 CursorPointer Stream::transformed(CursorPointer documents) const {
-  for (const Transform& transform : transforms) documents = transform(std::move(documents));
+  for (const DocumentStage* stage : pending) documents = stage->apply(std::move(documents));
   return documents;
 }
 
@@ -76,13 +88,8 @@ CursorPointer Stream::whole() && {
   return storage::owning(std::make_shared<Stream>(*this), transformed(splits->whole()));
 }
 
-bson::View Site::document() const {
-  if (!operand.is(Type::Document))
-    fail(ErrorCode{name == "$match"   ? 15959
-                   : name == "$group" ? 15947
-                   : name == "$sort"  ? 15973
-                                      : 9},
-         "{} takes an object", name);
+bson::View StageSource::document() const {
+  if (!operand.is(Type::Document)) fail(code_for_non_object(name), "{} takes an object", name);
   return operand.as_document();
 }
 
@@ -90,8 +97,7 @@ Pipeline::Pipeline(Environment& environment, bson::View stages, const query::Con
     : environment_(environment) {
   const std::vector<bson::Element> list = list_stages(stages);
   for (std::size_t i = 0; i < list.size(); ++i) {
-    const auto* known =
-        std::ranges::find(stage_compilers, list[i].name, &std::pair<std::string_view, Stage (*)(const Site&)>::first);
+    const auto* known = std::ranges::find(stage_compilers, list[i].name, &NamedStage::first);
     if (known == std::end(stage_compilers))
       fail(ErrorCode{40324}, "Unrecognized or unsupported pipeline stage name: '{}'", list[i].name);
     const bool limit_follows = i + 1 < list.size() && list[i + 1].name == "$limit";
@@ -101,16 +107,22 @@ Pipeline::Pipeline(Environment& environment, bson::View stages, const query::Con
   stages_in_query_ = take_query(list, constants, query_);
 }
 
-Stream Pipeline::run(const storage::Namespace& input) const {
-  Stream stream{
-      std::make_shared<Splits>(Splits::of_input(*environment_.reader, {input, query_}, environment_.resources))};
-  for (const Stage& stage : std::span(stages_).subspan(stages_in_query_)) stream = stage(std::move(stream));
+Stream Pipeline::run(const storage::Namespace& collection) const {
+  const Input input{.collection = collection, .query = query_, .paths = paths_from(stages_in_query_)};
+  Stream stream{std::make_shared<Splits>(Splits::of_input(*environment_.reader, input, environment_.resources))};
+  for (const StagePointer& stage : std::span(stages_).subspan(stages_in_query_)) stream = stage->run(std::move(stream));
   return stream;
 }
 
 Stream Pipeline::run(Stream input) const {
-  for (const Stage& stage : stages_) input = stage(std::move(input));
+  for (const StagePointer& stage : stages_) input = stage->run(std::move(input));
   return input;
+}
+
+query::PathSet Pipeline::paths_from(std::size_t first_stage) const {
+  query::PathSet wanted = query::PathSet::everything();
+  for (std::size_t end = stages_.size(); end > first_stage; --end) wanted = stages_[end - 1]->paths(wanted);
+  return wanted;
 }
 
 CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input, bson::View stages) {
@@ -122,10 +134,18 @@ CursorPointer run(std::shared_ptr<Environment> environment, const storage::Names
   };
   bson::check_limits(stages);
   const std::shared_ptr<Running> running(new Running{std::move(environment), bson::Document(stages)});
-  return storage::owning(
-      running, storage::make_cursor([documents = running->pipeline.run(input).whole()](Record& record) {
-        return documents->next() && (bson::check_limits(documents->document()), record = documents->record(), true);
-      }));
+  return storage::owning(running,
+                         storage::make_cursor([documents = running->pipeline.run(input).whole()](Record& record) {
+                           if (!documents->next()) return false;
+                           bson::check_limits(documents->document());
+                           record = documents->record();
+                           return true;
+                         }));
+}
+
+query::PathSet paths_read(Environment& environment, bson::View stages) {
+  const query::Constants constants;
+  return Pipeline(environment, stages, constants).paths();
 }
 
 storage::Query leading_query(bson::View stages) {

@@ -22,6 +22,9 @@ struct Environment {
 storage::CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input,
                            bson::View stages);
 
+/// What the stages read of their collection. Throws Error as `run` does.
+query::PathSet paths_read(Environment& environment, bson::View stages);
+
 /// The leading stages that become one query of the collection.
 storage::Query leading_query(bson::View stages);
 

@@ -17,25 +17,23 @@ struct Unwinding {
 
 class UnwindCursor final : public storage::Cursor {
  public:
-  UnwindCursor(std::shared_ptr<const Unwinding> how, CursorPointer input)
-      : how_(std::move(how)), input_(std::move(input)) {}
+  UnwindCursor(const Unwinding& how, CursorPointer input) : how_(how), input_(std::move(input)) {}
 
   bool next() override {
     while (item_ == std::default_sentinel) {
       if (!input_->next()) return false;
-      Value value = input_->document().value();
-      for (const std::string& part : how_->path.parts())
-        value = value.is(Type::Document) ? value.as_document()[part] : Value();
+      const query::Descent reached = query::descend(input_->document().value(), how_.path.parts());
+      const Value value = reached.rest.empty() ? reached.value : Value();
       draft_ = query::Draft(input_->document().value());
       index_ = 0;
       if (value.is(Type::Array) && !value.as_document().empty()) {
         item_ = value.as_document().begin();
-      } else if (how_->keeps_empty || !(value.is_nullish() || value.is(Type::Array))) {
-        if (value.is(Type::Array)) draft_.unset(how_->path.parts());
+      } else if (how_.keeps_empty || !(value.is_nullish() || value.is(Type::Array))) {
+        if (value.is(Type::Array)) draft_.unset(how_.path.parts());
         return give(Value(Type::Null));
       }
     }
-    draft_.set(how_->path.parts(), item_->value);
+    draft_.set(how_.path.parts(), item_->value);
     ++item_;
     const std::int64_t index = index_++;
     return give(Value(Type::Int64, reinterpret_cast<const char*>(&index)));
@@ -43,14 +41,14 @@ class UnwindCursor final : public storage::Cursor {
 
  private:
   bool give(Value index) {
-    if (how_->index_path) draft_.set(how_->index_path->parts(), index);
+    if (how_.index_path) draft_.set(how_.index_path->parts(), index);
     bytes_.clear();
     draft_.write(bytes_);
     record_.value = bytes_.view();
     return true;
   }
 
-  std::shared_ptr<const Unwinding> how_;
+  const Unwinding& how_;
   CursorPointer input_;
   query::Draft draft_{Value()};
   bson::View::ElementIterator item_;
@@ -58,38 +56,87 @@ class UnwindCursor final : public storage::Cursor {
   Buffer bytes_;
 };
 
+class UnwindStage final : public DocumentStage {
+ public:
+  explicit UnwindStage(Unwinding how) : how_(std::move(how)) {}
+
+  CursorPointer apply(CursorPointer documents) const override {
+    return std::make_unique<UnwindCursor>(how_, std::move(documents));
+  }
+
+  /// On an array a set already stands for the parts of each item, so what is wanted carries over.
+  query::PathSet paths(const query::PathSet& wanted) const override {
+    query::PathSet read = wanted;
+    query::parts_at(read, how_.path.parts());
+    if (how_.index_path) query::parts_at(read, how_.index_path->parts());
+    return read;
+  }
+
+ private:
+  Unwinding how_;
+};
+
+class MatchStage final : public DocumentStage {
+ public:
+  explicit MatchStage(query::Filter filter) : filter_(std::move(filter)) {}
+
+  CursorPointer apply(CursorPointer documents) const override {
+    return storage::make_cursor([this, input = std::move(documents)](Record& record) {
+      do {
+        if (!input->next()) return false;
+      } while (!filter_.matches(input->document()));
+      record = input->record();
+      return true;
+    });
+  }
+
+  query::PathSet paths(const query::PathSet& wanted) const override {
+    query::PathSet read = filter_.paths();
+    read.add(wanted);
+    return read;
+  }
+
+ private:
+  query::Filter filter_;
+};
+
+class ProjectionStage final : public DocumentStage {
+ public:
+  explicit ProjectionStage(query::Projection projection) : projection_(std::move(projection)) {}
+
+  CursorPointer apply(CursorPointer documents) const override {
+    return storage::project(projection_, std::move(documents));
+  }
+  query::PathSet paths(const query::PathSet& wanted) const override { return projection_.paths(wanted); }
+
+ private:
+  query::Projection projection_;
+};
+
 }  // namespace
 
-Stage match_stage(const Site& site) {
-  return each_document([filter = query::Filter(site.document(), {}, site.constants)](CursorPointer input) {
-    return storage::make_cursor([filter, input = std::move(input)](Record& record) {
-      while (input->next()) {
-        if (filter.matches(input->document())) return record = input->record(), true;
-      }
-      return false;
-    });
-  });
+StagePointer match_stage(const StageSource& source) {
+  return std::make_unique<MatchStage>(query::Filter(source.document(), {}, source.constants));
 }
 
-Stage projection_stage(const Site& site) {
-  return each_document([projection = query::Projection::for_stage({site.name, site.operand}, site.constants).value()](
-                           CursorPointer input) { return storage::project(projection, std::move(input)); });
+StagePointer projection_stage(const StageSource& source) {
+  return std::make_unique<ProjectionStage>(
+      query::Projection::for_stage({source.name, source.operand}, source.constants).value());
 }
 
-Stage unwind_stage(const Site& site) {
-  if (!site.operand.is(Type::String) && !site.operand.is(Type::Document))
+StagePointer unwind_stage(const StageSource& source) {
+  if (!source.operand.is(Type::String) && !source.operand.is(Type::Document))
     fail(ErrorCode{15981}, "$unwind takes a path or an object");
-  bson::Options options(site.name, site.operand.is(Type::Document) ? site.document() : bson::View());
+  bson::Options options(source.name, source.operand.is(Type::Document) ? source.document() : bson::View());
   const std::string_view path =
-      site.operand.is(Type::String) ? site.operand.as_string() : options.required_string("path");
+      source.operand.is(Type::String) ? source.operand.as_string() : options.required_string("path");
   if (!path.starts_with('$'))
     fail(ErrorCode{28818}, "path option to $unwind stage should be prefixed with a '$': {}", path);
   const std::optional<std::string_view> index = options.string("includeArrayIndex");
-  const auto how = std::make_shared<const Unwinding>(
-      Unwinding{query::field_path(path.substr(1)), index ? std::optional(query::field_path(*index)) : std::nullopt,
-                options.flag("preserveNullAndEmptyArrays")});
+  Unwinding how{query::field_path(path.substr(1)), index ? std::optional(query::field_path(*index)) : std::nullopt,
+                options.flag("preserveNullAndEmptyArrays")};
   options.finish(ErrorCode{28811});
-  return each_document([how](CursorPointer input) { return std::make_unique<UnwindCursor>(how, std::move(input)); });
+  return std::make_unique<UnwindStage>(std::move(how));
 }
 
 }  // namespace docfold::mr::pipeline

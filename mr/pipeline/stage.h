@@ -12,24 +12,45 @@ namespace docfold::mr::pipeline {
 using storage::CursorPointer;
 using storage::Record;
 
-/// A stage that works on one document at a time. Many threads may each apply it to a split.
-using Transform = std::function<CursorPointer(CursorPointer)>;
+class DocumentStage;
 
-/// The documents between two stages: splits, and the transforms that have yet to be applied to them.
+/// The documents between two stages: splits, and the stages that have yet to be applied to them.
 struct Stream {
   std::shared_ptr<Splits> splits;
-  std::vector<Transform> transforms = {};
+  std::vector<const DocumentStage*> pending = {};
 
   CursorPointer transformed(CursorPointer documents) const;
   /// All of it, for one thread. The cursor owns the splits.
   CursorPointer whole() &&;
 };
 
-/// A compiled stage. It borrows its specification and its environment.
-using Stage = std::function<Stream(Stream)>;
+/// A compiled stage. It borrows its specification and its environment, and the streams that it gives borrow it.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  virtual Stream run(Stream input) const = 0;
+  /// What it reads of its input, if later stages read `wanted` of its output. That includes whatever could make it
+  /// fail.
+  virtual query::PathSet paths(const query::PathSet& wanted) const = 0;
+};
+
+using StagePointer = std::unique_ptr<const Stage>;
+
+/// A stage that works on one document at a time. Running it only adds it to the stream.
+class DocumentStage : public Stage {
+ public:
+  Stream run(Stream input) const final {
+    input.pending.push_back(this);
+    return input;
+  }
+
+  /// Many threads may each apply it to a split.
+  virtual CursorPointer apply(CursorPointer documents) const = 0;
+};
 
 /// What compiling a stage needs.
-struct Site {
+struct StageSource {
   Environment& environment;
   const query::Constants& constants;
   std::string_view name;
@@ -42,27 +63,28 @@ struct Site {
   bson::Options options() const { return {name, document()}; }
 };
 
+using StageCompiler = StagePointer (*)(const StageSource&);
+
 /// Stages, compiled. It borrows its arguments.
 class Pipeline {
  public:
   Pipeline(Environment& environment, bson::View stages, const query::Constants& constants);
 
   /// The leading stages are left to the planner.
-  Stream run(const storage::Namespace& input) const;
+  Stream run(const storage::Namespace& collection) const;
   Stream run(Stream input) const;
 
+  /// What it reads of its input, when all of its output is wanted.
+  query::PathSet paths() const { return paths_from(0); }
+
  private:
+  query::PathSet paths_from(std::size_t first_stage) const;
+
   Environment& environment_;
-  std::vector<Stage> stages_;
+  std::vector<StagePointer> stages_;
   storage::Query query_;
   std::size_t stages_in_query_ = 0;
 };
-
-inline Stage each_document(Transform transform) {
-  return [transform = std::move(transform)](Stream input) {
-    return input.transforms.push_back(transform), std::move(input);
-  };
-}
 
 /// Sorts a stream, in parallel, by the key that `write_key` appends for each document. It may also give another
 /// document in its place. Ties keep their order. Positions rise through the stream, with gaps, and stay below
@@ -79,22 +101,22 @@ Stream stream_of(Environment& environment, CursorPointer documents);
 std::uint64_t count_operand(const bson::Element& stage);
 
 // reshaping.cpp
-Stage match_stage(const Site& site);
-Stage projection_stage(const Site& site);
-Stage unwind_stage(const Site& site);
+StagePointer match_stage(const StageSource& source);
+StagePointer projection_stage(const StageSource& source);
+StagePointer unwind_stage(const StageSource& source);
 // ordering.cpp
-Stage sort_stage(const Site& site);
-Stage window_stage(const Site& site);
-Stage sample_stage(const Site& site);
+StagePointer sort_stage(const StageSource& source);
+StagePointer window_stage(const StageSource& source);
+StagePointer sample_stage(const StageSource& source);
 // group.cpp
-Stage group_stage(const Site& site);
-Stage count_stage(const Site& site);
-Stage sort_by_count_stage(const Site& site);
+StagePointer group_stage(const StageSource& source);
+StagePointer count_stage(const StageSource& source);
+StagePointer sort_by_count_stage(const StageSource& source);
 // nested.cpp
-Stage lookup_stage(const Site& site);
-Stage facet_stage(const Site& site);
+StagePointer lookup_stage(const StageSource& source);
+StagePointer facet_stage(const StageSource& source);
 // writing.cpp
-Stage out_stage(const Site& site);
-Stage merge_stage(const Site& site);
+StagePointer out_stage(const StageSource& source);
+StagePointer merge_stage(const StageSource& source);
 
 }  // namespace docfold::mr::pipeline

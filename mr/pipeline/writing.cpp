@@ -19,7 +19,8 @@ std::shared_ptr<storage::RunSet> sort_by_id(Environment& environment, const Stre
   return sort_stream(environment, input, std::nullopt,
                      [&](bson::View document, std::uint64_t position, Buffer& key, Buffer& scratch) {
                        const bson::View prepared = storage::prepare(document, scratch, [&] { return fresh[position]; });
-                       return bson::append_key(key, prepared.front().value), prepared;
+                       bson::append_key(key, prepared.front().value);
+                       return prepared;
                      });
 }
 
@@ -42,7 +43,7 @@ bson::Document updated_by_pipeline(const Merging& how, bson::View current, bson:
   constants.named["new"] = incoming.value();
   for (const auto& [name, value] : how.variables)
     constants.named[std::string(name)] = query::compile_expression(value, how.constants)(evaluation);
-  return query::Update(how.pipeline, {}, constants).apply(current, {});
+  return query::DocumentUpdate(how.pipeline, {}, constants).apply(current, {});
 }
 
 std::optional<bson::View> resolve(const Merging& how, std::optional<bson::View> current, bson::View incoming,
@@ -62,39 +63,58 @@ std::optional<bson::View> resolve(const Merging& how, std::optional<bson::View> 
 }
 
 /// For `on` fields other than `_id`: gives each document the `_id` of the one that it matches.
-Transform adopting_ids(const Merging& how, const storage::Transaction& target, const Interrupt& interrupt) {
-  const storage::CollectionPointer collection = target.find(how.into);
-  const auto is_key = [&](const storage::Index& index) {
-    const auto& fields = index.pattern.fields();
-    return index.unique && index.filter.matches_all() &&
-           std::ranges::is_permutation(
-               fields, how.on, {}, [](const auto& field) { return field.path.dotted(); }, &query::Path::dotted);
-  };
-  if (!collection || std::ranges::none_of(collection->indexes, is_key))
-    fail(ErrorCode{51183}, "$merge needs a unique index on its 'on' fields");
-  return [&, collection](CursorPointer input) {
+class AdoptIdsStage final : public DocumentStage {
+ public:
+  AdoptIdsStage(const Merging& how, const storage::Transaction& target, const Interrupt& interrupt)
+      : how_(how), target_(target), interrupt_(interrupt), collection_(target.find(how.into)) {
+    const auto is_key = [&](const storage::Index& index) {
+      const auto& fields = index.pattern.fields();
+      return index.unique && index.filter.matches_all() &&
+             std::ranges::is_permutation(
+                 fields, how.on, {}, [](const auto& field) { return field.path.dotted(); }, &query::Path::dotted);
+    };
+    if (!collection_ || std::ranges::none_of(collection_->indexes, is_key))
+      fail(ErrorCode{51183}, "$merge needs a unique index on its 'on' fields");
+  }
+
+  CursorPointer apply(CursorPointer documents) const override {
     return storage::make_cursor(
-        [&, collection, input = std::move(input), adopted = bson::Document()](Record& record) mutable {
+        [this, input = std::move(documents), adopted = bson::Document()](Record& record) mutable {
           if (!input->next()) return false;
-          const bson::View document = input->document();
-          const query::Filter same(bson::make_document([&](bson::Builder& filter) {
-            for (const query::Path& path : how.on) {
-              const Value value = path.find(document);
-              if (value.is_nullish() || value.is(Type::Array))
-                fail(ErrorCode{51132}, "$merge's 'on' field '{}' cannot be missing, null or an array", path.dotted());
-              filter.add(path.dotted(), bson::document([&](bson::Builder& test) { test.add("$eq", value); }));
-            }
-          }));
-          const CursorPointer match = storage::run_query(target, collection, {same}, interrupt);
-          const Value id = match->next() ? match->document()["_id"] : Value();
-          if (id && document["_id"] && !bson::equal(id, document["_id"]))
-            fail(ErrorCode::ImmutableField, "$merge would change the _id of {}; leave _id out", bson::describe(id));
-          adopted = bson::make_document(
-              [&](bson::Builder& out) { out.add("_id", document["_id"] ? Value() : id).add_all(document); });
-          return record.value = adopted.view().bytes(), true;
+          adopted = with_adopted_id(input->document());
+          record.value = adopted.view().bytes();
+          return true;
         });
-  };
-}
+  }
+
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }
+
+ private:
+  query::Filter same_key_as(bson::View document) const {
+    return query::Filter(bson::make_document([&](bson::Builder& filter) {
+      for (const query::Path& path : how_.on) {
+        const Value value = path.find(document);
+        if (value.is_nullish() || value.is(Type::Array))
+          fail(ErrorCode{51132}, "$merge's 'on' field '{}' cannot be missing, null or an array", path.dotted());
+        filter.add(path.dotted(), bson::document([&](bson::Builder& test) { test.add("$eq", value); }));
+      }
+    }));
+  }
+
+  bson::Document with_adopted_id(bson::View document) const {
+    const CursorPointer match = storage::run_query(target_, collection_, {same_key_as(document)}, interrupt_);
+    const Value id = match->next() ? match->document()["_id"] : Value();
+    if (id && document["_id"] && !bson::equal(id, document["_id"]))
+      fail(ErrorCode::ImmutableField, "$merge would change the _id of {}; leave _id out", bson::describe(id));
+    return bson::make_document(
+        [&](bson::Builder& out) { out.add("_id", document["_id"] ? Value() : id).add_all(document); });
+  }
+
+  const Merging& how_;
+  const storage::Transaction& target_;
+  const Interrupt& interrupt_;
+  storage::CollectionPointer collection_;
+};
 
 std::string_view mode(bson::Options& options, std::string_view name, std::initializer_list<std::string_view> modes) {
   const std::string_view chosen = options.string(name).value_or(*modes.begin());
@@ -103,22 +123,23 @@ std::string_view mode(bson::Options& options, std::string_view name, std::initia
   return chosen;
 }
 
-storage::Namespace parse_target(const Site& site, Value into) {
-  if (into.is(Type::String)) return {site.environment.database, into.as_string()};
+storage::Namespace parse_target(const StageSource& source, Value into) {
+  if (into.is(Type::String)) return {source.environment.database, into.as_string()};
   if (!into.is(Type::Document))
-    fail(ErrorCode{site.name == "$out" ? 16990 : 51178}, "{} needs the name of a collection", site.name);
-  bson::Options options(site.name, into.as_document());
-  storage::Namespace name(options.string("db").value_or(site.environment.database), options.required_string("coll"));
+    fail(ErrorCode{source.name == "$out" ? 16990 : 51178}, "{} needs the name of a collection", source.name);
+  bson::Options options(source.name, into.as_document());
+  storage::Namespace name(options.string("db").value_or(source.environment.database), options.required_string("coll"));
   options.finish();
   return name;
 }
 
-Merging parse_merge(const Site& site) {
-  bson::Options options(site.name, site.operand.is(Type::String) ? bson::View() : site.document());
-  Merging how{parse_target(site, site.operand.is(Type::String) ? site.operand : options.required("into"))};
+Merging parse_merge(const StageSource& source) {
+  bson::Options options(source.name, source.operand.is(Type::String) ? bson::View() : source.document());
+  Merging how{parse_target(source, source.operand.is(Type::String) ? source.operand : options.required("into"))};
   const Value on = options.value("on");
-  const bson::OwnedValue one =
-      bson::make_value(bson::array([&](bson::Builder& list) { on ? list.push(on) : list.push("_id"); }));
+  const bson::OwnedValue one = bson::make_value(bson::array([&](bson::Builder& list) {
+    list.push([&](Buffer& out) { return on ? bson::write(out, on) : bson::write(out, "_id"); });
+  }));
   for (const bson::Element& field : (on.is(Type::Array) ? on : one.get()).as_document()) {
     if (!field.value.is(Type::String)) fail(ErrorCode{51134}, "$merge's 'on' takes names of fields");
     how.on.push_back(query::field_path(field.value.as_string()));
@@ -126,7 +147,7 @@ Merging parse_merge(const Site& site) {
   if (options.value("whenMatched").is(Type::Array)) {
     how.pipeline = options.value("whenMatched");
     how.variables = options.document("let");
-    how.constants = site.constants;
+    how.constants = source.constants;
   } else {
     how.when_matched = mode(options, "whenMatched", {"merge", "replace", "keepExisting", "fail"});
   }
@@ -137,46 +158,77 @@ Merging parse_merge(const Site& site) {
 
 Stream nothing(Environment& environment) { return stream_of(environment, read_documents({})); }
 
-}  // namespace
+class OutStage final : public Stage {
+ public:
+  OutStage(Environment& environment, storage::Namespace name) : environment_(environment), name_(std::move(name)) {}
 
-Stage out_stage(const Site& site) {
-  return [&environment = site.environment, name = parse_target(site, site.operand)](Stream input) {
-    const auto documents = sort_by_id(environment, std::exchange(input, {}));
-    storage::Transaction transaction(std::exchange(environment.reader, nullptr)->store(), {name},
-                                     environment.resources.interrupt);
-    storage::Collection target = storage::existing_or_new(transaction, name);
+  Stream run(Stream input) const override {
+    const auto documents = sort_by_id(environment_, std::exchange(input, {}));
+    storage::Store& store = environment_.reader->store();
+    environment_.reader = nullptr;
+    storage::Transaction transaction(store, {name_}, environment_.resources.interrupt);
+    storage::Collection target = storage::existing_or_new(transaction, name_);
     target.id = {};
     const auto insert = [&](std::optional<bson::View> current, const Record& incoming, Buffer& /*scratch*/,
                             unsigned /*worker*/) {
-      if (current) storage::fail_duplicate(name, nullptr, *current);
+      if (current) storage::fail_duplicate(name_, nullptr, *current);
       return std::optional(bson::View(incoming.value.data()));
     };
-    storage::merge_documents(transaction, std::move(target), *documents, insert, environment.resources);
+    storage::merge_documents(transaction, std::move(target), *documents, insert, environment_.resources);
     transaction.commit();
-    return nothing(environment);
-  };
-}
+    return nothing(environment_);
+  }
 
-Stage merge_stage(const Site& site) {
-  return [&environment = site.environment, how = parse_merge(site)](Stream input) {
-    storage::Store& store = environment.reader->store();
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }
+
+ private:
+  Environment& environment_;
+  storage::Namespace name_;
+};
+
+class MergeStage final : public Stage {
+ public:
+  MergeStage(Environment& environment, Merging how) : environment_(environment), how_(std::move(how)) {}
+
+  /// The target is locked as late as can be: before the input is read only if that has to look into the target.
+  Stream run(Stream input) const override {
+    storage::Store& store = environment_.reader->store();
+    const Interrupt& interrupt = environment_.resources.interrupt;
     std::optional<storage::Transaction> transaction;
-    const auto lock = [&]() -> storage::Transaction& {
-      return transaction ? *transaction
-                         : transaction.emplace(store, std::vector{how.into}, environment.resources.interrupt);
-    };
-    if (!is_on_id(how)) input.transforms.push_back(adopting_ids(how, lock(), environment.resources.interrupt));
-    const auto documents = sort_by_id(environment, std::exchange(input, {}));
-    environment.reader = nullptr;
+    std::optional<AdoptIdsStage> adopt_ids;
+    if (!is_on_id(how_)) {
+      transaction.emplace(store, std::vector{how_.into}, interrupt);
+      adopt_ids.emplace(how_, *transaction, interrupt);
+      input = adopt_ids->run(std::move(input));
+    }
+    const auto documents = sort_by_id(environment_, std::exchange(input, {}));
+    environment_.reader = nullptr;
+    if (!transaction) transaction.emplace(store, std::vector{how_.into}, interrupt);
     const auto resolver = [&](std::optional<bson::View> current, const Record& incoming, Buffer& scratch,
                               unsigned /*worker*/) {
-      return resolve(how, current, bson::View(incoming.value.data()), scratch);
+      return resolve(how_, current, bson::View(incoming.value.data()), scratch);
     };
-    storage::merge_documents(lock(), storage::existing_or_new(lock(), how.into), *documents, resolver,
-                             environment.resources);
-    lock().commit();
-    return nothing(environment);
-  };
+    storage::merge_documents(*transaction, storage::existing_or_new(*transaction, how_.into), *documents, resolver,
+                             environment_.resources);
+    transaction->commit();
+    return nothing(environment_);
+  }
+
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }
+
+ private:
+  Environment& environment_;
+  Merging how_;
+};
+
+}  // namespace
+
+StagePointer out_stage(const StageSource& source) {
+  return std::make_unique<OutStage>(source.environment, parse_target(source, source.operand));
+}
+
+StagePointer merge_stage(const StageSource& source) {
+  return std::make_unique<MergeStage>(source.environment, parse_merge(source));
 }
 
 }  // namespace docfold::mr::pipeline

@@ -20,10 +20,11 @@ class ProgressMeter {
     explicit Share(ProgressMeter& meter) : meter_(meter) {}
 
     void add(std::uint64_t amount) {
-      if (unreported_ += amount; unreported_ < batch_) return;
+      unreported_ += amount;
+      if (unreported_ < batch_) return;
       report();
       const Clock::time_point now = Clock::now();
-      if (now - std::exchange(last_report_, now) < std::chrono::milliseconds(10)) batch_ *= 2;
+      if (now - std::exchange(last_report_, now) < shortest_interval) batch_ *= 2;
     }
     void report() {
       const std::lock_guard lock(meter_.mutex_);
@@ -33,6 +34,7 @@ class ProgressMeter {
 
    private:
     using Clock = std::chrono::steady_clock;
+    static constexpr std::chrono::milliseconds shortest_interval{10};
 
     /// It grows while reports come quickly, so that a slow job shows progress and a fast one hardly pays for it.
     std::uint64_t batch_ = 64;

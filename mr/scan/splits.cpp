@@ -76,7 +76,7 @@ Splits Splits::of_cursor(const storage::Reader& reader, const storage::Collectio
 
 Splits Splits::of_parallel_sort(const storage::Reader& reader, Input input, storage::Resources resources) {
   const query::KeyPattern order = std::exchange(input.query.sort, {});
-  for (const auto& field : order.fields()) input.paths.add(field.path.dotted());
+  input.paths.add(order.paths());
   const auto add = [&order](std::size_t split, CursorPointer documents, storage::Sorter& sorter) {
     for (Buffer key; documents->next(); key.clear()) {
       order.append_sort_key(key, documents->document());

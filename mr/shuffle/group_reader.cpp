@@ -1,3 +1,5 @@
+// A key's records arrive as all of its heads, and then all of its chunks, each in input order. The heads are copied,
+// and then merged with the chunks as those are read: a head's entries go before the chunks of the same split and table.
 #include "mr/shuffle/group_reader.h"
 
 #include "mr/shuffle/group_table.h"
@@ -58,8 +60,11 @@ void GroupReader::load_key() {
   }
   next_head_ = 0;
   joined_.clear();
-  for (std::string_view piece; joined_.size() < first_block_size && !(piece = next_piece()).empty();)
+  while (joined_.size() < first_block_size) {
+    const std::string_view piece = next_piece();
+    if (piece.empty()) break;
     joined_.append(piece);
+  }
   first_block_ = joined_.view();
 }
 

@@ -7,8 +7,8 @@
 
 namespace docfold::mr {
 
-struct GroupTable::Chunk {
-  Chunk* next;
+struct GroupTable::LogChunk {
+  LogChunk* next;
   std::uint32_t split;
   /// Set when another chunk follows it.
   std::uint32_t size;
@@ -19,9 +19,10 @@ struct GroupTable::Chunk {
 namespace {
 
 using Group = GroupTable::Group;
-using Chunk = GroupTable::Chunk;
+using LogChunk = GroupTable::LogChunk;
 using storage::KeyIndex;
 
+constexpr int generation_bits = 32;
 constexpr std::size_t smallest_chunk = 32;
 constexpr std::size_t largest_chunk = 16 << 10;
 
@@ -50,14 +51,14 @@ class TableCursor final : public storage::Cursor {
   }
 
  private:
-  std::uint64_t order(std::uint64_t split) const { return split << 32 | generation_; }
+  std::uint64_t order(std::uint64_t split) const { return split << generation_bits | generation_; }
 
   /// `stored` is the head as it was when the group was new.
   std::string_view head(Group& group, std::string_view stored) {
     if (group.count == 1) return stored;
     head_.clear();
     head_.append_varint(group.count);
-    head_.append(stored.substr(1));
+    head_.append(stored.substr(1));  // all but its count of 1
     for (std::size_t slot = 1; slot <= accumulators_; ++slot) {
       if (std::isnan(group.accumulator(slot))) continue;
       head_.push(static_cast<char>(slot));
@@ -69,8 +70,8 @@ class TableCursor final : public storage::Cursor {
   std::span<const KeyIndex::KeyPointer> entries_;
   std::size_t accumulators_;
   std::uint64_t generation_;
-  Chunk* chunk_ = nullptr;
-  Chunk* last_chunk_ = nullptr;
+  LogChunk* chunk_ = nullptr;
+  LogChunk* last_chunk_ = nullptr;
   std::uint32_t last_size_ = 0;
   Buffer head_;
 };
@@ -112,7 +113,7 @@ void GroupTable::collect(bson::Value key, bson::Value value) {
   append(*group, scratch_.view());
 }
 
-void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key,
+void GroupTable::add_group(KeyTable::Bucket& bucket, std::string_view encoded_key,
                            FunctionRef<void(Buffer&, Buffer&)> write_head) {
   head_.clear();
   head_.append_varint(1);
@@ -124,40 +125,47 @@ void GroupTable::add_group(KeyTable::Slot& slot, std::string_view encoded_key,
   scratch_.append_sized(encoded_key);
   scratch_.append_sized(head_.view());
 
-  auto* accumulators =
-      reinterpret_cast<double*>(memory_.allocate(accumulators_ * sizeof(double) + sizeof(Group) + scratch_.size()));
-  auto* group = new (std::fill_n(accumulators, accumulators_, NAN)) Group{.count = 1, .first_split = split_};
-  slot.sized_key = reinterpret_cast<char*>(group + 1);
-  copy_bytes(slot.sized_key, scratch_.view());
-  index_.add(slot.sized_key);
+  const std::size_t before_group = layout_.bookmarks * sizeof(char*) + layout_.accumulators * sizeof(double);
+  auto* bookmarks = reinterpret_cast<char**>(memory_.allocate(before_group + sizeof(Group) + scratch_.size()));
+  auto* accumulators = reinterpret_cast<double*>(std::fill_n(bookmarks, layout_.bookmarks, nullptr));
+  auto* group = new (std::fill_n(accumulators, layout_.accumulators, NAN)) Group{.count = 1, .first_split = split_};
+  bucket.sized_key = reinterpret_cast<char*>(group + 1);
+  copy_bytes(bucket.sized_key, scratch_.view());
+  index_.add(bucket.sized_key);
 }
 
 char* GroupTable::append(Group& group, std::string_view entries) {
-  if (entries.size() > group.room || group.last_split != split_) add_chunk(group, entries.size());
-  const auto size = static_cast<std::uint32_t>(entries.size());
-  char* at = group.last_chunk->bytes() + group.filled;
+  char* at = extend(group, entries.size());
   copy_bytes(at, entries);
+  return at;
+}
+
+char* GroupTable::extend(Group& group, std::size_t bytes) {
+  assert(bytes > 0);
+  if (bytes > group.room || group.last_split != split_) add_chunk(group, bytes);
+  const auto size = static_cast<std::uint32_t>(bytes);
+  char* at = group.last_chunk->bytes() + group.filled;
   group.filled += size;
   group.room -= size;
   return at;
 }
 
 void GroupTable::add_chunk(Group& group, std::size_t at_least) {
-  Chunk* last = group.last_chunk;
+  LogChunk* last = group.last_chunk;
   if (last != nullptr) last->size = group.filled;
-  const std::size_t padding = -group.filled % alignof(Chunk);
+  const std::size_t padding = -group.filled % alignof(LogChunk);
   char* memory = nullptr;
   if (last != nullptr &&
-      group.room >= padding + sizeof(Chunk) + at_least) {  // a new split carries on in the same memory
+      group.room >= padding + sizeof(LogChunk) + at_least) {  // a new split carries on in the same memory
     memory = last->bytes() + last->size + padding;
-    group.room -= static_cast<std::uint32_t>(padding + sizeof(Chunk));
+    group.room -= static_cast<std::uint32_t>(padding + sizeof(LogChunk));
   } else {
     // Room for about as many entries as the group has had, so that chunks double.
     group.room = static_cast<std::uint32_t>(
         std::max(at_least, std::clamp(at_least * (group.count - 1), smallest_chunk, largest_chunk)));
-    memory = memory_.allocate(sizeof(Chunk) + group.room);
+    memory = memory_.allocate(sizeof(LogChunk) + group.room);
   }
-  auto* chunk = new (memory) Chunk{nullptr, split_, 0};
+  auto* chunk = new (memory) LogChunk{nullptr, split_, 0};
   chunk->next = last != nullptr ? std::exchange(last->next, chunk) : chunk;
   group.last_chunk = chunk;
   group.last_split = split_;
@@ -169,7 +177,7 @@ char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
   key_.append_number(reinterpret_cast<std::uintptr_t>(&group));
   key_.push(slot);
   key_.append(name);
-  KeyTable::Slot& found = notes_.find(key_.view(), notes_.hash(key_.view()));
+  KeyTable::Bucket& found = notes_.find(key_.view(), notes_.hash(key_.view()));
   if (found.sized_key == nullptr) {
     scratch_.clear();
     scratch_.append_number<char*>(nullptr);
@@ -182,7 +190,7 @@ char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
 storage::RunPointer GroupTable::take_run() {
   groups_ = {};
   notes_ = {};
-  return std::make_unique<TableRun>(std::exchange(memory_, Arena()), std::exchange(index_, {}), accumulators_,
+  return std::make_unique<TableRun>(std::exchange(memory_, Arena()), std::exchange(index_, {}), layout_.accumulators,
                                     runs_.size());
 }
 

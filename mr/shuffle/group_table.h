@@ -10,6 +10,8 @@
 // mapped by one worker, so merging by that order gives back the order of the input.
 #pragma once
 
+#include <cassert>
+
 #include "lib/base/function_ref.h"
 #include "mr/shuffle/key_table.h"
 #include "mr/shuffle/log.h"
@@ -19,16 +21,25 @@ namespace docfold::mr {
 
 inline constexpr std::uint64_t chunk_order_bit = std::uint64_t{1} << 63;
 
+/// What a table keeps for each group, beside its log.
+struct GroupLayout {
+  /// Most tables need only accumulators, so their number converts to a layout.
+  GroupLayout(std::size_t numbers = 0) : accumulators(numbers) {}
+
+  std::size_t accumulators;
+  std::size_t bookmarks = 0;
+};
+
 /// Not thread-safe.
 class GroupTable {
  public:
-  struct Chunk;
+  struct LogChunk;
 
-  /// In memory a group comes after its accumulators, and before its key and its head.
+  /// In memory a group comes after its bookmarks and accumulators, and before its key and its head.
   struct Group {
     std::uint64_t count;
     /// The chunks form a ring, so this also leads to the first.
-    Chunk* last_chunk;
+    LogChunk* last_chunk;
     std::uint32_t first_split;
     /// The last chunk's split, its bytes, and those free after it. They are here so that appending reads nothing else.
     std::uint32_t last_split;
@@ -39,11 +50,15 @@ class GroupTable {
     double& accumulator(std::size_t slot) { return *(reinterpret_cast<double*>(this) - slot); }
   };
 
-  GroupTable(storage::SpillFile& spill, std::size_t memory_limit, std::size_t accumulators)
-      : spill_(&spill), memory_limit_(memory_limit), accumulators_(accumulators) {}
+  GroupTable(storage::SpillFile& spill, std::size_t memory_limit, GroupLayout layout)
+      : spill_(&spill), memory_limit_(memory_limit), layout_(layout) {}
 
   /// Splits must come in rising order.
-  void start_split(std::size_t number) { split_ = static_cast<std::uint32_t>(number); }
+  void start_split(std::size_t number) {
+    assert(number >= split_);
+    split_ = static_cast<std::uint32_t>(number);
+  }
+  std::uint32_t split() const { return split_; }
 
   /// For `hash` and `prefetch_key`.
   const KeyTable& keys() const { return groups_; }
@@ -53,9 +68,12 @@ class GroupTable {
   Group* count_emit(std::string_view encoded_key, std::uint64_t hash,
                     FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
     ++emits_;
-    KeyTable::Slot& slot = groups_.find(encoded_key, hash);
-    if (slot.sized_key == nullptr) return add_group(slot, encoded_key, write_head), nullptr;
-    Group* group = reinterpret_cast<Group*>(slot.sized_key) - 1;
+    KeyTable::Bucket& bucket = groups_.find(encoded_key, hash);
+    if (bucket.sized_key == nullptr) {
+      add_group(bucket, encoded_key, write_head);
+      return nullptr;
+    }
+    Group* group = reinterpret_cast<Group*>(bucket.sized_key) - 1;
     ++group->count;
     return group;
   }
@@ -65,6 +83,14 @@ class GroupTable {
 
   /// Appends whole entries to the group's log. They stay where they are until the next spill.
   char* append(Group& group, std::string_view entries);
+  /// The same for `bytes` that the caller fills.
+  char* extend(Group& group, std::size_t bytes);
+
+  /// One of the pointers that the layout gives each group, to keep a place in its log. It starts as null.
+  char*& bookmark(Group& group, std::size_t index) const {
+    assert(index < layout_.bookmarks);
+    return *(reinterpret_cast<char**>(&group.accumulator(layout_.accumulators)) - 1 - index);
+  }
 
   /// A pointer that is kept for this name in this group until the next spill. It starts as null.
   char*& note(const Group& group, char slot, std::string_view name);
@@ -82,14 +108,15 @@ class GroupTable {
   std::vector<storage::RunPointer> finish();
 
  private:
-  void add_group(KeyTable::Slot& slot, std::string_view encoded_key, FunctionRef<void(Buffer&, Buffer&)> write_head);
+  void add_group(KeyTable::Bucket& bucket, std::string_view encoded_key,
+                 FunctionRef<void(Buffer&, Buffer&)> write_head);
   void add_chunk(Group& group, std::size_t at_least);
   storage::RunPointer take_run();
   void spill();
 
   storage::SpillFile* spill_;
   std::size_t memory_limit_;
-  std::size_t accumulators_;
+  GroupLayout layout_;
   std::uint32_t split_ = 0;
   std::uint64_t emits_ = 0;
 

@@ -4,7 +4,7 @@
 
 namespace docfold::mr {
 
-storage::RunSet group_splits(Splits& splits, std::size_t accumulators, storage::SpillFile& spill,
+storage::RunSet group_splits(Splits& splits, GroupLayout layout, storage::SpillFile& spill,
                              const storage::Resources& resources,
                              FunctionRef<void(unsigned, storage::CursorPointer, GroupTable&)> map) {
   // Each table is made by its own thread, which keeps them off each other's cache lines.
@@ -14,7 +14,7 @@ storage::RunSet group_splits(Splits& splits, std::size_t accumulators, storage::
       splits,
       [&](std::size_t split, unsigned worker, storage::CursorPointer documents) {
         if (!tables[worker])
-          tables[worker] = std::make_unique<GroupTable>(spill, resources.memory_limit / splits.threads(), accumulators);
+          tables[worker] = std::make_unique<GroupTable>(spill, resources.memory_limit / splits.threads(), layout);
         tables[worker]->start_split(split);
         map(worker, std::move(documents), *tables[worker]);
       },

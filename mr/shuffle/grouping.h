@@ -8,7 +8,7 @@ namespace docfold::mr {
 /// Reads the splits in parallel, and has `map` put each one's documents into its worker's table. Returns the tables as
 /// runs for GroupReader.
 storage::RunSet group_splits(
-    Splits& splits, std::size_t accumulators, storage::SpillFile& spill, const storage::Resources& resources,
+    Splits& splits, GroupLayout layout, storage::SpillFile& spill, const storage::Resources& resources,
     FunctionRef<void(unsigned worker, storage::CursorPointer documents, GroupTable& table)> map);
 
 }  // namespace docfold::mr

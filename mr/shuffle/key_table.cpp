@@ -8,22 +8,23 @@ namespace docfold::mr {
 
 std::uint64_t KeyTable::hash(std::string_view key) const {
   const std::uint64_t hash = hash_bytes(key);
-  if (!slots_.empty()) __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+  if (!buckets_.empty()) __builtin_prefetch(&buckets_[hash & (buckets_.size() - 1)]);
   return hash;
 }
 
 void KeyTable::grow() {
-  const std::size_t count = std::max<std::size_t>(16, 2 * slots_.size());
-  const Pages old_memory = std::exchange(memory_, allocate_pages(count * sizeof(Slot)));
-  const std::span<Slot> old = std::exchange(slots_, {reinterpret_cast<Slot*>(memory_.get()), count});
-  std::uninitialized_fill(slots_.begin(), slots_.end(), Slot());
-  const std::size_t mask = slots_.size() - 1;
-  room_ = (slots_.size() - old.size()) / 2;
-  for (const Slot& slot : old) {
-    if (slot.sized_key == nullptr) continue;
-    std::size_t at = slot.hash & mask;
-    while (slots_[at].sized_key != nullptr) at = (at + 1) & mask;
-    slots_[at] = slot;
+  constexpr std::size_t fewest_buckets = 16;
+  const std::size_t count = std::max(fewest_buckets, 2 * buckets_.size());
+  const Pages old_memory = std::exchange(memory_, allocate_pages(count * sizeof(Bucket)));
+  const std::span<Bucket> old = std::exchange(buckets_, {reinterpret_cast<Bucket*>(memory_.get()), count});
+  std::uninitialized_fill(buckets_.begin(), buckets_.end(), Bucket());
+  const std::size_t mask = buckets_.size() - 1;
+  room_ = (buckets_.size() - old.size()) / 2;
+  for (const Bucket& bucket : old) {
+    if (bucket.sized_key == nullptr) continue;
+    std::size_t at = bucket.hash & mask;
+    while (buckets_[at].sized_key != nullptr) at = (at + 1) & mask;
+    buckets_[at] = bucket;
   }
 }
 

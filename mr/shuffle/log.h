@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 
 #include "lib/bson/value.h"
 
 /// A key's log is what `reduce` will get, in input order. Each entry starts with a slot byte. Slot 0 is followed by a
 /// tagged value, just as it was emitted; when values are only collected, that is all there is. A higher slot is
-/// followed by an operand for that accumulator of a fold: see mr/compiler/fold.h.
+/// followed by an operand for that accumulator of mr/combine/.
 namespace docfold::mr {
 
 inline constexpr char value_slot = 0;
@@ -71,7 +72,9 @@ class ValueReader {
       at_ = block.begin();
       end_ = block.end();
     }
-    return bson::take_tagged(++at_);
+    assert(*at_ == value_slot);
+    ++at_;
+    return bson::take_tagged(at_);
   }
 
  private:

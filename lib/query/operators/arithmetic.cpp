@@ -9,7 +9,7 @@ namespace {
 using bson::Decimal;
 using Rounding = Decimal::Rounding;
 
-Value shifted(const Call& call, std::int64_t millis, Value amount, int sign) {
+Value shifted(const OperatorCall& call, std::int64_t millis, Value amount, int sign) {
   const double rounded = amount.is_integer() ? 0
                          : sign > 0          ? std::round(amount.to_double())
                                              : std::trunc(amount.to_double());
@@ -21,7 +21,7 @@ Value shifted(const Call& call, std::int64_t millis, Value amount, int sign) {
   return call.make(bson::Date{millis});
 }
 
-Value add_all(const Call& call) {
+Value add_all(const OperatorCall& call) {
   Sum sum;
   Value date;
   for (std::size_t i = 0; i < call.size(); ++i) {
@@ -36,7 +36,7 @@ Value add_all(const Call& call) {
   return date ? shifted(call, date.as_integer(), total, 1) : total;
 }
 
-Value multiply_all(const Call& call) {
+Value multiply_all(const OperatorCall& call) {
   Value product(Type::Int32, "\1\0\0\0");
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value value = call[i];
@@ -47,7 +47,7 @@ Value multiply_all(const Call& call) {
   return product;
 }
 
-Value difference(const Call& call) {
+Value difference(const OperatorCall& call) {
   const Value a = call[0];
   const Value b = call[1];
   if (a.is_nullish() || b.is_nullish()) return null();
@@ -62,7 +62,7 @@ Value difference(const Call& call) {
 }
 
 /// Null if either operand is.
-Value on_two_numbers(const Call& call, int code, const auto& compute) {
+Value on_two_numbers(const OperatorCall& call, int code, const auto& compute) {
   const Value a = call[0];
   const Value b = call[1];
   if (a.is_nullish() || b.is_nullish()) return null();
@@ -70,7 +70,7 @@ Value on_two_numbers(const Call& call, int code, const auto& compute) {
   return call.make([&](Buffer& out) { return compute(out, a, b, wider(a.type(), b.type())); });
 }
 
-Value quotient(const Call& call) {
+Value quotient(const OperatorCall& call) {
   return on_two_numbers(call, 16609, [](Buffer& out, Value a, Value b, Type type) {
     if (!b.is_truthy()) fail(ErrorCode{16608}, "can't $divide by zero");
     return type == Type::Decimal ? bson::write(out, Decimal(a) / Decimal(b))
@@ -78,7 +78,7 @@ Value quotient(const Call& call) {
   });
 }
 
-Value remainder(const Call& call) {
+Value remainder(const OperatorCall& call) {
   return on_two_numbers(call, 16611, [](Buffer& out, Value a, Value b, Type type) {
     if (!b.is_truthy()) fail(ErrorCode{16610}, "can't $mod by zero");
     if (type == Type::Decimal) return bson::write(out, Decimal(a) % Decimal(b));
@@ -100,7 +100,7 @@ std::optional<std::int64_t> integer_power(std::int64_t base, std::int64_t expone
   return exponent < 0 ? std::nullopt : std::optional(result);
 }
 
-Value power(const Call& call) {
+Value power(const OperatorCall& call) {
   return on_two_numbers(call, 28762, [](Buffer& out, Value a, Value b, Type type) {
     if (!a.is_truthy() && b.to_double() < 0)
       fail(ErrorCode{28764}, "$pow cannot take a base of 0 and a negative exponent");
@@ -111,7 +111,7 @@ Value power(const Call& call) {
   });
 }
 
-Value logarithm(const Call& call) {
+Value logarithm(const OperatorCall& call) {
   return on_two_numbers(call, 28756, [](Buffer& out, Value a, Value b, Type type) {
     if (a.to_double() <= 0) fail(ErrorCode{28758}, "$log's argument must be a positive number");
     if (b.to_double() <= 0 || b.to_double() == 1)
@@ -121,7 +121,7 @@ Value logarithm(const Call& call) {
   });
 }
 
-Value on_number(const Call& call, int code, const auto& compute) {
+Value on_number(const OperatorCall& call, int code, const auto& compute) {
   const Value value = call[0];
   if (value.is_nullish()) return null();
   call.require(value.is_number(), code, "a number", value);
@@ -130,7 +130,7 @@ Value on_number(const Call& call, int code, const auto& compute) {
 
 /// `out_of_domain` is the code for a negative argument, and with `Positive` for zero too; 0 if any will do.
 template <Decimal (Decimal::*OnDecimal)() const, double (*OnDouble)(double), int OutOfDomain, bool Positive>
-Value real_function(const Call& call) {
+Value real_function(const OperatorCall& call) {
   return on_number(call, 28765, [&](Value value) {
     if (OutOfDomain != 0 && (Positive ? value.to_double() <= 0 : value.to_double() < 0)) {
       fail(ErrorCode{OutOfDomain}, "{}'s argument must be {}", call.name,
@@ -140,7 +140,7 @@ Value real_function(const Call& call) {
   });
 }
 
-Value absolute(const Call& call) {
+Value absolute(const OperatorCall& call) {
   return on_number(call, 28765, [&](Value value) {
     if (value.is(Type::Decimal)) return Decimal(value).is_negative() ? call.make(-Decimal(value)) : value;
     if (value.is(Type::Double)) return call.make(std::abs(value.as_double()));
@@ -150,7 +150,7 @@ Value absolute(const Call& call) {
 }
 
 template <Rounding How>
-Value rounded(const Call& call) {
+Value rounded(const OperatorCall& call) {
   return on_number(call, How == Rounding::Up || How == Rounding::Down ? 28765 : 51081, [&](Value value) {
     const Value given = call[1];
     if (call.size() > 1 && given.is_nullish()) return null();
@@ -174,7 +174,7 @@ Value rounded(const Call& call) {
 }
 
 /// An accumulator over the arguments, or over the items of the only one.
-Value accumulate(const Call& call) {
+Value accumulate(const OperatorCall& call) {
   Accumulator accumulator(Accumulator::named(call.name).value());
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value value = call[i];

@@ -13,13 +13,16 @@ std::vector<Value> items_of(bson::View array) {
   return items;
 }
 
-Value make_array(const Call& call, std::span<const Value> items) {
+Value make_array(const OperatorCall& call, std::span<const Value> items) {
   return call.make(bson::array([&](bson::Builder& out) {
-    for (const Value item : items) out.push(item), call.evaluation.check_size();
+    for (const Value item : items) {
+      out.push(item);
+      call.evaluation.check_size();
+    }
   }));
 }
 
-Value item_at(const Call& call) {
+Value item_at(const OperatorCall& call) {
   const Value list = call[0];
   const Value given = call[1];
   if (list.is_nullish() || given.is_nullish()) return null();
@@ -32,7 +35,7 @@ Value item_at(const Call& call) {
   return {};
 }
 
-Value concatenated(const Call& call) {
+Value concatenated(const OperatorCall& call) {
   std::vector<Value> all;
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value list = call[i];
@@ -42,13 +45,13 @@ Value concatenated(const Call& call) {
   return make_array(call, all);
 }
 
-Value is_in(const Call& call) {
+Value is_in(const OperatorCall& call) {
   const Value wanted = call[0];
   return boolean(std::ranges::any_of(call.array(call[1], 40081),
                                      [&](const bson::Element& item) { return bson::equal(item.value, wanted); }));
 }
 
-Value index_of(const Call& call) {
+Value index_of(const OperatorCall& call) {
   const Value list = call[0];
   if (list.is_nullish()) return null();
   const std::vector<Value> items = items_of(call.array(list, 40090));
@@ -63,18 +66,20 @@ Value index_of(const Call& call) {
   return call.make(-1);
 }
 
-Value range(const Call& call) {
+Value range(const OperatorCall& call) {
   const std::int64_t begin = call.integer(call[0], 34443);
   const std::int64_t end = call.integer(call[1], 34445);
   const std::int64_t step = call.has(2) ? call.integer(call[2], 34447) : 1;
   if (step == 0) fail(ErrorCode{34449}, "$range requires a non-zero step value");
   return call.make(bson::array([&](bson::Builder& out) {
-    for (std::int64_t at = begin; step > 0 ? at < end : at > end; at += step)
-      out.push(static_cast<std::int32_t>(at)), call.evaluation.check_size();
+    for (std::int64_t at = begin; step > 0 ? at < end : at > end; at += step) {
+      out.push(static_cast<std::int32_t>(at));
+      call.evaluation.check_size();
+    }
   }));
 }
 
-Value reversed(const Call& call) {
+Value reversed(const OperatorCall& call) {
   const Value list = call[0];
   if (list.is_nullish()) return null();
   std::vector<Value> items = items_of(call.array(list, 34435));
@@ -82,7 +87,7 @@ Value reversed(const Call& call) {
   return make_array(call, items);
 }
 
-Value slice(const Call& call) {
+Value slice(const OperatorCall& call) {
   const Value list = call[0];
   const Value second = call[1];
   const Value third = call[2];
@@ -97,7 +102,7 @@ Value slice(const Call& call) {
                                                    static_cast<std::size_t>(std::min(count, size - begin))));
 }
 
-Value zip(const Call& call) {
+Value zip(const OperatorCall& call) {
   std::vector<std::vector<Value>> lists;
   for (const bson::Element& input : call.array(call[0], 34461)) {
     if (input.value.is_nullish()) return null();
@@ -120,7 +125,7 @@ Value zip(const Call& call) {
   return make_array(call, rows);
 }
 
-Value object_to_array(const Call& call) {
+Value object_to_array(const OperatorCall& call) {
   const Value object = call[0];
   if (object.is_nullish()) return null();
   call.require(object.is(Type::Document), 40390, "a document", object);
@@ -130,7 +135,7 @@ Value object_to_array(const Call& call) {
   }));
 }
 
-Value array_to_object(const Call& call) {
+Value array_to_object(const OperatorCall& call) {
   const Value list = call[0];
   if (list.is_nullish()) return null();
   Accumulator merged(Accumulator::Kind::MergeObjects);
@@ -159,8 +164,8 @@ constexpr Operator operators[] = {
     {"$zip", 1, 3, zip, "inputs useLongestLength defaults"},
     {"$objectToArray", 1, 1, object_to_array},
     {"$arrayToObject", 1, 1, array_to_object},
-    {"$size", 1, 1, [](const Call& call) { return call.make(call.array(call[0], 17124).count()); }},
-    {"$isArray", 1, 1, [](const Call& call) { return boolean(call[0].is(Type::Array)); }},
+    {"$size", 1, 1, [](const OperatorCall& call) { return call.make(call.array(call[0], 17124).count()); }},
+    {"$isArray", 1, 1, [](const OperatorCall& call) { return boolean(call[0].is(Type::Array)); }},
 };
 
 }  // namespace

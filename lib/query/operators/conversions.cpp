@@ -19,17 +19,17 @@ std::optional<std::int64_t> to_whole(Value value) {
   return value.is(Type::Boolean) ? std::optional<std::int64_t>(value.as_boolean()) : truncated(value);
 }
 
-Value to_int(const Call& call, Value value) {
+Value to_int(const OperatorCall& call, Value value) {
   const std::int64_t number = to_whole(value).value_or(INT64_MAX);
   return std::in_range<std::int32_t>(number) ? call.make(static_cast<std::int32_t>(number)) : Value();
 }
 
-Value to_long(const Call& call, Value value) {
+Value to_long(const OperatorCall& call, Value value) {
   const std::optional<std::int64_t> number = value.is(Type::Date) ? value.as_integer() : to_whole(value);
   return number ? call.make(*number) : Value();
 }
 
-Value to_double(const Call& call, Value value) {
+Value to_double(const OperatorCall& call, Value value) {
   if (value.is_number()) return call.make(value.to_double());
   if (!value.is(Type::String)) {
     const Value whole = to_long(call, value);
@@ -41,7 +41,7 @@ Value to_double(const Call& call, Value value) {
   return error == std::errc() && end == text.end() ? call.make(number) : Value();
 }
 
-Value to_decimal(const Call& call, Value value) {
+Value to_decimal(const OperatorCall& call, Value value) {
   if (value.is(Type::String)) {
     const std::optional<Decimal> parsed = Decimal::parse(value.as_string());
     return parsed ? call.make(*parsed) : Value();
@@ -50,7 +50,7 @@ Value to_decimal(const Call& call, Value value) {
   return number ? call.make(Decimal(number)) : number;
 }
 
-Value to_string(const Call& call, Value value) {
+Value to_string(const OperatorCall& call, Value value) {
   switch (value.type()) {
     case Type::String: return value;
     case Type::Int32:
@@ -64,20 +64,20 @@ Value to_string(const Call& call, Value value) {
   }
 }
 
-Value to_date(const Call& call, Value value) {
+Value to_date(const OperatorCall& call, Value value) {
   std::optional<std::int64_t> millis = value.is_number() && !value.is(Type::Int32) ? truncated(value) : time_of(value);
   if (const auto parsed = value.is(Type::String) ? calendar::parse_iso(value.as_string()) : std::nullopt)
     millis = parsed->millis();
   return millis ? call.make(bson::Date{*millis}) : Value();
 }
 
-Value to_object_id(const Call& call, Value value) {
+Value to_object_id(const OperatorCall& call, Value value) {
   if (!value.is(Type::String)) return value.is(Type::ObjectId) ? value : Value();
   const std::string bytes = from_hex(value.as_string()).value_or("");
   return bytes.size() == bson::object_id_size ? call.make(Value(Type::ObjectId, bytes.data())) : Value();
 }
 
-Value convert(const Call& call, Value value, Type type) {
+Value convert(const OperatorCall& call, Value value, Type type) {
   switch (type) {
     case Type::Int32: return to_int(call, value);
     case Type::Int64: return to_long(call, value);
@@ -91,7 +91,7 @@ Value convert(const Call& call, Value value, Type type) {
   }
 }
 
-Value convert_or_fail(const Call& call, Value value, Type type) {
+Value convert_or_fail(const OperatorCall& call, Value value, Type type) {
   const Value converted = value.is_nullish() ? null() : convert(call, value, type);
   if (!converted)
     fail(ErrorCode::ConversionFailure, "cannot convert {} to {}, and there is no onError", bson::describe(value),
@@ -100,11 +100,11 @@ Value convert_or_fail(const Call& call, Value value, Type type) {
 }
 
 template <Type Wanted>
-Value shorthand(const Call& call) {
+Value shorthand(const OperatorCall& call) {
   return convert_or_fail(call, call[0], Wanted);
 }
 
-Value general(const Call& call) {
+Value general(const OperatorCall& call) {
   const Value value = call[0];
   const Value target = call[1];
   const std::optional<Type> type = bson::type_named(
@@ -128,7 +128,7 @@ constexpr Operator operators[] = {
     {"$toBool", 1, 1, shorthand<Type::Boolean>},
     {"$toDate", 1, 1, shorthand<Type::Date>},
     {"$toObjectId", 1, 1, shorthand<Type::ObjectId>},
-    {"$type", 1, 1, [](const Call& call) { return call.make(bson::type_name(call[0].type())); }},
+    {"$type", 1, 1, [](const OperatorCall& call) { return call.make(bson::type_name(call[0].type())); }},
 };
 
 }  // namespace

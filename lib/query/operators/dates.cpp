@@ -12,11 +12,12 @@ namespace {
 using calendar::DateTime;
 
 constexpr std::int64_t second_millis = 1000;
+constexpr std::int64_t minute_millis = 60 * second_millis;
 
 /// UTC, an offset such as "+02:00", or a name such as "Europe/Oslo".
 class Zone {
  public:
-  Zone(const Call& call, Value given) {
+  Zone(const OperatorCall& call, Value given) {
     if (!given) return;
     const std::string_view name = call.string(given, 40517);
     if (name == "UTC" || name == "GMT") return;
@@ -72,7 +73,7 @@ struct LocalTime : DateTime {
 };
 
 /// Nothing if the date, or a zone that is given, is null.
-std::optional<LocalTime> local_time(const Call& call, Value date, std::size_t zone_argument) {
+std::optional<LocalTime> local_time(const OperatorCall& call, Value date, std::size_t zone_argument) {
   const Value zone = call[zone_argument];
   if (date.is_nullish() || (call.has(zone_argument) && zone.is_nullish())) return std::nullopt;
   const std::optional<std::int64_t> millis = time_of(date);
@@ -83,13 +84,13 @@ std::optional<LocalTime> local_time(const Call& call, Value date, std::size_t zo
 }
 
 template <auto Part>
-Value part(const Call& call) {
+Value part(const OperatorCall& call) {
   const std::optional<LocalTime> time = local_time(call, call[0], 1);
   return time ? call.make(static_cast<std::int32_t>(std::invoke(Part, *time))) : null();
 }
 
 std::string format_part(const LocalTime& time, char letter) {
-  const std::int64_t minutes = time.offset / 60'000;
+  const std::int64_t minutes = time.offset / minute_millis;
   switch (letter) {
     case 'Y': return fmt::format("{:04}", time.year);
     case 'm': return fmt::format("{:02}", time.month);
@@ -112,7 +113,7 @@ std::string format_part(const LocalTime& time, char letter) {
   }
 }
 
-Value to_string(const Call& call) {
+Value to_string(const OperatorCall& call) {
   const Value date = call[0];
   const Value given = call[1];
   const std::optional<LocalTime> time = local_time(call, date, 2);
@@ -120,7 +121,12 @@ Value to_string(const Call& call) {
   const std::string_view format = given ? call.string(given, 18533) : "%Y-%m-%dT%H:%M:%S.%LZ";
   std::string text;
   for (std::size_t at = 0; at < format.size(); ++at) {
-    format[at] == '%' ? text += format_part(*time, ++at < format.size() ? format[at] : '\0') : text += format[at];
+    if (format[at] != '%') {
+      text += format[at];
+      continue;
+    }
+    ++at;
+    text += format_part(*time, at < format.size() ? format[at] : '\0');
   }
   return call.make(text);
 }
@@ -130,7 +136,9 @@ std::string as_iso(std::string_view text, std::string_view format) {
   std::map<char, std::string> parts = {{'H', "00"}, {'M', "00"}, {'S', "00"}, {'L', "0"},
                                        {'z', ""},   {'Y', "?"},  {'m', "?"},  {'d', "?"}};
   for (std::size_t at = 0; at < format.size(); ++at) {
-    const bool is_field = format[at] == '%' && at + 1 < format.size() && format[++at] != '%';
+    const bool is_escape = format[at] == '%' && at + 1 < format.size();
+    if (is_escape) ++at;
+    const bool is_field = is_escape && format[at] != '%';
     if (!is_field && !text.starts_with(format[at])) return "";
     if (is_field && !parts.contains(format[at]))
       fail(ErrorCode{18536}, "$dateFromString does not support %{} in a format", format[at]);
@@ -148,7 +156,7 @@ std::string as_iso(std::string_view text, std::string_view format) {
                       : "";
 }
 
-Value from_string(const Call& call) {
+Value from_string(const OperatorCall& call) {
   const Value text = call[0];
   const Value format = call[1];
   const Value zone = call[2];
@@ -165,8 +173,8 @@ Value from_string(const Call& call) {
        "$dateFromString needs a string in ISO 8601 or in the given format, with a time zone in at most one place");
 }
 
-Value from_parts(const Call& call) {
-  enum Argument : std::size_t {
+Value from_parts(const OperatorCall& call) {
+  enum DatePart : std::size_t {
     Year,
     Month,
     Day,
@@ -205,13 +213,16 @@ Value from_parts(const Call& call) {
   return call.make(bson::Date{Zone(call, call[TimeZone]).from_local(millis)});
 }
 
-Value to_parts(const Call& call) {
+Value to_parts(const OperatorCall& call) {
   const std::optional<LocalTime> found = local_time(call, call[0], 1);
   if (!found) return null();
   return call.make(bson::document([time = *found, iso = call[2].is_truthy()](bson::Builder& out) {
     out.add(iso ? "isoWeekYear" : "year", static_cast<std::int32_t>(iso ? time.thursday().year : time.year));
-    iso ? out.add("isoWeek", time.iso_week()).add("isoDayOfWeek", time.iso_weekday())
-        : out.add("month", time.month).add("day", time.day);
+    if (iso) {
+      out.add("isoWeek", time.iso_week()).add("isoDayOfWeek", time.iso_weekday());
+    } else {
+      out.add("month", time.month).add("day", time.day);
+    }
     out.add("hour", time.hour)
         .add("minute", time.minute)
         .add("second", time.second)

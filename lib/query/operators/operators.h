@@ -18,7 +18,7 @@ inline Value or_null(Value value) { return value ? value : null(); }
 inline Value boolean(bool truth) { return Value(Type::Boolean, truth ? "\1" : "\0"); }
 
 /// One application of an operator. Each argument is evaluated when it is asked for.
-struct Call {
+struct OperatorCall {
   Evaluation& evaluation;
   std::string_view name;
   std::span<const Expression> arguments;
@@ -33,15 +33,17 @@ struct Call {
     if (!holds) fail(static_cast<ErrorCode>(code), "{} needs {}, not {}", name, wanted, type_name(given.type()));
   }
   bson::View array(Value given, int code) const {
-    return require(given.is(Type::Array), code, "an array", given), given.as_document();
+    require(given.is(Type::Array), code, "an array", given);
+    return given.as_document();
   }
   std::string_view string(Value given, int code) const {
-    return require(given.is(Type::String), code, "a string", given), given.as_string();
+    require(given.is(Type::String), code, "a string", given);
+    return given.as_string();
   }
   std::int32_t integer(Value given, int code) const {
     const std::int64_t number = given.exact_integer().value_or(INT64_MAX);
-    return require(std::in_range<std::int32_t>(number), code, "a whole number of 32 bits", given),
-           static_cast<std::int32_t>(number);
+    require(std::in_range<std::int32_t>(number), code, "a whole number of 32 bits", given);
+    return static_cast<std::int32_t>(number);
   }
 };
 
@@ -53,7 +55,7 @@ struct Operator {
   std::string_view name;
   std::size_t fewest = 0;
   std::size_t most = many;
-  Value (*apply)(const Call&) = nullptr;
+  Value (*apply)(const OperatorCall&) = nullptr;
   /// For an operator that takes an object: its fields, with spaces between, as the order of the arguments. The first
   /// `fewest` are required.
   std::string_view fields = {};
@@ -85,7 +87,7 @@ class ExpressionCompiler {
   Expression with_variables(std::span<const std::string_view> names, Value specification);
 
  private:
-  Expression variable(std::string_view name) const;
+  Expression constant_named(std::string_view name) const;
   Expression path(std::string_view text) const;
   Expression object(bson::View specification);
   Expression call(const Operator& known, Value operand);

@@ -15,7 +15,7 @@ Set set_of(bson::View array) {
 }
 
 template <bool Union>
-Value combined(const Call& call) {
+Value combined(const OperatorCall& call) {
   Set result;
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value list = call[i];
@@ -32,7 +32,7 @@ Value combined(const Call& call) {
   }));
 }
 
-Value difference(const Call& call) {
+Value difference(const OperatorCall& call) {
   const Value left = call[0];
   const Value right = call[1];
   if (left.is_nullish() || right.is_nullish()) return null();
@@ -49,7 +49,7 @@ bool is_within(const Set& inner, const Set& outer) {
   return std::ranges::includes(outer, inner, {}, &Set::value_type::first, &Set::value_type::first);
 }
 
-Value are_equal(const Call& call) {
+Value are_equal(const OperatorCall& call) {
   const Set first = set_of(call.array(call[0], 17044));
   for (std::size_t i = 1; i < call.size(); ++i) {
     const Set other = set_of(call.array(call[i], 17044));
@@ -58,7 +58,7 @@ Value are_equal(const Call& call) {
   return boolean(true);
 }
 
-Value is_subset(const Call& call) {
+Value is_subset(const OperatorCall& call) {
   const Set inner = set_of(call.array(call[0], 17046));
   return boolean(is_within(inner, set_of(call.array(call[1], 17042))));
 }
@@ -72,9 +72,9 @@ constexpr Operator operators[] = {
     {"$setEquals", 2, Operator::many, are_equal},
     {"$setIsSubset", 2, 2, is_subset},
     {"$allElementsTrue", 1, 1,
-     [](const Call& call) { return boolean(std::ranges::all_of(call.array(call[0], 17040), is_true)); }},
+     [](const OperatorCall& call) { return boolean(std::ranges::all_of(call.array(call[0], 17040), is_true)); }},
     {"$anyElementTrue", 1, 1,
-     [](const Call& call) { return boolean(std::ranges::any_of(call.array(call[0], 17041), is_true)); }},
+     [](const OperatorCall& call) { return boolean(std::ranges::any_of(call.array(call[0], 17041), is_true)); }},
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ constexpr std::string_view white_space =
     "\0 \t\n\v\f\r\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A"sv;
 
 /// The looser conversion that `$toUpper` and `$substr` make, in which null is empty.
-std::string_view coerced(const Call& call, Value value) {
+std::string_view coerced(const OperatorCall& call, Value value) {
   if (value.is(Type::String) || value.is(Type::Symbol)) return value.as_string();
   if (value.is_nullish()) return "";
   call.require(value.is_number() || value.is(Type::Date), 16007, "a string", value);
@@ -40,7 +40,7 @@ std::string_view skip_code_points(std::string_view text, std::size_t count) {
   return text.substr(at);
 }
 
-Value concat(const Call& call) {
+Value concat(const OperatorCall& call) {
   std::string joined;
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value part = call[i];
@@ -51,7 +51,7 @@ Value concat(const Call& call) {
   return call.make(joined);
 }
 
-Value substring_by_bytes(const Call& call) {
+Value substring_by_bytes(const OperatorCall& call) {
   const std::string_view text = coerced(call, call[0]);
   const auto number = [&](std::size_t index, int code) {
     const Value given = call[index];
@@ -67,21 +67,21 @@ Value substring_by_bytes(const Call& call) {
   return call.make(part);
 }
 
-std::size_t position(const Call& call, Value given, int not_whole, int negative) {
+std::size_t position(const OperatorCall& call, Value given, int not_whole, int negative) {
   const std::int32_t number = call.integer(given, not_whole);
   if (number < 0)
     fail(static_cast<ErrorCode>(negative), "{} needs a number that is not negative, not {}", call.name, number);
   return static_cast<std::size_t>(number);
 }
 
-Value substring_by_code_points(const Call& call) {
+Value substring_by_code_points(const OperatorCall& call) {
   const std::string_view text = coerced(call, call[0]);
   const std::string_view rest = skip_code_points(text, position(call, call[1], 34450, 34455));
   return call.make(rest.substr(0, rest.size() - skip_code_points(rest, position(call, call[2], 34452, 34454)).size()));
 }
 
 template <bool ByCodePoints>
-Value index_of(const Call& call) {
+Value index_of(const OperatorCall& call) {
   const Value subject = call[0];
   if (subject.is_nullish()) return null();
   const std::string_view text = call.string(subject, ByCodePoints ? 40093 : 40091);
@@ -97,7 +97,7 @@ Value index_of(const Call& call) {
                                          : call.make(ByCodePoints ? count_code_points(text.substr(0, found)) : found);
 }
 
-Value split(const Call& call) {
+Value split(const OperatorCall& call) {
   const Value subject = call[0];
   const Value given = call[1];
   if (subject.is_nullish() || given.is_nullish()) return null();
@@ -113,7 +113,7 @@ Value split(const Call& call) {
 }
 
 template <bool Start, bool End>
-Value trim(const Call& call) {
+Value trim(const OperatorCall& call) {
   const Value subject = call[0];
   const Value given = call[1];
   if (subject.is_nullish() || (call.has(1) && given.is_nullish())) return null();
@@ -134,7 +134,7 @@ Value trim(const Call& call) {
   return text.size() == subject.as_string().size() ? subject : call.make(text);
 }
 
-Value compare_ignoring_case(const Call& call) {
+Value compare_ignoring_case(const OperatorCall& call) {
   const std::string left = changed_case(coerced(call, call[0]), ascii_upper);
   const int order = left.compare(changed_case(coerced(call, call[1]), ascii_upper));
   return call.make(order < 0 ? -1 : order > 0 ? 1 : 0);
@@ -142,10 +142,11 @@ Value compare_ignoring_case(const Call& call) {
 
 /// The pattern may come from the document, but it seldom changes from one to the next.
 const Regex& compiled(std::string_view pattern, std::string_view options) {
+  constexpr std::size_t most_recent = 64;
   thread_local std::map<std::string, Regex> recent;
   const std::string name = fmt::format("{}/{}", options, pattern);
   if (const auto found = recent.find(name); found != recent.end()) return found->second;
-  if (recent.size() >= 64) recent.clear();
+  if (recent.size() >= most_recent) recent.clear();
   return recent.emplace(name, Regex(pattern, options)).first->second;
 }
 
@@ -156,12 +157,12 @@ void describe_match(bson::Builder& out, std::string_view text, const Regex::Matc
   out.add("match", part(0)).add("idx", count_code_points(text.substr(0, match.begin())));
   out.add("captures", bson::array([&](bson::Builder& captures) {
             for (std::size_t group = 1; group <= groups; ++group)
-              match.has(group) ? captures.push(part(group)) : captures.push(nullptr);
+              captures.push([&](Buffer& to) { return match.has(group) ? bson::write(to, part(group)) : Type::Null; });
           }));
 }
 
 /// `$regexMatch`, `$regexFind` and `$regexFindAll`.
-Value search(const Call& call) {
+Value search(const OperatorCall& call) {
   const Value subject = call[0];
   const Value pattern = call[1];
   const Value options = call[2];
@@ -207,10 +208,13 @@ constexpr Operator operators[] = {
     {"$regexMatch", 2, 3, search, "input regex options"},
     {"$regexFind", 2, 3, search, "input regex options"},
     {"$regexFindAll", 2, 3, search, "input regex options"},
-    {"$toUpper", 1, 1, [](const Call& call) { return call.make(changed_case(coerced(call, call[0]), ascii_upper)); }},
-    {"$toLower", 1, 1, [](const Call& call) { return call.make(changed_case(coerced(call, call[0]), ascii_lower)); }},
-    {"$strLenBytes", 1, 1, [](const Call& call) { return call.make(call.string(call[0], 34473).size()); }},
-    {"$strLenCP", 1, 1, [](const Call& call) { return call.make(count_code_points(call.string(call[0], 34471))); }},
+    {"$toUpper", 1, 1,
+     [](const OperatorCall& call) { return call.make(changed_case(coerced(call, call[0]), ascii_upper)); }},
+    {"$toLower", 1, 1,
+     [](const OperatorCall& call) { return call.make(changed_case(coerced(call, call[0]), ascii_lower)); }},
+    {"$strLenBytes", 1, 1, [](const OperatorCall& call) { return call.make(call.string(call[0], 34473).size()); }},
+    {"$strLenCP", 1, 1,
+     [](const OperatorCall& call) { return call.make(count_code_points(call.string(call[0], 34471))); }},
 };
 
 }  // namespace

@@ -62,8 +62,11 @@ Modifier current_date(const Element& field) {
   return {[type](Value, Buffer& out) {
     static std::atomic<std::uint32_t> increment = 0;
     const std::int64_t millis = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-    return type == "date" ? bson::write(out, bson::Date{millis})
-                          : (out.append_number(millis / 1000 << 32 | ++increment), Type::Timestamp);
+    if (type == "date") return bson::write(out, bson::Date{millis});
+    const std::int64_t seconds = millis / 1000;
+    const std::uint32_t ordinal = ++increment;
+    out.append_number(seconds << 32 | ordinal);
+    return Type::Timestamp;
   }};
 }
 
@@ -163,7 +166,8 @@ Modifier push(const Element& field) {
           for (const Value item : items) sorted.emplace(order(item), item);
           std::ranges::transform(sorted, items.begin(), &std::pair<const std::string, Value>::second);
         }
-        if (slice) *slice < 0 ? items.erase(items.begin(), place(*slice)) : items.erase(place(*slice), items.end());
+        if (slice && *slice < 0) items.erase(items.begin(), place(*slice));
+        if (slice && *slice >= 0) items.erase(place(*slice), items.end());
       });
 }
 

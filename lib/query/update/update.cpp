@@ -87,7 +87,7 @@ void rename(Draft& draft, const Path& from, Draft::Parts to) {
 
 }  // namespace
 
-Update::Update(Value specification, bson::View array_filters, const Constants& constants) {
+DocumentUpdate::DocumentUpdate(Value specification, bson::View array_filters, const Constants& constants) {
   if (!specification.is_container())
     fail(ErrorCode::FailedToParse, "Update argument must be either an object or an array");
   bson::check_limits(specification.as_document());
@@ -112,7 +112,7 @@ Update::Update(Value specification, bson::View array_filters, const Constants& c
   parse_array_filters(array_filters, constants);
 }
 
-void Update::parse_operators(bson::View operators) {
+void DocumentUpdate::parse_operators(bson::View operators) {
   for (const auto& [name, fields] : operators) {
     if (!fields.is(Type::Document) || fields.as_document().empty()) {
       fail(ErrorCode::FailedToParse,
@@ -121,7 +121,7 @@ void Update::parse_operators(bson::View operators) {
     for (const Element& field : fields.as_document()) add_step(name, field);
   }
   std::vector<Parts> paths;
-  for (const Step& step : steps_) {
+  for (const FieldUpdate& step : steps_) {
     paths.push_back(step.path.parts());
     if (step.source.size() > 0) paths.push_back(step.source.parts());
   }
@@ -129,8 +129,8 @@ void Update::parse_operators(bson::View operators) {
   check_no_overlap(paths, std::identity());
 }
 
-void Update::add_step(std::string_view name, const Element& field) {
-  Step step{parse_path(field.name), compile_modifier(name, field)};
+void DocumentUpdate::add_step(std::string_view name, const Element& field) {
+  FieldUpdate step{parse_path(field.name), compile_modifier(name, field)};
   if (step.modifier.kind == Modifier::Kind::Rename) {
     if (!field.value.is(Type::String))
       fail(ErrorCode::BadValue, "The 'to' field for $rename of '{}' must be a string", field.name);
@@ -145,7 +145,7 @@ void Update::add_step(std::string_view name, const Element& field) {
   steps_.push_back(std::move(step));
 }
 
-void Update::parse_array_filters(bson::View filters, const Constants& constants) {
+void DocumentUpdate::parse_array_filters(bson::View filters, const Constants& constants) {
   for (const Element& entry : filters) {
     if (!entry.value.is(Type::Document)) fail(ErrorCode::TypeMismatch, "each array filter must be an object");
     const Filter filter(entry.value.as_document(), {}, constants);
@@ -156,7 +156,7 @@ void Update::parse_array_filters(bson::View filters, const Constants& constants)
     }
   }
   std::map<std::string, Filter, std::less<>> unused = array_filters_;
-  for (const Step& step : steps_) {
+  for (const FieldUpdate& step : steps_) {
     for (const std::string& part : step.path.parts()) {
       if (!is_all_items(part) || part == "$[]") continue;
       if (!array_filters_.contains(identifier_of(part)))
@@ -170,7 +170,8 @@ void Update::parse_array_filters(bson::View filters, const Constants& constants)
 }
 
 /// Adds the plain paths that the rest of the step's path stands for in this document.
-void Update::expand(const Step& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const {
+void DocumentUpdate::expand(const FieldUpdate& step, Parts done, Draft& draft, std::string_view position,
+                            Targets& targets) const {
   for (std::size_t at = done.size(); at < step.path.size(); ++at) {
     const std::string& part = step.path[at];
     if (part == "$" && position.empty())
@@ -197,10 +198,10 @@ void Update::expand(const Step& step, Parts done, Draft& draft, std::string_view
 }
 
 // As in MongoDB, changes are made in the order of their paths, which is the order that new fields get.
-bson::Document Update::apply_operators(bson::View document, std::string_view position, bool inserting) const {
+bson::Document DocumentUpdate::apply_operators(bson::View document, std::string_view position, bool inserting) const {
   Draft draft(document.value());
   Targets targets;
-  for (const Step& step : steps_) {
+  for (const FieldUpdate& step : steps_) {
     if (inserting || step.modifier.kind != Modifier::Kind::ChangeOnInsert) expand(step, {}, draft, position, targets);
   }
   std::ranges::sort(targets, {}, &Targets::value_type::first);
@@ -229,7 +230,7 @@ bson::Document Update::apply_operators(bson::View document, std::string_view pos
   return bson::Document(std::move(bytes));
 }
 
-bson::Document Update::change(bson::View document, std::string_view position, bool inserting) const {
+bson::Document DocumentUpdate::change(bson::View document, std::string_view position, bool inserting) const {
   const Value id = document["_id"];
   bson::Document changed = kind_ == Kind::Operators ? apply_operators(document, position, inserting)
                                                     : bson::Document(is_replacement() ? replacement_ : document);
@@ -245,13 +246,13 @@ bson::Document Update::change(bson::View document, std::string_view position, bo
   return changed;
 }
 
-bson::Document Update::apply(bson::View document, const Filter& filter) const {
+bson::Document DocumentUpdate::apply(bson::View document, const Filter& filter) const {
   std::string_view position;
   if (has_positional_) filter.matches(document, &position);
   return change(document, position, false);
 }
 
-bson::Document Update::insertion(const Filter& filter) const {
+bson::Document DocumentUpdate::insertion(const Filter& filter) const {
   std::vector<const Condition*> equalities;
   for (const Condition& condition : filter.conjuncts()) {
     if (condition.equals && (!is_replacement() || condition.path[0] == "_id")) equalities.push_back(&condition);

@@ -9,10 +9,10 @@ class Draft;
 
 /// A compiled update: operators, a replacement, or a pipeline. It borrows its specifications. Safe to use from many
 /// threads.
-class Update {
+class DocumentUpdate {
  public:
   /// `specification` is a document, or an array for a pipeline. Throws Error if it is invalid.
-  Update(bson::Value specification, bson::View array_filters, const Constants& constants = {});
+  DocumentUpdate(bson::Value specification, bson::View array_filters, const Constants& constants = {});
 
   bool is_replacement() const { return kind_ == Kind::Replacement; }
 
@@ -25,7 +25,7 @@ class Update {
  private:
   enum class Kind { Replacement, Operators, Pipeline };
 
-  struct Step {
+  struct FieldUpdate {
     Path path;
     Modifier modifier;
     /// For `$rename`, whose `path` is the destination.
@@ -33,18 +33,18 @@ class Update {
   };
 
   using Parts = std::vector<std::string>;
-  using Targets = std::vector<std::pair<Parts, const Step*>>;
+  using Targets = std::vector<std::pair<Parts, const FieldUpdate*>>;
 
   void parse_operators(bson::View operators);
   void add_step(std::string_view name, const bson::Element& field);
   void parse_array_filters(bson::View filters, const Constants& constants);
-  void expand(const Step& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const;
+  void expand(const FieldUpdate& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const;
   bson::Document apply_operators(bson::View document, std::string_view position, bool inserting) const;
   bson::Document change(bson::View document, std::string_view position, bool inserting) const;
 
   Kind kind_ = Kind::Replacement;
   bson::View replacement_;
-  std::vector<Step> steps_;
+  std::vector<FieldUpdate> steps_;
   bool has_positional_ = false;
   /// By the identifier in `$[identifier]`.
   std::map<std::string, Filter, std::less<>> array_filters_;
