@@ -18,6 +18,7 @@ if doctest.found()
     'long_life_test.cpp',
     'main.cpp',
     'node_model_test.cpp',
+    'paths_test.cpp',
     'storage_test.cpp',
     'support/faulty_disk.cpp',
     'support/inspection.cpp',
