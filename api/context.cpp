@@ -2,7 +2,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/parallel.h"
-#include "mr/script/where.h"
+#include "mr/job/where.h"
 
 namespace docfold::api {
 

@@ -30,7 +30,7 @@ std::string rounded(double amount) {
 
 ProgressBar::ProgressBar() : enabled_(isatty(STDERR_FILENO) != 0) {}
 
-void ProgressBar::show(const mr::Progress& progress) {
+void ProgressBar::show(const mr::WorkProgress& progress) {
   if (!enabled_) return;
   const Clock::time_point now = Clock::now();
   if (!phase_) next_draw_ = now + 400ms;

@@ -13,7 +13,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
 
-  void show(const mr::Progress& progress);
+  void show(const mr::WorkProgress& progress);
   /// Removes the line, and gets ready for other work.
   void clear();
 
@@ -22,7 +22,7 @@ class ProgressBar {
 
   bool enabled_;
   bool visible_ = false;
-  std::optional<mr::Progress::Phase> phase_;
+  std::optional<mr::WorkProgress::Phase> phase_;
   Clock::time_point phase_start_;
   Clock::time_point next_draw_;
 };

@@ -56,7 +56,7 @@ Shell::Shell(const std::string& folder, std::string_view database)
     : instance_({.folder = folder, .defer_sync = true}),
       context_{.instance = instance_,
                .print = [this](std::string_view line) { print(line); },
-               .progress = [this](const mr::Progress& progress) { progress_.show(progress); }},
+               .progress = [this](const mr::WorkProgress& progress) { progress_.show(progress); }},
       heap_({.memory_limit = heap_limit, .print = context_.print}) {
   storage::check_database_name(database);
   define_natives();

@@ -64,7 +64,7 @@ class Workspace {
 
  private:
   api::Context context_for(api::Instance& instance) {
-    const auto show = [this](const mr::Progress& progress) { bar_.show(progress); };
+    const auto show = [this](const mr::WorkProgress& progress) { bar_.show(progress); };
     return {.instance = instance, .interrupt = next_interrupt(), .progress = show};
   }
 

@@ -14,6 +14,7 @@ if doctest.found()
     'fuzz_test.cpp',
     'heap_test.cpp',
     'libbson_test.cpp',
+    'job_plan_test.cpp',
     'library_test.cpp',
     'long_life_test.cpp',
     'main.cpp',

@@ -78,7 +78,7 @@ class Import {
       }
     });
     errors.rethrow();
-    if (context_.progress) context_.progress({mr::Progress::Phase::Commit, 0, 0});
+    if (context_.progress) context_.progress({mr::WorkProgress::Phase::Commit, 0, 0});
   }
 
   void read_chunk(const InputChunk& chunk, storage::Sorter& sorter) {
@@ -110,7 +110,7 @@ class Import {
     taken_ += count;
     first_lines_.resize(std::max(first_lines_.size(), chunk.number + 1));
     first_lines_[chunk.number] = chunk.start.line;
-    if (context_.progress) context_.progress({mr::Progress::Phase::Read, chunks_.bytes_read(), file_.size()});
+    if (context_.progress) context_.progress({mr::WorkProgress::Phase::Read, chunks_.bytes_read(), file_.size()});
   }
 
   /// A document that has none of the fields matches by its `_id`.

@@ -26,9 +26,9 @@ constexpr std::pair<std::string_view, std::string_view> words[] = {{"NaN", R"({"
                                                                    {"MinKey", R"({"$minKey":1})"},
                                                                    {"MaxKey", R"({"$maxKey":1})"}};
 
-class Translator {
+class NotationTranslator {
  public:
-  explicit Translator(const js::Tree& tree) : tree_(tree) {}
+  explicit NotationTranslator(const js::Tree& tree) : tree_(tree) {}
 
   std::string translate(const Node* node) const {
     switch (node->kind) {
@@ -41,7 +41,7 @@ class Translator {
       case Kind::False:
       case Kind::Null: return std::string(tree_.text(node->span));
       case Kind::Regex:
-        return bson::to_json(bson::make_value(bson::RegularExpression{node->text, (*node)[0]->text}).get());
+        return bson::to_json(bson::make_value(bson::RegularExpression{node->text, node->regex_flags()}).get());
       case Kind::Call:
       case Kind::New: return call(node);
       case Kind::Identifier: return word(node);
@@ -58,8 +58,8 @@ class Translator {
     std::string json;
     for (const Node* child : node->children) {
       json += json.empty() ? "" : ",";
-      if (child->is(Kind::Property) && !(*child)[0]->is(Kind::String)) reject(child, "expected a field name");
-      json += child->is(Kind::Property) ? string((*child)[0]) + ":" + translate((*child)[1]) : translate(child);
+      if (child->is(Kind::Property) && !child->key()->is(Kind::String)) reject(child, "expected a field name");
+      json += child->is(Kind::Property) ? string(child->key()) + ":" + translate(child->value()) : translate(child);
     }
     return node->is(Kind::Object) ? "{" + json + "}" : "[" + json + "]";
   }
@@ -92,9 +92,10 @@ class Translator {
   }
 
   std::string negative(const Node* node) const {
-    if (node->text == "-" && (*node)[0]->is(Kind::Identifier, "Infinity")) return R"({"$numberDouble":"-Infinity"})";
-    if (node->text != "-" || !(*node)[0]->is(Kind::Number)) reject(node, "expected a value");
-    return number((*node)[0], "-");
+    if (node->op == js::Operator::Negate && node->operand()->is(Kind::Identifier, "Infinity"))
+      return R"({"$numberDouble":"-Infinity"})";
+    if (node->op != js::Operator::Negate || !node->operand()->is(Kind::Number)) reject(node, "expected a value");
+    return number(node->operand(), "-");
   }
 
   static std::string word(const Node* node) {
@@ -107,11 +108,11 @@ class Translator {
   std::string call(const Node* node) const {
     std::vector<bson::OwnedValue> owned;
     std::vector<bson::Value> arguments;
-    for (const Node* argument : std::span(node->children).subspan(1)) {
+    for (const Node* argument : node->arguments()) {
       arguments.push_back(owned.emplace_back(bson::from_json(R"({"v":)" + translate(argument) + "}")["v"]).get());
     }
     const js::BsonArguments in(arguments);
-    const std::string& name = (*node)[0]->text;
+    const std::string& name = node->callee()->text;
     if (name == "DBRef" && (in.size() == 2 || in.size() == 3)) {
       return bson::to_json(bson::make_value(bson::document([&](bson::Builder& out) {
                              out.add("$ref", in[0]).add("$id", in[1]).add("$db", in[2]);
@@ -125,8 +126,10 @@ class Translator {
                                    : name == "Decimal128" ? "NumberDecimal"
                                                           : std::string_view(name);
     const auto function = std::ranges::find(js::bson_functions(), known, &js::BsonFunction::name);
-    if (function == js::bson_functions().end())
-      return in.size() == 0 ? word((*node)[0]) : (reject(node, fmt::format("{}() is not a BSON type", name)), "");
+    if (function == js::bson_functions().end()) {
+      if (in.size() > 0) reject(node, fmt::format("{}() is not a BSON type", name));
+      return word(node->callee());
+    }
     try {
       return bson::to_json(bson::make_value([&](Buffer& out) { return function->call(in, out); }).get());
     } catch (const Error& error) {
@@ -151,7 +154,7 @@ std::string notation_to_json(std::string_view text) {
   require_utf8(text, 0);
   try {
     const std::unique_ptr<js::Tree> tree = js::parse_literal(std::string(text));
-    return Translator(*tree).translate(tree->script);
+    return NotationTranslator(*tree).translate(tree->script);
   } catch (const js::SyntaxError& error) {
     throw RecordError(ErrorCode::FailedToParse, error.what(), error.offset());
   }

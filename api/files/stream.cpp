@@ -9,7 +9,7 @@
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
 #include "mr/job/reduce_phase.h"
-#include "mr/script/script_worker.h"
+#include "mr/job/script_worker.h"
 
 namespace docfold::api {
 namespace {
@@ -51,7 +51,10 @@ class Lines final : public mr::PendingOutput {
     mr::check_storable_key(document.front().value);
     add("", document.value());
   }
-  void finish(std::size_t /*partition*/) override { file_.write(text_), text_.clear(); }
+  void finish(std::size_t /*partition*/) override {
+    file_.write(text_);
+    text_.clear();
+  }
   void commit(mr::JobResult& /*result*/) override {}
 
  private:
@@ -123,7 +126,7 @@ class Reduction {
     if (key < last_key_) fail(ErrorCode::BadValue, "the lines are not sorted by key");
     if (key != last_key_ && batch_ && batch_->bytes >= batch_size) reduce_batch();
     last_key_ = key;
-    if (!batch_) batch_ = std::make_unique<Batch>(folder_, job_.resources.memory_limit / 2);
+    if (!batch_) batch_ = std::make_unique<KeyBatch>(folder_, job_.resources.memory_limit / 2);
     sort_key_.assign(key);
     sort_key_.push('\t');
     sort_key_.append(line["place"].as_string());
@@ -133,7 +136,7 @@ class Reduction {
 
   void reduce_batch() {
     if (!batch_) return;
-    const std::unique_ptr<Batch> batch = std::move(batch_);
+    const std::unique_ptr<KeyBatch> batch = std::move(batch_);
     const storage::RunSet sorted({&batch->sorter, 1}, batch->spill, job_.resources);
     mr::GroupTable table(batch->spill, job_.resources.memory_limit / 2, 0);
     for (const storage::CursorPointer pairs = sorted.open(); pairs->next(); table.spill_if_full())
@@ -145,8 +148,8 @@ class Reduction {
   }
 
  private:
-  struct Batch {
-    Batch(const std::string& folder, std::size_t memory_limit) : spill(folder), sorter(spill, memory_limit) {}
+  struct KeyBatch {
+    KeyBatch(const std::string& folder, std::size_t memory_limit) : spill(folder), sorter(spill, memory_limit) {}
     storage::SpillFile spill;
     storage::Sorter sorter;
     std::size_t bytes = 0;
@@ -156,7 +159,7 @@ class Reduction {
   mr::Crew crew_;
   std::string folder_;
   Lines lines_;
-  std::unique_ptr<Batch> batch_;
+  std::unique_ptr<KeyBatch> batch_;
   std::string last_key_;
   Buffer sort_key_;
 };

@@ -2,6 +2,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
+#include "mr/job/stored_globals.h"
 
 namespace docfold::api {
 namespace {
@@ -42,15 +43,15 @@ void parse_resources(bson::Options& options, mr::Job& job) {
 std::unique_ptr<mr::ScriptProgram> parse_script(const storage::Reader& reader, const mr::Job& job,
                                                 bson::Options& options, mr::ScriptOptions script_options) {
   std::vector<bson::View> scopes = {options.document("scope")};
-  mr::ScriptSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
-                            function_source(options, "finalize", scopes)};
+  mr::JobSources sources{function_source(options, "map", scopes), function_source(options, "reduce", scopes),
+                         function_source(options, "finalize", scopes)};
   const std::string_view engine = options.string("engine").value_or("auto");
   if (engine != "auto" && engine != "duktape")
     fail(ErrorCode::BadValue, R"('engine' must be "auto" or "duktape", not "{}")", engine);
   options.accept({"jsMode"});
   script_options.compile = engine == "auto";
   return std::make_unique<mr::ScriptProgram>(
-      std::move(sources), mr::Globals(reader, job.input.collection.database, scopes), std::move(script_options));
+      std::move(sources), mr::load_globals(reader, job.input.collection.database, scopes), std::move(script_options));
 }
 
 }  // namespace docfold::api

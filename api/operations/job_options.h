@@ -2,7 +2,7 @@
 
 #include "lib/bson/options.h"
 #include "mr/job/job.h"
-#include "mr/script/script_program.h"
+#include "mr/job/script_program.h"
 
 /// The options that a job and a view share.
 namespace docfold::api {

@@ -4,7 +4,7 @@
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
-#include "mr/script/script_program.h"
+#include "mr/job/report.h"
 
 namespace docfold::api {
 namespace {
@@ -55,32 +55,6 @@ mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, con
   return job;
 }
 
-void write_tiers(const mr::ScriptProgram& program, Builder& stats) {
-  stats.add("functions", bson::document([&](Builder& functions) {
-              for (const mr::ScriptProgram::Function& function : program.functions()) {
-                functions.add(function.name, bson::document([&](Builder& entry) {
-                                const auto* refusal = std::get_if<mr::compiler::Refusal>(&function.code);
-                                entry.add("tier", refusal != nullptr ? "duktape" : "compiled");
-                                refusal != nullptr ? entry.add("reason", refusal->reason)
-                                                   : entry.add("repeatedOnDuktape", function.repeated.load());
-                              }));
-              }
-            }));
-  constexpr const char* combining[] = {"accumulators", "operands", "none"};
-  stats.add("combining", combining[static_cast<std::size_t>(program.combining())]).add("streamed", program.streams());
-  if (program.is_sequential()) stats.add("sequentialBecause", program.effects().sequential_because);
-}
-
-void write_stats(const mr::JobResult& result, Builder& stats) {
-  stats.add("mapMillis", result.map_time.count()).add("reduceMillis", result.reduce_time.count());
-  stats.add("commitMillis", result.commit_time.count())
-      .add("threads", std::size_t{result.threads})
-      .add("splits", result.splits);
-  stats.add("spilledRuns", result.spilled_runs)
-      .add("skippedReduce", result.skipped_reduce)
-      .add("restarts", std::size_t{result.restarts});
-}
-
 void write_result(const mr::Job& job, bool names_database, const mr::JobResult& result, Builder& reply) {
   if (!job.output.collection) {
     reply.add("results", bson::array([&](Builder& results) {
@@ -108,11 +82,16 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   const mr::Job job = parse_job(context, *snapshot, input, options);
   const std::unique_ptr<mr::ScriptProgram> script =
       program == nullptr
-          ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .hope = true, .print = context.print})
+          ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .speculate = true, .print = context.print})
           : nullptr;
   const bool verbose = options.flag("verbose");
+  const bool explains = script && options.flag("explain");
   options.accept({"nonAtomic"});
   options.finish();
+  if (explains) {
+    reply.add("plan", bson::document([&](Builder& plan) { mr::write_plan(job, *script, plan); }));
+    return;
+  }
   snapshot->require(input);
   const mr::JobResult result = mr::run(job, script ? *script : *program, std::move(snapshot));
 
@@ -127,10 +106,7 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
                   .add("output", result.output);
             }));
   if (verbose)
-    reply.add("stats", bson::document([&](Builder& stats) {
-                write_stats(result, stats);
-                if (script) write_tiers(*script, stats);
-              }));
+    reply.add("stats", bson::document([&](Builder& stats) { mr::write_stats(result, script.get(), stats); }));
 }
 
 }  // namespace docfold::api

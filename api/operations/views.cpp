@@ -35,14 +35,14 @@ struct ViewJob {
     job.input.query.filter = query::Filter(options.document("query"), no_where, {.now = no_clock});
     job.reduce_singles = options.flag("reduceSingles");
     parse_resources(options, job);
-    program = parse_script(snapshot, job, options, {.hope = true, .repeatable = true});
+    program = parse_script(snapshot, job, options, {.speculate = true, .repeatable = true});
     options.finish();
-    if (program->is_sequential()) fail_impure(program->effects().sequential_because);
+    if (program->is_sequential()) fail_impure(program->plan().assumed.sequential_because);
   }
 
   /// For a new view. One that is stored runs for as long as it behaves, whatever a later analysis would suspect.
   void refuse_if_suspect() const {
-    const mr::Effects& possible = program->analyzed_effects();
+    const mr::Effects& possible = program->plan().possible;
     for (const std::string& reason : {possible.sequential_because, possible.varies_because}) {
       if (!reason.empty()) fail_impure(reason);
     }

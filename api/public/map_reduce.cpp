@@ -71,7 +71,7 @@ Document run(const detail::CollectionHandle& target, const Document& given, cons
   context.interrupt = api::time_limit(Interrupt(control.stop), options);
   context.print = control.print;
   if (control.progress) {
-    context.progress = [&](const mr::Progress& progress) {
+    context.progress = [&](const mr::WorkProgress& progress) {
       control.progress({static_cast<Progress::Phase>(progress.phase), progress.done, progress.total});
     };
   }

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <variant>
-
-#include "mr/compiler/code.h"
-#include "mr/script/effects.h"
+#include "mr/analysis/job_plan.h"
+#include "mr/runtime/code.h"
 
 namespace docfold::mr::compiler {
-
-enum class Role { Map, Reduce, Finalize };
 
 /// Why a function stays on Duktape, such as "it uses Math.random (line 2, column 8)".
 struct Refusal {
   std::string reason;
 };
 
-/// Compiles one of a job's functions, and whatever it calls. The tree of a reducer may be rewritten. The program
-/// borrows `globals`.
-std::variant<Program, Refusal> compile(js::Tree& tree, Role role, Globals& globals, const Effects& effects);
+/// Compiles one of a plan's functions, and whatever it calls, or throws Refusal. The result borrows `globals`.
+runtime::Executable compile(const JobPlan& plan, const FunctionPlan& function, Globals& globals);
 
 }  // namespace docfold::mr::compiler

@@ -1,30 +1,32 @@
-// Compiles the intrinsics that pass.h and fold.h put in a reducer.
+// Compiles the nodes that mr/analysis/pass.h and fold.h put in a reducer.
+#include <cassert>
+
 #include "mr/compiler/compiler.h"
-#include "mr/compiler/folder.h"
-#include "mr/compiler/pass_run.h"
+#include "mr/runtime/pass_run.h"
 
 namespace docfold::mr::compiler {
 
-Statement Compiler::pass(const Node* node) {
+StatementCode Compiler::pass(const Node* node) {
   const std::size_t first_own = context_->frame_size;
   declare(node, true);
   const std::size_t end_own = context_->frame_size;
-  const Target target = enter_target(node);
-  Pass& compiled = program_.pass.value();
-  compiled.value_slot = local((*node)[0]->binding, node).slot;
-  compiled.body = statement((*node)[2]);
+  const JumpTarget target = enter_target(node);
+  CompiledPass& compiled = program_.pass.value();
+  compiled.value_slot = local(node->variable()->binding, node).slot;
+  in_fold_ = plan_.fold.has_value();
+  compiled.body = statement(node->body());
+  in_fold_ = false;
   compiled.has_body = true;
   current_.targets.pop_back();
-  for (const FoldPlan::Update& update : fold_ ? fold_->updates : std::vector<FoldPlan::Update>()) {
-    compiled.accumulators.push_back({update.kind, expression(update.target), statement(update.apply)});
-  }
+  for (const FoldUpdate& update : plan_.fold ? plan_.fold->updates : std::vector<FoldUpdate>())
+    compiled.accumulators.push_back({update.kind, expression(update.current), statement(update.apply)});
   return action_of(
       [=, body = compiled.body, value_slot = compiled.value_slot, start = static_cast<std::size_t>(node->number),
-       index = (*node)[1] != nullptr ? variable((*node)[1]) : std::nullopt](Machine& machine, Frame frame) {
-        const Flow end = machine.pass->run(frame, start, [&](Value value, std::size_t position) {
-          std::fill(frame + first_own, frame + end_own, Value());
+       index = node->index() != nullptr ? variable(node->index()) : std::nullopt](Machine& machine, Frame frame) {
+        const Flow end = machine.pass->run(frame, start, [&](JsValue value, std::size_t position) {
+          std::fill(frame + first_own, frame + end_own, JsValue());
           frame[value_slot] = value;
-          if (index) (*index)(machine, frame) = Value::number(position);
+          if (index) (*index)(machine, frame) = JsValue::number(position);
           const Flow flow = body(machine, frame);
           return flow == target.on_continue ? Flow::Next : flow;
         });
@@ -32,25 +34,35 @@ Statement Compiler::pass(const Node* node) {
       });
 }
 
-Expression Compiler::pass_intrinsic(const Node* node) {
-  const std::string& name = node->text;
-  if (name == "count") return value_of([](Machine& machine, Frame) { return Value::number(machine.pass->count()); });
-  if (name == "first") return value_of([](Machine& machine, Frame) { return machine.pass->first(); });
-  if (name == "operand") return value_of([](Machine& machine, Frame) { return machine.operand; });
-  if (name == "name") return value_of([](Machine& machine, Frame) { return machine.operand_name; });
-  if (name == "pass")
-    return value_of([loop = pass(node)](Machine& machine, Frame frame) { return loop(machine, frame), Value(); });
-  if (name != "accumulate") refuse(node, "defines a class");
-  const auto slot = static_cast<std::size_t>(node->number);
+ExpressionCode Compiler::accumulate(const Node* node) {
   return value_of(
-      [slot, kind = fold_.value().updates[slot - 1].kind, operand = expression((*node)[0]),
-       tallied = (*node)[1] != nullptr ? expression((*node)[1]) : Expression()](Machine& machine, Frame frame) {
-        const Value key = tallied(machine, frame);
-        const Value value = operand(machine, frame);
-        machine.folder != nullptr ? machine.folder->take(slot, kind, value, key)
-                                  : machine.pass->apply(frame, slot, value, key);
-        return Value();
+      [slot = static_cast<std::size_t>(node->number), operand = expression(node->operand()),
+       tallied = node->key() != nullptr ? expression(node->key()) : ExpressionCode()](Machine& machine, Frame frame) {
+        const JsValue key = tallied(machine, frame);
+        machine.operands->take(slot, operand(machine, frame), key);
+        return JsValue();
       });
+}
+
+ExpressionCode Compiler::pass_intrinsic(const Node* node) {
+  switch (node->intrinsic) {
+    case Intrinsic::ValueCount:
+      return value_of([](Machine& machine, Frame) { return JsValue::number(machine.pass->count()); });
+    case Intrinsic::FirstValue: return value_of([](Machine& machine, Frame) { return machine.pass->first(); });
+    case Intrinsic::Operand: return value_of([](Machine& machine, Frame) { return machine.operand; });
+    case Intrinsic::TallyKey: return value_of([](Machine& machine, Frame) { return machine.tally_key; });
+    case Intrinsic::AddToSum:
+      return value_of(
+          [total = expression(node->argument(0)), item = expression(node->argument(1))](Machine& machine, Frame frame) {
+            const JsValue so_far = total(machine, frame);
+            return add_to_sum(machine.arena, so_far, item(machine, frame));
+          });
+    default:
+      assert(node->is(Intrinsic::MeanOfSum));
+      return value_of([total = expression(node->argument(0))](Machine& machine, Frame frame) {
+        return mean_of_sum(machine.arena, total(machine, frame), machine.pass->count());
+      });
+  }
 }
 
 }  // namespace docfold::mr::compiler

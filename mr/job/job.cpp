@@ -34,7 +34,7 @@ void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot
   result.reduce_time = clock.lap();
 
   snapshot.reset();
-  if (job.progress) job.progress({Progress::Phase::Commit, 0, 0});
+  if (job.progress) job.progress({WorkProgress::Phase::Commit, 0, 0});
   output->commit(result);
   result.spilled_runs = spill.runs_written();
   result.commit_time = clock.lap();

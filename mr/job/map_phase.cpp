@@ -8,7 +8,7 @@ namespace docfold::mr {
 storage::RunSet map_splits(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
                            JobResult& result) {
   Splits splits = Splits::of_input(snapshot, job.input, crew.resources());
-  ProgressMeter meter(job.progress, Progress::Phase::Map, splits.known_documents());
+  ProgressMeter meter(job.progress, WorkProgress::Phase::Map, splits.known_documents());
   std::atomic<std::uint64_t> emitted = 0;
   const auto map = [&](unsigned number, storage::CursorPointer documents, GroupTable& table) {
     Worker& worker = crew[number];

@@ -93,7 +93,8 @@ class MergingOutput final : public PendingOutput {
       ListedValues both;
       both.add(fresh["value"]);
       both.add((*stored)["value"] ? (*stored)["value"] : bson::Value(bson::Type::Undefined));
-      return std::optional(KeyReducer(job_, crew_, worker).write_document(fresh["_id"], both, scratch));
+      return std::optional(
+          KeyReducer(job_, crew_.program(), crew_[worker]).write_document(fresh["_id"], both, scratch));
     };
     result.output = storage::merge_documents(transaction, storage::existing_or_new(transaction, name), documents,
                                              resolve, crew_.resources());

@@ -1,27 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
+#include "mr/runtime/restart.h"
 #include "mr/shuffle/group_table.h"
 
 namespace docfold::mr {
-
-/// How much of `reduce` is done while mapping. Each step down keeps more, and assumes less.
-enum class Combining {
-  /// A fold's integer sums, minima and maxima are kept as running results. Its other operands are kept in order.
-  Accumulators,
-  /// All of a fold's operands are kept in order.
-  Operands,
-  /// The values are collected.
-  None,
-};
-
-/// Thrown by a Worker whose assumptions have turned out not to fit the data. The job starts again.
-struct Restart {
-  Combining next;
-  /// Unless it is empty: how one call could affect another, although that was not expected.
-  std::string breach = {};
-};
 
 /// One thread's copy of a job's functions. They throw Error, naming the document or the key.
 class Worker {
@@ -52,26 +37,45 @@ class Program {
   virtual void retreat(const Restart& /*restart*/) {}
 };
 
-/// The workers of one attempt at a job. Each is made when it is first needed, by the thread that uses it.
-class Crew {
+/// A worker for each thread. Each is made when it is first needed, by the thread that uses it.
+template <class ThreadWorker>
+class PerThread {
  public:
-  Crew(Program& program, storage::Resources resources) : program_(program), resources_(std::move(resources)) {
-    if (program.is_sequential()) resources_.threads = 1;
-    workers_.resize(resources_.threads);
-  }
+  PerThread(unsigned threads, std::function<std::unique_ptr<ThreadWorker>()> make)
+      : make_(std::move(make)), workers_(threads) {}
 
-  const Program& program() const { return program_; }
-  const storage::Resources& resources() const { return resources_; }
-
-  Worker& operator[](unsigned number) {
-    if (!workers_[number]) workers_[number] = program_.make_worker(resources_);
+  ThreadWorker& operator[](unsigned number) {
+    if (!workers_[number]) workers_[number] = make_();
     return *workers_[number];
   }
 
  private:
+  std::function<std::unique_ptr<ThreadWorker>()> make_;
+  std::vector<std::unique_ptr<ThreadWorker>> workers_;
+};
+
+/// The workers of one attempt at a job.
+class Crew {
+ public:
+  Crew(Program& program, storage::Resources resources)
+      : program_(program),
+        resources_(narrowed(std::move(resources), program)),
+        workers_(resources_.threads, [this] { return program_.make_worker(resources_); }) {}
+  Crew(const Crew&) = delete;
+
+  const Program& program() const { return program_; }
+  const storage::Resources& resources() const { return resources_; }
+  Worker& operator[](unsigned number) { return workers_[number]; }
+
+ private:
+  static storage::Resources narrowed(storage::Resources resources, const Program& program) {
+    if (program.is_sequential()) resources.threads = 1;
+    return resources;
+  }
+
   Program& program_;
   storage::Resources resources_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  PerThread<Worker> workers_;
 };
 
 }  // namespace docfold::mr

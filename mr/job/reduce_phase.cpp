@@ -24,17 +24,18 @@ bson::Value undefined_to_null(const Buffer& tagged) {
 
 void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vector<bson::KeyRange>& partitions,
                        Crew& crew, PendingOutput& output, JobResult& result) {
-  ProgressMeter meter(job.progress, Progress::Phase::Reduce, result.emitted);
+  ProgressMeter meter(job.progress, WorkProgress::Phase::Reduce, result.emitted);
   std::atomic<std::uint64_t> all_keys = 0;
   std::atomic<std::uint64_t> all_skipped = 0;
   run_tasks(crew.resources().threads, partitions.size(), [&](std::size_t partition, unsigned worker) {
-    KeyReducer reducer(job, crew, worker);
+    KeyReducer reducer(job, crew.program(), crew[worker]);
     GroupReader groups(shuffle, partitions[partition]);
     ProgressMeter::Share progress(meter);
     Buffer document;
     std::uint64_t keys = 0;
     std::uint64_t skipped = 0;
-    for (InterruptPoll poll(job.resources.interrupt); groups.next_key(); poll.tick(), ++keys) {
+    for (InterruptPoll poll(job.resources.interrupt); groups.next_key(); poll.tick()) {
+      ++keys;
       const bson::View written = reducer.write_document(groups.key(), groups, document);
       output.add(partition, groups.encoded_key(), written);
       skipped += reducer.skips_reduce(groups) ? 1 : 0;

@@ -11,8 +11,8 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
 /// Turns one key's values into its output document. Not thread-safe.
 class KeyReducer {
  public:
-  KeyReducer(const Job& job, Crew& crew, unsigned worker)
-      : job_(job), worker_(crew[worker]), has_finalize_(crew.program().has_finalize()) {}
+  KeyReducer(const Job& job, const Program& program, Worker& worker)
+      : job_(job), worker_(worker), has_finalize_(program.has_finalize()) {}
 
   bool skips_reduce(const Log& values) const { return values.count() == 1 && !job_.reduce_singles; }
 

@@ -5,7 +5,7 @@
 
 namespace docfold::mr {
 
-struct Progress {
+struct WorkProgress {
   /// Read is for imports.
   enum class Phase { Map, Reduce, Commit, Read };
 
@@ -16,6 +16,6 @@ struct Progress {
 };
 
 /// Calls may come from any of a job's threads, but never two at once.
-using ProgressCallback = std::function<void(const Progress&)>;
+using ProgressCallback = std::function<void(const WorkProgress&)>;
 
 }  // namespace docfold::mr

@@ -11,7 +11,7 @@ namespace docfold::mr {
 /// Adds up one phase's progress from many threads, and passes it on.
 class ProgressMeter {
  public:
-  ProgressMeter(const ProgressCallback& callback, Progress::Phase phase, std::uint64_t total)
+  ProgressMeter(const ProgressCallback& callback, WorkProgress::Phase phase, std::uint64_t total)
       : callback_(callback), progress_{phase, 0, total} {}
 
   /// One thread's share. It reports in batches, and when it ends.
@@ -49,7 +49,7 @@ class ProgressMeter {
  private:
   const ProgressCallback& callback_;
   std::mutex mutex_;
-  Progress progress_;
+  WorkProgress progress_;
 };
 
 }  // namespace docfold::mr

@@ -10,7 +10,7 @@ constexpr std::size_t header_size = 7;
 
 }  // namespace
 
-Entry append_entry(Buffer& block, std::string_view id_key, std::string_view content) {
+ListEntry append_entry(Buffer& block, std::string_view id_key, std::string_view content) {
   const std::size_t start = block.size();
   block.extend(header_size);
   block.append_sized(id_key);
@@ -24,14 +24,15 @@ Entry append_entry(Buffer& block, std::string_view id_key, std::string_view cont
   return take_entry(at);
 }
 
-Entry take_entry(const char*& at) {
+ListEntry take_entry(const char*& at) {
   const std::string_view bytes(at, header_size + load<std::uint32_t>(at + 2));
-  const std::string_view id_key = take_sized(at += header_size);
+  at += header_size;
+  const std::string_view id_key = take_sized(at);
   at = bytes.end();
   return {id_key, {id_key.end(), bytes.end()}, bytes};
 }
 
-void BlockCutter::add(const Entry& entry, BlockSink sink) {
+void BlockCutter::add(const ListEntry& entry, BlockSink sink) {
   if (block_.size() >= block_size_ && entry.id_key != last_id_key()) {
     sink(last_id_key(), block_.view());
     block_.clear();
@@ -46,7 +47,7 @@ std::string_view BlockCutter::last_id_key() const {
 }
 
 void BlockList::replace(std::span<const Replacement> replacements, BlockSink sink,
-                        FunctionRef<void(const Entry&)> removed) const {
+                        FunctionRef<void(const ListEntry&)> removed) const {
   Buffer merged;
   for (auto next = replacements.begin(); next != replacements.end(); merged.clear()) {
     storage::CursorPointer found =
@@ -56,17 +57,18 @@ void BlockList::replace(std::span<const Replacement> replacements, BlockSink sin
     const auto take_up_to = [&](std::string_view id_key) {
       for (; next != replacements.end() && next->id_key <= id_key; ++next) merged.append(next->entries.view());
     };
-    for_each_entry(exists ? found->record().value : "", [&](const Entry& entry) {
+    for_each_entry(exists ? found->record().value : "", [&](const ListEntry& entry) {
       take_up_to(entry.id_key);
       const bool is_replaced = next != replacements.begin() && std::prev(next)->id_key == entry.id_key;
-      is_replaced ? removed(entry) : merged.append(entry.bytes);
+      if (is_replaced) return removed(entry);
+      merged.append(entry.bytes);
     });
     take_up_to(bound);
     found.reset();  // the sink writes
 
     // A block grows to twice its size before it is cut, or each insertion into a full one would leave a sliver.
     BlockCutter cutter(merged.size() < 2 * block_size ? SIZE_MAX : block_size);
-    for_each_entry(merged.view(), [&](const Entry& entry) { cutter.add(entry, sink); });
+    for_each_entry(merged.view(), [&](const ListEntry& entry) { cutter.add(entry, sink); });
     sink(bound, cutter.rest());
   }
 }

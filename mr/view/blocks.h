@@ -20,7 +20,7 @@ inline constexpr std::string_view open_bound = "\xFF";
 inline constexpr std::size_t emitted_block_size = 4 << 10;
 inline constexpr std::size_t values_block_size = 16 << 10;
 
-struct Entry {
+struct ListEntry {
   std::string_view id_key;
   std::string_view content;
   /// All of it, as it lies in a block.
@@ -30,8 +30,8 @@ struct Entry {
 };
 
 /// The result lasts until `block` next changes.
-Entry append_entry(Buffer& block, std::string_view id_key, std::string_view content);
-Entry take_entry(const char*& at);
+ListEntry append_entry(Buffer& block, std::string_view id_key, std::string_view content);
+ListEntry take_entry(const char*& at);
 
 void for_each_entry(std::string_view block, const auto& visit) {
   for (const char* at = block.begin(); at != block.end();) visit(take_entry(at));
@@ -45,7 +45,7 @@ class BlockCutter {
  public:
   explicit BlockCutter(std::size_t block_size) : block_size_(block_size) {}
 
-  void add(const Entry& entry, BlockSink sink);
+  void add(const ListEntry& entry, BlockSink sink);
   /// What has not been given to the sink, and the least bound that it can have.
   std::string_view rest() const { return block_.view(); }
   std::string_view last_id_key() const;
@@ -72,7 +72,7 @@ struct BlockList {
 
   /// Gives `sink` the blocks that change, and `removed` the entries that go. The replacements are in `_id` order.
   void replace(std::span<const Replacement> replacements, BlockSink sink,
-               FunctionRef<void(const Entry&)> removed) const;
+               FunctionRef<void(const ListEntry&)> removed) const;
 };
 
 }  // namespace docfold::mr::view

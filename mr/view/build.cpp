@@ -13,26 +13,28 @@ namespace {
 using storage::StagedRange;
 
 /// Returns the shuffle. Each split gives its own blocks of `emitted` to its worker's sorter.
-storage::RunSet map_entries(const Job& job, const storage::Snapshot& snapshot, Crew& crew, storage::SpillFile& spill,
-                            std::vector<storage::Sorter>& emitted) {
-  Splits splits = Splits::of_input(snapshot, job.input, crew.resources());
-  ProgressMeter meter(job.progress, Progress::Phase::Map, splits.known_documents());
+storage::RunSet map_entries(const Job& job, const storage::Snapshot& snapshot, PerThread<ScriptWorker>& workers,
+                            storage::SpillFile& spill, std::vector<storage::Sorter>& emitted) {
+  Splits splits = Splits::of_input(snapshot, job.input, job.resources);
+  ProgressMeter meter(job.progress, WorkProgress::Phase::Map, splits.known_documents());
   const auto map_split = [&](unsigned worker, storage::CursorPointer documents, GroupTable& table) {
-    EntryMapper mapper(crew, worker);
+    EntryMapper mapper(workers[worker]);
     BlockCutter cutter(emitted_block_size);
     const auto keep = [&](std::string_view bound, std::string_view block) { emitted[worker].add({bound, block}); };
     ProgressMeter::Share progress(meter);
-    for (Buffer keys; documents->next(); keys.clear(), progress.add(1)) {
-      mapper.map(documents->document(), keys, [&](bson::Value key, std::string_view /*encoded*/, const Entry& entry) {
-        table.collect(key, entry.as_value());
-      });
-      for_each_entry(keys.view(), [&](const Entry& entry) { cutter.add(entry, keep); });
+    for (Buffer keys; documents->next(); progress.add(1)) {
+      keys.clear();
+      mapper.map(documents->document(), keys,
+                 [&](bson::Value key, std::string_view /*encoded*/, const ListEntry& entry) {
+                   table.collect(key, entry.as_value());
+                 });
+      for_each_entry(keys.view(), [&](const ListEntry& entry) { cutter.add(entry, keep); });
       table.spill_if_full();
     }
     if (!cutter.rest().empty()) keep(cutter.last_id_key(), cutter.rest());
     progress.report();
   };
-  return group_splits(splits, 0, spill, crew.resources(), map_split);
+  return group_splits(splits, 0, spill, job.resources, map_split);
 }
 
 void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& values, StagedRange::Part& documents,
@@ -41,18 +43,24 @@ void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& v
   std::vector<std::pair<std::string, std::string>> summaries;
   std::string key;
   const auto add = [&](char tag, std::string_view bound, std::string_view bytes) {
-    values.add((key.assign(groups.encoded_key()) += tag) += bound, bytes);
+    key.assign(groups.encoded_key()).append(1, tag).append(bound);
+    values.add(key, bytes);
   };
   const auto close = [&](std::string_view bound, std::string_view block) {
     interrupt.check();
     add(blocks_tag, bound, block);
     summaries.emplace_back(bound, reducer.summarize(block));
   };
-  for (InterruptPoll poll(interrupt); groups.next_key(); cutter.clear(), summaries.clear(), poll.tick()) {
+  for (InterruptPoll poll(interrupt); groups.next_key(); poll.tick()) {
+    cutter.clear();
+    summaries.clear();
     for (std::string_view piece; !(piece = groups.next_block()).empty();)
-      for_each_entry(piece, [&](const Entry& entry) { cutter.add(entry, close); });
+      for_each_entry(piece, [&](const ListEntry& entry) { cutter.add(entry, close); });
     add(blocks_tag, open_bound, cutter.rest());
-    for (const auto& [bound, summary] : summaries) add(summaries_tag, bound, summary), reducer.add_summary(summary);
+    for (const auto& [bound, summary] : summaries) {
+      add(summaries_tag, bound, summary);
+      reducer.add_summary(summary);
+    }
     const bson::View document = reducer.finish_key(cutter.rest(), groups).value();
     documents.add(groups.encoded_key(), document.bytes());
   }
@@ -66,12 +74,13 @@ void build(storage::Transaction& upkeep, storage::Collection view, const storage
            ScriptProgram& program) {
   storage::Store& store = upkeep.store();
   storage::SpillFile spill(store.spill_folder());
-  Crew crew(program, job.resources);
-  const storage::Resources& resources = crew.resources();
+  PerThread<ScriptWorker> workers(job.resources.threads,
+                                  [&] { return std::make_unique<ScriptWorker>(program, job.resources); });
+  const storage::Resources& resources = job.resources;
   std::vector<storage::Sorter> sorters;
   while (sorters.size() < resources.threads)
     sorters.emplace_back(spill, resources.memory_limit / 8 / resources.threads);
-  const storage::RunSet shuffle = map_entries(job, snapshot, crew, spill, sorters);
+  const storage::RunSet shuffle = map_entries(job, snapshot, workers, spill, sorters);
   const storage::RunSet emitted_blocks(sorters, spill, resources);
 
   const std::vector<bson::KeyRange> partitions = shuffle.partition(resources);
@@ -80,7 +89,7 @@ void build(storage::Transaction& upkeep, storage::Collection view, const storage
   StagedRange emitted(store, 1);
   run_tasks(resources.threads, partitions.size() + 1, [&](std::size_t number, unsigned worker) {
     if (number < partitions.size()) {
-      return reduce_lists({shuffle, partitions[number]}, {job, crew, worker}, values.part(number),
+      return reduce_lists({shuffle, partitions[number]}, {job, program, workers[worker]}, values.part(number),
                           documents.part(number), resources.interrupt);
     }
     for (const storage::CursorPointer blocks = emitted_blocks.open(); blocks->next();)

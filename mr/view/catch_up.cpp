@@ -37,11 +37,11 @@ class CatchUp {
   struct TooLarge {};
 
   CatchUp(storage::Transaction& upkeep, const storage::Collection& view, const Job& job, ScriptProgram& program)
-      : upkeep_(upkeep), view_(view), job_(job), crew_(program, job.resources) {}
+      : upkeep_(upkeep), view_(view), job_(job), program_(program), worker_(program, job.resources) {}
 
   void run(const storage::Snapshot& snapshot, storage::RangeId source, std::span<const std::string> id_keys) {
     forget_old_emits(map_changed(snapshot, source, id_keys));
-    EntryReducer reducer(job_, crew_, 0);
+    EntryReducer reducer(job_, program_, worker_);
     storage::DocumentWriter writer(upkeep_, view_.name);
     for (const auto& [key, by_id] : touched_) {
       job_.resources.interrupt.check();
@@ -60,13 +60,14 @@ class CatchUp {
 
   void store(storage::RangeId range, const std::string& key, std::string_view bytes) {
     spend(bytes.size());
-    bytes.empty() ? upkeep_.erase(range, key) : upkeep_.put(range, key, bytes);
+    if (bytes.empty()) return upkeep_.erase(range, key);
+    upkeep_.put(range, key, bytes);
   }
 
   /// Returns the documents' new entries in `emitted`.
   std::vector<Replacement> map_changed(const storage::Snapshot& snapshot, storage::RangeId source,
                                        std::span<const std::string> id_keys) {
-    EntryMapper mapper(crew_, 0);
+    EntryMapper mapper(worker_);
     std::vector<Replacement> emitted;
     std::string document;
     for (const std::string& id_key : id_keys) {
@@ -74,10 +75,11 @@ class CatchUp {
       Buffer& keys = emitted.emplace_back(Replacement{id_key}).entries;
       if (!snapshot.get(source, id_key, document) || !job_.input.query.filter.matches(bson::View(document.data())))
         continue;
-      mapper.map(bson::View(document.data()), keys, [&](bson::Value /*key*/, std::string_view key, const Entry& entry) {
-        spend(entry.bytes.size());
-        touched_[std::string(key)][id_key].append(entry.bytes);
-      });
+      mapper.map(bson::View(document.data()), keys,
+                 [&](bson::Value /*key*/, std::string_view key, const ListEntry& entry) {
+                   spend(entry.bytes.size());
+                   touched_[std::string(key)][id_key].append(entry.bytes);
+                 });
     }
     return emitted;
   }
@@ -87,7 +89,7 @@ class CatchUp {
     const auto write = [&](std::string_view bound, std::string_view block) {
       store(list.range, std::string(bound), block);
     };
-    list.replace(emitted, write, [&](const Entry& old) {
+    list.replace(emitted, write, [&](const ListEntry& old) {
       spend(old.bytes.size());
       for (const char* at = old.content.begin(); at != old.content.end();)
         touched_[std::string(take_sized(at))].try_emplace(std::string(old.id_key));
@@ -101,7 +103,7 @@ class CatchUp {
       if (bound != open_bound)
         store(list.range, key + summaries_tag + std::string(bound), block.empty() ? "" : reducer.summarize(block));
     };
-    list.replace(replacements, write, [](const Entry& /*old*/) {});
+    list.replace(replacements, write, [](const ListEntry& /*old*/) {});
   }
 
   std::optional<bson::View> reduce(const BlockList& list, const std::string& key, EntryReducer& reducer) const {
@@ -109,7 +111,11 @@ class CatchUp {
     std::string open_block;
     for (const storage::CursorPointer cursor = upkeep_.scan(list.range, rest); cursor->next();) {
       const storage::Record& record = cursor->record();
-      record.key == rest.begin ? void(open_block = record.value) : reducer.add_summary(record.value);
+      if (record.key == rest.begin) {
+        open_block = record.value;
+      } else {
+        reducer.add_summary(record.value);
+      }
     }
     StoredBlocks blocks(list);
     return reducer.finish_key(open_block, blocks);
@@ -126,7 +132,8 @@ class CatchUp {
   storage::Transaction& upkeep_;
   const storage::Collection& view_;
   const Job& job_;
-  Crew crew_;
+  const ScriptProgram& program_;
+  ScriptWorker worker_;
   std::size_t spent_ = 0;
   /// By key and then by `_id`: the entries that the key's list is to have.
   std::map<std::string, std::map<std::string, Buffer>> touched_;

@@ -1,5 +1,7 @@
 #include "mr/view/stages.h"
 
+#include "mr/job/failure.h"
+
 namespace docfold::mr::view {
 namespace {
 
@@ -7,14 +9,14 @@ namespace {
 constexpr std::size_t least_gain = 4;
 
 /// An entry's content is the key, tagged, as it was emitted, and then the value.
-std::pair<bson::Value, bson::Value> pair_in(const Entry& entry) {
+std::pair<bson::Value, bson::Value> pair_in(const ListEntry& entry) {
   const char* at = entry.content.data();
   const bson::Value key = bson::take_tagged(at);
   return {key, bson::load_tagged(at)};
 }
 
 void add_values(std::string_view block, ListedValues& values) {
-  for_each_entry(block, [&](const Entry& entry) { values.add(pair_in(entry).second); });
+  for_each_entry(block, [&](const ListEntry& entry) { values.add(pair_in(entry).second); });
 }
 
 bson::Value first_key(std::string_view block) {
@@ -51,7 +53,7 @@ class BareValues final : public Log {
 }  // namespace
 
 void EntryMapper::map(bson::View document, Buffer& emitted,
-                      FunctionRef<void(bson::Value, std::string_view, const Entry&)> visit) {
+                      FunctionRef<void(bson::Value, std::string_view, const ListEntry&)> visit) {
   for (Buffer* buffer : {&pairs_, &id_key_, &keys_}) buffer->clear();
   worker_.list_emits(document, pairs_);
   if (pairs_.empty()) return;
@@ -63,7 +65,7 @@ void EntryMapper::map(bson::View document, Buffer& emitted,
     try {
       check_storable_key(key);
     } catch (const Error&) {
-      fail_in_map(document);
+      fail_on_document("map", document);
     }
     encoded_key_.clear();
     bson::append_key(encoded_key_, key);
@@ -81,7 +83,8 @@ std::string EntryReducer::summarize(std::string_view block) {
   summary.append_varint(values.count());
   bson::append_tagged(summary, first_key(block));
   const std::size_t head = summary.size();
-  if (!worker_.accumulate(values, summary) || summary.size() > head + block.size() / least_gain) summary.truncate(head);
+  if (!worker_.collector().summarize(values, summary) || summary.size() > head + block.size() / least_gain)
+    summary.truncate(head);
   return std::string(summary.view());
 }
 
@@ -89,7 +92,10 @@ void EntryReducer::add_summary(std::string_view summary) {
   const char* at = summary.data();
   const std::uint64_t count = take_varint(at);
   const bson::Value key = bson::take_tagged(at);
-  if (joined_.count() == 0) key_.clear(), bson::append_tagged(key_, key);
+  if (joined_.count() == 0) {
+    key_.clear();
+    bson::append_tagged(key_, key);
+  }
   all_folded_ &= at != summary.end();
   joined_.add_folded({at, summary.end()}, count);
 }

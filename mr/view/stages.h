@@ -6,7 +6,7 @@
 #pragma once
 
 #include "mr/job/reduce_phase.h"
-#include "mr/script/script_worker.h"
+#include "mr/job/script_worker.h"
 #include "mr/view/blocks.h"
 
 namespace docfold::mr::view {
@@ -18,12 +18,12 @@ inline constexpr char summaries_tag = 's';
 /// Not thread-safe.
 class EntryMapper {
  public:
-  EntryMapper(Crew& crew, unsigned worker) : worker_(static_cast<ScriptWorker&>(crew[worker])) {}
+  explicit EntryMapper(ScriptWorker& worker) : worker_(worker) {}
 
   /// Visits the document's entries for the lists of `values`, in the order of its emits, and appends the one for
   /// `emitted`, if it emits at all.
   void map(bson::View document, Buffer& emitted,
-           FunctionRef<void(bson::Value key, std::string_view encoded_key, const Entry&)> visit);
+           FunctionRef<void(bson::Value key, std::string_view encoded_key, const ListEntry&)> visit);
 
  private:
   ScriptWorker& worker_;
@@ -37,8 +37,8 @@ class EntryMapper {
 /// Not thread-safe.
 class EntryReducer {
  public:
-  EntryReducer(const Job& job, Crew& crew, unsigned worker)
-      : worker_(static_cast<ScriptWorker&>(crew[worker])), reducer_(job, crew, worker) {}
+  EntryReducer(const Job& job, const ScriptProgram& program, ScriptWorker& worker)
+      : worker_(worker), reducer_(job, program, worker) {}
 
   std::string summarize(std::string_view block);
 

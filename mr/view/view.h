@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mr/job/job.h"
-#include "mr/script/script_program.h"
+#include "mr/job/script_program.h"
 #include "storage/transaction.h"
 
 /// Keeps a job's output current. The job must be pure, and its input in `_id` order. blocks.h and stages.h say how.

@@ -13,7 +13,7 @@
 #include "lib/js/standard/regex/search.h"
 #include "lib/js/syntax/lower.h"
 #include "lib/js/syntax/parse.h"
-#include "mr/script/script_program.h"
+#include "mr/job/script_program.h"
 #include "storage/store.h"
 
 namespace docfold::testing {

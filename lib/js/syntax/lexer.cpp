@@ -1,6 +1,6 @@
 #include "lib/js/syntax/lexer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <span>
 #include <unordered_map>
@@ -22,27 +23,37 @@
 namespace docfold::js {
 namespace {
 
-using Nodes = std::span<Node* const>;
+/// In runtime/support.js.
+std::string_view function_for(Intrinsic intrinsic) {
+  constexpr std::string_view names[] = {"",       "string",  "rest",      "toArray",  "omit",
+                                        "method", "inherit", "inherited", "construct"};
+  assert(static_cast<std::size_t>(intrinsic) < std::size(names) && "a rewritten reducer is never lowered");
+  return names[static_cast<std::size_t>(intrinsic)];
+}
 
 bool is_boxed(const Binding* binding) { return binding->per_iteration && binding->captured; }
 bool is_spread(const Node* node) { return node->is(Kind::Spread); }
 
 Origin origin_of(const Node* node) {
-  return {node->position, node->span, node->is_access() ? (*node)[0]->span : Span{}};
+  return {node->position, node->span, node->is_access() ? node->object()->span : Span{}};
 }
 
 /// `__proto__: value`, whose key is not in brackets. In a shorthand or a method, the value starts where the key does.
 bool sets_prototype(const Node* member) {
-  if (!member->is(Kind::Property, "") || !(*member)[0]->is(Kind::String, "__proto__")) return false;
-  return (*member)[0]->span.begin == member->span.begin && (*member)[1]->span.begin != member->span.begin;
+  if (!member->is(Kind::Property) || member->accessor != Accessor::None ||
+      !member->key()->is(Kind::String, "__proto__"))
+    return false;
+  return member->key()->span.begin == member->span.begin && member->value()->span.begin != member->span.begin;
 }
 
 /// ES5 cannot say these in an object literal.
-bool needs_helper(const Node* member) { return is_spread(member) || !member->text.empty() || sets_prototype(member); }
+bool needs_helper(const Node* member) {
+  return is_spread(member) || member->accessor != Accessor::None || sets_prototype(member);
+}
 
-class Printer {
+class Es5Printer {
  public:
-  Printer(const Tree& tree, const std::set<std::string>& constants)
+  Es5Printer(const Tree& tree, const std::set<std::string>& constants)
       : tree_(tree), constants_(constants), operand_order_(tree) {}
 
   Lowered print() && {
@@ -96,8 +107,10 @@ class Printer {
     return in_block ? generated_name(binding, binding->name) : binding->name;
   }
 
-  /// Starts one entry of a `var` list. The value comes next.
-  void declarator(const Binding* binding) { put(is_boxed(binding) ? "__docfold_void=" : "", name_of(binding), "="); }
+  /// The start of one entry of a `var` list. The value comes next.
+  std::string declarator(const Binding* binding) {
+    return (is_boxed(binding) ? "__docfold_void=" : "") + name_of(binding) + "=";
+  }
 
   /// Prints the start of a `var` list that sets up the scope's variables. Call `leave` at the scope's end.
   void enter(const Node* scope) {
@@ -105,7 +118,7 @@ class Printer {
     if (std::ranges::any_of(scope->declares, is_boxed))
       put(",", boxes_.emplace_back(generated_name(scope, "box")), "={}");
     for (const Binding* binding : scope->declares) {
-      if (binding->checked) put(","), declarator(binding), put("__docfold.unset");
+      if (binding->checked) put(",", declarator(binding), "__docfold.unset");
     }
   }
 
@@ -124,8 +137,7 @@ class Printer {
     if (!target->is(Kind::Identifier)) return put("(", before, target, after..., ")");
     put("(");
     if (target->checked) put(target, ",");
-    if (target->binding->kind == Binding::Kind::Const ||
-        (target->is_global(target->text) && constants_.contains(target->text))) {
+    if (target->binding->kind == Binding::Kind::Const || (target->is_global() && constants_.contains(target->text))) {
       put("__docfold.constant(\"", target->text, "\"", Origin{target->position}, "),");
     }
     put(before, Origin{target->position}, name_of(target->binding), after..., ")");
@@ -137,34 +149,53 @@ class Printer {
     switch (node->kind) {
       case Kind::Number: return put("(", std::isinf(node->number) ? "1e999" : number_to_string(node->number), ")");
       case Kind::String: return string(node->text);
-      case Kind::Regex: return put("(", Origin{node->position}, "/", node->text, "/", (*node)[0]->text, ")");
+      case Kind::Regex: return put("(", Origin{node->position}, "/", node->text, "/", node->regex_flags(), ")");
       case Kind::True: return put("true");
       case Kind::False: return put("false");
       case Kind::Null: return put("null");
       case Kind::This: return put(function_->arrow ? "__docfold_this" : "this");
       case Kind::Identifier: return read(node);
-      case Kind::Array: return array(node->children);
-      case Kind::Object: return object(node->children);
+      case Kind::Array: return array(node->items());
+      case Kind::Object: return object(node->members());
       case Kind::Function: return closure(node);
-      case Kind::Unary: return put("(", node->text, " ", (*node)[0], ")");
-      case Kind::Update: return modify((*node)[0], node->prefix ? node->text : "", node->prefix ? "" : node->text);
-      case Kind::Assign: return modify((*node)[0], "", node->text, "(", (*node)[1], origin_of((*node)[0]), ")");
+      case Kind::Unary: return put("(", spelling(node->op), " ", node->operand(), ")");
+      case Kind::Update:
+        return modify(node->target(), node->prefix ? spelling(node->op) : "", node->prefix ? "" : spelling(node->op));
+      case Kind::Assign:
+        return modify(node->target(), "", spelling(node->op), "=(", node->value(), origin_of(node->target()), ")");
       case Kind::Binary:
-      case Kind::Logical: return put("("), operation(node), put(")");
-      case Kind::Conditional: return put("(", (*node)[0], "?", (*node)[1], ":", (*node)[2], ")");
+      case Kind::Logical:
+        return enclosed(
+            "(", [&] { operation(node); }, ")");
+      case Kind::Conditional: return put("(", node->test(), "?", node->consequent(), ":", node->alternate(), ")");
       case Kind::Call:
       case Kind::New: return call(node);
       case Kind::Member:
-      case Kind::Index: return put((*node)[0], "["), key(node), put(origin_of(node), "]");
-      case Kind::Sequence: return put("("), list(node->children), put(")");
+      case Kind::Index:
+        put(node->object(), "[");
+        key(node);
+        return put(origin_of(node), "]");
+      case Kind::Sequence:
+        return enclosed(
+            "(", [&] { list(node->items()); }, ")");
       case Kind::Intrinsic:
-        put("__docfold.", node->text, "(", node->text == "rest" ? "arguments," : "");
-        return list(node->children), put(Origin{node->position}, ")");
+        put("__docfold.", function_for(node->intrinsic), "(", node->is(Intrinsic::Rest) ? "arguments," : "");
+        list(node->arguments());
+        return put(Origin{node->position}, ")");
       default: return put("(void 0)");
     }
   }
 
-  void key(const Node* access) { access->is(Kind::Member) ? string(access->text) : expression((*access)[1]); }
+  void enclosed(std::string_view before, const auto& print_inside, std::string_view after) {
+    put(before);
+    print_inside();
+    put(after);
+  }
+
+  void key(const Node* access) {
+    if (access->is(Kind::Member)) return string(access->text);
+    expression(access->key());
+  }
 
   /// Prints an operand that has to keep its value while `later` runs. The value of an assignment is a copy.
   void early_operand(const Node* operand, std::span<const Node* const> later) {
@@ -173,20 +204,24 @@ class Printer {
   }
 
   void operation(const Node* node) {
-    const Node* left = (*node)[0];
-    if (node->text == "??") return put("(", (*node)[2], "=", left, ")!=null?", (*node)[2], ":", (*node)[1]);
-    if (node->text == "+" && left->is(Kind::Binary, "+")) {
+    const Node* left = node->left();
+    if (node->op == Operator::Coalesce)
+      return put("(", node->temporary(), "=", left, ")!=null?", node->temporary(), ":", node->right());
+    if (node->op == Operator::Add && left->is(Kind::Binary, Operator::Add)) {
       operation(left);  // a long sum must not become as many nested parentheses
     } else {
-      early_operand(left, std::array{(*node)[1]});
+      early_operand(left, std::array{node->right()});
     }
-    put(" ", node->text, " ", (*node)[1]);
+    put(" ", spelling(node->op), " ", node->right());
   }
 
   void array(Nodes items) {
     if (std::ranges::any_of(items, is_spread)) return array_in_parts(items);
     put("[");
-    for (const Node* item : items) item->is(Kind::Undefined, "hole") ? put(",") : put(item, ",");
+    for (const Node* item : items) {
+      if (!item->is(Kind::Hole)) put(item);
+      put(",");
+    }
     put("]");
   }
 
@@ -196,7 +231,7 @@ class Printer {
     put("__docfold_append(");
     if (is_spread(last)) {
       array(items.first(items.size() - 1));
-      put(",__docfold.toArray(", (*last)[0], Origin{last->position}, ")");
+      put(",__docfold.toArray(", last->operand(), Origin{last->position}, ")");
     } else {
       const auto plain =
           static_cast<std::size_t>(std::find_if(items.rbegin(), items.rend(), is_spread) - items.rbegin());
@@ -212,32 +247,33 @@ class Printer {
     put(in_parts ? "__docfold.object({" : "({");
     for (const Node* member : members) {
       if (is_spread(member)) {
-        put("},__docfold.omit(", (*member)[0], "),{");
+        put("},__docfold.omit(", member->operand(), "),{");
       } else if (sets_prototype(member)) {
-        put("},__docfold.parent(", (*member)[1], "),{");
+        put("},__docfold.parent(", member->value(), "),{");
       } else if (needs_helper(member)) {
-        put("},__docfold.accessor(", (*member)[0], ",\"", member->text, "\",", (*member)[1], "),{");
+        put("},__docfold.accessor(", member->key(), ",\"", spelling(member->accessor), "\",", member->value(), "),{");
       } else {
-        (*member)[0]->is(Kind::String) ? put((*member)[0]) : put("[", (*member)[0], "]");
-        put(":", (*member)[1], ",");
+        const bool is_computed = !member->key()->is(Kind::String);
+        put(is_computed ? "[" : "", member->key(), is_computed ? "]:" : ":", member->value(), ",");
       }
     }
     put("})");
   }
 
   void call(const Node* node) {
-    const Node* callee = (*node)[0];
-    const Nodes arguments = Nodes(node->children).subspan(1);
+    const Node* callee = node->callee();
+    const Nodes arguments = node->arguments();
     const Origin origin{node->position, callee->span, origin_of(callee).object};
     if (std::ranges::none_of(arguments, is_spread)) {
       const bool hide_box = callee->is(Kind::Identifier) && is_boxed(callee->binding);
       put(node->is(Kind::New) ? "(new(" : "((", hide_box ? "0," : "", callee, ")(");
-      return list(arguments), put(origin, "))");
+      list(arguments);
+      return put(origin, "))");
     }
     if (node->is(Kind::New)) {
       put("Reflect.construct(", callee, ",");
     } else if (callee->is_access()) {
-      put("__docfold.invoke(__docfold.lookUp(", (*callee)[0], ",");
+      put("__docfold.invoke(__docfold.lookUp(", callee->object(), ",");
       key(callee);
       put(origin_of(callee), "),");
     } else {
@@ -273,9 +309,13 @@ class Printer {
       if (binding->kind == Binding::Kind::Arguments && binding->captured) put(",__docfold_arguments=arguments");
     }
     put(";");
-    for (const Node* next : node->body()) {
-      const Node* value = next->is(Kind::Declare) ? (*(*next)[0])[1] : nullptr;
-      value != nullptr && value->declaration ? function(value, value->text) : statement(next);
+    for (const Node* next : node->statements()) {
+      const Node* value = next->is(Kind::Declare) ? next->declarators().front()->value() : nullptr;
+      if (value != nullptr && value->declaration) {
+        function(value, value->text);
+      } else {
+        statement(next);
+      }
     }
     boxes_ = std::move(outer_boxes);
     function_ = outer;
@@ -286,25 +326,36 @@ class Printer {
   void statement(const Node* node) {
     if (node == nullptr) return put(";");
     switch (node->kind) {
-      case Kind::Block: return scoped(node, [&] { statements(node->children); });
-      case Kind::Declare: return put("var __docfold_void"), declarators(node), put(";");
-      case Kind::If:
-        put("if(", (*node)[0], "){"), statement((*node)[1]), put("}");
-        return (*node)[2] != nullptr ? (put("else "), statement((*node)[2])) : void();
+      case Kind::Block: return scoped(node, [&] { statements(node->statements()); });
+      case Kind::Declare:
+        return enclosed(
+            "var __docfold_void", [&] { declarators(node); }, ";");
+      case Kind::If: return if_statement(node);
       case Kind::For: return for_loop(node);
       case Kind::ForIn:
       case Kind::ForOf: return iteration(node);
-      case Kind::DoWhile: return put("do{"), statement((*node)[0]), put("}while(", (*node)[1], ");");
-      case Kind::Return: return (*node)[0] != nullptr ? put("return(", (*node)[0], ");") : put("return;");
+      case Kind::DoWhile:
+        enclosed(
+            "do{", [&] { statement(node->body()); }, "}");
+        return put("while(", node->test(), ");");
+      case Kind::Return:
+        if (node->expression() == nullptr) return put("return;");
+        return put("return(", node->expression(), ");");
       case Kind::Break: return put("break ", node->text, ";");
       case Kind::Continue: return put("continue ", node->text, ";");
-      case Kind::Throw: return put("throw(", (*node)[0], Origin{node->position}, ");");
+      case Kind::Throw: return put("throw(", node->expression(), Origin{node->position}, ");");
       case Kind::Try: return try_statement(node);
       case Kind::Switch: return scoped(node, [&] { switch_statement(node); });
-      case Kind::Labeled: return put(node->text, ":"), statement((*node)[0]);
-      case Kind::With: return put("with(", (*node)[0], ")"), statement((*node)[1]);
-      default: return put((*node)[0], ";");
+      case Kind::Labeled: return introduced(node->body(), node->text, ":");
+      case Kind::With: return introduced(node->body(), "with(", node->object(), ")");
+      default: return put(node->expression(), ";");
     }
+  }
+
+  /// Prints a statement after its introduction.
+  void introduced(const Node* body, const auto&... introduction) {
+    put(introduction...);
+    statement(body);
   }
 
   void statements(Nodes nodes) {
@@ -312,75 +363,88 @@ class Printer {
   }
 
   void scoped(const Node* scope, const auto& print_inside) {
-    put("{"), enter(scope), put(";");
+    enclosed(
+        "{", [&] { enter(scope); }, ";");
     print_inside();
-    leave(scope), put("}");
+    leave(scope);
+    put("}");
   }
 
   void declarators(const Node* declaration) {
-    for (const Node* entry : declaration->children) {
-      put(",");
-      if ((*entry)[1] == nullptr && declaration->text == "var") {
-        put(name_of((*entry)[0]->binding));
+    for (const Node* entry : declaration->declarators()) {
+      const Binding* variable = entry->target()->binding;
+      if (entry->value() != nullptr) {
+        put(",", declarator(variable), entry->value());
       } else {
-        declarator((*entry)[0]->binding);
-        (*entry)[1] != nullptr ? put((*entry)[1]) : put("void 0");
+        put(",", declaration->is(Keyword::Var) ? name_of(variable) : declarator(variable) + "void 0");
       }
     }
   }
 
+  void if_statement(const Node* node) {
+    introduced(node->consequent(), "if(", node->test(), "){");
+    put("}");
+    if (node->alternate() != nullptr) introduced(node->alternate(), "else ");
+  }
+
   void for_loop(const Node* node) {
-    const Node* start = (*node)[0];
-    put("for("), enter(node);
-    if (start != nullptr) start->is(Kind::Declare) ? declarators(start) : put(",__docfold_void=", (*start)[0]);
+    put("for(");
+    enter(node);
+    if (const Node* start = node->start(); start != nullptr && start->is(Kind::Declare)) {
+      declarators(start);
+    } else if (start != nullptr) {
+      put(",__docfold_void=", start->expression());
+    }
     put(";");
-    if ((*node)[1] != nullptr) put((*node)[1]);
+    if (node->test() != nullptr) put(node->test());
     put(";");
     const bool boxed = std::ranges::any_of(node->declares, is_boxed);
-    if (boxed) put(boxes_.back(), "=__docfold.omit(", boxes_.back(), ")", (*node)[2] != nullptr ? "," : "");
-    if ((*node)[2] != nullptr) put((*node)[2]);
-    put(")"), statement((*node)[3]), leave(node);
+    if (boxed) put(boxes_.back(), "=__docfold.omit(", boxes_.back(), ")", node->step() != nullptr ? "," : "");
+    if (node->step() != nullptr) put(node->step());
+    introduced(node->body(), ")");
+    leave(node);
   }
 
   void iteration(const Node* node) {
-    const Node* head = (*node)[0];
     std::string item = unique_name("at");
     if (node->is(Kind::ForIn)) {
-      put("for(var ", item, " in ", (*node)[1], ")");
+      put("for(var ", item, " in ", node->subject(), ")");
     } else {
       const std::string steps = unique_name("steps");
-      put("for(var ", steps, "=__docfold.steps(", (*node)[1], Origin{(*node)[1]->position}, "),");
+      put("for(var ", steps, "=__docfold.steps(", node->subject(), Origin{node->subject()->position}, "),");
       put(fmt::format("{0}=0;{0}<{1}.length||__docfold.pull({1});{0}++)", item, steps));
       item = steps + "[" + item + "]";
     }
     scoped(node, [&] {
-      if (head->is(Kind::Declare)) {
-        put("var "), declarator((*(*head)[0])[0]->binding), put(item, ";");
+      if (node->head()->is(Kind::Declare)) {
+        put("var ", declarator(node->variable()->binding), item);
       } else {
-        modify(head, "", "=", item), put(";");
+        modify(node->head(), "", "=", item);
       }
-      statement((*node)[2]);
+      introduced(node->body(), ";");
     });
   }
 
   void try_statement(const Node* node) {
-    put("try"), statement((*node)[0]);
-    if (const Node* handler = (*node)[1]) put("catch(", (*handler)[0]->text, ")"), statement((*handler)[1]);
-    if ((*node)[2] != nullptr) put("finally"), statement((*node)[2]);
+    introduced(node->body(), "try");
+    if (const Node* handler = node->handler()) introduced(handler->body(), "catch(", handler->variable()->text, ")");
+    if (node->finalizer() != nullptr) introduced(node->finalizer(), "finally");
   }
 
   void switch_statement(const Node* node) {
-    const Nodes clauses = Nodes(node->children).subspan(1);
     std::vector<const Node*> tests;
-    for (const Node* clause : clauses) {
-      if ((*clause)[0] != nullptr) tests.push_back((*clause)[0]);
+    for (const Node* clause : node->cases()) {
+      if (clause->test() != nullptr) tests.push_back(clause->test());
     }
-    put("switch(");
-    early_operand((*node)[0], tests);
-    put("){");
-    for (const Node* clause : clauses) {
-      (*clause)[0] != nullptr ? put("case ", (*clause)[0], ":") : put("default:");
-      statements(Nodes(clause->children).subspan(1));
+    enclosed(
+        "switch(", [&] { early_operand(node->subject(), tests); }, "){");
+    for (const Node* clause : node->cases()) {
+      if (clause->test() != nullptr) {
+        put("case ", clause->test(), ":");
+      } else {
+        put("default:");
+      }
+      statements(clause->statements());
     }
     put("}");
   }
@@ -397,6 +461,6 @@ class Printer {
 
 }  // namespace
 
-Lowered lower(const Tree& tree, const std::set<std::string>& constants) { return Printer(tree, constants).print(); }
+Lowered lower(const Tree& tree, const std::set<std::string>& constants) { return Es5Printer(tree, constants).print(); }
 
 }  // namespace docfold::js

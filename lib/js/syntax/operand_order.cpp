@@ -7,19 +7,20 @@ namespace {
 
 /// The variable whose register holds the value of `node`, or null if Duktape puts that value in a register of its own.
 const Binding* yielded_variable(const Node* node) {
-  if (node->is(Kind::Sequence)) return yielded_variable(node->children.back());
-  if (node->is(Kind::Assign, "=") && (*node)[0]->is_access()) return yielded_variable((*node)[1]);
+  if (node->is(Kind::Sequence)) return yielded_variable(node->items().back());
+  if (node->is_plain_assignment() && node->target()->is_access()) return yielded_variable(node->value());
   return node->is(Kind::Identifier) ? node->binding : nullptr;
 }
 
 /// The variable that `node` itself assigns, if any. A declaration is left out: it is no operand, and in no closure.
 const Binding* assigned_variable(const Node& node) {
-  const bool assigns = node.is(Kind::Assign) || node.is(Kind::Update) || node.is(Kind::ForIn) || node.is(Kind::ForOf);
-  return assigns && node[0]->is(Kind::Identifier) ? node[0]->binding : nullptr;
+  const bool declares = node.is(Kind::Declarator) || (node.is_iteration() && node.head()->is(Kind::Declare));
+  const Node* target = declares ? nullptr : node.assigned();
+  return target != nullptr ? target->binding : nullptr;
 }
 
 /// Nearly anything can, through a getter or `valueOf`.
-bool may_call_function(const Node* node) { return !node->children.empty() || node->is_global(node->text); }
+bool may_call_function(const Node* node) { return !node->children.empty() || node->is_global(); }
 
 bool has_arguments_object(const Node* function) {
   return std::ranges::find(function->declares, Binding::Kind::Arguments, &Binding::kind) != function->declares.end();

@@ -1,6 +1,6 @@
 #include "lib/js/syntax/parse.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/base/text.h"
 #include "lib/js/syntax/desugar.h"

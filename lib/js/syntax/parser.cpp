@@ -1,7 +1,7 @@
 // The parser's tokens, functions, classes and patterns.
 #include "lib/js/syntax/parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -36,18 +36,18 @@ Node* Parser::script() {
 Node* Parser::lone_function() {
   Node* lone = nullptr;
   if (at("function") || at_method()) {
-    lone = at("function") ? function(false) : (*property())[1];
+    lone = at("function") ? function(false) : property()->value();
     while (skip(";")) {
     }
     if (token_.type != Token::Type::End) unexpected();
   } else {
     lone = script();
-    std::erase_if(lone->children[1]->children,
-                  [](Node* node) { return node->is(Kind::Block) && node->children.empty(); });
-    if (lone->body().size() == 1 && lone->body()[0]->is(Kind::Expression)) {
-      Node* only = lone->body()[0];
+    std::erase_if(lone->body()->children,
+                  [](Node* node) { return node->is(Kind::Block) && node->statements().empty(); });
+    if (const Nodes body = lone->statements(); body.size() == 1 && body.front()->is(Kind::Expression)) {
+      Node* only = body.front();
       only->kind = Kind::Return;
-      if ((*only)[0]->is(Kind::Function)) lone = (*only)[0];
+      if (only->expression()->is(Kind::Function)) lone = only->expression();
     }
   }
   return make_function(0, {}, {make(Kind::Expression, 0, {lone})});
@@ -62,6 +62,12 @@ Node* Parser::lone_expression() {
 Token Parser::advance() {
   last_end_ = token_.span.end;
   return std::exchange(token_, lexer_.next());
+}
+
+bool Parser::skip(std::string_view text) {
+  if (!at(text)) return false;
+  advance();
+  return true;
 }
 
 bool Parser::at_name() const {
@@ -84,13 +90,16 @@ void Parser::unsupported(std::string_view what) const {
   tree_.reject(token_.span.begin, fmt::format("{} are not supported", what));
 }
 
+Span Parser::span_from(std::uint32_t begin) const { return {begin, std::max(begin, last_end_)}; }
+
 Node* Parser::make(Kind kind, std::uint32_t begin, std::vector<Node*> children, std::string_view text) {
-  return tree_.make(kind, {begin, std::max(begin, last_end_)}, std::move(children), std::string(text));
+  return tree_.make(kind, span_from(begin), std::move(children), std::string(text));
 }
 
 Node* Parser::make_function(std::uint32_t begin, std::vector<Node*> parameters, std::vector<Node*> body) {
   for (const Node* parameter : parameters) check_element(parameter, true);
-  const bool strict = !body.empty() && body[0]->is(Kind::Expression) && (*body[0])[0]->is(Kind::String, "use strict");
+  const bool strict =
+      !body.empty() && body[0]->is(Kind::Expression) && body[0]->expression()->is(Kind::String, "use strict");
   Node* function =
       make(Kind::Function, begin,
            {make(Kind::Sequence, begin, std::move(parameters)), make(Kind::Block, begin, std::move(body))});
@@ -141,7 +150,7 @@ Node* Parser::class_definition() {
     const bool is_static = at("static") && !peek().is("(") && skip("static");
     if (const Token next = peek(); next.is("=") || next.is(";")) unsupported("class fields");
     Node* member = property();
-    if (!(*member)[1]->is(Kind::Function)) tree_.reject(member->span.begin, "a class holds only methods");
+    if (!member->value()->is(Kind::Function)) tree_.reject(member->span.begin, "a class holds only methods");
     member->is_static = is_static;
     children.push_back(member);
   }
@@ -166,13 +175,13 @@ void Parser::check_pattern(const Node* pattern, bool declares) const {
     tree_.reject(pattern->span.begin, declares ? "expected a name" : "cannot assign to this");
   }
   for (const Node* element : pattern->children) {
-    if (!element->is(Kind::Undefined)) check_element(element->is(Kind::Property) ? (*element)[1] : element, declares);
+    if (!element->is(Kind::Hole)) check_element(element->is(Kind::Property) ? element->value() : element, declares);
   }
 }
 
 void Parser::check_element(const Node* element, bool declares) const {
-  const bool wraps = element->is(Kind::Spread) || element->is(Kind::Assign, "=");
-  check_pattern(wraps ? (*element)[0] : element, declares);
+  if (element->is(Kind::Spread)) return check_pattern(element->operand(), declares);
+  check_pattern(element->is_plain_assignment() ? element->target() : element, declares);
 }
 
 }  // namespace docfold::js

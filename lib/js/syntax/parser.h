@@ -23,11 +23,13 @@ class Parser {
   Token peek() const { return Lexer(lexer_).next(); }
   bool at(std::string_view text) const { return token_.is(text); }
   bool at_name() const;
-  bool skip(std::string_view text) { return at(text) && (advance(), true); }
+  /// Moves past the token, if it is this one.
+  bool skip(std::string_view text);
   void expect(std::string_view text);
   [[noreturn]] void unexpected(std::string_view expected = {}) const;
   [[noreturn]] void unsupported(std::string_view what) const;
-  /// A node from `begin` to the end of the last token.
+  /// From `begin` to the end of the last token.
+  Span span_from(std::uint32_t begin) const;
   Node* make(Kind kind, std::uint32_t begin, std::vector<Node*> children = {}, std::string_view text = {});
   Node* make_function(std::uint32_t begin, std::vector<Node*> parameters, std::vector<Node*> body);
   Node* function(bool declaration);
@@ -46,7 +48,7 @@ class Parser {
   Node* block();
   bool at_declaration() const;
   Node* declaration(bool allow_in);
-  Node* declare(std::string_view keyword, Node* named);
+  Node* declare(Keyword keyword, Node* named);
   Node* condition();
   Node* if_statement();
   Node* for_statement();
@@ -55,6 +57,7 @@ class Parser {
   Node* jump_statement();
   Node* try_statement();
   Node* switch_statement();
+  Node* switch_case();
   Node* with_statement();
   Node* end_statement(Node* statement);
 
@@ -74,6 +77,7 @@ class Parser {
   Node* array_literal();
   Node* object_literal();
   Node* property();
+  Accessor accessor();
   Node* property_key();
   Node* item();
   /// Items separated by commas, through the closing bracket.

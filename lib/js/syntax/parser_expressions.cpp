@@ -6,26 +6,19 @@
 namespace docfold::js {
 namespace {
 
-constexpr int last_logical_precedence = 3;
+/// Empty for a literal, whose text could look like an operator.
+std::string_view sign_of(const Token& token) { return token.is(token.text) ? token.text : ""; }
 
-constexpr std::pair<std::string_view, int> precedences[] = {
-    {"??", 1},  {"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7},         {"!=", 7}, {"===", 7},
-    {"!==", 7}, {"<", 8},  {">", 8},  {"<=", 8}, {">=", 8}, {"in", 8}, {"instanceof", 8}, {"<<", 9}, {">>", 9},
-    {">>>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}, {"**", 12}};
-
-/// Zero for a token that is no binary operator.
-int precedence_of(const Token& token) {
-  const auto* found = std::ranges::find_if(precedences, [&](const auto& entry) { return token.is(entry.first); });
-  return found != std::end(precedences) ? found->second : 0;
+/// The operator that an assignment applies, if the token is one.
+std::optional<Operator> assignment_operator(const Token& token) {
+  const std::string_view sign = sign_of(token);
+  if (!sign.ends_with('=') || infix_operator(sign)) return std::nullopt;
+  return sign == "=" ? Operator::None : infix_operator(sign.substr(0, sign.size() - 1));
 }
 
-bool is_assignment(const Token& token) {
-  return token.type == Token::Type::Punctuator && token.text.ends_with('=') && precedence_of(token) == 0;
-}
-
-bool is_prefix_operator(const Token& token) {
-  constexpr std::string_view operators[] = {"!", "-", "+", "~", "typeof", "void", "delete"};
-  return std::ranges::any_of(operators, [&](std::string_view text) { return token.is(text); });
+std::optional<Operator> update_operator(const Token& token) {
+  if (token.is("++")) return Operator::Increment;
+  return token.is("--") ? std::optional(Operator::Decrement) : std::nullopt;
 }
 
 bool is_bare_arrow(const Node* node) { return node->arrow && !node->parenthesized; }
@@ -43,47 +36,59 @@ Node* Parser::assignment(bool allow_in) {
   const Nesting nesting(*this);
   const std::uint32_t begin = token_.span.begin;
   Node* left = binary(1, allow_in);
-  if (skip("?")) return make(Kind::Conditional, begin, {left, assignment(), (expect(":"), assignment(allow_in))});
-  if (!is_assignment(token_)) return left;
-  if (!at("=") && (left->is(Kind::Array) || left->is(Kind::Object))) unexpected();
+  if (skip("?")) {
+    Node* consequent = assignment();
+    expect(":");
+    return make(Kind::Conditional, begin, {left, consequent, assignment(allow_in)});
+  }
+  const std::optional<Operator> op = assignment_operator(token_);
+  if (!op) return left;
+  if (op != Operator::None && (left->is(Kind::Array) || left->is(Kind::Object))) unexpected();
   check_pattern(left, false);
-  const std::string_view operation = advance().text;
-  return make(Kind::Assign, begin, {left, assignment(allow_in)}, operation);
+  advance();
+  Node* value = assignment(allow_in);
+  return tree_.make_operation(Kind::Assign, *op, span_from(begin), {left, value});
 }
 
 Node* Parser::binary(int lowest_precedence, bool allow_in) {
   const std::uint32_t begin = token_.span.begin;
   Node* left = unary();
   while (!is_bare_arrow(left)) {
-    const int precedence = precedence_of(token_);
-    if (precedence < lowest_precedence || (at("in") && !allow_in)) break;
+    const std::optional<Operator> op = infix_operator(sign_of(token_));
+    if (!op || precedence(*op) < lowest_precedence || (op == Operator::In && !allow_in)) break;
     const Nesting nesting(*this);
-    const Token operation = advance();
-    Node* right = binary(operation.is("**") ? precedence : precedence + 1, allow_in);
-    left = make(precedence <= last_logical_precedence ? Kind::Logical : Kind::Binary, begin, {left, right},
-                operation.text);
-    left->position = operation.span.begin;
+    const std::uint32_t position = advance().span.begin;
+    const bool groups_rightwards = op == Operator::Power;
+    Node* right = binary(precedence(*op) + (groups_rightwards ? 0 : 1), allow_in);
+    left = tree_.make_operation(is_logical(*op) ? Kind::Logical : Kind::Binary, *op, span_from(begin), {left, right});
+    left->position = position;
   }
   return left;
 }
 
 Node* Parser::unary() {
   const std::uint32_t begin = token_.span.begin;
-  const bool prefix = at("++") || at("--");
-  std::string_view operation;
-  Node* operand = nullptr;
-  if (prefix || is_prefix_operator(token_)) {
+  if (const std::optional<Operator> op = unary_operator(sign_of(token_))) {
     const Nesting nesting(*this);
-    operation = advance().text;
-    operand = unary();
-    if (!prefix) return make(Kind::Unary, begin, {operand}, operation);
-  } else {
-    operand = postfix(true);
-    if (!(at("++") || at("--")) || token_.after_newline) return operand;
-    operation = advance().text;
+    advance();
+    Node* operand = unary();
+    return tree_.make_operation(Kind::Unary, *op, span_from(begin), {operand});
   }
-  if (!operand->is(Kind::Identifier) && !operand->is_access()) tree_.reject(begin, "cannot assign to this");
-  Node* update = make(Kind::Update, begin, {operand}, operation);
+  std::optional<Operator> op = update_operator(token_);
+  const bool prefix = op.has_value();
+  Node* target = nullptr;
+  if (prefix) {
+    const Nesting nesting(*this);
+    advance();
+    target = unary();
+  } else {
+    target = postfix(true);
+    op = update_operator(token_);
+    if (!op || token_.after_newline) return target;
+    advance();
+  }
+  if (!target->is(Kind::Identifier) && !target->is_access()) tree_.reject(begin, "cannot assign to this");
+  Node* update = tree_.make_operation(Kind::Update, *op, span_from(begin), {target});
   update->prefix = prefix;
   return update;
 }
@@ -227,22 +232,33 @@ Node* Parser::object_literal() {
 Node* Parser::property() {
   const std::uint32_t begin = token_.span.begin;
   if (at("*")) unsupported("generators");
-  std::string_view accessor;
-  if (at("get") || at("set") || at("async")) {
-    const Token next = peek();
-    if (next.type != Token::Type::Punctuator || next.is("[")) accessor = advance().text;
-    if (accessor == "async") unsupported("async functions");
-  }
+  const Accessor kind = accessor();
   const bool may_be_shorthand = at_name();
   Node* key = property_key();
-  if (at("(") || !accessor.empty()) return make(Kind::Property, begin, {key, function_rest(begin)}, accessor);
-  if (!may_be_shorthand || at(":")) return make(Kind::Property, begin, {key, (expect(":"), assignment())});
+  if (at("(") || kind != Accessor::None) {
+    Node* method = make(Kind::Property, begin, {key, function_rest(begin)});
+    method->accessor = kind;
+    return method;
+  }
+  if (!may_be_shorthand || at(":")) {
+    expect(":");
+    return make(Kind::Property, begin, {key, assignment()});
+  }
   Node* value = make(Kind::Identifier, begin, {}, key->text);
   const bool has_default = skip("=");
   Node* shorthand =
-      make(Kind::Property, begin, {key, has_default ? make(Kind::Assign, begin, {value, assignment()}, "=") : value});
+      make(Kind::Property, begin, {key, has_default ? make(Kind::Assign, begin, {value, assignment()}) : value});
   shorthand->needs_pattern = has_default;
   return shorthand;
+}
+
+/// Reads the `get` or `set` before a property's name, if there is one.
+Accessor Parser::accessor() {
+  if (!at("get") && !at("set") && !at("async")) return Accessor::None;
+  if (const Token next = peek(); next.type == Token::Type::Punctuator && !next.is("[")) return Accessor::None;
+  const Token word = advance();
+  if (word.is("async")) unsupported("async functions");
+  return word.is("get") ? Accessor::Get : Accessor::Set;
 }
 
 Node* Parser::property_key() {
@@ -266,7 +282,7 @@ Node* Parser::item() {
 std::vector<Node*> Parser::items_until(std::string_view close) {
   std::vector<Node*> items;
   while (!skip(close)) {
-    items.push_back(close == "]" && at(",") ? make(Kind::Undefined, token_.span.begin, {}, "hole") : item());
+    items.push_back(close == "]" && at(",") ? make(Kind::Hole, token_.span.begin) : item());
     if (!at(close) && !skip(",")) unexpected("',' or '" + std::string(close) + "'");
   }
   return items;

@@ -30,8 +30,8 @@ Node* Parser::statement() {
   }
   if (skip(";")) return make(Kind::Block, begin);
   if (skip("debugger")) return end_statement(make(Kind::Block, begin));
-  if (at("function") && !peek().is("(")) return declare("var", function(true));
-  if (at("class")) return declare("let", class_definition());
+  if (at("function") && !peek().is("(")) return declare(Keyword::Var, function(true));
+  if (at("class")) return declare(Keyword::Let, class_definition());
   if (at("import") || at("export")) unsupported("modules");
   if (at_declaration()) return end_statement(declaration(true));
   Node* value = expression();
@@ -66,14 +66,16 @@ Node* Parser::declaration(bool allow_in) {
     if (value == nullptr && needs_value && !at("in") && !at("of")) unexpected("'='");
     declarators.push_back(make(Kind::Declarator, target->span.begin, {target, value}));
   } while (skip(","));
-  return make(Kind::Declare, keyword.span.begin, std::move(declarators), keyword.text);
+  const Keyword lexical = keyword.is("let") ? Keyword::Let : Keyword::Const;
+  return tree_.make_declaration(keyword.is("var") ? Keyword::Var : lexical, span_from(keyword.span.begin),
+                                std::move(declarators));
 }
 
-Node* Parser::declare(std::string_view keyword, Node* named) {
+Node* Parser::declare(Keyword keyword, Node* named) {
   const std::uint32_t begin = named->span.begin;
   if (named->text.empty()) tree_.reject(begin, "this declaration needs a name");
   Node* target = make(Kind::Identifier, begin, {}, named->text);
-  return make(Kind::Declare, begin, {make(Kind::Declarator, begin, {target, named})}, keyword);
+  return tree_.make_declaration(keyword, span_from(begin), {make(Kind::Declarator, begin, {target, named})});
 }
 
 Node* Parser::condition() {
@@ -96,7 +98,7 @@ Node* Parser::for_statement() {
   if (head != nullptr && (at("in") || at("of"))) {
     if (!head->is(Kind::Declare)) {
       check_pattern(head, false);
-    } else if (head->children.size() > 1) {
+    } else if (head->declarators().size() > 1) {
       unexpected("';'");
     }
     const Kind kind = advance().is("in") ? Kind::ForIn : Kind::ForOf;
@@ -153,14 +155,18 @@ Node* Parser::switch_statement() {
   const std::uint32_t begin = advance().span.begin;
   std::vector<Node*> children = {condition()};
   expect("{");
-  while (!skip("}")) {
-    const std::uint32_t case_begin = token_.span.begin;
-    std::vector<Node*> clause = {skip("default") ? nullptr : (expect("case"), expression())};
-    expect(":");
-    for (Node* next : statements()) clause.push_back(next);
-    children.push_back(make(Kind::Case, case_begin, std::move(clause)));
-  }
+  while (!skip("}")) children.push_back(switch_case());
   return make(Kind::Switch, begin, std::move(children));
+}
+
+Node* Parser::switch_case() {
+  const std::uint32_t begin = token_.span.begin;
+  const bool is_default = skip("default");
+  if (!is_default) expect("case");
+  std::vector<Node*> parts = {is_default ? nullptr : expression()};
+  expect(":");
+  for (Node* next : statements()) parts.push_back(next);
+  return make(Kind::Case, begin, std::move(parts));
 }
 
 Node* Parser::with_statement() {

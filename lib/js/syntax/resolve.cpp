@@ -1,9 +1,9 @@
 #include "lib/js/syntax/resolve.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <array>
 #include <unordered_map>
 #include <utility>
 
@@ -23,16 +23,16 @@ class Resolver {
       case Kind::This: return note_this();
       case Kind::Function: return function(node);
       case Kind::Declarator: return declarator(node);
-      case Kind::Block: return scoped(node, [&] { statements(node->children); });
+      case Kind::Block: return scoped(node, [&] { statements(node->statements()); });
       case Kind::Catch: return handler(node);
       case Kind::Switch: return switch_statement(node);
       case Kind::For:
       case Kind::ForIn:
       case Kind::ForOf:
       case Kind::DoWhile: return loop(node);
-      case Kind::Labeled: return within_target(node, [&] { visit((*node)[0]); });
+      case Kind::Labeled: return labeled(node);
       case Kind::Break:
-      case Kind::Continue: return check_jump(node);
+      case Kind::Continue: return resolve_jump(node);
       case Kind::Return:
         if (function_ == tree_.script) tree_.reject(node->span.begin, "return is outside a function");
         break;
@@ -42,7 +42,7 @@ class Resolver {
   }
 
  private:
-  struct Scope {
+  struct OpenScope {
     Node* node;
     std::unordered_map<std::string_view, Binding*> names = {};
   };
@@ -59,7 +59,7 @@ class Resolver {
     jump_targets_.pop_back();
   }
 
-  Binding* add(Scope& scope, Node* function, const std::string& name, BindingKind kind) {
+  Binding* add(OpenScope& scope, Node* function, const std::string& name, BindingKind kind) {
     Binding* binding = tree_.make_binding({.name = name, .kind = kind, .function = function, .scope = scope.node});
     binding->per_iteration = binding->is_lexical() && std::ranges::any_of(jump_targets_, &Node::is_loop);
     scope.node->declares.push_back(binding);
@@ -67,7 +67,7 @@ class Resolver {
   }
 
   void declare(const Node* identifier, BindingKind kind) {
-    Scope& scope = scopes_.back();
+    OpenScope& scope = scopes_.back();
     if (!scope.names.contains(identifier->text)) {
       add(scope, function_, identifier->text, kind);
     } else if (kind == BindingKind::Let || kind == BindingKind::Const) {
@@ -78,21 +78,21 @@ class Resolver {
   void hoist_vars(const Node* node) {
     if (node == nullptr || node->is(Kind::Function)) return;
     for (const Node* child : node->children) {
-      if (node->is(Kind::Declare, "var")) declare((*child)[0], BindingKind::Var);
+      if (node->is(Keyword::Var)) declare(child->target(), BindingKind::Var);
       hoist_vars(child);
     }
   }
 
-  void declare_lexicals(std::span<Node* const> list) {
+  void declare_lexicals(Nodes list) {
     for (const Node* statement : list) {
-      if (statement == nullptr || !statement->is(Kind::Declare) || statement->text == "var") continue;
-      for (const Node* declarator : statement->children) {
-        declare((*declarator)[0], statement->text == "let" ? BindingKind::Let : BindingKind::Const);
+      if (statement == nullptr || !statement->is(Kind::Declare) || statement->is(Keyword::Var)) continue;
+      for (const Node* declarator : statement->declarators()) {
+        declare(declarator->target(), statement->is(Keyword::Let) ? BindingKind::Let : BindingKind::Const);
       }
     }
   }
 
-  void statements(const std::vector<Node*>& list) {
+  void statements(Nodes list) {
     declare_lexicals(list);
     for (Node* statement : list) visit(statement);
   }
@@ -103,34 +103,34 @@ class Resolver {
     node->strict = node->strict || (outer != nullptr && outer->strict);
     scoped(node, [&] {
       for (Node* parameter : node->parameters()) declare(parameter, BindingKind::Parameter);
-      hoist_vars((*node)[1]);
-      declare_lexicals(node->body());
+      hoist_vars(node->body());
+      declare_lexicals(node->statements());
       if (!node->declaration && !node->text.empty()) declare(node, BindingKind::OwnName);
-      visit((*node)[0]);
-      for (Node* statement : node->body()) visit(statement);
+      for (Node* parameter : node->parameters()) visit(parameter);
+      for (Node* statement : node->statements()) visit(statement);
     });
     jump_targets_ = std::move(outer_targets);
     function_ = outer;
   }
 
   void declarator(Node* node) {
-    visit((*node)[1]);
-    lookup((*node)[0]->text)->declared = true;
-    refer((*node)[0]);
+    visit(node->value());
+    lookup(node->target()->text)->declared = true;
+    refer(node->target());
   }
 
   void handler(Node* node) {
     scoped(node, [&] {
-      declare((*node)[0], BindingKind::Catch);
+      declare(node->variable(), BindingKind::Catch);
       for (Node* child : node->children) visit(child);
     });
   }
 
   void switch_statement(Node* node) {
-    const std::span<Node* const> cases = std::span(node->children).subspan(1);
-    visit((*node)[0]);
+    const Nodes cases = node->cases();
+    visit(node->subject());
     scoped(node, [&] {
-      for (Node* clause : cases) declare_lexicals(clause->children);
+      for (Node* clause : cases) declare_lexicals(clause->statements());
       for (Node* clause : cases) {
         within_target(node, [&] { visit(clause); });
         // Any case can be entered without the declarations of the ones before it.
@@ -140,26 +140,35 @@ class Resolver {
   }
 
   void loop(Node* node) {
-    const bool iterates = node->is(Kind::ForIn) || node->is(Kind::ForOf);
-    if (iterates) visit((*node)[1]);
+    if (node->is_iteration()) visit(node->subject());
     within_target(node, [&] {
       scoped(node, [&] {
-        declare_lexicals(std::span(node->children).first(1));
+        if (!node->is(Kind::DoWhile)) declare_lexicals(std::array{node->is_iteration() ? node->head() : node->start()});
         for (Node* child : node->children) {
-          if (!iterates || child != (*node)[1]) visit(child);
+          if (!node->is_iteration() || child != node->subject()) visit(child);
         }
       });
     });
   }
 
-  void check_jump(const Node* jump) const {
-    const auto is_target = [jump](const Node* target) {
+  void labeled(Node* node) {
+    if (std::ranges::any_of(jump_targets_, [node](const Node* outer) { return outer->is(Kind::Labeled, node->text); }))
+      tree_.reject(node->span.begin, fmt::format("the label '{}' is already in use", node->text));
+    within_target(node, [&] { visit(node->body()); });
+  }
+
+  void resolve_jump(Node* jump) const {
+    const auto found = std::find_if(jump_targets_.rbegin(), jump_targets_.rend(), [jump](const Node* target) {
       if (!jump->text.empty()) return target->is(Kind::Labeled, jump->text);
       return target->is_loop() || (jump->is(Kind::Break) && target->is(Kind::Switch));
-    };
-    if (std::ranges::none_of(jump_targets_, is_target)) {
+    });
+    const Node* target = found != jump_targets_.rend() ? *found : nullptr;
+    // To continue a label is to continue the loop that it names.
+    while (jump->is(Kind::Continue) && target != nullptr && !target->is_loop())
+      target = target->is(Kind::Labeled) ? target->body() : nullptr;
+    if (target == nullptr)
       tree_.reject(jump->span.begin, fmt::format("'{}' has no loop or label to go to", tree_.text(jump->span)));
-    }
+    jump->jump_target = target;
   }
 
   bool has_own_this(const Node* scope) const { return scope->is(Kind::Function) && !scope->arrow; }
@@ -190,12 +199,13 @@ class Resolver {
     identifier->binding = binding;
     binding->references.push_back(identifier);
     binding->captured |= binding->function != function_;
-    if (binding->is_lexical() && !binding->declared) identifier->checked = binding->checked = true;
+    identifier->checked = binding->is_lexical() && !binding->declared;
+    binding->checked |= identifier->checked;
   }
 
   Tree& tree_;
   Node* function_ = nullptr;
-  std::deque<Scope> scopes_;
+  std::deque<OpenScope> scopes_;
   /// The loops, switches and labels around the current node, within its function.
   std::vector<Node*> jump_targets_;
   std::unordered_map<std::string, Binding*> globals_;

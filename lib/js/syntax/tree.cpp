@@ -1,6 +1,6 @@
 #include "lib/js/syntax/tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
@@ -32,6 +32,24 @@ Node* Tree::make(Kind kind, Span span, std::vector<Node*> children, std::string 
                                    .text = std::move(text),
                                    .children = std::move(children),
                                    .height = static_cast<std::uint16_t>(height)});
+}
+
+Node* Tree::make_operation(Kind kind, Operator op, Span span, std::vector<Node*> operands) {
+  Node* node = make(kind, span, std::move(operands));
+  node->op = op;
+  return node;
+}
+
+Node* Tree::make_intrinsic(Intrinsic which, Span span, std::vector<Node*> arguments) {
+  Node* node = make(Kind::Intrinsic, span, std::move(arguments));
+  node->intrinsic = which;
+  return node;
+}
+
+Node* Tree::make_declaration(Keyword keyword, Span span, std::vector<Node*> declarators) {
+  Node* node = make(Kind::Declare, span, std::move(declarators));
+  node->keyword = keyword;
+  return node;
 }
 
 Node* Tree::refer_to(Binding* binding, Span span) {

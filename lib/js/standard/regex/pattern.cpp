@@ -92,13 +92,13 @@ bool has_unicode_only_folds(std::string_view text) {
 
 }  // namespace
 
-struct Pattern::Executable {
+struct Pattern::MatchCode {
   Translation translation;
   InterruptibleRegex regex;
   /// Whether PCRE2's groups are just JavaScript's.
   bool has_same_groups;
 
-  Executable(const Syntax& syntax, bool anchored)
+  MatchCode(const Syntax& syntax, bool anchored)
       : translation(translate(syntax)),
         regex(translation.text, anchored),
         has_same_groups(translation.slots.size() == syntax.groups + 1) {
@@ -122,7 +122,7 @@ void Pattern::compile(bool anchored) const {
   const std::size_t variant = anchored ? 1 : 0;
   const std::scoped_lock lock(compiling_);
   try {
-    if (!compiled_[variant]) compiled_[variant] = std::make_unique<Executable>(syntax_, anchored);
+    if (!compiled_[variant]) compiled_[variant] = std::make_unique<MatchCode>(syntax_, anchored);
   } catch (const Error& error) {
     refuse(error.what());
   }
@@ -134,7 +134,7 @@ bool Pattern::find(std::string_view subject, std::size_t from, bool anchored, co
   assert(offsets.size() >= 2 * (groups() + 1));
   const std::size_t variant = anchored ? 1 : 0;
   if (!is_compiled_[variant].load(std::memory_order_acquire)) compile(anchored);
-  const Executable& code = *compiled_[variant];
+  const MatchCode& code = *compiled_[variant];
   const std::optional<Regex::Match> match = code.regex.find(subject, from, interrupt);
   if (!match) return false;
   if (code.has_same_groups) {

@@ -36,7 +36,7 @@ class Pattern {
             std::span<std::size_t> offsets) const;
 
  private:
-  struct Executable;
+  struct MatchCode;
 
   [[gnu::cold]] void compile(bool anchored) const;
   [[noreturn]] void refuse(std::string_view reason) const;
@@ -46,7 +46,7 @@ class Pattern {
   /// As a literal, for messages.
   std::string text_;
   /// By whether it is anchored.
-  mutable std::array<std::unique_ptr<const Executable>, 2> compiled_;
+  mutable std::array<std::unique_ptr<const MatchCode>, 2> compiled_;
   mutable std::array<std::atomic<bool>, 2> is_compiled_{};
   mutable std::mutex compiling_;
 };

@@ -1,0 +1,43 @@
+// Fold combining.
+//
+// A reducer is never fed its own result. But many are folds: all that their pass does is work out operands from each
+// value alone, and put them into accumulators that it does not otherwise look at.
+//
+//     values.forEach(v => { if (v.ok) result.total += v.price * v.count; });
+//                                     ~~~~~~~~~~~~    ~~~~~~~~~~~~~~~~~
+//                                     accumulator     operand
+//
+// For a fold, a worker runs the pass's body on each value as it is emitted, and keeps only the operands (`Combiner`).
+// Reducing later runs the whole reducer once, with a pass that applies those operands by the reducer's own statements
+// (`PassRun`). Operands that stay in input order give the same result by construction. Sums of integers, minima and
+// maxima do not depend on order, so they are also combined on the spot, under guards that make that exact.
+//
+// A table leaves each key's first value as it is. A key with one value needs that, and so does `values[0]`.
+#pragma once
+
+#include "mr/analysis/effects.h"
+#include "mr/combine/accumulator_kind.h"
+
+namespace docfold::mr {
+
+/// One statement of a fold that updates an accumulator.
+struct FoldUpdate {
+  AccumulatorKind kind;
+  /// The variable or the property that is the accumulator. For a tally, the object that holds the counts.
+  const Node* place;
+  /// Reads the accumulator, and updates it. Both may use Intrinsic::Operand and Intrinsic::TallyKey.
+  Node* current;
+  Node* apply;
+};
+
+struct FoldPlan {
+  /// By slot, from 1.
+  std::vector<FoldUpdate> updates;
+  /// Whether the accumulators are sure not to overlap in ways that need their order.
+  bool may_combine = true;
+};
+
+/// If the pass that `rewrite_as_pass` gave is a fold, this replaces each update in it with a Kind::Accumulate.
+std::optional<FoldPlan> rewrite_as_fold(js::Tree& reducer, Node* pass, const Effects& effects);
+
+}  // namespace docfold::mr

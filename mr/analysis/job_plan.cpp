@@ -1,0 +1,65 @@
+#include "mr/analysis/job_plan.h"
+
+#include "lib/base/fail.h"
+#include "mr/analysis/pass.h"
+#include "mr/analysis/paths.h"
+
+namespace docfold::mr {
+namespace {
+
+std::vector<FunctionPlan> parse_functions(const JobSources& sources) {
+  std::vector<FunctionPlan> functions;
+  const auto add = [&](Role role, const std::string& source) {
+    functions.push_back({role, parse_job_function(name_of(role), source)});
+  };
+  add(Role::Map, sources.map);
+  add(Role::Reduce, sources.reduce);
+  if (!sources.finalize.empty()) add(Role::Finalize, sources.finalize);
+
+  if (const Node& map = *functions.front().tree->function(); map.arrow && map.uses_this) {
+    fail(ErrorCode::JSInterpreterFailure,
+         "map is an arrow function, so its 'this' is not the document: write doc => emit(doc.key, ...), or use "
+         "function ()");
+  }
+  return functions;
+}
+
+void find_effects(JobPlan& plan, Globals& globals, const PlanOptions& options) {
+  std::vector<const js::Tree*> trees;
+  for (const FunctionPlan& function : plan.functions) trees.push_back(function.tree.get());
+  plan.possible =
+      options.surprise.empty() ? analyze_effects(trees, globals) : Effects::anything(options.surprise, globals);
+  const bool speculates = options.speculate && !plan.possible.sequential_because.empty();
+  plan.assumed = speculates ? plan.possible.if_pure().value_or(plan.possible) : plan.possible;
+}
+
+void find_pass(JobPlan& plan) {
+  js::Tree& reducer = *plan.functions[static_cast<std::size_t>(Role::Reduce)].tree;
+  const std::optional<Node*> pass = rewrite_as_pass(reducer, plan.assumed);
+  plan.streams = pass.has_value();
+  if (pass) plan.fold = rewrite_as_fold(reducer, *pass, plan.assumed);
+}
+
+}  // namespace
+
+std::string_view name_of(Role role) {
+  constexpr std::string_view names[] = {"map", "reduce", "finalize"};
+  return names[static_cast<std::size_t>(role)];
+}
+
+JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions& options) {
+  JobPlan plan{.functions = parse_functions(sources)};
+  find_effects(plan, globals, options);
+  // A job that may change builtins could give every object a getter.
+  plan.paths =
+      plan.assumed.unbounded ? query::PathSet::everything() : paths_read(*plan.functions.front().tree->function());
+
+  std::string duktape_because;
+  if (plan.assumed.unbounded) duktape_because = "the job is not pure: " + plan.assumed.sequential_because;
+  if (!options.compile) duktape_because = "engine is \"duktape\"";
+  for (FunctionPlan& function : plan.functions) function.duktape_because = duktape_because;
+  if (duktape_because.empty()) find_pass(plan);
+  return plan;
+}
+
+}  // namespace docfold::mr

@@ -1,0 +1,94 @@
+#include "mr/job/report.h"
+
+namespace docfold::mr {
+namespace {
+
+using bson::Builder;
+
+auto texts(const auto& list) {
+  return bson::array([&list](Builder& items) {
+    for (const std::string& text : list) items.push(text);
+  });
+}
+
+std::string_view name_of(AccumulatorKind kind) {
+  switch (kind) {
+    case AccumulatorKind::Sum: return "sum";
+    case AccumulatorKind::Minimum: return "minimum";
+    case AccumulatorKind::Maximum: return "maximum";
+    case AccumulatorKind::Tally: return "tally";
+    default: return "ordered";
+  }
+}
+
+/// Those that the job would need to be given, were the rest left out.
+query::PathSet paths_of(const Job& /*job*/, const JobPlan& plan) {
+  query::PathSet paths = plan.paths;
+  return paths;
+}
+
+/// People think of `tags.length` as reading `tags`.
+Names shown_paths(const query::PathSet& paths) {
+  constexpr std::string_view length = ".length";
+  Names shown;
+  for (const std::string& path : paths.dotted_paths())
+    shown.insert(path.ends_with(length) ? path.substr(0, path.size() - length.size()) : path);
+  return shown;
+}
+
+void write_function(const ScriptProgram& program, const FunctionPlan& function, bool has_run, Builder& out) {
+  const bool is_compiled = function.duktape_because.empty();
+  out.add("tier", is_compiled ? "compiled" : "duktape");
+  if (!is_compiled) out.add("reason", function.duktape_because);
+  if (is_compiled && has_run) out.add("repeatedOnDuktape", program.repeated(function.role).load());
+}
+
+void write_tiers(const ScriptProgram& program, bool has_run, Builder& out) {
+  out.add("functions", bson::document([&](Builder& functions) {
+            for (const FunctionPlan& function : program.plan().functions)
+              functions.add(name_of(function.role),
+                            bson::document([&](Builder& entry) { write_function(program, function, has_run, entry); }));
+          }));
+  constexpr const char* combining[] = {"accumulators", "operands", "none"};
+  out.add("combining", combining[static_cast<std::size_t>(program.combining())])
+      .add("streamed", program.plan().streams);
+}
+
+void write_effects(const Effects& effects, Builder& out) {
+  out.add("pure", effects.sequential_because.empty() && effects.varies_because.empty());
+  if (!effects.sequential_because.empty()) out.add("sequentialBecause", effects.sequential_because);
+  if (!effects.varies_because.empty()) out.add("variesBecause", effects.varies_because);
+  out.add("reads", texts(effects.reached))
+      .add("assigns", texts(effects.written))
+      .add("carries", texts(effects.carried));
+}
+
+}  // namespace
+
+void write_plan(const Job& job, const ScriptProgram& program, Builder& out) {
+  const JobPlan& plan = program.plan();
+  const query::PathSet paths = paths_of(job, plan);
+  out.add("paths", texts(shown_paths(paths))).add("wholeDocument", paths.is_everything());
+  out.add("effects", bson::document([&](Builder& effects) { write_effects(plan.possible, effects); }));
+  write_tiers(program, false, out);
+  out.add("accumulators", bson::array([&](Builder& kinds) {
+            if (!plan.fold) return;
+            for (const FoldUpdate& update : plan.fold->updates) kinds.push(name_of(update.kind));
+          }));
+}
+
+void write_stats(const JobResult& result, const ScriptProgram* program, Builder& out) {
+  out.add("mapMillis", result.map_time.count());
+  out.add("reduceMillis", result.reduce_time.count());
+  out.add("commitMillis", result.commit_time.count());
+  out.add("threads", std::size_t{result.threads});
+  out.add("splits", result.splits);
+  out.add("spilledRuns", result.spilled_runs);
+  out.add("skippedReduce", result.skipped_reduce);
+  out.add("restarts", std::size_t{result.restarts});
+  if (program == nullptr) return;
+  write_tiers(*program, true, out);
+  if (program->is_sequential()) out.add("sequentialBecause", program->plan().assumed.sequential_because);
+}
+
+}  // namespace docfold::mr

@@ -1,0 +1,120 @@
+#include "mr/job/script_worker.h"
+
+#include "mr/runtime/pass_run.h"
+
+namespace docfold::mr {
+namespace {
+
+using runtime::JsValue;
+using runtime::Machine;
+
+/// For a large table, emits are held back until there are this many, so that their cache misses overlap.
+constexpr std::size_t batch_emits = 24;
+constexpr std::size_t batch_bytes = 16 << 10;
+
+JsValue load_values(Machine& machine, Log& values) {
+  const JsValue list = runtime::new_array(machine.arena);
+  for (std::string_view block = values.next_block(); !block.empty(); block = values.next_block()) {
+    block = machine.arena.copy(block);
+    for (const char* at = block.begin(); at != block.end();) {
+      ++at;  // the slot
+      list.as_array().push(machine.arena, runtime::from_bson(machine.arena, bson::take_tagged(at)));
+    }
+  }
+  return list;
+}
+
+void reduce_compiled(Machine& machine, bson::Value key, Log& values, Combining combining, Buffer& result) {
+  machine.reset();
+  std::array<JsValue, 2> arguments = {runtime::from_bson(machine.arena, key)};
+  std::optional<runtime::PassRun> pass;
+  if (machine.program().pass) {
+    machine.pass = &pass.emplace(machine, values, combining);
+    machine.operands = machine.pass;
+  } else {
+    arguments[1] = load_values(machine, values);
+  }
+  runtime::append_tagged(machine.arena, machine.call_root({arguments}), result);
+}
+
+}  // namespace
+
+ScriptWorker::ScriptWorker(const ScriptProgram& program, const storage::Resources& resources)
+    : program_(program),
+      map_(program, Role::Map, resources.interrupt),
+      reduce_(program, Role::Reduce, resources.interrupt),
+      finalize_(program, Role::Finalize, resources.interrupt),
+      duktape_(program, resources.interrupt),
+      collector_(program, resources) {}
+
+void ScriptWorker::map(bson::View document, GroupTable& table) {
+  const bool batches = table.keys().outgrows_cache() && document.bytes().size() < batch_bytes;
+  const bool compiled = map_.try_call([&](Machine& machine) {
+    // What is emitted points into the document.
+    machine.call_map(batches ? bson::View(machine.arena.copy(document.bytes()).data()) : document);
+  });
+  if (compiled && batches && map_.machine()->emits.size() < batch_emits && map_.machine()->arena.used() < batch_bytes)
+    return;
+  flush(table);
+  if (!compiled) collector_.take_all(map_on_duktape(document), table);
+}
+
+void ScriptWorker::flush(GroupTable& table) {
+  if (Machine* machine = map_.machine()) {
+    collector_.take_all(machine->emits, table);
+    machine->reset();
+  }
+}
+
+void ScriptWorker::list_emits(bson::View document, Buffer& pairs) {
+  const bool compiled = map_.try_call([&](Machine& machine) { machine.call_map(document); });
+  if (!compiled) {
+    for (const EmitCollector::Emit& emit : map_on_duktape(document)) {
+      bson::append_tagged(pairs, emit.key.as_bson());
+      bson::append_tagged(pairs, emit.value.as_bson());
+    }
+    return;
+  }
+  Machine& machine = *map_.machine();
+  for (const EmitCollector::Emit& emit : machine.emits) {
+    runtime::append_tagged(machine.arena, emit.key, pairs);
+    runtime::append_tagged(machine.arena, emit.value, pairs);
+  }
+  machine.reset();
+}
+
+std::span<EmitCollector::Emit> ScriptWorker::map_on_duktape(bson::View document) {
+  emitted_.clear();
+  emits_.clear();
+  duktape_.map(document, emitted_);
+  for (const char* at = emitted_.data(); at != emitted_.view().end();) {
+    const bson::Value key = bson::take_tagged(at);
+    const bson::Value value = bson::take_tagged(at);
+    emits_.push_back(
+        {JsValue::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key), JsValue::bson(value), true});
+  }
+  return emits_;
+}
+
+void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
+  const Combining combining = values.is_listed() ? Combining::None : program_.combining();
+  if (reduce_.try_call([&](Machine& machine) { reduce_compiled(machine, key, values, combining, result); })) return;
+  // Duktape would need the values, and there are only operands.
+  if (combining != Combining::None) throw Restart{Combining::None};
+  result.clear();
+  values.rewind();
+  duktape_.reduce(key, values, result);
+}
+
+void ScriptWorker::finalize(bson::Value key, bson::Value value, Buffer& result) {
+  const bool compiled = finalize_.try_call([&](Machine& machine) {
+    machine.reset();
+    const std::array arguments = {runtime::from_bson(machine.arena, key), runtime::from_bson(machine.arena, value)};
+    runtime::append_tagged(machine.arena, machine.call_root({arguments}), result);
+  });
+  if (compiled) return;
+  result.clear();
+  duktape_.finalize(key, value, result);
+}
+
+}  // namespace docfold::mr

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mr/job/compiled_tier.h"
+#include "mr/job/duktape_tier.h"
+#include "mr/job/emit_collector.h"
+
+namespace docfold::mr {
+
+/// Makes one thread's calls of a job's functions: each on the compiled tier if it can be, and else on Duktape.
+class ScriptWorker final : public Worker {
+ public:
+  ScriptWorker(const ScriptProgram& program, const storage::Resources& resources);
+
+  void map(bson::View document, GroupTable& table) override;
+  void flush(GroupTable& table) override;
+  void reduce(bson::Value key, Log& values, Buffer& result) override;
+  void finalize(bson::Value key, bson::Value value, Buffer& result) override;
+
+  /// Maps a document, and appends a tagged key and a tagged value for each emit.
+  void list_emits(bson::View document, Buffer& pairs);
+  EmitCollector& collector() { return collector_; }
+
+ private:
+  /// The emits last until the next call.
+  std::span<EmitCollector::Emit> map_on_duktape(bson::View document);
+
+  const ScriptProgram& program_;
+  CompiledTier map_;
+  CompiledTier reduce_;
+  CompiledTier finalize_;
+  DuktapeTier duktape_;
+  EmitCollector collector_;
+  Buffer emitted_;
+  std::vector<EmitCollector::Emit> emits_;
+};
+
+}  // namespace docfold::mr

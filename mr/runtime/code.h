@@ -1,0 +1,121 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mr/combine/accumulator_kind.h"
+#include "mr/runtime/value.h"
+
+/// What compiling makes. It never changes afterwards, so every thread's Machine can run it.
+namespace docfold::mr::runtime {
+
+class Machine;
+
+/// A call's variables. Slot 0 leads to the frame of the function around it.
+using Frame = JsValue*;
+using Native = JsValue (*)(Machine& machine, JsValue self, Arguments arguments);
+
+/// How a statement ends. Values above these are breaks and continues: see `Compiler::JumpTarget`.
+enum class Flow : std::uint32_t { Next, Return };
+
+class Closure {
+ public:
+  virtual ~Closure() = default;
+};
+
+template <class Result>
+class Runnable : public Closure {
+ public:
+  virtual Result run(Machine& machine, Frame frame) const = 0;
+};
+
+/// An expression. Reading a local variable needs no call.
+class ExpressionCode {
+ public:
+  ExpressionCode() = default;
+  explicit ExpressionCode(const Runnable<JsValue>* closure) : closure_(closure) {}
+  explicit ExpressionCode(std::size_t local_slot) : slot_(local_slot) {}
+
+  JsValue operator()(Machine& machine, Frame frame) const {
+    return closure_ == nullptr ? frame[slot_] : closure_->run(machine, frame);
+  }
+
+ private:
+  const Runnable<JsValue>* closure_ = nullptr;
+  std::size_t slot_ = 0;
+};
+
+class StatementCode {
+ public:
+  StatementCode() = default;
+  explicit StatementCode(const Runnable<Flow>* closure) : closure_(closure) {}
+
+  Flow operator()(Machine& machine, Frame frame) const { return closure_->run(machine, frame); }
+
+ private:
+  const Runnable<Flow>* closure_ = nullptr;
+};
+
+struct CompiledFunction {
+  /// For a builtin that is passed as a value. Nothing else is then set.
+  Native native = nullptr;
+
+  StatementCode body = {};
+  /// Its variables, parameters first, are these slots of its frame.
+  std::size_t first_slot = 1;
+  std::size_t parameters = 0;
+  std::size_t end_slot = 1;
+  std::optional<std::size_t> this_slot = {};
+  std::optional<std::size_t> rest_slot = {};
+  /// For `arguments`, as an array.
+  std::optional<std::size_t> arguments_slot = {};
+  /// A callback that cannot outlive its builtin's call has no frame: its variables are in that of the code around it.
+  bool inlined = false;
+  std::size_t frame_size = 1;
+  bool is_arrow = false;
+  /// Whether a closure may hold on to its frame.
+  bool frame_escapes = false;
+};
+
+/// One accumulator of a fold: see mr/analysis/fold.h.
+struct FoldAccumulator {
+  AccumulatorKind kind;
+  /// Reads it, and updates it with the machine's operand.
+  ExpressionCode current;
+  StatementCode apply;
+};
+
+/// A reducer's one pass over its values: see mr/analysis/pass.h.
+struct CompiledPass {
+  /// Runs once for each value, which is in `value_slot`. A reducer that only counts has none.
+  bool has_body = false;
+  StatementCode body = {};
+  std::size_t value_slot = 0;
+  /// By slot, from 1. Only a fold has any.
+  std::vector<FoldAccumulator> accumulators = {};
+};
+
+/// One of a job's functions, with the helpers that it calls.
+struct Executable {
+  /// The first is the job's function.
+  std::deque<CompiledFunction> functions;
+  std::vector<std::unique_ptr<Closure>> closures;
+  /// What closures point to: names, strings and patterns.
+  std::vector<std::shared_ptr<const void>> constants;
+
+  /// By slot: a value from `scope`, or missing for a scratch variable.
+  std::vector<bson::Value> globals;
+  /// The function that each code value in those stands for.
+  std::vector<std::pair<const char*, std::size_t>> functions_in_globals;
+
+  /// For a map function that only uses fields of its document: their names. They follow its own variables in its frame.
+  std::optional<std::vector<std::string>> fields;
+  /// Whether it may change an object after emitting it.
+  bool mutates = false;
+  std::optional<CompiledPass> pass;
+};
+
+}  // namespace docfold::mr::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "mr/combine/number_accumulators.h"
+#include "mr/runtime/machine.h"
+#include "mr/runtime/restart.h"
+
+namespace docfold::mr::runtime {
+
+/// The number that a value is to an accumulator of this kind, or NaN. A sum also takes a NumberLong or a NumberInt.
+inline double as_operand(AccumulatorKind kind, JsValue value) {
+  if (value.is(Tag::Number)) return value.as_number();
+  const bool is_sum = kind == AccumulatorKind::Sum || kind == AccumulatorKind::Tally;
+  return is_sum && value.is(Tag::Bson) && value.as_bson().is_integer() ? value.as_bson().to_double() : NAN;
+}
+
+/// The map side of a fold: runs the pass's body on a value, and puts its operands in the key's group. See
+/// mr/analysis/fold.h. It throws Restart when the data does not fit. Not thread-safe.
+class Combiner final : private OperandSink {
+ public:
+  /// `threads` combiners share the allowance.
+  Combiner(const Executable& reducer, Combining combining, unsigned threads, const Interrupt& interrupt);
+
+  /// The value may be changed to point into this combiner's memory, which lasts until `reset`.
+  void fold(GroupTable& table, GroupTable::Group& group, JsValue value);
+  void reset() { machine_.reset(); }
+  void renew_allowance() { accumulators_.renew_allowance(); }
+  CallArena& arena() { return machine_.arena; }
+
+ private:
+  void take(std::size_t slot, JsValue operand, JsValue key) override;
+  bool combine(std::size_t slot, AccumulatorKind kind, double operand, JsValue key);
+
+  Machine machine_;
+  const CompiledPass& pass_;
+  std::vector<JsValue> frame_;
+  bool combines_;
+  NumberAccumulators accumulators_;
+  GroupTable* table_ = nullptr;
+  GroupTable::Group* group_ = nullptr;
+};
+
+}  // namespace docfold::mr::runtime

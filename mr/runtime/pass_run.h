@@ -1,0 +1,39 @@
+#pragma once
+
+#include "lib/base/function_ref.h"
+#include "mr/combine/exactness.h"
+#include "mr/runtime/machine.h"
+#include "mr/runtime/restart.h"
+#include "mr/shuffle/log.h"
+
+namespace docfold::mr::runtime {
+
+/// Feeds one key's log to a reducer that `rewrite_as_pass` has rewritten: values to the pass's body, and a fold's
+/// operands to its accumulators. However long the log, it keeps only what the reducer can still reach.
+class PassRun final : public OperandSink {
+ public:
+  /// Takes the first value from the log.
+  PassRun(Machine& machine, Log& log, Combining combining);
+
+  double count() const { return static_cast<double>(log_.count()); }
+  JsValue first() const { return first_; }
+
+  /// Calls `step` with each value from index `start` on, and its index, until it gives something other than Next.
+  Flow run(Frame frame, std::size_t start, FunctionRef<Flow(JsValue, std::size_t)> step);
+
+  /// Applies an operand to an accumulator. Throws Restart if operands were combined, and that may not have been exact.
+  void take(std::size_t slot, JsValue operand, JsValue key) override;
+
+ private:
+  void guard(const FoldAccumulator& accumulator, JsValue operand);
+
+  Machine& machine_;
+  Log& log_;
+  Frame frame_ = nullptr;
+  std::string_view block_;
+  JsValue first_;
+  bool guarded_;
+  ExactnessGuard exactness_;
+};
+
+}  // namespace docfold::mr::runtime
