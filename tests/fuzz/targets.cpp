@@ -40,7 +40,7 @@ void javascript(std::string_view input) {
            "an origin lies in the source");
   }
   static storage::Store store({});
-  const mr::ScriptProgram program({source, source}, mr::Globals(storage::Snapshot(store), "test", {}), {});
+  const mr::ScriptProgram program({source, source}, mr::Globals(), {});
 }
 
 /// The input is the flags, the pattern and the subject, a line each.
