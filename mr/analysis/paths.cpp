@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "lib/js/standard/number.h"
@@ -54,10 +55,10 @@ class DemandWalker {
 
   PathSet walk() && {
     do {
-      grew_ = false;
+      grew_before_ = std::exchange(grew_, {});
       visit(map_.body(), {});
       ++walks_;
-    } while (grew_);
+    } while (!grew_.empty());
     if (!map_.parameters().empty()) document_.add(demands_[map_.parameters().front()->binding]);
     return std::move(document_);
   }
@@ -105,14 +106,13 @@ class DemandWalker {
   }
 
   void use(const Binding* variable, const PathSet& demand) {
-    if (variable->is_global() || !demands_[variable].add(demand)) return;
-    grew_ = true;
-    if (walks_ >= most_exact_walks) demands_[variable] = everything();
+    if (!variable->is_global() && demands_[variable].add(demand)) grew_.insert(variable);
   }
 
   /// What may be read of a value that is put in this place.
   PathSet demand_on(const Node& target) {
     if (!target.is(Kind::Identifier) || target.is_global()) return everything();
+    if (walks_ >= most_exact_walks && grew_before_.contains(target.binding)) use(target.binding, everything());
     // A parameter may also be read through `arguments`.
     return uses_variable(*target.binding->function, Binding::Kind::Arguments) ? everything() : demands_[target.binding];
   }
@@ -200,7 +200,9 @@ class DemandWalker {
   PathSet document_;
   std::unordered_map<const Binding*, PathSet> demands_;
   int walks_ = 0;
-  bool grew_ = false;
+  /// The variables whose demand has grown in this walk, and in the one before.
+  std::unordered_set<const Binding*> grew_;
+  std::unordered_set<const Binding*> grew_before_;
 };
 
 /// Adds the fields that `node` names. False if it does anything else with the document.

@@ -5,10 +5,10 @@ namespace {
 
 using bson::Builder;
 
-auto texts(const auto& list) {
-  return bson::array([&list](Builder& items) {
-    for (const std::string& text : list) items.push(text);
-  });
+void add_names(Builder& out, std::string_view field, const Names& names) {
+  out.add(field, bson::array([&](Builder& items) {
+            for (const std::string& name : names) items.push(name);
+          }));
 }
 
 std::string_view name_of(AccumulatorKind kind) {
@@ -58,9 +58,9 @@ void write_effects(const Effects& effects, Builder& out) {
   out.add("pure", effects.sequential_because.empty() && effects.varies_because.empty());
   if (!effects.sequential_because.empty()) out.add("sequentialBecause", effects.sequential_because);
   if (!effects.varies_because.empty()) out.add("variesBecause", effects.varies_because);
-  out.add("reads", texts(effects.reached))
-      .add("assigns", texts(effects.written))
-      .add("carries", texts(effects.carried));
+  add_names(out, "reads", effects.reached);
+  add_names(out, "assigns", effects.written);
+  add_names(out, "carries", effects.carried);
 }
 
 }  // namespace
@@ -68,7 +68,8 @@ void write_effects(const Effects& effects, Builder& out) {
 void write_plan(const Job& job, const ScriptProgram& program, Builder& out) {
   const JobPlan& plan = program.plan();
   const query::PathSet paths = paths_of(job, plan);
-  out.add("paths", texts(shown_paths(paths))).add("wholeDocument", paths.is_everything());
+  add_names(out, "paths", shown_paths(paths));
+  out.add("wholeDocument", paths.is_everything());
   out.add("effects", bson::document([&](Builder& effects) { write_effects(plan.possible, effects); }));
   write_tiers(program, false, out);
   out.add("accumulators", bson::array([&](Builder& kinds) {

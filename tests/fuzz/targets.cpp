@@ -39,7 +39,6 @@ void javascript(std::string_view input) {
     expect(origin.subject.begin <= origin.subject.end && origin.subject.end <= lowered.source.size(),
            "an origin lies in the source");
   }
-  static storage::Store store({});
   const mr::ScriptProgram program({source, source}, mr::Globals(), {});
 }
 
