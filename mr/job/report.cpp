@@ -21,9 +21,10 @@ std::string_view name_of(AccumulatorKind kind) {
   }
 }
 
-/// Those that the job would need to be given, were the rest left out.
-query::PathSet paths_of(const Job& /*job*/, const JobPlan& plan) {
+query::PathSet paths_of(const Job& job, const JobPlan& plan) {
   query::PathSet paths = plan.paths;
+  paths.add(job.input.query.filter.paths());
+  paths.add(job.input.query.sort.paths());
   return paths;
 }
 
