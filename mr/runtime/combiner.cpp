@@ -35,14 +35,18 @@ void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
   }
   // What is not plain would come back from the log as something else.
   require(operand.is(Tag::Number) || is_plain(operand));
-  const std::optional<std::string_view> name =
-      kind == AccumulatorKind::Tally ? std::optional(to_text(machine_.arena, key)) : std::nullopt;
-  accumulators_.log(*table_, *group_, slot, name, [&](Buffer& out) { append_tagged(machine_.arena, operand, out); });
+  const auto write = [&](Buffer& out) { append_tagged(machine_.arena, operand, out); };
+  if (kind == AccumulatorKind::Tally) {
+    accumulators_.log(*table_, *group_, slot, to_text(machine_.arena, key), write);
+  } else {
+    accumulators_.log(*table_, *group_, slot, std::nullopt, write);
+  }
 }
 
 bool Combiner::combine(std::size_t slot, AccumulatorKind kind, double operand, JsValue key) {
   if (kind == AccumulatorKind::Sum) return accumulators_.add(*group_, slot, operand);
-  if (kind == AccumulatorKind::Tally) return accumulators_.tally(*table_, *group_, slot, to_text(machine_.arena, key), operand);
+  if (kind == AccumulatorKind::Tally)
+    return accumulators_.tally(*table_, *group_, slot, to_text(machine_.arena, key), operand);
   return NumberAccumulators::keep_extreme(*group_, slot, kind, operand);
 }
 
