@@ -41,6 +41,7 @@ sources += files(
 )
 subdir('js/syntax')
 subdir('query')
+subdir('columns')
 
 sources += custom_target(
   'prelude',

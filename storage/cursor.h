@@ -7,6 +7,10 @@
 
 #include "lib/bson/value.h"
 
+namespace docfold::columns {
+struct Rows;
+}
+
 namespace docfold::storage {
 
 struct Record {
@@ -23,6 +27,10 @@ class Cursor {
 
   /// Moves to the first or the next record. False at the end, after which it must not be called. Throws Error.
   virtual bool next() = 0;
+
+  /// For a reader that can work on columns. If the next documents lie in some, this moves past a batch of them, and
+  /// gives it until the next call. If it gives null, call `next`.
+  virtual const columns::Rows* next_rows() { return nullptr; }
 
   /// Its bytes last until `next`.
   const Record& record() const { return record_; }

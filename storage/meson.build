@@ -27,3 +27,4 @@ sources += files(
   'watchers.cpp',
   'write_locks.cpp',
 )
+subdir('columns')

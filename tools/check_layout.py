@@ -12,6 +12,7 @@ LAYERS = [
     ["lib/base"],
     ["lib/bson"],
     ["lib/query"],
+    ["lib/columns"],
     ["lib/js"],
     ["storage"],
     ["mr/scan"],
