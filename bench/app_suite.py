@@ -41,8 +41,8 @@ def store(setting: Setting) -> None:
         times = medians("".join(run([*WITH_PYMONGO, "store", str(size), *servers]).output for _ in range(3)))
     columns: Columns = {"MongoDB": times.get("MongoDB")} if setting.peers else {}
     setting.report.comparison("The same from PyMongo", times["docfold"], columns)
-    start_up = timed(lambda: run([setting.docfold.program, "--eval", "1"]), runs=11)
-    setting.report.comparison("Start-up", {"docfold --eval 1": start_up}, {})
+    start_up = timed({"docfold --eval 1": partial(run, [setting.docfold.program, "--eval", "1"])}, rounds=11, seconds=2)
+    setting.report.comparison("Start-up", start_up, {})
 
 
 def interfaces(setting: Setting) -> None:
@@ -73,6 +73,7 @@ def files(setting: Setting) -> None:
             for verb, action, path in (("import", system.load, source),
                                        ("export", system.export, setting.scratch / "out.json"),
                                        ("dump", system.dump, dump), ("restore", system.restore, dump)):
-                times.setdefault(name, {})[f"{verb} {size:,} orders"] = timed(partial(action, "copy", path), runs=3)
+                step = {f"{verb} {size:,} orders": partial(action, "copy", path)}
+                times.setdefault(name, {}).update(timed(step, rounds=3, seconds=2))
     ours = times.pop("docfold")
     setting.report.comparison("Files", ours, {"MongoDB's tools": times.get("MongoDB's tools")} if setting.peers else {})

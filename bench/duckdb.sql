@@ -1,6 +1,8 @@
 -- The reference jobs for DuckDB, on JSON documents. Each gives a key and a value, both as JSON.
 -- job: load
 CREATE TABLE $table AS SELECT json AS doc FROM read_ndjson_objects('$path');
+-- job: list
+SELECT to_json(result) FROM result;
 -- job: per_user
 SELECT (doc ->> '$.user_id."$numberLong"')::BIGINT AS key, count(*) AS value FROM events GROUP BY 1;
 -- job: stock_value

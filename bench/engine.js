@@ -41,9 +41,11 @@ function writeRecent(count) {
   return db.recent;
 }
 
-/** The two counts take turns, so that they meet the same noise. */
+/** The two counts take turns, so that they meet the same noise. Long runs get fewer rounds. */
 function timeThreads(shape, input) {
-  const rounds = Array.from({length: 7}, () => [1, 2].map(threads => millis(() => runShape(shape, {threads}, input))));
+  const rounds = [], deadline = performance.now() + 2000;
+  while (rounds.length < 3 || (rounds.length < 7 && performance.now() < deadline))
+    rounds.push([1, 2].map(threads => millis(() => runShape(shape, {threads}, input))));
   return [0, 1].map(column => median(rounds.map(round => round[column])));
 }
 

@@ -1,6 +1,5 @@
 """How the engine behaves with size, threads and views. engine.js has the jobs."""
 import json
-import shutil
 from typing import Any
 
 from ours import SIZES, Docfold
@@ -17,7 +16,7 @@ def call(store: Docfold, code: str) -> tuple[Any, float]:
 
 def with_events(setting: Setting, count: int) -> Docfold:
     store = setting.new_store("engine")
-    shutil.rmtree(store.folder, ignore_errors=True)
+    store.erase()
     store.load("seed", setting.file("events"))
     call(store, f"growEvents({count})")
     return store

@@ -1,14 +1,17 @@
 """docfold itself, and the reference data."""
+import shutil
 import statistics
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
 
-from system import BENCH, LOAD_JOBS, Finished, Result, parse_result, run, run_with_peak
+from system import BENCH, LOAD_JOBS, PROCESS_BUDGET_MS, Finished, run, run_with_peak
 
-SIZES = {"events": 575_113, "products": 300_000, "posts": 200_000, "visits": 300_000, "orders": 200_000}
+SIZES = {"events": 575_113, "products": 300_000, "posts": 200_000, "visits": 300_000, "orders": 200_000,
+         "bluesky": 1_000_000}
 
 
 def data_file(build: Path, collection: str, count: int) -> Path:
@@ -23,10 +26,16 @@ def data_file(build: Path, collection: str, count: int) -> Path:
 
 
 class Docfold:
-    def __init__(self, build: Path, folder: Path) -> None:
+    def __init__(self, build: Path, program: Path, folder: Path) -> None:
         self.build = build
-        self.program = build / "shell" / "docfold"
+        self.program = program
         self.folder = folder
+
+    def erase(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def megabytes(self) -> float:
+        return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file()) / 2 ** 20
 
     def load(self, collection: str, path: Path) -> None:
         run([self.program, "import", "--dbpath", self.folder, "--drop", "-c", collection, path])
@@ -65,12 +74,25 @@ class Docfold:
         lines = self.evaluate("for (var name in jobs) print(name, jobs[name].input)").output.splitlines()
         return {line.split()[0]: line.split()[1] for line in lines}
 
-    def measure(self, job: str, options: str, runs: int) -> tuple[float, float, Result]:
-        """The median milliseconds, the process's peak megabytes, and the output."""
-        finished = self.evaluate(f"measure('{job}', {options}, {runs})")
-        result = parse_result(self.evaluate("listResult()").output)
-        return statistics.median(map(float, finished.output.split())), finished.peak_mb, result
-
     def scan_floor(self, collection: str, runs: int) -> float:
         times = run([self.build / "bench" / "scan_floor", self.folder, collection, str(runs)]).output.split()
         return statistics.median(map(float, times))
+
+
+@dataclass
+class InDocfold:
+    """A Contender. `options` are mapReduce's, or "null" for the pipeline."""
+    store: Docfold
+    options: str = "{}"
+    runs: int = 5
+    peaks_mb: dict[str, float] = field(default_factory=dict)
+
+    def times(self, job: str) -> list[float]:
+        finished = self.store.evaluate(f"measure('{job}', {self.options}, {self.runs}, {PROCESS_BUDGET_MS})")
+        self.peaks_mb[job] = max(self.peaks_mb.get(job, 0), finished.peak_mb)
+        return [float(taken) for taken in finished.output.split()]
+
+    def listing(self, job: str) -> str:
+        path = self.store.folder.with_suffix(".json")
+        self.store.export("result", path)
+        return path.read_text()

@@ -2,14 +2,14 @@
 import re
 import shutil
 import socket
-import statistics
 import subprocess
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator, Optional
 
-from system import BENCH, LOAD_JOBS, Result, parse_result, run
+from system import BENCH, LOAD_JOBS, PROCESS_BUDGET_MS, Word, millis, run
 
 
 def installed(*programs: str) -> bool:
@@ -39,15 +39,31 @@ class Mongo:
     def evaluate(self, code: str) -> str:
         return run(["mongo", *self.address, "--quiet", "--eval", f"{LOAD_JOBS} {code}; undefined"]).output
 
-    def measure(self, job: str, options: str, runs: int) -> tuple[float, Result]:
-        times = self.evaluate(f"measure('{job}', {options}, {runs})").split()
-        return max(statistics.median(map(float, times)), 1), parse_result(self.evaluate("listResult()"))
+    def settle(self) -> None:
+        """Writes what it has loaded now, and not during someone's timed run."""
+        self.evaluate("assert.commandWorked(db.adminCommand({fsync: 1}))")
+
+
+@dataclass
+class InMongo:
+    """A Contender. `options` are mapReduce's, or "null" for the pipeline."""
+    server: Mongo
+    options: str
+    runs: int
+
+    def times(self, job: str) -> list[float]:
+        output = self.server.evaluate(f"measure('{job}', {self.options}, {self.runs}, {PROCESS_BUDGET_MS})")
+        # Its shell's clock counts whole milliseconds.
+        return [max(float(taken), 1) for taken in output.split()]
+
+    def listing(self, job: str) -> str:
+        return run(["mongoexport", *self.server.address, "--quiet", "--db", "test", "--collection", "result"]).output
 
 
 @contextmanager
 def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
     """A server of our own on a free loopback port, or None if MongoDB is not installed."""
-    if not installed("mongod", "mongo", "mongoimport"):
+    if not installed("mongod", "mongo", "mongoimport", "mongoexport", "mongorestore"):
         yield None
         return
     with socket.socket() as probe:
@@ -68,25 +84,40 @@ def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
 
 
 class SqlEngine:
-    """SQLite or DuckDB, with the tables and queries of one .sql file."""
+    """A Contender: SQLite or DuckDB, with the tables and queries of one .sql file."""
+    RUNS = 5
 
     def __init__(self, program: str, queries: str, folder: Path) -> None:
         self.program = program
-        self.database = folder / f"{queries}.db"
-        sections = re.split(r"^-- job: (\w+)\n", (BENCH / f"{queries}.sql").read_text(), flags=re.MULTILINE)
+        self.command: list[Word] = [program, "-bail", "-list", "-noheader", folder / f"{queries}.db"]
+        sections = re.split(r"^-- job: ([\w ]+)\n", (BENCH / f"{queries}.sql").read_text(), flags=re.MULTILINE)
         self.queries = dict(zip(sections[1::2], sections[2::2]))
 
     def version(self) -> str:
         return run([self.program, "--version"]).output.split()[0].lstrip("v")
 
-    def execute(self, script: str) -> str:
-        return run([self.program, "-bail", "-list", "-noheader", self.database], script).output
+    def script(self, verb: str, subject: str) -> str:
+        """The subject's own script if it has one, or else the general one."""
+        return self.queries.get(f"{verb} {subject}", self.queries[verb])
 
     def load(self, collection: str, path: Path) -> None:
-        self.execute(self.queries["load"].replace("$table", collection).replace("$path", str(path)))
+        run(self.command, self.script("load", collection).replace("$table", collection).replace("$path", str(path)))
 
-    def measure(self, job: str, runs: int) -> tuple[float, Result]:
-        query = f"DROP TABLE IF EXISTS result;\n.timer on\nCREATE TABLE result AS {self.queries[job]}\n.timer off\n"
-        seconds = re.findall(r"real ([\d.]+)", self.execute(query * runs))
-        listing = self.execute("SELECT '[' || CAST(key AS TEXT) || ',' || CAST(value AS TEXT) || ']' FROM result;")
-        return max(statistics.median(map(float, seconds)) * 1000, 1), parse_result(listing)
+    def times(self, job: str) -> list[float]:
+        """The program's own timer counts whole milliseconds, so this times each statement through its pipes."""
+        with subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+            def execute(statement: str) -> None:
+                assert process.stdin and process.stdout
+                process.stdin.write(f"{statement}\n.print done\n")
+                process.stdin.flush()
+                if process.stdout.readline() != "done\n":
+                    raise SystemExit(f"{job}: {self.program} failed")
+
+            times: list[float] = []
+            while len(times) < self.RUNS and sum(times) < PROCESS_BUDGET_MS:
+                execute("DROP TABLE IF EXISTS result;")
+                times.append(millis(lambda: execute(f"CREATE TABLE result AS {self.queries[job]}")))
+        return times
+
+    def listing(self, job: str) -> str:
+        return run(self.command, self.script("list", job)).output

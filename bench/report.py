@@ -39,13 +39,16 @@ class Report:
     def __init__(self) -> None:
         self.tables: dict[str, dict[str, Row]] = {}
         self.bars: dict[str, dict[str, float]] = {}
+        self.ratios: Times = {}
+        self.versions: dict[str, str] = {}
 
     def table(self, title: str, rows: dict[str, Row]) -> None:
         self.tables[title] = rows
         print_table(title, {name: {column: shown(cell) for column, cell in row.items()} for name, row in rows.items()})
 
-    def comparison(self, title: str, ours: Times, peers: Columns, label: str = "docfold", chart: bool = False) -> None:
-        """Each peer's milliseconds, and how many times longer than ours that is."""
+    def comparison(self, title: str, ours: Times, peers: Columns, label: str = "docfold", chart: bool = False,
+                   unit: str = "ms") -> None:
+        """Each peer's figures, and their multiples of ours."""
         present = {label: ours} | {system: times for system, times in peers.items() if times}
         self.tables[title] = {name: {system: times[name] for system, times in present.items() if name in times}
                               for name in ours}
@@ -54,13 +57,25 @@ class Report:
             for name in times or ():
                 rows[name][system] = f"{shown(present[system][name])} ({multiple(present[system][name] / ours[name])})"
             rows.setdefault("geometric mean", {})[system] = multiple(mean_ratio(times, ours)) if times else "absent"
-        print_table(title + ", in ms", rows)
+        print_table(f"{title}, in {unit}", rows)
         if chart:
             self.bars[title] = {system: mean_ratio(times, ours) for system, times in present.items()}
 
+    def note_ratio(self, name: str, times: Optional[Times], to: Optional[Times]) -> None:
+        """Keeps a geometric mean for the summary, if both sides were measured."""
+        if times and to:
+            self.ratios[name] = mean_ratio(times, to)
+
+    def summary(self) -> None:
+        if self.ratios:
+            self.table("Summary, as geometric means", {name: {"ratio": ratio} for name, ratio in self.ratios.items()})
+        if self.versions:
+            print("\nPeers:", ", ".join(" ".join(peer) for peer in self.versions.items()), flush=True)
+
     def save(self, folder: Path) -> None:
         machine = {"cores": len(os.sched_getaffinity(0)), "platform": platform.platform()}
-        (folder / "results.json").write_text(json.dumps({"machine": machine, "tables": self.tables}, indent=1) + "\n")
+        results = {"machine": machine, "versions": self.versions, "tables": self.tables}
+        (folder / "results.json").write_text(json.dumps(results, indent=1) + "\n")
         if self.bars:
             (folder / "chart.svg").write_text(self.chart())
 

@@ -4,6 +4,8 @@ CREATE TABLE $table (doc TEXT);
 .mode ascii
 .separator "\037" "\n"
 .import '$path' $table
+-- job: list
+SELECT '[' || key || ',' || value || ']' FROM result;
 -- job: per_user
 SELECT CAST(doc ->> '$.user_id.$numberLong' AS INTEGER) AS key, count(*) AS value FROM events GROUP BY 1;
 -- job: stock_value
