@@ -3,13 +3,15 @@
 // 1. The documents go to a staged range. A merge walks the stored and the incoming ones together, a partition a thread.
 // 2. For each index, workers scan that range and sort its entries, which go to a staged range of their own. Equal keys
 //    are then neighbours, which is how a unique index finds a duplicate.
-// 3. One small batch names all of the ranges in the catalog. Until then no reader can see any of them.
+// 3. For an import, workers scan it once more and split it into columns, in one more staged range.
+// 4. One small batch names all of the ranges in the catalog. Until then no reader can see any of them.
 #include "storage/bulk.h"
 
 #include <cassert>
 #include <list>
 
 #include "lib/base/parallel.h"
+#include "storage/columns/column_builder.h"
 #include "storage/document_writer.h"
 
 namespace docfold::storage {
@@ -75,7 +77,7 @@ void build_index(const Transaction& transaction, const Collection& collection, I
 }
 
 /// The one batch that makes everything staged visible.
-void publish(Transaction& transaction, Collection collection, std::list<StagedRange>& indexes, StagedRange* documents,
+void publish(Transaction& transaction, Collection collection, std::list<StagedRange>& derived, StagedRange* documents,
              const Interrupt& interrupt) {
   interrupt.check();
   if (documents != nullptr) {
@@ -84,8 +86,27 @@ void publish(Transaction& transaction, Collection collection, std::list<StagedRa
   }
   transaction.define(std::move(collection));
   transaction.checkpoint();
-  for (StagedRange& range : indexes) range.keep();
+  for (StagedRange& range : derived) range.keep();
   if (documents != nullptr) documents->keep();
+}
+
+/// With a census of the documents, it builds their columns too.
+void publish_copy(Transaction& transaction, Collection target, StagedRange& documents, const Census* census,
+                  const Resources& resources) {
+  documents.install(transaction);
+  target.id = documents.id();
+  target.columns = {};
+  std::list<StagedRange> derived;
+  for (Index& index : target.indexes) build_index(transaction, target, index, resources, derived);
+  if (census != nullptr) {
+    const Snapshot snapshot(transaction.store());
+    const ColumnBuilder builder(snapshot, target.id, {}, *census, resources);
+    StagedRange& columns = derived.emplace_back(transaction.store(), builder.parts());
+    builder.fill(columns);
+    columns.install(transaction);
+    target.columns = columns.id();
+  }
+  publish(transaction, std::move(target), derived, &documents, resources.interrupt);
 }
 
 /// Steps through incoming documents, one `_id` at a time.
@@ -122,15 +143,19 @@ class IncomingDocuments {
   Buffer result_;
 };
 
-void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part,
+void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRange::Part& part, Census& census,
                      const Interrupt& interrupt) {
+  const auto add = [&](std::string_view key, std::string_view document) {
+    part.add(key, document);
+    census.add({key, document});
+  };
   bool more_stored = stored && stored->next();
   for (InterruptPoll poll(interrupt); more_stored || incoming.more(); poll.tick()) {
     const int order = !more_stored ? 1 : !incoming.more() ? -1 : stored->record().key.compare(incoming.next_key());
     if (order < 0) {
-      part.add(stored->record().key, stored->record().value);
+      add(stored->record().key, stored->record().value);
     } else if (const auto result = incoming.apply(order == 0 ? std::optional(stored->document()) : std::nullopt)) {
-      part.add(incoming.key(), result->bytes());
+      add(incoming.key(), result->bytes());
     }
     if (order <= 0) more_stored = stored->next();
   }
@@ -141,12 +166,7 @@ void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRan
 
 void replace_documents(Transaction& transaction, Collection target, StagedRange& documents,
                        const Resources& resources) {
-  documents.install(transaction);
-  target.id = documents.id();
-  std::list<StagedRange> indexes;
-  for (Index& index : target.indexes) build_index(transaction, target, index, resources, indexes);
-
-  publish(transaction, std::move(target), indexes, &documents, resources.interrupt);
+  publish_copy(transaction, std::move(target), documents, nullptr, resources);
 }
 
 void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
@@ -170,26 +190,30 @@ void merge_in_batch(Transaction& transaction, const Collection& target, const Ru
 }
 
 std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                              const Resources& resources) {
+                              const Resources& resources, ColumnTiming columns) {
   const std::uint64_t size = incoming.bytes();
   if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
       size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + fixed_copy_cost) {
     merge_in_batch(transaction, target, incoming, resolve, resources.interrupt);
     return transaction.count(target);
   }
-  return merge_by_copying(transaction, std::move(target), incoming, resolve, resources);
+  return merge_by_copying(transaction, std::move(target), incoming, resolve, resources, columns);
 }
 
 std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                               const Resources& resources) {
+                               const Resources& resources, ColumnTiming columns) {
   transaction.checkpoint();
   const std::vector<bson::KeyRange> partitions = incoming.partition(resources);
   StagedRange merged(transaction.store(), partitions.size());
+  std::vector<Census> censuses(partitions.size());
   run_tasks(resources.threads, partitions.size(), [&](std::size_t number, unsigned worker) {
     merge_into_part(exists(target) ? transaction.scan(target.id, partitions[number]) : nullptr,
-                    {incoming.open(partitions[number]), resolve, worker}, merged.part(number), resources.interrupt);
+                    {incoming.open(partitions[number]), resolve, worker}, merged.part(number), censuses[number],
+                    resources.interrupt);
   });
-  replace_documents(transaction, std::move(target), merged, resources);
+  const Census census(censuses);
+  const bool builds_columns = columns == ColumnTiming::AtOnce && deserves_columns(transaction.store(), merged.count());
+  publish_copy(transaction, std::move(target), merged, builds_columns ? &census : nullptr, resources);
   return merged.count();
 }
 

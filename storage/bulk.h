@@ -8,6 +8,9 @@
 /// it, and the caller then commits. If one throws, or the process dies, the collection is as it was.
 namespace docfold::storage {
 
+/// When a new copy of a collection gets its columns: before it is published, or once a scan wants them.
+enum class ColumnTiming : bool { Later, AtOnce };
+
 /// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its
 /// indexes. `target` gives the name, the indexes and the options.
 void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources);
@@ -20,11 +23,11 @@ using Resolver = FunctionRef<std::optional<bson::View>(std::optional<bson::View>
 /// Merges documents, prepared and keyed by `_id`, into `target`: as one batch if they are few, else as a merged copy.
 /// A target without an id starts empty. Returns how many documents it then has.
 std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                              const Resources& resources);
+                              const Resources& resources, ColumnTiming columns = ColumnTiming::Later);
 
 /// Always as a merged copy, for which it builds all of the target's indexes.
 std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                               const Resources& resources);
+                               const Resources& resources, ColumnTiming columns);
 
 /// Always as one batch, which stays in the transaction. The target must exist.
 void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,

@@ -113,12 +113,14 @@ std::vector<RangeId> Collection::ranges() const {
   std::vector<RangeId> ids = {id};
   for (const Index& index : indexes) ids.push_back(index.id);
   if (view && view->values != RangeId{}) ids.insert(ids.end(), {view->emitted, view->values});
+  if (has_columns()) ids.push_back(columns);
   return ids;
 }
 
 bson::Document Collection::encode() const {
   return bson::make_document([this](bson::Builder& entry) {
     entry.add("id", stored(id)).add("temporary", temporary);
+    if (has_columns()) entry.add("columns", stored(columns));
     if (view) {
       entry.add("source", view->source.collection).add("definition", view->definition.view());
       entry.add("emitted", stored(view->emitted)).add("values", stored(view->values));
@@ -142,6 +144,7 @@ Collection Collection::decode(Namespace name, std::string_view bytes) {
   };
   bson::Options entry("a catalog entry", bson::validate(bytes, bson::max_message_depth));
   Collection collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
+  collection.columns = RangeId{entry.count("columns").value_or(0)};
   if (const std::optional<std::string_view> source = entry.string("source")) {
     collection.view = {{collection.name.database, *source},
                        bson::Document(entry.document("definition")),

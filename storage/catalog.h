@@ -68,7 +68,10 @@ struct Collection {
   /// Dropped when the store closes, or else when it next opens.
   bool temporary = false;
   std::optional<ViewDefinition> view = {};
+  /// The range of its columns, if it has had any. From then on it keeps a journal, whatever its name.
+  RangeId columns{};
 
+  bool has_columns() const { return columns != RangeId{}; }
   std::vector<RangeId> ranges() const;
 
   bson::Document encode() const;

@@ -8,6 +8,7 @@
 #include "lib/base/hash.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
+#include "storage/columns/column_check.h"
 #include "storage/documents.h"
 
 namespace docfold::storage {
@@ -69,6 +70,8 @@ class StoreChecker {
       attempt(fmt::format("{}, index {}", collection.name.to_string(), index.name),
               [&] { check_index(index, expected[i]); });
     }
+    if (collection.has_columns())
+      attempt(collection.name.to_string() + ", columns", [&] { check_columns(snapshot_, collection, poll_); });
   }
 
   void check_index(const Index& index, Digest expected) {

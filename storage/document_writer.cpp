@@ -9,15 +9,19 @@ namespace {
 /// Finding the last key costs about as much as this many lookups.
 constexpr std::size_t lookups_before_seeking = 4;
 
+bool is_read_by_view(const Transaction& transaction, const Namespace& name) {
+  return transaction.store().has_views() && std::ranges::any_of(transaction.catalog(), [&](const auto& entry) {
+           return entry.second->view && entry.second->view->source == name;
+         });
+}
+
 }  // namespace
 
 DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
     : transaction_(transaction),
       collection_(transaction.find_writable(name)),
       defined_(collection_ != nullptr),
-      has_views_(transaction.store().has_views() && std::ranges::any_of(transaction.catalog(), [&](const auto& entry) {
-                   return entry.second->view && entry.second->view->source == name;
-                 })) {
+      keeps_journal_((collection_ && collection_->has_columns()) || is_read_by_view(transaction, name)) {
   if (!defined_)
     collection_ = std::make_shared<Collection>(Collection{std::move(name), transaction.store().new_range()});
 }
@@ -101,7 +105,7 @@ void DocumentWriter::write(const Edit& edit, const Effect& effect) {
     transaction_.erase(collection_->id, effect.id_key);
   }
   if (!edit.before || !edit.after) transaction_.add_to_count(collection_->id, edit.after ? 1 : -1);
-  if (has_views_) transaction_.journal(collection_->id).add(effect.id_key);
+  if (keeps_journal_) transaction_.journal(collection_->id).add(effect.id_key);
   const Announcement::Kind kind = !edit.before ? Announcement::Kind::Insert
                                   : edit.after ? Announcement::Kind::Update
                                                : Announcement::Kind::Delete;

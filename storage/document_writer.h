@@ -51,7 +51,7 @@ class DocumentWriter {
   Transaction& transaction_;
   CollectionPointer collection_;
   bool defined_;
-  bool has_views_;
+  bool keeps_journal_;
   std::vector<RangeId> newly_multikey_;
   std::size_t inserts_ = 0;
   /// Once it has been looked up: no document has a key above this.

@@ -21,7 +21,7 @@ void shorten_log(Engine& engine) {
   const std::vector<std::string> logs = rocks::files_in(env, engine.db().GetName(), ".log");
   if (rocks::size_of(env, logs) <= most_log_bytes && logs.size() <= most_logs) return;
   rocksdb::WriteBatch something_to_flush;
-  engine.put_number(something_to_flush, layout::version_key, layout::format_version);
+  engine.put_number(something_to_flush, layout::version_key, engine.number(layout::version_key));
   engine.write(something_to_flush);
   rocks::check(engine.db().Flush({}, {engine.family(layout::first_range), engine.family(layout::system_range)}),
                "cannot flush");

@@ -11,6 +11,7 @@ namespace {
 constexpr std::uint64_t fewest_kept = 256;
 /// Following one change costs a view about as much as mapping this many documents afresh.
 constexpr std::uint64_t cost_of_change = 16;
+constexpr std::uint64_t fewest_milestones = 4;
 /// It sorts after every record, and spares each trim from wading through those that earlier ones deleted.
 constexpr std::string_view oldest_key = "oldest";
 
@@ -46,17 +47,34 @@ std::uint64_t journal_end(const Reader& reader, const Collection& collection) {
   return reader.counts(collection.id).journal_end;
 }
 
+bool passes_milestone(std::uint64_t start, Counts now) {
+  const std::uint64_t spacing = std::bit_floor(changes_worth_keeping(now.documents) / fewest_milestones);
+  return start / spacing != now.journal_end / spacing;
+}
+
+std::uint64_t for_each_change(const Reader& reader, const Collection& collection, std::uint64_t position,
+                              FunctionRef<void(std::uint64_t number, std::string_view id_key)> visit) {
+  const std::uint64_t end = journal_end(reader, collection);
+  std::uint64_t whole_from = position;
+  std::uint64_t next = position;
+  const CursorPointer records = reader.scan(layout::journal_of(collection.id), {key_of(position), key_of(end)});
+  while (records->next()) {
+    const std::uint64_t first = load_ordered(records->record().key.data());
+    if (first != next) whole_from = first;
+    next = first;
+    const std::string_view listed = records->record().value;
+    for (const char* at = listed.begin(); at != listed.end(); ++next) visit(next, take_sized(at));
+  }
+  return next == end ? whole_from : end;
+}
+
 std::optional<std::vector<std::string>> changed_since(const Reader& reader, const Collection& collection,
                                                       std::uint64_t position) {
   const auto [documents, end] = reader.counts(collection.id);
   if (end - position > changes_worth_keeping(documents)) return std::nullopt;
   std::vector<std::string> id_keys;
-  const CursorPointer records = reader.scan(layout::journal_of(collection.id), {key_of(position), key_of(end)});
-  while (records->next() && records->record().key == key_of(position + id_keys.size())) {
-    const std::string_view listed = records->record().value;
-    for (const char* at = listed.begin(); at != listed.end();) id_keys.emplace_back(take_sized(at));
-  }
-  if (position + id_keys.size() != end) return std::nullopt;
+  const auto keep = [&](std::uint64_t /*number*/, std::string_view id_key) { id_keys.emplace_back(id_key); };
+  if (for_each_change(reader, collection, position, keep) != position) return std::nullopt;
   std::ranges::sort(id_keys);
   id_keys.erase(std::unique(id_keys.begin(), id_keys.end()), id_keys.end());
   return id_keys;

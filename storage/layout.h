@@ -7,7 +7,7 @@
 /// Where things are among RocksDB's keys. docs/format.md describes it; any change needs a new format version.
 namespace docfold::storage::layout {
 
-inline constexpr std::uint64_t format_version = 1;
+inline constexpr std::uint64_t format_version = 2;
 
 /// Every key starts with its range's id, big-endian.
 inline constexpr std::size_t prefix_size = 8;

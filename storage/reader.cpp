@@ -10,6 +10,13 @@ CollectionPointer Reader::find(const Namespace& name) const {
   return found != catalog().end() ? found->second : nullptr;
 }
 
+CollectionPointer Reader::find_by_id(RangeId documents) const {
+  for (const auto& [name, collection] : catalog()) {
+    if (collection->id == documents) return collection;
+  }
+  return nullptr;
+}
+
 CollectionPointer Reader::require(const Namespace& name) const {
   CollectionPointer collection = find(name);
   if (!collection) fail(ErrorCode::NamespaceNotFound, "namespace does not exist: {}", name.to_string());

@@ -31,6 +31,8 @@ class Reader {
 
   /// Null if there is no such collection.
   CollectionPointer find(const Namespace& name) const;
+  /// The same, by the range of its documents, which a rename does not change.
+  CollectionPointer find_by_id(RangeId documents) const;
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.

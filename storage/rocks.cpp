@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/file_system.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/flush_block_policy.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
@@ -26,6 +27,33 @@ class RangePrefix final : public rocksdb::SliceTransform {
   const char* Name() const override { return "docfold.RangePrefix"; }
   bool InDomain(const rocksdb::Slice& key) const override { return key.size() > layout::prefix_size; }
   rocksdb::Slice Transform(const rocksdb::Slice& key) const override { return {key.data(), layout::prefix_size}; }
+};
+
+/// Gives a large value a block of its own. RocksDB's rule would add it to the block before, and reading a small chunk
+/// of a column would then decompress the megabytes of the next.
+class BlockPolicy final : public rocksdb::FlushBlockPolicy {
+ public:
+  explicit BlockPolicy(std::size_t block_size) : block_size_(block_size) {}
+
+  bool Update(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
+    const std::size_t size = value.size() >= block_size_ / 2 ? block_size_ : key.size() + value.size();
+    const bool cuts = filled_ > 0 && filled_ + size > block_size_;
+    filled_ = cuts ? size : filled_ + size;
+    return cuts;
+  }
+
+ private:
+  std::size_t block_size_;
+  std::size_t filled_ = 0;
+};
+
+class BlockPolicyFactory final : public rocksdb::FlushBlockPolicyFactory {
+ public:
+  const char* Name() const override { return "docfold.BlockPolicyFactory"; }
+  rocksdb::FlushBlockPolicy* NewFlushBlockPolicy(const rocksdb::BlockBasedTableOptions& table,
+                                                 const rocksdb::BlockBuilder& /*block*/) const override {
+    return new BlockPolicy(table.block_size);
+  }
 };
 
 /// With RocksDB's own logger, Debian's build aborts the process when the disk is full.
@@ -227,6 +255,7 @@ rocksdb::Options options(rocksdb::Env& env) {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = table_format;
   table.block_size = 32 << 10;
+  table.flush_block_policy_factory = std::make_shared<BlockPolicyFactory>();
   table.block_cache = rocksdb::NewLRUCache(64 << 20, 2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.checksum = rocksdb::kXXH3;  // Debian's CRC32C runs in software

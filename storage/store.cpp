@@ -10,6 +10,7 @@
 #include <set>
 
 #include "lib/base/fail.h"
+#include "storage/columns/column_upkeep.h"
 #include "storage/engine.h"
 #include "storage/housekeeping.h"
 #include "storage/layout.h"
@@ -50,7 +51,8 @@ bool is_about_the_disk(const Error& error) {
 
 }  // namespace
 
-Store::Store(StoreOptions options) : options_(std::move(options)) {
+Store::Store(StoreOptions options)
+    : options_(std::move(options)), column_upkeep_(std::make_unique<ColumnUpkeep>(*this)) {
   if (in_memory()) {
     root_ = memory_root;
     env_ = rocks::make_memory_env();
@@ -76,6 +78,7 @@ Store::Store(StoreOptions options) : options_(std::move(options)) {
 }
 
 Store::~Store() {
+  column_upkeep_->finish();
   assert(snapshots_ == 0 && "no snapshot outlives its store");
   if (is_read_only()) return;
   try {
@@ -212,6 +215,8 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
   for (const auto& [name, collection] : changes) {
     replaced.insert(changed->extract(name));
     if (collection) changed->emplace(name, collection);
+    // A program that knows only format 1 would change the documents and keep no journal.
+    if (collection && collection->has_columns()) engine.put_number(batch, layout::version_key, layout::format_version);
     rocks::check(collection ? batch.Put(system, catalog_key(name), collection->encode().view().bytes())
                             : batch.Delete(system, catalog_key(name)),
                  "cannot write");

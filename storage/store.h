@@ -18,7 +18,20 @@ class WriteBatch;
 
 namespace docfold::storage {
 
+class ColumnUpkeep;
 class Engine;
+
+/// Users tune none of this. It lets tests have columns on a few documents.
+struct ColumnOptions {
+  /// A collection with fewer documents has no columns.
+  std::uint64_t fewest_documents = 20'000;
+  /// The most documents in a segment, if that is fewer than the format allows.
+  std::uint64_t segment_rows = UINT64_MAX;
+  /// About the most bytes of documents in one.
+  std::uint64_t segment_bytes = 32 << 20;
+  /// Without it, only an import and `ColumnUpkeep::run_now` build or change columns.
+  bool background_upkeep = true;
+};
 
 struct StoreOptions {
   /// Empty for a store in memory.
@@ -30,6 +43,7 @@ struct StoreOptions {
   bool read_only = false;
   /// For tests to put faults in.
   std::shared_ptr<rocksdb::FileSystem> file_system = {};
+  ColumnOptions columns = {};
 };
 
 /// Collections that have changed, by name. Null means dropped.
@@ -43,6 +57,7 @@ class Store {
   /// else, is damaged, or has a newer format. If the disk takes no writes, it opens, and writes fail until it does.
   explicit Store(StoreOptions options);
   Store(const Store&) = delete;
+  /// First finishes the columns that scans have asked for.
   ~Store();
 
   bool in_memory() const { return options_.folder.empty(); }
@@ -61,6 +76,8 @@ class Store {
   /// Lets reads and writes skip the work for views while there is none.
   bool has_views() const { return has_views_; }
 
+  const ColumnOptions& column_options() const { return options_.columns; }
+  ColumnUpkeep& column_upkeep() { return *column_upkeep_; }
   Watchers& watchers() { return watchers_; }
   RangeId new_range() { return RangeId{next_id_++}; }
   bool has_handed_out(RangeId range) const { return range != RangeId{} && range < RangeId{next_id_.load()}; }
@@ -106,9 +123,10 @@ class Store {
   std::string root_;
   std::string spill_folder_;
   WriteLocks write_locks_;
-  /// For the upkeep of views. Whoever holds one of these never waits for one of the others.
+  /// For the upkeep of views and columns. Whoever holds one of these never waits for one of the others.
   WriteLocks view_locks_;
   Watchers watchers_;
+  std::unique_ptr<ColumnUpkeep> column_upkeep_;
 
   std::mutex recovery_mutex_;
   /// Held exclusively while the catalog or the engine changes, so that a snapshot and its catalog agree.

@@ -9,6 +9,7 @@
 #include <cassert>
 
 #include "lib/base/fail.h"
+#include "storage/columns/column_upkeep.h"
 #include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
@@ -156,10 +157,14 @@ void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer&
 void Transaction::checkpoint() {
   assert(!locks_.empty() && "it has not been committed");
   for (const auto& [documents, record] : journals_) count_changes_.try_emplace(documents);
+  std::vector<RangeId> filling_journals;
   for (const auto& [documents, change] : count_changes_) {
     Counts now = counts(documents);
-    if (const auto record = journals_.find(documents); record != journals_.end())
+    if (const auto record = journals_.find(documents); record != journals_.end()) {
+      const std::uint64_t start = now.journal_end;
       now.journal_end = record->second.write(*this, documents, now);
+      if (passes_milestone(start, now)) filling_journals.push_back(documents);
+    }
     put(layout::system_range, layout::count_key(documents), {reinterpret_cast<const char*>(&now), sizeof now});
   }
   count_changes_.clear();
@@ -172,6 +177,10 @@ void Transaction::checkpoint() {
   has_applied_changes_ = true;
   batch_->Clear();
   changes_.clear();
+  for (const RangeId documents : filling_journals) {
+    if (const CollectionPointer written = find_by_id(documents); written && written->has_columns())
+      store_.column_upkeep().request(documents, {});
+  }
 }
 
 void Transaction::commit() {

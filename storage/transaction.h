@@ -21,8 +21,8 @@ class Transaction final : public Reader {
  public:
   /// It may change only the named collections; with no names, any. Waits for other writers of them.
   Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt = {});
-  /// The only kind that may change a view. It waits only for others like it, so reading a view never waits for a
-  /// writer. All that it writes can be made again, so it does not sync.
+  /// For a view, which no other kind may change, or for a collection's columns. It waits only for others like it, so
+  /// reading a view never waits for a writer. All that it writes can be made again, so it does not sync.
   Transaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt);
   ~Transaction() override;
 
@@ -43,11 +43,13 @@ class Transaction final : public Reader {
   void reload(const Namespace& view);
   /// Takes the whole catalog from a snapshot that is newer than it. Call it before any change.
   void adopt_catalog(const Snapshot& snapshot) { catalog_ = snapshot.catalog_; }
+  /// Whether it sees every commit that an older snapshot does. Recovery from a failed write may have lost some.
+  bool follows(const Snapshot& snapshot) const { return engine_ == snapshot.engine_; }
 
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);
   void add_to_count(RangeId documents, std::int64_t change) { count_changes_[documents] += change; }
-  /// Where to note changes to a collection for its views.
+  /// Where to note changes to a collection for its views and columns.
   JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
   void announce(Announcement::Kind kind, const Namespace& collection, bson::Value id = {});

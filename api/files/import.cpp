@@ -61,7 +61,8 @@ class Import {
     const auto resolver = [this](std::optional<bson::View> current, const Record& incoming, Buffer& scratch,
                                  unsigned /*worker*/) { return resolve(current, incoming, scratch); };
     const auto merge = target.indexes.size() > indexes_before ? storage::merge_by_copying : storage::merge_documents;
-    merge(transaction, std::move(target), storage::RunSet(sorters_, spill_, resources_), resolver, resources_);
+    merge(transaction, std::move(target), storage::RunSet(sorters_, spill_, resources_), resolver, resources_,
+          storage::ColumnTiming::AtOnce);
     transaction.commit();
     return taken_;
   }

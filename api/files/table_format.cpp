@@ -99,11 +99,11 @@ bool is_blank(const std::vector<Cell>& row) {
 }
 
 /// The columns as a tree, since "address.city" is a field of a field.
-struct Column {
+struct TableColumn {
   std::string name;
   std::size_t position = none;
   CellReader read = read_any_cell;
-  std::vector<Column> children = {};
+  std::vector<TableColumn> children = {};
 };
 
 class TableFormat final : public Format {
@@ -189,13 +189,13 @@ class TableFormat final : public Format {
     std::vector<std::string> parts = query::Path(name).parts();
     if (std::ranges::any_of(parts, [](const std::string& part) { return part.empty() || part[0] == ' '; }))
       parts = {name};  // "No." is no path
-    Column* column = &root_;
+    TableColumn* column = &root_;
     for (const std::string& part : parts) {
-      const auto found = std::ranges::find(column->children, part, &Column::name);
+      const auto found = std::ranges::find(column->children, part, &TableColumn::name);
       if (found != column->children.end() && (found->position != none || &part == &parts.back())) {
         reject_at(0, fmt::format("the column \"{}\" clashes with an earlier one; rename it", name));
       }
-      column = found != column->children.end() ? &*found : &column->children.emplace_back(Column{part});
+      column = found != column->children.end() ? &*found : &column->children.emplace_back(TableColumn{part});
     }
     column->position = named_.size() - 1;
     column->read = read;
@@ -213,10 +213,10 @@ class TableFormat final : public Format {
     }
   }
 
-  bson::Type write(Buffer& out, const Column& column, const std::vector<Cell>& cells) const {
+  bson::Type write(Buffer& out, const TableColumn& column, const std::vector<Cell>& cells) const {
     if (column.position == none) {
       bson::Builder fields(out);
-      for (const Column& child : column.children)
+      for (const TableColumn& child : column.children)
         fields.add(child.name, [&](Buffer& to) { return write(to, child, cells); });
       fields.finish();
       return fields.count() > 0 ? bson::Type::Document : bson::Type::Missing;
@@ -239,7 +239,7 @@ class TableFormat final : public Format {
   }
 
   TableOptions options_;
-  Column root_;
+  TableColumn root_;
   std::vector<bool> named_;
 };
 

@@ -65,7 +65,8 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
   context.write({from, to}, [&](Transaction& transaction) {
     transaction.find_writable(from);
     storage::Collection moved = *transaction.require(from);
-    transaction.journal(moved.id).break_off();  // under another name, its changes may go unrecorded
+    // Under another name, its changes may go unrecorded.
+    if (!moved.has_columns()) transaction.journal(moved.id).break_off();
     if (transaction.find(to) && !drop_target) fail(ErrorCode::NamespaceExists, "target namespace exists");
     if (from == to) fail(ErrorCode::IllegalOperation, "Can't rename a collection to itself");
     moved.name = to;

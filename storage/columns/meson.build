@@ -1,2 +1,8 @@
 sources += files(
+  'column_builder.cpp',
+  'column_check.cpp',
+  'column_directory.cpp',
+  'column_refresh.cpp',
+  'column_upkeep.cpp',
+  'stored_columns.cpp',
 )

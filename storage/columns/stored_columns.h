@@ -1,9 +1,12 @@
 #pragma once
 
+#include "docfold/error.h"
 #include "lib/columns/segment.h"
 #include "storage/store.h"
 
 namespace docfold::storage {
+
+struct SegmentEntry;
 
 /// Thrown for a schema or a chunk that is missing, unreadable or not what was written. The rows still have everything.
 class ColumnDamage : public Error {
@@ -31,11 +34,19 @@ class StoredColumns {
   /// In order. Together they cover every possible key.
   std::span<const ColumnStretch> stretches() const { return stretches_; }
 
-  /// That of a stretch that has one. This, and loading a column of it later, may throw ColumnDamage.
+  /// That of a stretch that has one. This, and loading a column of it later, may throw ColumnDamage. The segment
+  /// borrows the snapshot.
   std::unique_ptr<columns::Segment> segment(std::size_t stretch) const;
 
  private:
+  StoredColumns(const Snapshot& snapshot, const Collection& collection, std::vector<SegmentEntry> segments);
+
+  const Snapshot& snapshot_;
+  RangeId documents_;
+  RangeId columns_;
   std::vector<ColumnStretch> stretches_;
+  /// By stretch.
+  std::vector<std::uint64_t> segment_numbers_;
 };
 
 }  // namespace docfold::storage
