@@ -8,6 +8,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <rocksdb/sst_file_reader.h>
+#include <rocksdb/sst_file_writer.h>
 
 #include <filesystem>
 #include <set>
@@ -27,6 +29,7 @@ namespace fs = std::filesystem;
 
 /// Each step gains a bit of the first readable key after a damaged block.
 constexpr int most_bisections = 512;
+constexpr std::string_view repair_failed = "cannot repair the store";
 
 /// Reads a damaged database into a sound store.
 class Salvage {
@@ -164,15 +167,41 @@ class Salvage {
   std::map<std::string, std::uint64_t, std::less<>> counts_;
 };
 
+/// RocksDB's repair throws away a table that does not name its column family, as those written in bulk do not. If this
+/// is one, it is written again with the name, as far as it can be read.
+bool copy_bulk_table(const rocksdb::Options& options, rocksdb::ColumnFamilyHandle* family, const fs::path& from,
+                     const fs::path& to) {
+  rocksdb::SstFileReader reader(options);
+  if (from.extension() != ".sst" || !reader.Open(from).ok() || !reader.GetTableProperties()->column_family_name.empty())
+    return false;
+  const std::unique_ptr<rocksdb::Iterator> records(reader.NewIterator({}));
+  records->SeekToFirst();
+  if (!records->Valid()) return false;
+  rocksdb::SstFileWriter writer({}, options, family);
+  rocks::check(writer.Open(to), repair_failed);
+  for (; records->Valid(); records->Next()) rocks::check(writer.Put(records->key(), records->value()), repair_failed);
+  rocks::check(writer.Finish(), repair_failed);
+  return true;
+}
+
+void copy_files(const rocksdb::Options& options, const fs::path& from, const fs::path& to) {
+  // Only an open database has a handle for a family.
+  const std::shared_ptr<rocksdb::Env> memory = rocks::make_memory_env();
+  const Engine empty({*memory, "/empty", nullptr}, Engine::Mode::Write);
+  for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+    if (!entry.is_regular_file()) continue;
+    if (!copy_bulk_table(options, empty.family(layout::first_range), entry, to / entry.path().filename()))
+      fs::copy(entry, to);
+  }
+}
+
 /// For a database whose list of files is damaged: has RocksDB piece it together from its files, in a copy.
 std::unique_ptr<Engine> rebuild(Engine::StoreSite site, const fs::path& copy, std::vector<std::string>& losses) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(site.root)) {
-    if (entry.is_regular_file()) fs::copy(entry, copy);
-  }
-  site.root = copy;
   rocksdb::Options options = rocks::options(site.env);
+  copy_files(options, site.root, copy);
+  site.root = copy;
   options.create_if_missing = options.create_missing_column_families = true;
-  rocks::check(rocksdb::RepairDB(copy, options, rocks::families(options), options), "cannot repair the store");
+  rocks::check(rocksdb::RepairDB(copy, options, rocks::families(options), options), repair_failed);
   losses.emplace_back("the list of the store's files; if one is gone, so are its changes, deletions included");
   { const Engine creates_missing_families({site.env, copy, nullptr}, Engine::Mode::Write); }
   return std::make_unique<Engine>(site, Engine::Mode::ReadPastDamage);
