@@ -6,6 +6,7 @@
 #include "shell/interrupts.h"
 #include "shell/server.h"
 #include "shell/subcommands.h"
+#include "storage/columns/column_upkeep.h"
 
 namespace docfold::shell {
 namespace {
@@ -39,6 +40,7 @@ int run_serve(std::span<char*> words) {
     fmt::print("{}\n", uri);
     std::fflush(stdout);
   });
+  instance.store.column_upkeep().cancel();  // it has been told to stop
   return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/js/syntax/parse.h"
 #include "shell/interrupts.h"
+#include "storage/columns/column_upkeep.h"
 
 namespace docfold::shell {
 namespace {
@@ -136,6 +137,8 @@ bool wants_colour(int descriptor) {
   const char* refusal = std::getenv("NO_COLOR");
   return isatty(descriptor) != 0 && (refusal == nullptr || *refusal == '\0');
 }
+
+Shell::~Shell() { instance_.store.column_upkeep().wait_or_cancel(context_.interrupt); }
 
 void Shell::finish() {
   instance_.store.sync();

@@ -16,6 +16,9 @@ class Shell {
  public:
   /// An empty folder means a store in memory.
   Shell(const std::string& folder, std::string_view database);
+  Shell(const Shell&) = delete;
+  /// Waits for the columns that its scans asked for, until Ctrl-C.
+  ~Shell();
 
   /// These throw Error for whatever the script does not catch. After `quit()` they return, and `exit_status` is set.
   void run(std::string source, const std::string& name, bool echo = false);

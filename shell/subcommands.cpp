@@ -46,7 +46,8 @@ class Workspace {
     stored.reader()->require(name);
     if (!api::needs_refresh(*stored.reader(), name)) return stored;
     scratch_folder_.emplace(temporary_folder() + "/docfold-");
-    scratch_.emplace(storage::StoreOptions{.folder = scratch_folder_->path(), .defer_sync = true});
+    scratch_.emplace(storage::StoreOptions{
+        .folder = scratch_folder_->path(), .defer_sync = true, .columns = {.background_upkeep = false}});
     api::copy_with_sources(stored, name, scratch_->store);
     return context_for(*scratch_);
   }

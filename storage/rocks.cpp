@@ -256,6 +256,8 @@ rocksdb::Options options(rocksdb::Env& env) {
   table.format_version = table_format;
   table.block_size = 32 << 10;
   table.flush_block_policy_factory = std::make_shared<BlockPolicyFactory>();
+  // A seek past a collection's last key then leaves the next range's first block unread, which may be large or damaged.
+  table.index_type = rocksdb::BlockBasedTableOptions::kBinarySearchWithFirstKey;
   table.block_cache = rocksdb::NewLRUCache(64 << 20, 2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.checksum = rocksdb::kXXH3;  // Debian's CRC32C runs in software

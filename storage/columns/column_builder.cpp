@@ -31,7 +31,10 @@ unsigned count_threads(const Census& census, std::uint64_t shares, const Resourc
 }
 
 /// The schema and the chunks, if the documents can be split.
-std::vector<Buffer> values_of(std::span<const bson::View> documents) {
+std::vector<Buffer> values_of(std::string_view end_to_end) {
+  std::vector<bson::View> documents;
+  for (const char* at = end_to_end.begin(); at != end_to_end.end(); at += documents.back().bytes().size())
+    documents.emplace_back(at);
   std::optional<columns::ShreddedSegment> shredded = columns::shred(documents);
   if (!shredded) return {};
   shredded->chunks.insert(shredded->chunks.begin(), std::move(shredded->schema));
@@ -90,8 +93,8 @@ void ColumnBuilder::build(std::uint64_t first_number, Consumer consume) const {
     BuiltSegment empty{{.keys = keys_, .number = first_number, .position = position_}, {}};
     consume(empty);
   }
-  Arena arena;
-  for (std::uint64_t share = 0; share < shares_; ++share) build_share(share, first_number, arena, consume);
+  Buffer scratch;
+  for (std::uint64_t share = 0; share < shares_; ++share) build_share(share, first_number, scratch, consume);
 }
 
 // The directory is the first part. Each thread fills one other, since every part costs a file and its syncs.
@@ -105,9 +108,9 @@ void ColumnBuilder::fill(StagedRange& columns) const {
       segment.write_values(columns.id(), [&](std::string_view key, std::string_view value) { part.add(key, value); });
       entries[task].push_back(std::move(segment.entry));
     };
-    Arena arena;
+    Buffer scratch;
     for (std::uint64_t share = shares_ * task / threads_; share < shares_ * (task + 1) / threads_; ++share)
-      build_share(share, 0, arena, write);
+      build_share(share, 0, scratch, write);
     part.finish();
   });
   for (const std::vector<SegmentEntry>& of_task : entries) {
@@ -116,7 +119,8 @@ void ColumnBuilder::fill(StagedRange& columns) const {
   columns.part(0).finish();
 }
 
-void ColumnBuilder::build_share(std::uint64_t share, std::uint64_t first_number, Arena& arena, Consumer consume) const {
+void ColumnBuilder::build_share(std::uint64_t share, std::uint64_t first_number, Buffer& scratch,
+                                Consumer consume) const {
   const std::uint64_t most_bytes = snapshot_.store().column_options().segment_bytes / 4 * 5;
   const std::uint64_t end_rank = first_rank(share + 1);
   const Census::Landmark& landmark = census_.landmark_for(first_rank(share));
@@ -128,16 +132,14 @@ void ColumnBuilder::build_share(std::uint64_t share, std::uint64_t first_number,
   std::uint64_t rank = landmark.rank;
   for (; rank < first_rank(share); ++rank) advance();
 
-  std::vector<bson::View> documents;
   while (rank < end_rank) {
     resources_.interrupt.check();
     SegmentEntry entry{.keys = keys_, .number = first_number + rank, .position = position_};
     if (rank > 0) entry.keys.begin = cursor->record().key;
-    arena.reset();
-    documents.clear();
-    while (rank < end_rank && entry.bytes < most_bytes) {
-      documents.emplace_back(arena.copy(cursor->record().value).data());
-      entry.bytes += cursor->record().value.size();
+    scratch.clear();
+    while (rank < end_rank && scratch.size() < most_bytes) {
+      scratch.append(cursor->record().value);
+      ++entry.rows;
       ++rank;
       if (rank < census_.documents()) advance();
     }
@@ -146,8 +148,8 @@ void ColumnBuilder::build_share(std::uint64_t share, std::uint64_t first_number,
     } else if (keys_.end.empty()) {
       entry.keys.end = std::string(cursor->record().key) + '\0';
     }
-    BuiltSegment segment{std::move(entry), values_of(documents)};
-    segment.entry.rows = documents.size();
+    BuiltSegment segment{std::move(entry), values_of(scratch.view())};
+    segment.entry.bytes = scratch.size();
     segment.entry.values = segment.values.size();
     consume(segment);
   }

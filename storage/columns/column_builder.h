@@ -74,7 +74,7 @@ class ColumnBuilder {
 
  private:
   std::uint64_t first_rank(std::uint64_t share) const { return census_.documents() * share / shares_; }
-  void build_share(std::uint64_t share, std::uint64_t first_number, Arena& arena, Consumer consume) const;
+  void build_share(std::uint64_t share, std::uint64_t first_number, Buffer& scratch, Consumer consume) const;
 
   const Snapshot& snapshot_;
   RangeId documents_;

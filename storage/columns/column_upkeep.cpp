@@ -5,6 +5,7 @@ namespace {
 
 /// Without it, every scan would fill a nearly full disk again.
 constexpr std::chrono::minutes rest_after_failure(1);
+constexpr std::chrono::milliseconds interrupt_check_period(20);
 
 }  // namespace
 
@@ -62,7 +63,14 @@ bool ColumnUpkeep::try_round(RangeId documents, const ColumnWork& work) {
 
 void ColumnUpkeep::wait() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !thread_.joinable() || (requests_.empty() && !is_busy_); });
+  changed_.wait(lock, [this] { return is_idle(); });
+}
+
+void ColumnUpkeep::wait_or_cancel(const Interrupt& interrupt) {
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, interrupt_check_period, [this] { return is_idle(); })) {
+    if (interrupt.fired()) return cancel();
+  }
 }
 
 void ColumnUpkeep::run_now() {

@@ -23,12 +23,15 @@ class ColumnUpkeep {
 
   /// Gives up the present round and all later ones, so that closing the store need not wait.
   void cancel() { cancel_.request_stop(); }
+  /// Like `wait`, but cancels if the interrupt fires.
+  void wait_or_cancel(const Interrupt& interrupt);
   /// Does what has been asked for, and ends the thread.
   void finish();
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool is_idle() const { return !thread_.joinable() || (requests_.empty() && !is_busy_); }
   void serve();
   bool try_round(RangeId documents, const ColumnWork& work);
 
