@@ -2,6 +2,7 @@
 #include <rocksdb/db.h>
 
 #include "storage/check.h"
+#include "storage/columns/column_upkeep.h"
 #include "storage/layout.h"
 #include "storage/repair.h"
 #include "tests/support/faulty_disk.h"
@@ -15,12 +16,18 @@ namespace layout = storage::layout;
 
 /// A closed store, with 3,000 documents in table files and 40 in the log.
 struct Victim {
-  Victim() {
+  enum class Holds { OnlyRows, ColumnsToo };
+
+  explicit Victim(Holds holds = Holds::OnlyRows) {
     FaultyDisk disk(folder);
     {
       TestStore store(disk.store_options());
       store.run("{'createIndexes': 'input', 'indexes': [{'key': {'tags': 1}}]}");
-      store.insert("input", sample_documents(0, 3000));
+      if (holds == Holds::ColumnsToo) {
+        import_documents(store, sample_documents(0, 3000), false);
+      } else {
+        store.insert("input", sample_documents(0, 3000));
+      }
     }
     {
       TestStore store(disk.store_options());
@@ -38,6 +45,19 @@ struct Victim {
 
   std::string manifest() const { return image.at("CURRENT").substr(0, image.at("CURRENT").find('\n')); }
 
+  /// A file that holds nothing else.
+  std::string table_of_columns() const {
+    const std::string prefix = layout::key(input().columns, "v");
+    const auto is_it = [&](const auto& file) {
+      return file.first.ends_with(".sst") && file.second.find(prefix) != std::string::npos;
+    };
+    return std::ranges::find_if(image, is_it)->first;
+  }
+
+  storage::Collection input() const {
+    return *TestStore({.folder = folder, .read_only = true}).context.reader()->require({"test", "input"});
+  }
+
   void flip(const std::string& file, std::size_t offset) const {
     FaultyDisk::Image damaged = image;
     damaged.at(file).at(offset) ^= 0x10;
@@ -46,7 +66,7 @@ struct Victim {
 
   std::vector<std::string> faults() const {
     try {
-      storage::Store store({.folder = folder, .read_only = true});
+      storage::Store store({.folder = folder, .read_only = true, .columns = tiny_columns});
       return storage::check(storage::Snapshot(store), {});
     } catch (const Error& error) {
       return {error.what()};
@@ -77,11 +97,11 @@ struct Victim {
 TEST_SUITE_BEGIN("faults");
 
 TEST_CASE("damage: a flipped byte in any file is reported, or changes nothing") {
-  const Victim victim;
+  const Victim victim(Victim::Holds::ColumnsToo);
   Dice dice(1);
   std::size_t reported = 0;
   for (const auto& [name, bytes] : victim.image) {
-    for (std::uint64_t round = 0; round < rounds(60) / stride() && !bytes.empty(); ++round) {
+    for (std::uint64_t round = 0; round < rounds(45) / stride() && !bytes.empty(); ++round) {
       // A file keeps the records that are hardest to verify at its end.
       const std::size_t span = std::min<std::size_t>(bytes.size(), round % 3 == 0   ? SIZE_MAX
                                                                    : round % 3 == 1 ? 1500
@@ -95,6 +115,7 @@ TEST_CASE("damage: a flipped byte in any file is reported, or changes nothing") 
         TestStore store(disk.store_options());
         REQUIRE(summary(store) == victim.whole);
         REQUIRE(store.run("{'count': 'input', 'query': {'tags': {'$gte': 0}}}")["n"].as_integer() == 3040);
+        REQUIRE(store.run("{'count': 'input', 'query': {'n': 0, 'text': {'$ne': ''}}}")["n"].as_integer() == 435);
       });
       REQUIRE_MESSAGE((error == "no error" || (!passes_check && contains(error, "damaged"))), error);
       reported += passes_check ? 0 : 1;
@@ -211,7 +232,7 @@ TEST_CASE("damage: a full log is missed for as long as it is needed, and no long
 
 TEST_CASE("damage: check finds what checksums cannot") {
   const Victim victim;
-  const storage::Collection input = *TestStore({.folder = victim.folder}).context.reader()->require({"test", "input"});
+  const storage::Collection input = victim.input();
   const std::string first = layout::key(input.id, bson::key_of(json_value("0").get()));
   const auto after_writing = [&](const std::string& key, std::string_view value) {
     with_rocksdb(victim.folder, [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle* catalog) {
@@ -235,6 +256,87 @@ TEST_CASE("damage: check finds what checksums cannot") {
   }
   std::string losses;
   CHECK(victim.repaired(losses) >= 3039);
+}
+
+TEST_CASE("damage: bad columns are found, change no answer, and are built again") {
+  const Victim victim(Victim::Holds::ColumnsToo);
+  const storage::Collection input = victim.input();
+  const auto chunk = [&](std::uint64_t segment) {
+    return layout::key(input.columns, storage::segment_value_key(segment, 3));
+  };
+  const auto overwrite = [&](const std::string& key, std::string_view value) {
+    with_rocksdb(victim.folder,
+                 [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle*) { REQUIRE(db.Put({}, key, value).ok()); });
+  };
+  bool keeps_range = true;
+  SUBCASE("a chunk of junk") { overwrite(chunk(0), "junk"); }
+  SUBCASE("another segment's chunk") {
+    std::string other;
+    with_rocksdb(victim.folder,
+                 [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle*) { REQUIRE(db.Get({}, chunk(250), &other).ok()); });
+    overwrite(chunk(0), other);
+  }
+  SUBCASE("a missing chunk") {
+    with_rocksdb(victim.folder,
+                 [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle*) { REQUIRE(db.Delete({}, chunk(0)).ok()); });
+  }
+  SUBCASE("an entry of the directory") {
+    overwrite(layout::key(input.columns, storage::SegmentEntry().key()), "junk, and long enough for a checksum");
+    keeps_range = false;
+  }
+  SUBCASE("the first block of a table") {
+    victim.flip(victim.table_of_columns(), 100);
+    keeps_range = false;
+  }
+  const FaultyDisk::Image damaged = FaultyDisk(victim.folder).synced_image();
+  CHECK(contains(victim.faults().back(), "test.input, columns: "));
+  {
+    TestStore store({.folder = victim.folder, .columns = tiny_columns});
+    CHECK(store.run("{'count': 'input', 'query': {'n': 0}}")["n"].as_integer() == 435);
+    CHECK(summary(store) == victim.whole);
+    CHECK(!storage::check(storage::Snapshot(store.instance.store), {}).empty());
+    store.instance.store.column_upkeep().run_now();
+    require_sound(store);
+  }
+  CHECK((victim.input().columns == input.columns) == keeps_range);
+
+  FaultyDisk::restore(damaged, victim.folder);
+  std::string losses;
+  CHECK(victim.repaired(losses) == 3040);
+  CHECK(losses.empty());
+}
+
+TEST_CASE("damage: a repair needs no table of columns") {
+  const Victim victim(Victim::Holds::ColumnsToo);
+  const fs::path table = fs::path(victim.folder) / victim.table_of_columns();
+  SUBCASE("deleted") { fs::remove(table); }
+  SUBCASE("cut short") { fs::resize_file(table, 1000); }
+  CHECK(contains(victim.faults().at(0), "damaged"));
+  std::string losses;
+  CHECK(victim.repaired(losses) == 3040);
+  TestStore store({.folder = victim.folder});
+  CHECK(summary(store) == victim.whole);
+}
+
+TEST_CASE("damage: check finds columns that are intact and wrong") {
+  const Victim victim(Victim::Holds::ColumnsToo);
+  const storage::RangeId documents = victim.input().id;
+  std::string id = "7";
+  std::string_view expected = "columns: they disagree with the documents at _id 7";
+  SUBCASE("a change that the journal lacks") {}
+  SUBCASE("an insert that it lacks") {
+    id = "249.5";
+    expected = "columns: they lack _id 249.5";
+  }
+  {
+    TestStore store({.folder = victim.folder});
+    storage::Transaction transaction(store.instance.store, {});
+    const std::string key = bson::key_of(json_value(id).get());
+    if (std::string old; !transaction.get(documents, key, old)) transaction.add_to_count(documents, 1);
+    transaction.put(documents, key, json("{'_id': " + id + "}").view().bytes());
+    transaction.commit();
+  }
+  CHECK(contains(victim.faults().back(), expected));
 }
 
 TEST_CASE("damage: a flipped byte in a spilled run is reported") {

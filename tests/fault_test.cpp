@@ -1,13 +1,11 @@
 // One story of writes of every kind, with a power cut or a failure at each of its I/O operations.
-#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <atomic>
 #include <set>
 
-#include "api/files/import.h"
 #include "lib/base/hash.h"
-#include "lib/bson/json_writer.h"
+#include "storage/columns/column_upkeep.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/inspection.h"
 
@@ -30,10 +28,13 @@ Step job_into(const std::string& out, const std::string& key) {
   };
 }
 
-void import(TestStore& store, const std::string& path, bool drop) {
-  File file(path, O_RDONLY);
-  api::import_file(store.context, {"test", "input"}, file, *api::json_format(), {.drop = drop});
+Step import(int first_id, bool drop) {
+  return [documents = sample_documents(first_id, 800), drop](TestStore& store) {
+    import_documents(store, documents, drop);
+  };
 }
+
+void refresh_columns(TestStore& store) { store.instance.store.column_upkeep().run_now(); }
 
 void transfer(TestStore& store) {
   const auto within = [&](const std::string& fields) {
@@ -45,17 +46,12 @@ void transfer(TestStore& store) {
 }
 
 /// An empty step is closing the store and opening it again. Ranges over 64 KiB are written as files, and smaller ones
-/// through the log, so the story has both.
-std::vector<Step> story(const TemporaryFolder& files) {
-  const auto json_file = [&](int first_id) {
-    std::string text;
-    for (const bson::Document& document : sample_documents(first_id, 800))
-      text += bson::to_json(document.view().value());
-    return files.write(std::to_string(first_id), text);
-  };
+/// through the log, so the story has both. Imports build columns; upkeep then builds them for an output and for
+/// appended documents, and rebuilds a stale segment.
+std::vector<Step> story() {
   return {
       command("{'insert': 'input', 'documents': [{'_id': 5000, 'n': 1}]}"),
-      [path = json_file(0)](TestStore& store) { import(store, path, true); },
+      import(0, true),
       command("{'createIndexes': 'input', 'indexes': [{'key': {'text': 1}, 'unique': true}, {'key': {'tags': 1}}]}"),
       [](TestStore& store) { store.insert("input", sample_documents(900, 20)); },
       transfer,
@@ -64,10 +60,12 @@ std::vector<Step> story(const TemporaryFolder& files) {
       job_into("{'merge': 'output'}", "doc.n"),
       job_into("{'reduce': 'output'}", "doc.n"),
       job_into("{'reduce': 'output'}", "doc._id + 400"),
+      refresh_columns,
       job_into("'output'", "doc.n"),
       job_into("null", "doc.n"),
       command("{'delete': 'input', 'deletes': [{'q': {'n': 3, '_id': {'$lt': 100}}, 'limit': 0}]}"),
-      [path = json_file(1000)](TestStore& store) { import(store, path, false); },
+      refresh_columns,
+      import(1000, false),
       command("{'renameCollection': 'test.output', 'to': 'test.ledger', 'dropTarget': true}"),
       command("{'drop': 'input'}"),
       {},
@@ -145,8 +143,7 @@ bool survives_failure(const std::vector<Step>& steps, const std::vector<std::str
 TEST_SUITE_BEGIN("faults");
 
 TEST_CASE("power loss: a cut at any operation keeps each acknowledged step, and all or none of the next") {
-  const TemporaryFolder files;
-  const std::vector<Step> steps = story(files);
+  const std::vector<Step> steps = story();
   const std::vector<std::string> states = expected_states(steps);
 
   const TemporaryFolder folder;
@@ -172,8 +169,7 @@ TEST_CASE("power loss: a cut at any operation keeps each acknowledged step, and 
 }
 
 TEST_CASE("failing I/O: whichever operation fails, the caller hears why, reads go on, and writes resume") {
-  const TemporaryFolder files;
-  const std::vector<Step> steps = story(files);
+  const std::vector<Step> steps = story();
   const std::vector<std::string> states = expected_states(steps);
   for (const Fault fault : {Fault::InputOutput, Fault::NoSpace}) {
     std::size_t nth = 0;

@@ -21,6 +21,7 @@ if doctest.found()
     'node_model_test.cpp',
     'paths_test.cpp',
     'storage_test.cpp',
+    'stored_columns_test.cpp',
     'support/faulty_disk.cpp',
     'support/inspection.cpp',
     'support/random_jobs.cpp',

@@ -102,6 +102,23 @@ class Durability(ProgramTest):
                     self.assertEqual(printed, archive.with_name(f"{stem}.out").read_text())
                     self.output(PROGRAM, "check", "--dbpath", each)
 
+    def test_a_format_1_store_gains_columns_from_a_scan_but_not_from_reading(self) -> None:
+        self.output("tar", "--extract", "--no-same-owner", "--file", ROOT / "tests/released/format-1.tar.gz")
+        self.evaluate("db.large.insertMany(Array.from({length: 20000}, (_, n) => ({_id: n, n: n % 7}))), 0")
+        before = self.contents("store")
+        for command in (["export", "-c", "large", "-q", "{n: 3}"], ["dump"], ["backup", "copy"], ["check"]):
+            self.output(PROGRAM, *command, "--dbpath", "store")
+        self.assertEqual(self.contents("store"), before)
+
+        def has_columns() -> bool:
+            return any(b"\x12columns\0" in (content or b"") for content in self.contents("store").values())
+
+        self.assertFalse(has_columns())
+        self.assertEqual(self.evaluate("db.large.countDocuments({n: 3})"), "2857")
+        self.assertTrue(has_columns())
+        self.assertEqual(self.evaluate("db.large.countDocuments({n: 3})"), "2857")
+        self.output(PROGRAM, "check", "--dbpath", "store")
+
     def test_a_table_that_is_too_new_is_not_damage(self) -> None:
         self.output(PROGRAM, "import", "--dbpath", "store", "-c", "c", stdin=b'{"text": "%b"}\n' % (b"x" * 99) * 9999)
         table = max((self.folder / "store").glob("*.sst"))

@@ -218,7 +218,9 @@ FaultyDisk::FaultyDisk(const std::string& folder) : layer_(std::make_shared<Laye
 
 FaultyDisk::~FaultyDisk() { on_operation({}); }
 
-storage::StoreOptions FaultyDisk::store_options() { return {.folder = layer_->disk.folder, .file_system = layer_}; }
+storage::StoreOptions FaultyDisk::store_options() {
+  return {.folder = layer_->disk.folder, .file_system = layer_, .columns = tiny_columns};
+}
 
 void FaultyDisk::on_operation(std::function<Fault(Operation)> decide) {
   const std::lock_guard lock(layer_->disk.mutex);

@@ -11,6 +11,9 @@
 
 namespace docfold::testing {
 
+inline constexpr storage::ColumnOptions tiny_columns{
+    .fewest_documents = 500, .segment_rows = 256, .background_upkeep = false};
+
 /// A file system layer for a store. It passes data on to real files, but never syncs them. Instead it keeps track of
 /// what a disk would have been told to keep, and it can fail any operation. Thread-safe.
 class FaultyDisk {
@@ -23,6 +26,7 @@ class FaultyDisk {
   explicit FaultyDisk(const std::string& folder);
   ~FaultyDisk();
 
+  /// A few hundred documents get columns, but only when a test says so, which keeps its operations in order.
   storage::StoreOptions store_options();
 
   /// Is asked before each operation, one at a time, and may take images.

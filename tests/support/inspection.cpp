@@ -1,10 +1,12 @@
 #include "tests/support/inspection.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <rocksdb/db.h>
 
 #include <set>
 
+#include "api/files/import.h"
 #include "api/operations/collections.h"
 #include "lib/base/hash.h"
 #include "lib/bson/builder.h"
@@ -82,6 +84,14 @@ std::vector<bson::Document> sample_documents(int first_id, int count) {
     }));
   }
   return documents;
+}
+
+void import_documents(TestStore& store, const std::vector<bson::Document>& documents, bool drop) {
+  std::string bytes;
+  for (const bson::Document& document : documents) bytes += document.view().bytes();
+  const TemporaryFolder folder;
+  File file(folder.write("input.bson", bytes), O_RDONLY);
+  api::import_file(store.context, {"test", "input"}, file, *api::bson_format(), {.drop = drop});
 }
 
 }  // namespace docfold::testing
