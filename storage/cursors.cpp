@@ -62,4 +62,17 @@ CursorPointer spool(Cursor& documents, const std::string& folder) {
   return owning(kept, kept->runs.open());
 }
 
+CursorPointer matching(CursorPointer documents, query::Filter filter, const Interrupt& interrupt) {
+  if (filter.matches_all()) return documents;
+  return make_cursor([input = std::move(documents), filter = std::move(filter),
+                      poll = InterruptPoll(interrupt)](Record& record) mutable {
+    do {
+      poll.tick();
+      if (!input->next()) return false;
+    } while (!filter.matches(input->document()));
+    record = input->record();
+    return true;
+  });
+}
+
 }  // namespace docfold::storage

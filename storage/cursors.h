@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/base/interrupt.h"
 #include "lib/query/projection.h"
 #include "storage/cursor.h"
 
@@ -14,5 +15,8 @@ CursorPointer project(const query::Projection& projection, CursorPointer documen
 
 /// Reads all the documents now, into memory or a spill file in `folder`, and gives them again. It borrows nothing.
 CursorPointer spool(Cursor& documents, const std::string& folder);
+
+/// The documents that match.
+CursorPointer matching(CursorPointer documents, query::Filter filter, const Interrupt& interrupt);
 
 }  // namespace docfold::storage

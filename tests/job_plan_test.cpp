@@ -116,10 +116,13 @@ TEST_CASE("a plan has how the reducer takes its values") {
       {"return Array.sum(values);", "fold sum"},
       {"return Math.max(...values.map(v => v.n));", "fold max"},
       {"return values.reduce((a, b) => a + b);", "fold sum"},
-      {"var r = {n: 0, lo: 9}; for (const v of values) { r.n += v.n; if (v.n < r.lo) r.lo = v.n; } return r;", "fold sum min"},
-      {"var r = {}; for (var i = 0; i < values.length; i++) r[values[i]] = (r[values[i]] || 0) + 1; return r;", "fold tally"},
+      {"var r = {n: 0, lo: 9}; for (const v of values) { r.n += v.n; if (v.n < r.lo) r.lo = v.n; } return r;",
+       "fold sum min"},
+      {"var r = {}; for (var i = 0; i < values.length; i++) r[values[i]] = (r[values[i]] || 0) + 1; return r;",
+       "fold tally"},
       {"var all = []; values.forEach(v => v.forEach(x => all.push(x))); return all;", "fold ordered"},
-      {"var n = 0; next: for (const v of values) { for (const x of v) { if (!x) continue next; n++; } } return n;", "fold sum"},
+      {"var n = 0; next: for (const v of values) { for (const x of v) { if (!x) continue next; n++; } } return n;",
+       "fold sum"},
       {"var n = 0; for (const v of values) { n += v.a; n = Math.min(n, v.b); } return n;", "fold in order sum min"},
       {"var n = 0; for (const v of values) n = n / 2 + v; return n;", "pass"},
       {"var n = 0; for (const v of values) { if (!v) break; n += v; } return n;", "pass"},
@@ -139,11 +142,13 @@ TEST_CASE("a plan has how the reducer takes its values") {
 TEST_CASE("explain gives the plan, and runs nothing") {
   TestStore store;
   store.insert("input", "{'_id': 1}");
-  const bson::Document reply = store.run(job("function () { emit(this.a.b, this.tags.length); }", "(key, values) => Array.sum(values)",
+  const bson::Document reply = store.run(job(
+      "function () { emit(this.a.b, this.tags.length); }", "(key, values) => Array.sum(values)",
       "{'explain': true, 'out': 'output', 'query': {'c.d': 1}, 'sort': {'e': 1}, 'finalize': '() => Math.random()'}"));
   CHECK(show(reply["plan"]) ==
         R"({paths: ["a.b", "c.d", "e", "tags"], wholeDocument: false, )"
         R"(effects: {pure: false, variesBecause: "it uses Math.random", reads: [], assigns: [], carries: []}, )"
+        R"(columns: {paths: [], rowsBecause: "the input is sorted"}, )"
         R"(functions: {map: {tier: "compiled"}, reduce: {tier: "compiled"}, )"
         R"x(finalize: {tier: "duktape", reason: "it uses Math.random (line 1, column 12)"}}, )x"
         R"(combining: "accumulators", streamed: true, accumulators: ["sum"]})");

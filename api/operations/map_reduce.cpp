@@ -89,7 +89,7 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   options.accept({"nonAtomic"});
   options.finish();
   if (explains) {
-    reply.add("plan", bson::document([&](Builder& plan) { mr::write_plan(job, *script, plan); }));
+    reply.add("plan", bson::document([&](Builder& plan) { mr::write_plan(job, *script, *snapshot, plan); }));
     return;
   }
   snapshot->require(input);
@@ -106,7 +106,7 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
                   .add("output", result.output);
             }));
   if (verbose)
-    reply.add("stats", bson::document([&](Builder& stats) { mr::write_stats(result, script.get(), stats); }));
+    reply.add("stats", bson::document([&](Builder& stats) { mr::write_stats(job, result, script.get(), stats); }));
 }
 
 }  // namespace docfold::api

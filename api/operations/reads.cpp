@@ -7,8 +7,11 @@
 #include "api/operations/collections.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
+#include "lib/columns/classes.h"
+#include "lib/columns/rows.h"
 #include "mr/pipeline/pipeline.h"
 #include "mr/scan/dispatch.h"
+#include "mr/scan/read_ahead.h"
 #include "storage/cursors.h"
 
 namespace docfold::api {
@@ -32,18 +35,32 @@ bson::Value plain_id(const FindRequest& request) {
              : bson::Value();
 }
 
+/// Whether the query reads all of a collection that is worth splitting.
+bool scans_widely(const Context& context, const storage::Reader& reader, const storage::Collection& collection,
+                  const storage::Query& query) {
+  return context.transaction == nullptr && !query.limit && query.skip == 0 &&
+         reader.count(collection) >= fewest_for_threads && storage::make_plan(collection, query).reads_everything();
+}
+
 /// Passes the matches to `read` as `mr::dispatch` does. Only a scan of the whole collection is split.
-void read_matches(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
-                  storage::Query query,
-                  FunctionRef<void(std::size_t split, unsigned worker, storage::CursorPointer)> read) {
-  const storage::CollectionPointer collection = reader.find(name);
+void read_matches(const Context& context, const storage::Reader& reader, mr::Input input, mr::SplitReader read) {
+  const storage::CollectionPointer collection = reader.find(input.collection);
   if (!collection) return;
-  query = storage::without_costly_index(reader, *collection, std::move(query));
-  const bool scans = context.transaction == nullptr && !query.limit && query.skip == 0 &&
-                     reader.count(*collection) >= fewest_for_threads &&
-                     storage::make_plan(*collection, query).reads_everything();
-  if (!scans) return read(0, 0, storage::run_query(reader, collection, query, context.interrupt));
-  mr::dispatch(mr::Splits::of_input(reader, {name, query}, context.resources()), read);
+  input.query = storage::without_costly_index(reader, *collection, std::move(input.query));
+  if (!scans_widely(context, reader, *collection, input.query))
+    return read(0, 0, storage::run_query(reader, collection, input.query, context.interrupt));
+  mr::dispatch(mr::Splits::of_input(reader, input, context.resources()), read);
+}
+
+/// Visits one document of each class among the rows, the first.
+void visit_distinct_rows(const columns::Rows& rows, const std::optional<columns::SlotClasses>& classes,
+                         std::vector<bool>& is_seen, FunctionRef<void(bson::View)> visit) {
+  Buffer document;
+  for (const std::uint32_t row : rows.numbers) {
+    if (classes && is_seen[classes->by_slot()[row]]) continue;
+    if (classes) is_seen[classes->by_slot()[row]] = true;
+    visit(rows.selection->document(row, document));
+  }
 }
 
 }  // namespace
@@ -69,10 +86,24 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
   const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::Document(request.projection)});
   const storage::Query query = make_query(context, *kept->reader, name, request);
   const auto projection = query::Projection::for_find(kept->projection, query.filter);
-  return detached(
-      context,
-      storage::owning(kept, storage::project(projection, storage::run_query(*kept->reader, kept->reader->find(name),
-                                                                            query, context.interrupt))));
+  const auto project = [projection](storage::CursorPointer documents) {
+    return storage::project(projection, std::move(documents));
+  };
+  const storage::CollectionPointer collection = kept->reader->find(name);
+  // One thread does best where there is nothing to do but to hand documents on. `$where` has one heap, and an order.
+  const bool is_worth_threads =
+      (!request.projection.empty() || !query.filter.matches_all()) && !query.filter.paths().is_everything();
+  if (!collection || !is_worth_threads || !query.sort.empty() ||
+      !scans_widely(context, *kept->reader, *collection, query) ||
+      storage::make_plan(*collection, query).index != nullptr) {
+    return detached(
+        context,
+        storage::owning(kept, project(storage::run_query(*kept->reader, collection, query, context.interrupt))));
+  }
+  mr::Input input{name, query};
+  input.paths = projection.paths();
+  return storage::owning(kept,
+                         mr::read_ahead(mr::Splits::of_input(*kept->reader, input, context.resources()), project));
 }
 
 std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request) {
@@ -109,11 +140,14 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
     return std::min(stored - std::min(stored, query.skip), query.limit.value_or(stored));
   }
   std::atomic<std::uint64_t> matches = 0;
-  read_matches(context, *reader, name, query, [&](std::size_t, unsigned, storage::CursorPointer documents) {
-    std::uint64_t in_split = 0;
-    while (documents->next()) ++in_split;
-    matches += in_split;
-  });
+  read_matches(context, *reader, {.collection = name, .query = query, .paths = {}},
+               [&](std::size_t, unsigned, storage::CursorPointer documents) {
+                 std::uint64_t in_split = 0;
+                 mr::read_all(
+                     *documents, [&](const columns::Rows& rows) { in_split += rows.numbers.size(); },
+                     [&](bson::View) { ++in_split; });
+                 matches += in_split;
+               });
   return matches;
 }
 
@@ -146,11 +180,21 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
       if (value && !value.is(bson::Type::Array)) add(value);
       return false;
     };
-    while (documents->next()) field.any(documents->document(), false, add_items);
+    const auto add_document = [&](bson::View document) { field.any(document, false, add_items); };
+    std::optional<columns::SlotClasses> classes;
+    std::vector<bool> is_seen;
+    const auto add_rows = [&](const columns::Rows& rows) {
+      if (rows.opens_segment) classes = columns::SlotClasses::of(*rows.selection);
+      if (classes) is_seen.resize(classes->limit());
+      visit_distinct_rows(rows, classes, is_seen, add_document);
+    };
+    mr::read_all(*documents, add_rows, add_document);
   };
   refresh(context, name);
   const std::shared_ptr<const storage::Reader> reader = context.reader();
-  read_matches(context, *reader, name, make_query(context, *reader, name, {.filter = filter}), read);
+  mr::Input input{.collection = name, .query = make_query(context, *reader, name, {.filter = filter}), .paths = {}};
+  input.paths.add(path);
+  read_matches(context, *reader, std::move(input), read);
   std::vector<std::pair<std::string_view, bson::Value>> sorted;
   for (const auto& [key, entry] : found) sorted.emplace_back(key, entry.second.get());
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });

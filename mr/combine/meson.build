@@ -1,3 +1,4 @@
 sources += files(
+  'class_replay.cpp',
   'selection.cpp',
 )

@@ -3,7 +3,7 @@
 
 #include "lib/bson/builder.h"
 #include "mr/combine/exactness.h"
-#include "mr/shuffle/group_table.h"
+#include "mr/combine/table_tape.h"
 
 namespace docfold::mr {
 
@@ -22,9 +22,20 @@ class NumberAccumulators {
   /// For when the totals so far will never meet the later ones here. It gets a whole allowance.
   void renew_allowance() { allowance_ = SumAllowance(); }
 
+  /// Notes what it does on this tape from now on, or on none.
+  void record_on(TableTape* tape) { tape_ = tape; }
+
   [[nodiscard]] bool add(GroupTable::Group& group, std::size_t slot, double operand) {
     if (!allowance_.spend(operand)) return false;
     add_to_total(group.accumulator(slot), operand);
+    if (tape_ != nullptr) tape_->additions.push_back({reinterpret_cast<char*>(&group.accumulator(slot)), operand});
+    return true;
+  }
+
+  /// Makes an addition from a tape again, so many times.
+  [[nodiscard]] bool repeat(const TableTape::Addition& addition, std::uint32_t times) {
+    if (!allowance_.spend(addition.operand * times)) return false;
+    addition.repeat(times);
     return true;
   }
 
@@ -44,29 +55,46 @@ class NumberAccumulators {
     if (!allowance_.spend(operand)) return false;
     char*& total = table.note(group, static_cast<char>(slot), name);
     if (total == nullptr) {
-      total = log(table, group, slot, name, [operand](Buffer& out) { bson::write_tagged(out, operand); });
+      constexpr std::size_t slot_and_type_bytes = 2;
+      write_entry(slot, [operand](Buffer& out) { bson::write_tagged(out, operand); });
+      entry_.append_sized(name);
+      total = table.append(group, entry_.view()) + slot_and_type_bytes;
     } else {
       store(total, load<double>(total) + operand);
     }
+    if (tape_ != nullptr) tape_->additions.push_back({total, operand});
     return true;
   }
 
-  /// Leaves an operand uncombined, as an entry of the log: the slot, what `write_tagged(Buffer&)` appends, and a
-  /// tally's name. Returns where the operand's payload is.
-  char* log(GroupTable& table, GroupTable::Group& group, std::size_t slot, std::optional<std::string_view> name,
-            const auto& write_tagged) {
-    constexpr std::size_t slot_and_type_bytes = 2;
-    assert(slot != value_slot && slot <= UINT8_MAX);
-    entry_.clear();
-    entry_.push(static_cast<char>(slot));
-    write_tagged(entry_);
-    if (name) entry_.append_sized(*name);
-    return table.append(group, entry_.view()) + slot_and_type_bytes;
+  /// Leaves an operand or a value uncombined, as an entry of the log: the slot, and what `write(Buffer&)` appends. That
+  /// is a tagged value, and for a tally its sized name.
+  void log(GroupTable& table, GroupTable::Group& group, std::size_t slot, const auto& write) {
+    write_entry(slot, write);
+    const char* entry = table.append(group, entry_.view());
+    if (tape_ != nullptr) tape_->appendices.push_back({&group, {entry, entry_.size()}});
+  }
+
+  /// The same for a number, which needs no copying.
+  void log_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double number) {
+    constexpr std::size_t size = 2 + sizeof number;
+    char* entry = table.extend(group, size);
+    entry[0] = static_cast<char>(slot);
+    entry[1] = static_cast<char>(bson::Type::Double);
+    store(entry + 2, std::isnan(number) ? double{NAN} : number);  // NaN has many encodings
+    if (tape_ != nullptr) tape_->appendices.push_back({&group, {entry, size}});
   }
 
  private:
+  void write_entry(std::size_t slot, const auto& write) {
+    assert(slot <= UINT8_MAX);
+    entry_.clear();
+    entry_.push(static_cast<char>(slot));
+    write(entry_);
+  }
+
   SumAllowance allowance_;
   Buffer entry_;
+  TableTape* tape_ = nullptr;
 };
 
 }  // namespace docfold::mr

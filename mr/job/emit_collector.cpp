@@ -16,30 +16,48 @@ void append_key(Buffer& out, JsValue key) {
 
 }  // namespace
 
-EmitCollector::EmitCollector(const ScriptProgram& program, const storage::Resources& resources) : program_(program) {
+EmitCollector::EmitCollector(const ScriptProgram& program, const storage::Resources& resources)
+    : program_(program), accumulators_(resources.threads) {
   if (program.combining() != Combining::None)
-    combiner_.emplace(*program.compiled(Role::Reduce), program.combining(), resources.threads, resources.interrupt);
+    combiner_.emplace(*program.compiled(Role::Reduce), program.combining(), accumulators_, resources.interrupt);
 }
 
 // In stages, so that the cache misses for the keys overlap.
-void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table) {
+void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table, TableTape* tape) {
+  if (std::exchange(spills_seen_, table.spills()) != table.spills()) expect_entries(group_of_entry_.size());
+  tape_ = tape;
+  accumulators_.record_on(tape);
   keys_.clear();
   for (Emit& emit : emits) {
-    append_key(keys_, emit.key);
-    emit.key_end = keys_.size();
-  }
-  const auto each_key = [&](const auto& visit) {
-    std::size_t begin = 0;
-    for (Emit& emit : emits) {
-      visit(emit, std::string_view(keys_.data() + begin, emit.key_end - begin));
-      begin = emit.key_end;
+    emit.key_begin = keys_.size();
+    if (const GroupTable::Group* known = group_of_entry_[emit.key.entry_number()]) {
+      __builtin_prefetch(known);
+    } else {
+      append_key(keys_, emit.key);
+      emit.key_hash = table.keys().hash(keys_.view(emit.key_begin));
     }
-  };
-  each_key([&](Emit& emit, std::string_view key) { emit.key_hash = table.keys().hash(key); });
-  for (const Emit& emit : emits) table.keys().prefetch_key(emit.key_hash);
-  each_key([&](const Emit& emit, std::string_view key) { take(emit, key, table); });
+    emit.key_size = keys_.size() - emit.key_begin;
+  }
+  if (table.keys().outgrows_cache() && !keys_.empty()) {
+    for (const Emit& emit : emits) {
+      if (emit.key_size > 0) table.keys().prefetch_key(emit.key_hash);
+    }
+  }
+  for (const Emit& emit : emits) {
+    if (emit.key_size > 0) {
+      take(emit, {keys_.data() + emit.key_begin, emit.key_size}, table);
+    } else {
+      GroupTable::Group& group = *group_of_entry_[emit.key.entry_number()];
+      table.count_emits(group, 1);
+      add_value(emit, group, table);
+    }
+  }
   unpacked_.reset();
   if (combiner_) combiner_->reset();
+}
+
+void EmitCollector::repeat(const TableTape::Addition& addition, std::uint32_t times) {
+  if (!accumulators_.repeat(addition, times)) throw Restart{Combining::Operands};
 }
 
 void EmitCollector::take(const Emit& emit, std::string_view encoded_key, GroupTable& table) {
@@ -48,15 +66,22 @@ void EmitCollector::take(const Emit& emit, std::string_view encoded_key, GroupTa
     runtime::append_tagged(unpacked_, emit.key, key_form);
     runtime::append_tagged(unpacked_, emit.value, first_value);
   });
-  if (group == nullptr) return;
+  if (group == nullptr) {
+    if (tape_ != nullptr) tape_->is_spoilt = true;
+    return;
+  }
+  if (emit.key.entry_number() != 0) group_of_entry_[emit.key.entry_number()] = group;
+  add_value(emit, *group, table);
+}
+
+void EmitCollector::add_value(const Emit& emit, GroupTable::Group& group, GroupTable& table) {
+  if (tape_ != nullptr) tape_->counted.push_back(&group);
   if (combiner_) {
     const JsValue value = emit.copied ? runtime::from_bson(combiner_->arena(), emit.value.as_bson()) : emit.value;
-    return combiner_->fold(table, *group, value);
+    return combiner_->fold(table, group, value);
   }
-  entry_.clear();
-  entry_.push(value_slot);
-  runtime::append_tagged(unpacked_, emit.value, entry_);
-  table.append(*group, entry_.view());
+  if (emit.value.is(Tag::Number)) return accumulators_.log_number(table, group, value_slot, emit.value.as_number());
+  accumulators_.log(table, group, value_slot, [&](Buffer& out) { runtime::append_tagged(unpacked_, emit.value, out); });
 }
 
 bool EmitCollector::summarize(Log& values, Buffer& log) {
@@ -64,7 +89,9 @@ bool EmitCollector::summarize(Log& values, Buffer& log) {
   storage::SpillFile never_used("");
   GroupTable table(never_used, SIZE_MAX, program_.accumulators());
   // The values are neighbours, so no sum on the way through them is further from its start than one allowance.
-  combiner_->renew_allowance();
+  accumulators_.renew_allowance();
+  tape_ = nullptr;
+  accumulators_.record_on(nullptr);
   try {
     ValueReader reader(values);
     while (const bson::Value value = reader.next()) {

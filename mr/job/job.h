@@ -29,6 +29,17 @@ struct Job {
   ProgressCallback progress = {};
 };
 
+/// How a job's input is read.
+struct ColumnUse {
+  /// Whether the query, and whether `map`, reads columns.
+  bool for_query = false;
+  bool for_map = false;
+  /// Why either does not.
+  std::string rows_because = {};
+  /// How many splits have been read from columns. The rest were new, much changed or damaged.
+  std::size_t splits = 0;
+};
+
 struct JobResult {
   std::uint64_t input = 0;
   std::uint64_t emitted = 0;
@@ -40,6 +51,7 @@ struct JobResult {
 
   unsigned threads = 0;
   std::size_t splits = 0;
+  ColumnUse columns;
   std::size_t spilled_runs = 0;
   unsigned restarts = 0;
   std::chrono::duration<double, std::milli> map_time{};

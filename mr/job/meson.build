@@ -1,10 +1,12 @@
 sources += files(
+  'column_mapper.cpp',
   'duktape_tier.cpp',
   'emit_collector.cpp',
   'failure.cpp',
   'job.cpp',
   'map_phase.cpp',
   'output.cpp',
+  'program.cpp',
   'reduce_phase.cpp',
   'report.cpp',
   'script_program.cpp',

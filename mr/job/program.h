@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "lib/query/path_set.h"
 #include "mr/runtime/restart.h"
 #include "mr/shuffle/group_table.h"
 
@@ -13,8 +14,10 @@ class Worker {
  public:
   virtual ~Worker() = default;
 
-  /// It may hold back some emits until a later call, or `flush`.
+  /// It may hold back some emits until a later call, or `flush`, which ends each split.
   virtual void map(bson::View document, GroupTable& table) = 0;
+  /// Does the same for rows of columns. It spills the table when that is full.
+  virtual void map_rows(const columns::Rows& rows, GroupTable& table);
   virtual void flush(GroupTable& /*table*/) {}
   /// Each appends its result, tagged.
   virtual void reduce(bson::Value key, Log& values, Buffer& result) = 0;
@@ -30,6 +33,8 @@ class Program {
   virtual std::unique_ptr<Worker> make_worker(const storage::Resources& resources) = 0;
 
   virtual bool has_finalize() const = 0;
+  /// What a worker reads of each document.
+  virtual query::PathSet paths() const { return query::PathSet::everything(); }
   /// Whether one worker has to make every call, in order.
   virtual bool is_sequential() const { return false; }
   /// How many accumulators each group needs.

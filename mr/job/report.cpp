@@ -1,5 +1,7 @@
 #include "mr/job/report.h"
 
+#include "mr/job/map_phase.h"
+
 namespace docfold::mr {
 namespace {
 
@@ -64,14 +66,39 @@ void write_effects(const Effects& effects, Builder& out) {
   add_names(out, "carries", effects.carried);
 }
 
+void write_columns(const Job& job, const ScriptProgram* program, const ColumnUse& use, bool has_run, Builder& out) {
+  query::PathSet paths;
+  if (use.for_query) paths.add(job.input.query.filter.paths());
+  if (use.for_map && program != nullptr) paths.add(paths_of(job, program->plan()));
+  out.add("columns", bson::document([&](Builder& columns) {
+            add_names(columns, "paths", shown_paths(paths));
+            if (!use.rows_because.empty()) columns.add("rowsBecause", use.rows_because);
+            if (has_run) columns.add("splits", use.splits);
+          }));
+}
+
+ColumnUse foreseen_use(const Job& job, const ScriptProgram& program, const storage::Snapshot& snapshot) {
+  const storage::CollectionPointer collection = snapshot.find(job.input.collection);
+  if (!collection) return {.rows_because = "the collection does not exist"};
+  Input input = job.input;
+  input.paths = program.paths();
+  ScanPlan scan = plan_scan(snapshot, *collection, input, job.resources);
+  if (scan.route == ScanPlan::Route::ParallelSort) {  // whose own scan is the one that matters
+    input.query.sort = {};
+    scan = plan_scan(snapshot, *collection, input, job.resources);
+  }
+  return use_of_columns(scan.columns.get(), scan.no_columns_because);
+}
+
 }  // namespace
 
-void write_plan(const Job& job, const ScriptProgram& program, Builder& out) {
+void write_plan(const Job& job, const ScriptProgram& program, const storage::Snapshot& snapshot, Builder& out) {
   const JobPlan& plan = program.plan();
   const query::PathSet paths = paths_of(job, plan);
   add_names(out, "paths", shown_paths(paths));
   out.add("wholeDocument", paths.is_everything());
   out.add("effects", bson::document([&](Builder& effects) { write_effects(plan.possible, effects); }));
+  write_columns(job, &program, foreseen_use(job, program, snapshot), false, out);
   write_tiers(program, false, out);
   out.add("accumulators", bson::array([&](Builder& kinds) {
             if (!plan.fold) return;
@@ -79,7 +106,7 @@ void write_plan(const Job& job, const ScriptProgram& program, Builder& out) {
           }));
 }
 
-void write_stats(const JobResult& result, const ScriptProgram* program, Builder& out) {
+void write_stats(const Job& job, const JobResult& result, const ScriptProgram* program, Builder& out) {
   out.add("mapMillis", result.map_time.count());
   out.add("reduceMillis", result.reduce_time.count());
   out.add("commitMillis", result.commit_time.count());
@@ -88,6 +115,7 @@ void write_stats(const JobResult& result, const ScriptProgram* program, Builder&
   out.add("spilledRuns", result.spilled_runs);
   out.add("skippedReduce", result.skipped_reduce);
   out.add("restarts", std::size_t{result.restarts});
+  write_columns(job, program, result.columns, true, out);
   if (program == nullptr) return;
   write_tiers(*program, true, out);
   if (program->is_sequential()) out.add("sequentialBecause", program->plan().assumed.sequential_because);

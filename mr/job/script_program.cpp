@@ -42,6 +42,13 @@ std::unique_ptr<Worker> ScriptProgram::make_worker(const storage::Resources& res
   return std::make_unique<ScriptWorker>(*this, resources);
 }
 
+query::PathSet ScriptProgram::paths() const {
+  query::PathSet paths = plan_.paths;
+  // An error names the document. Compiled code never fails, and a bail asks for the `_id` itself.
+  if (compiled(Role::Map) == nullptr) paths.add("_id");
+  return paths;
+}
+
 std::size_t ScriptProgram::accumulators() const {
   return combining_ == Combining::Accumulators ? plan_.fold.value().updates.size() : 0;
 }

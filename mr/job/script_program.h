@@ -35,6 +35,7 @@ class ScriptProgram final : public Program {
 
   std::unique_ptr<Worker> make_worker(const storage::Resources& resources) override;
   bool has_finalize() const override { return !sources_.finalize.empty(); }
+  query::PathSet paths() const override;
   bool is_sequential() const override { return !plan_.assumed.sequential_because.empty(); }
   std::size_t accumulators() const override;
   void retreat(const Restart& restart) override;

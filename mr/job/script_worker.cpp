@@ -48,18 +48,47 @@ ScriptWorker::ScriptWorker(const ScriptProgram& program, const storage::Resource
       collector_(program, resources) {}
 
 void ScriptWorker::map(bson::View document, GroupTable& table) {
-  const bool batches = table.keys().outgrows_cache() && document.bytes().size() < batch_bytes;
+  const bool batches = !column_mapper_ && table.keys().outgrows_cache() && document.bytes().size() < batch_bytes;
   const bool compiled = map_.try_call([&](Machine& machine) {
     // What is emitted points into the document.
     machine.call_map(batches ? bson::View(machine.arena.copy(document.bytes()).data()) : document);
   });
   if (compiled && batches && map_.machine()->emits.size() < batch_emits && map_.machine()->arena.used() < batch_bytes)
     return;
-  flush(table);
+  take_held_back(table);
   if (!compiled) collector_.take_all(map_on_duktape(document), table);
+  if (column_mapper_ && table.is_full()) column_mapper_->settle();  // the caller is about to spill it
+}
+
+void ScriptWorker::map_rows(const columns::Rows& rows, GroupTable& table) {
+  if (map_.machine() == nullptr) return Worker::map_rows(rows, table);
+  take_held_back(table);
+  if (rows.opens_segment) column_mapper_.emplace(*rows.selection, map_, collector_, table);
+  Buffer document;
+  column_mapper_.value().map(rows.numbers, [&](std::uint32_t row) {
+    if (!selection_with_id_) selection_with_id_ = select_with_id(*rows.segment);
+    collector_.take_all(map_on_duktape(selection_with_id_->document(row, document)), table);
+  });
+}
+
+columns::Selection ScriptWorker::select_with_id(columns::Segment& segment) const {
+  query::PathSet paths = program_.paths();
+  paths.add("_id");
+  try {
+    return segment.select(paths);
+  } catch (const Error&) {
+    return segment.select(program_.paths());  // these are loaded, and the `_id` is only for an error's text
+  }
 }
 
 void ScriptWorker::flush(GroupTable& table) {
+  take_held_back(table);
+  if (column_mapper_) column_mapper_->settle();
+  column_mapper_.reset();
+  selection_with_id_.reset();
+}
+
+void ScriptWorker::take_held_back(GroupTable& table) {
   if (Machine* machine = map_.machine()) {
     collector_.take_all(machine->emits, table);
     machine->reset();

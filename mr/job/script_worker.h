@@ -1,8 +1,8 @@
 #pragma once
 
-#include "mr/job/compiled_tier.h"
+#include "lib/columns/rows.h"
+#include "mr/job/column_mapper.h"
 #include "mr/job/duktape_tier.h"
-#include "mr/job/emit_collector.h"
 
 namespace docfold::mr {
 
@@ -12,6 +12,7 @@ class ScriptWorker final : public Worker {
   ScriptWorker(const ScriptProgram& program, const storage::Resources& resources);
 
   void map(bson::View document, GroupTable& table) override;
+  void map_rows(const columns::Rows& rows, GroupTable& table) override;
   void flush(GroupTable& table) override;
   void reduce(bson::Value key, Log& values, Buffer& result) override;
   void finalize(bson::Value key, bson::Value value, Buffer& result) override;
@@ -21,6 +22,8 @@ class ScriptWorker final : public Worker {
   EmitCollector& collector() { return collector_; }
 
  private:
+  void take_held_back(GroupTable& table);
+  columns::Selection select_with_id(columns::Segment& segment) const;
   /// The emits last until the next call.
   std::span<EmitCollector::Emit> map_on_duktape(bson::View document);
 
@@ -30,6 +33,10 @@ class ScriptWorker final : public Worker {
   CompiledTier finalize_;
   DuktapeTier duktape_;
   EmitCollector collector_;
+  /// For the split that is under way, if it is a segment.
+  std::optional<ColumnMapper> column_mapper_;
+  /// The same segment's columns for Duktape, once a call has bailed.
+  std::optional<columns::Selection> selection_with_id_;
   Buffer emitted_;
   std::vector<EmitCollector::Emit> emits_;
 };

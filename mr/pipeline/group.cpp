@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <cassert>
 
+#include "lib/columns/rows.h"
 #include "lib/query/accumulator.h"
 #include "lib/query/expression_nodes.h"
+#include "mr/combine/class_replay.h"
 #include "mr/combine/selection.h"
 #include "mr/combine/typed_sum.h"
 #include "mr/pipeline/stage.h"
+#include "mr/scan/dispatch.h"
 #include "mr/shuffle/group_reader.h"
 #include "mr/shuffle/grouping.h"
 
@@ -82,7 +85,8 @@ class GroupWriter {
  public:
   GroupWriter(const Grouping& grouping, GroupTable& table) : grouping_(grouping), table_(table) {}
 
-  void add(bson::View document) {
+  /// If there is a tape, it notes there what it does.
+  void add(bson::View document, TableTape* tape) {
     evaluation_.start(document);
     const Value given = grouping_.key(evaluation_);
     const Value key = given.is_nullish() ? Value(Type::Null) : given;
@@ -93,15 +97,21 @@ class GroupWriter {
           bson::append_tagged(key_form, key);
           bson::write_tagged(operands, bson::document([this](bson::Builder& out) { add_first_operands(out); }));
         });
-    if (group == nullptr) return;
+    if (group == nullptr) {
+      if (tape != nullptr) tape->is_spoilt = true;
+      return;
+    }
+    if (tape != nullptr) tape->counted.push_back(group);
     bytes_.clear();
     for (const AccumulatedField& field : grouping_.fields) {
       const Value operand = field.operand(evaluation_);
-      if (combine(*group, field, operand)) continue;
+      if (combine(*group, field, operand, tape)) continue;
       bytes_.append(field.entry_header.view());
       bson::append_tagged(bytes_, operand);
     }
-    if (!bytes_.empty()) table_.append(*group, bytes_.view());
+    if (bytes_.empty()) return;
+    const char* entries = table_.append(*group, bytes_.view());
+    if (tape != nullptr) tape->appendices.push_back({group, {entries, bytes_.size()}});
   }
 
  private:
@@ -111,10 +121,11 @@ class GroupWriter {
   }
 
   /// False if the operand has to go in the log.
-  bool combine(GroupTable::Group& group, const AccumulatedField& field, Value operand) {
-    if (field.combining == AccumulatorKind::Sum) return TypedSum::add(group, field.place, operand);
+  bool combine(GroupTable::Group& group, const AccumulatedField& field, Value operand, TableTape* tape) {
+    if (field.combining == AccumulatorKind::Sum) return TypedSum::add(group, field.place, operand, tape);
     if (field.combining == AccumulatorKind::First) return true;  // the group's first document has given it
     if (!field.selects()) return false;
+    if (tape != nullptr && field.combining == AccumulatorKind::Last) tape->is_spoilt = true;
     offer_candidate(field.combining, operand, table_.bookmark(group, field.place), table_, group,
                     field.entry_header.view());
     return true;
@@ -124,6 +135,64 @@ class GroupWriter {
   GroupTable& table_;
   query::Evaluation evaluation_;
   Buffer bytes_;
+};
+
+/// Passes one split through the stages before `$group`, and into a table. Where those stages are pure, and the
+/// rows of a segment fall into few classes, they run only once for each.
+class SplitGrouper {
+ public:
+  SplitGrouper(const Grouping& grouping, const Stream& input, GroupTable& table, const Interrupt& interrupt)
+      : writer_(grouping, table),
+        table_(table),
+        is_pure_(std::ranges::all_of(input.pending, &DocumentStage::is_pure)),
+        poll_(interrupt),
+        transformed_(input.transformed(storage::make_cursor([this](Record& record) {
+          record.value = std::exchange(waiting_, {});
+          return !record.value.empty();
+        }))) {}
+  SplitGrouper(const SplitGrouper&) = delete;
+
+  void add_all(storage::Cursor& split) {
+    const auto add_document = [this](bson::View document) { add(document, nullptr); };
+    read_all(
+        split, [this](const columns::Rows& rows) { add_rows(rows); }, add_document);
+    if (replay_) replay_->settle();
+  }
+
+ private:
+  void add_rows(const columns::Rows& rows) {
+    if (rows.opens_segment && is_pure_) {
+      if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(*rows.selection))
+        replay_.emplace(*std::move(classes), table_, &TableTape::Addition::repeat);
+    }
+    const auto add_row = [&](std::uint32_t row, TableTape* tape) {
+      add(rows.selection->document(row, assembled_), tape);
+    };
+    if (replay_) return replay_->take(rows.numbers, [&](std::uint32_t row, TableTape& tape) { add_row(row, &tape); });
+    for (const std::uint32_t row : rows.numbers) add_row(row, nullptr);
+  }
+
+  void add(bson::View document, TableTape* tape) {
+    poll_.tick();
+    waiting_ = document.bytes();
+    while (transformed_->next()) {
+      writer_.add(transformed_->document(), tape);
+      if (!table_.is_full()) continue;
+      if (tape != nullptr) tape->is_spoilt = true;
+      if (replay_) replay_->settle();
+      table_.spill_if_full();
+    }
+  }
+
+  GroupWriter writer_;
+  GroupTable& table_;
+  bool is_pure_;
+  InterruptPoll poll_;
+  /// The stages get one document at a time, and are read to their end after each.
+  std::string_view waiting_;
+  CursorPointer transformed_;
+  std::optional<ClassReplay> replay_;
+  Buffer assembled_;
 };
 
 /// Gives the documents for one range of keys.
@@ -207,11 +276,7 @@ class GroupStage final : public Stage {
 
   Stream run(Stream input) const override {
     const auto group_split = [&](unsigned /*worker*/, CursorPointer split, GroupTable& table) {
-      GroupWriter writer(grouping_, table);
-      for (const CursorPointer documents = input.transformed(std::move(split)); documents->next();) {
-        writer.add(documents->document());
-        table.spill_if_full();
-      }
+      SplitGrouper(grouping_, input, table, environment_.resources.interrupt).add_all(*split);
     };
     const auto shuffle = std::make_shared<storage::RunSet>(
         group_splits(*input.splits, grouping_.layout, environment_.spill, environment_.resources, group_split));

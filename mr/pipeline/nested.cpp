@@ -168,6 +168,9 @@ class LookupStage final : public DocumentStage {
     });
   }
 
+  /// Its own pipeline may take a sample.
+  bool is_pure() const override { return false; }
+
   query::PathSet paths(const query::PathSet& wanted) const override {
     if (wanted.is_everything()) return wanted;
     query::PathSet read = wanted;

@@ -81,13 +81,7 @@ class MatchStage final : public DocumentStage {
   explicit MatchStage(query::Filter filter) : filter_(std::move(filter)) {}
 
   CursorPointer apply(CursorPointer documents) const override {
-    return storage::make_cursor([this, input = std::move(documents)](Record& record) {
-      do {
-        if (!input->next()) return false;
-      } while (!filter_.matches(input->document()));
-      record = input->record();
-      return true;
-    });
+    return storage::matching(std::move(documents), filter_, {});
   }
 
   query::PathSet paths(const query::PathSet& wanted) const override {

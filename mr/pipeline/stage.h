@@ -45,8 +45,10 @@ class DocumentStage : public Stage {
     return input;
   }
 
-  /// Many threads may each apply it to a split.
+  /// Many threads may each apply it to a split. If the input goes on after it has once ended, so does the cursor.
   virtual CursorPointer apply(CursorPointer documents) const = 0;
+  /// Whether equal documents always give equal results.
+  virtual bool is_pure() const { return true; }
 };
 
 /// What compiling a stage needs.

@@ -4,12 +4,13 @@
 
 namespace docfold::mr::runtime {
 
-Combiner::Combiner(const Executable& reducer, Combining combining, unsigned threads, const Interrupt& interrupt)
+Combiner::Combiner(const Executable& reducer, Combining combining, NumberAccumulators& accumulators,
+                   const Interrupt& interrupt)
     : machine_(reducer, interrupt),
       pass_(reducer.pass.value()),
       frame_(reducer.functions[0].frame_size),
       combines_(combining == Combining::Accumulators),
-      accumulators_(threads) {
+      accumulators_(accumulators) {
   machine_.operands = this;
 }
 
@@ -33,14 +34,15 @@ void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
     if (!combine(slot, kind, as_operand(kind, operand), key)) throw Restart{Combining::Operands};
     return;
   }
+  const bool is_tally = kind == AccumulatorKind::Tally;
+  if (operand.is(Tag::Number) && !is_tally)
+    return accumulators_.log_number(*table_, *group_, slot, operand.as_number());
   // What is not plain would come back from the log as something else.
-  require(operand.is(Tag::Number) || is_plain(operand));
-  const auto write = [&](Buffer& out) { append_tagged(machine_.arena, operand, out); };
-  if (kind == AccumulatorKind::Tally) {
-    accumulators_.log(*table_, *group_, slot, to_text(machine_.arena, key), write);
-  } else {
-    accumulators_.log(*table_, *group_, slot, std::nullopt, write);
-  }
+  require(is_plain(operand));
+  accumulators_.log(*table_, *group_, slot, [&](Buffer& out) {
+    append_tagged(machine_.arena, operand, out);
+    if (is_tally) out.append_sized(to_text(machine_.arena, key));
+  });
 }
 
 bool Combiner::combine(std::size_t slot, AccumulatorKind kind, double operand, JsValue key) {

@@ -17,13 +17,12 @@ inline double as_operand(AccumulatorKind kind, JsValue value) {
 /// mr/analysis/fold.h. It throws Restart when the data does not fit. Not thread-safe.
 class Combiner final : private OperandSink {
  public:
-  /// `threads` combiners share the allowance.
-  Combiner(const Executable& reducer, Combining combining, unsigned threads, const Interrupt& interrupt);
+  Combiner(const Executable& reducer, Combining combining, NumberAccumulators& accumulators,
+           const Interrupt& interrupt);
 
   /// The value may be changed to point into this combiner's memory, which lasts until `reset`.
   void fold(GroupTable& table, GroupTable::Group& group, JsValue value);
   void reset() { machine_.reset(); }
-  void renew_allowance() { accumulators_.renew_allowance(); }
   CallArena& arena() { return machine_.arena; }
 
  private:
@@ -34,7 +33,7 @@ class Combiner final : private OperandSink {
   const CompiledPass& pass_;
   std::vector<JsValue> frame_;
   bool combines_;
-  NumberAccumulators accumulators_;
+  NumberAccumulators& accumulators_;
   GroupTable* table_ = nullptr;
   GroupTable::Group* group_ = nullptr;
 };

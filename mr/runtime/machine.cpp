@@ -4,6 +4,7 @@
 
 #include "lib/base/parallel.h"
 #include "lib/js/standard/regex/pattern.h"
+#include "mr/runtime/column_values.h"
 
 namespace docfold::mr::runtime {
 namespace {
@@ -89,6 +90,26 @@ void Machine::call_map(bson::View document) {
       break;
     }
   }
+  run(map, root_frame_.data(), {}, {});
+}
+
+void Machine::read_from(const ColumnValues& documents) {
+  documents_ = &documents;
+  field_columns_.clear();
+  if (!program_.fields) return;
+  for (const std::string& name : *program_.fields) field_columns_.push_back(documents.field(name));
+}
+
+void Machine::call_map(std::size_t row) {
+  start_call();
+  const CompiledFunction& map = *functions_[0];
+  if (!program_.fields) {
+    const JsValue whole = documents_->read(arena, row);
+    run(map, root_frame_.data(), whole, {{&whole, 1}});
+    return;
+  }
+  JsValue* field = root_frame_.data() + map.end_slot;
+  for (const ColumnValues* column : field_columns_) *field++ = column != nullptr ? column->read(arena, row) : JsValue();
   run(map, root_frame_.data(), {}, {});
 }
 

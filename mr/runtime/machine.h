@@ -12,6 +12,7 @@
 
 namespace docfold::mr::runtime {
 
+class ColumnValues;
 class PassRun;
 
 /// Where the updates of a fold's pass send their operands.
@@ -37,7 +38,8 @@ class Machine {
     JsValue value;
     bool copied;
     /// For whoever takes the emits.
-    std::size_t key_end;
+    std::size_t key_begin;
+    std::size_t key_size;
     std::uint64_t key_hash;
   };
 
@@ -56,6 +58,9 @@ class Machine {
   JsValue call_root(Arguments arguments);
   /// Adds to `emits`.
   void call_map(bson::View document);
+  /// The same for a row of the columns that it was last given, which it borrows.
+  void call_map(std::size_t row);
+  void read_from(const ColumnValues& documents);
 
   JsValue call(JsValue callee, JsValue self, Arguments arguments) {
     require(callee.is(Tag::Function));
@@ -138,6 +143,9 @@ class Machine {
   std::optional<js::Heap> heap_;
   int depth_ = 0;
   std::vector<JsValue> root_frame_;
+  const ColumnValues* documents_ = nullptr;
+  /// For each of the program's fields; null for one that no document has.
+  std::vector<const ColumnValues*> field_columns_;
   CallArena constants_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const js::regex::Pattern>> patterns_;
   Buffer scratch_;

@@ -9,6 +9,7 @@ sources += files(
   'builtins/object.cpp',
   'builtins/regex.cpp',
   'builtins/string.cpp',
+  'column_values.cpp',
   'combiner.cpp',
   'compactor.cpp',
   'containers.cpp',

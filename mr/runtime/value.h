@@ -105,6 +105,11 @@ class JsValue {
   std::size_t code() const { return meta_ >> 32; }
   JsValue* environment() const { return pointer<JsValue>(); }
 
+  /// A value that comes straight from a column's dictionary has a number, from 1, that no other value of its segment
+  /// has. Any other has 0.
+  std::uint16_t entry_number() const { return static_cast<std::uint16_t>(meta_ >> 16); }
+  JsValue with_entry_number(std::uint16_t number) const { return {bits_, meta_ | std::uint64_t{number} << 16}; }
+
   const void* identity() const { return pointer<const void>(); }
   /// The same kind of value at another address.
   JsValue moved_to(const void* place) const { return {address(place), meta_}; }

@@ -9,6 +9,28 @@ namespace {
 
 using storage::CursorPointer;
 
+/// A split that ends early if an earlier one fails.
+class WatchedSplit final : public storage::Cursor {
+ public:
+  WatchedSplit(const Splits& splits, storage::Cursor& split, std::size_t number, const EarliestError& errors)
+      : split_(split), number_(number), errors_(errors), poll_(splits.interrupt()) {}
+
+  bool next() override {
+    poll_.tick();
+    if (errors_.precedes(number_) || !split_.next()) return false;
+    record_.value = split_.record().value;
+    return true;
+  }
+
+  const columns::Rows* next_rows() override { return split_.next_rows(); }
+
+ private:
+  storage::Cursor& split_;
+  std::size_t number_;
+  const EarliestError& errors_;
+  InterruptPoll poll_;
+};
+
 /// What the workers of one scan share.
 class Dispatcher {
  public:
@@ -19,7 +41,7 @@ class Dispatcher {
     std::size_t number = 0;
     try {
       while (const CursorPointer split = errors_.any() ? nullptr : take(number))
-        read(number, worker, matches_in(*split, number));
+        read(number, worker, std::make_unique<WatchedSplit>(splits_, *split, number, errors_));
     } catch (...) {
       errors_.record(number);
     }
@@ -35,19 +57,6 @@ class Dispatcher {
     std::optional<Splits::Claim> claim = splits_.take();
     lock.unlock();
     return claim ? splits_.open(*std::move(claim)) : nullptr;
-  }
-
-  /// It ends early if an earlier split fails.
-  CursorPointer matches_in(storage::Cursor& split, std::size_t number) {
-    return storage::make_cursor([this, &split, number, &filter = splits_.filter(),
-                                 poll = InterruptPoll(splits_.interrupt())](storage::Record& record) mutable {
-      do {
-        poll.tick();
-        if (errors_.precedes(number) || !split.next()) return false;
-      } while (!filter.matches(split.document()));
-      record.value = split.record().value;
-      return true;
-    });
   }
 
   Splits& splits_;

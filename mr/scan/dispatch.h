@@ -13,6 +13,19 @@ using SplitReader = FunctionRef<void(std::size_t split, unsigned worker, storage
 void dispatch(Splits& splits, SplitReader read, FunctionRef<void(unsigned worker)> finish);
 void dispatch(Splits&& splits, SplitReader read);
 
+/// Reads a split to its end, in order: as rows of columns where it can, and else as documents.
+void read_all(storage::Cursor& split, const auto& read_rows, const auto& read_document) {
+  for (;;) {
+    if (const columns::Rows* rows = split.next_rows()) {
+      read_rows(*rows);
+    } else if (split.next()) {
+      read_document(split.document());
+    } else {
+      return;
+    }
+  }
+}
+
 /// Sorts on every thread. `add` gives a split's documents to a sorter, with the split's number as their order.
 std::shared_ptr<storage::RunSet> sort_splits(
     Splits& splits, storage::SpillFile& spill, const storage::Resources& resources, std::optional<std::uint64_t> wanted,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/store.h"
+#include "storage/columns/column_scan.h"
 
 namespace docfold::mr {
 namespace {
@@ -18,6 +18,14 @@ constexpr std::size_t most_ranges = 16;
 bool reads_stretches(const storage::Plan& plan) {
   return plan.index == nullptr && !plan.sorts && plan.direction == storage::Direction::Forward &&
          plan.ranges.size() <= most_ranges;
+}
+
+/// Empty if the way that the query is answered does not rule them out.
+std::string why_no_columns(const storage::Plan& plan, bool is_window, bool is_snapshot) {
+  if (!is_snapshot) return "it is in a transaction";
+  if (is_window) return "it has a limit or a skip";
+  if (plan.index != nullptr || !plan.reads_everything()) return "an index chooses the documents";
+  return plan.sorts || plan.direction != storage::Direction::Forward ? "the input is sorted" : "";
 }
 
 }  // namespace
@@ -37,10 +45,21 @@ ScanPlan plan_scan(const storage::Reader& reader, const storage::Collection& col
 
   storage::Plan plan = storage::make_plan(collection, query);
   const bool is_window = query.limit || query.skip > 0;
-  if (is_window || (scan.threads > 1 && stored < fewest_for_ranges)) return scan;
-  if (plan.sorts && scan.threads > 1) {
+  const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
+  scan.no_columns_because = why_no_columns(plan, is_window, snapshot != nullptr);
+  if (plan.sorts && !is_window && stored >= fewest_for_ranges) {
     scan.route = ScanPlan::Route::ParallelSort;
-  } else if (reads_stretches(plan) && dynamic_cast<const storage::Snapshot*>(&reader) != nullptr) {
+    return scan;
+  }
+  if (scan.no_columns_because.empty())
+    scan.columns = storage::ColumnScan::plan(*snapshot, collection, query.filter, input.paths, resources.threads,
+                                             scan.no_columns_because);
+  if (scan.columns) {
+    scan.route = ScanPlan::Route::Columns;
+    return scan;
+  }
+  if (is_window || (scan.threads > 1 && stored < fewest_for_ranges)) return scan;
+  if (reads_stretches(plan) && snapshot != nullptr) {
     scan.route = ScanPlan::Route::IdRanges;
     scan.ranges = std::move(plan.ranges);
   }

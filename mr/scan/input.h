@@ -4,6 +4,10 @@
 #include "storage/plan.h"
 #include "storage/sort/sorter.h"
 
+namespace docfold::storage {
+class ColumnScan;
+}
+
 /// Choosing the input: which documents a scan reads, and by what route.
 namespace docfold::mr {
 
@@ -22,6 +26,8 @@ inline constexpr std::uint64_t documents_per_batch = 2048;
 /// How to read an input.
 struct ScanPlan {
   enum class Route {
+    /// The parts of a ColumnScan, which workers open for themselves.
+    Columns,
     /// Stretches of the collection itself, which workers open for themselves. The reader is a snapshot.
     IdRanges,
     /// The workers sort the matches first.
@@ -34,6 +40,9 @@ struct ScanPlan {
   storage::Query query;
   /// For IdRanges: they hold every match.
   std::vector<bson::KeyRange> ranges = {};
+  /// For Columns. For any other route, why it is not that.
+  std::shared_ptr<const storage::ColumnScan> columns = {};
+  std::string no_columns_because = {};
   std::uint64_t most_documents = 0;
   /// 0 if only reading them would tell.
   std::uint64_t known_documents = 0;

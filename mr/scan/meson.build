@@ -1,5 +1,6 @@
 sources += files(
   'dispatch.cpp',
   'input.cpp',
+  'read_ahead.cpp',
   'splits.cpp',
 )

@@ -4,6 +4,8 @@
 #include <cassert>
 
 #include "mr/scan/dispatch.h"
+#include "storage/columns/column_scan.h"
+#include "storage/cursors.h"
 
 namespace docfold::mr {
 namespace {
@@ -30,6 +32,7 @@ Splits Splits::of_input(const storage::Reader& reader, const Input& input, const
   if (!collection) return {0, nullptr, resources};
   const ScanPlan plan = plan_scan(reader, *collection, input, resources);
   const auto cut = [&] {
+    if (plan.route == Route::Columns) return of_columns(plan, resources);
     if (plan.route == Route::OneCursor) return of_cursor(reader, collection, plan, resources);
     if (plan.route == Route::ParallelSort)
       return of_parallel_sort(reader, {.collection = input.collection, .query = plan.query, .paths = input.paths},
@@ -38,6 +41,7 @@ Splits Splits::of_input(const storage::Reader& reader, const Input& input, const
   };
   Splits splits = cut();
   splits.known_documents_ = plan.known_documents;
+  if (plan.route != Route::ParallelSort) splits.no_columns_because_ = plan.no_columns_because;
   return splits;
 }
 
@@ -56,12 +60,21 @@ Splits Splits::of_ranges(const storage::Snapshot& snapshot, storage::RangeId doc
   std::vector<bson::KeyRange> ranges;
   for (const bson::KeyRange& range : plan.ranges)
     std::ranges::move(snapshot.split(documents, range, pieces), std::back_inserter(ranges));
-  const auto open = [&snapshot, documents, ranges](std::size_t number) {
-    return snapshot.scan(documents, ranges[number]);
+  const auto open = [&snapshot, documents, ranges, filter = plan.query.filter,
+                     interrupt = resources.interrupt](std::size_t number) {
+    return storage::matching(snapshot.scan(documents, ranges[number]), filter, interrupt);
   };
   Splits splits(ranges.size(), open, resources);
   splits.threads_ = std::min(splits.threads_, plan.threads);
-  splits.filter_ = plan.query.filter;
+  return splits;
+}
+
+Splits Splits::of_columns(const ScanPlan& plan, const storage::Resources& resources) {
+  const auto open = [columns = plan.columns, interrupt = resources.interrupt](std::size_t part) {
+    return columns->open(part, interrupt);
+  };
+  Splits splits(plan.columns->parts(), open, resources);
+  splits.columns_ = plan.columns;
   return splits;
 }
 
@@ -77,6 +90,7 @@ Splits Splits::of_cursor(const storage::Reader& reader, const storage::Collectio
 Splits Splits::of_parallel_sort(const storage::Reader& reader, Input input, storage::Resources resources) {
   const query::KeyPattern order = std::exchange(input.query.sort, {});
   input.paths.add(order.paths());
+  input.paths.add("_id");  // by which an error names the document
   const auto add = [&order](std::size_t split, CursorPointer documents, storage::Sorter& sorter) {
     for (Buffer key; documents->next(); key.clear()) {
       order.append_sort_key(key, documents->document());
@@ -88,6 +102,8 @@ Splits Splits::of_parallel_sort(const storage::Reader& reader, Input input, stor
   Splits unsorted = of_input(reader, input, resources);
   Splits sorted = of_sorted(sort_splits(unsorted, *spill, resources, std::nullopt, add), resources);
   sorted.spill_ = std::move(spill);
+  sorted.columns_ = unsorted.columns_;
+  sorted.no_columns_because_ = unsorted.no_columns_because_;
   return sorted;
 }
 
@@ -121,15 +137,13 @@ CursorPointer Splits::whole() {
   if (source_) return std::move(source_);
   return storage::make_cursor(
       [this, split = CursorPointer(), poll = InterruptPoll(interrupt_)](Record& record) mutable {
-        for (;; poll.tick()) {
-          while (!split || !split->next()) {
-            if (started_ == count_) return false;
-            split = open_(started_++);
-          }
-          if (!filter_.matches(split->document())) continue;
-          record.value = split->record().value;
-          return true;
+        poll.tick();
+        while (!split || !split->next()) {
+          if (started_ == count_) return false;
+          split = open_(started_++);
         }
+        record.value = split->record().value;
+        return true;
       });
 }
 

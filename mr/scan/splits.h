@@ -36,20 +36,22 @@ class Splits {
   std::uint64_t known_documents() const { return known_documents_; }
   /// How many have been taken, which is also the number of the next.
   std::size_t started() const { return started_; }
+  /// The scan that reads the input's columns, or else why there is none.
+  const storage::ColumnScan* columns() const { return columns_.get(); }
+  const std::string& no_columns_because() const { return no_columns_because_; }
   const Interrupt& interrupt() const { return interrupt_; }
 
   /// The next split, if one is left.
   std::optional<Claim> take();
-  /// Only those of its documents that pass `filter` belong to the input.
   storage::CursorPointer open(Claim claim) const;
-  const query::Filter& filter() const { return filter_; }
 
-  /// All the documents, filtered, for one thread. The cursor borrows this.
+  /// All the documents, for one thread. The cursor borrows this.
   storage::CursorPointer whole();
 
  private:
   static Splits of_ranges(const storage::Snapshot& snapshot, storage::RangeId documents, const ScanPlan& plan,
                           const storage::Resources& resources);
+  static Splits of_columns(const ScanPlan& plan, const storage::Resources& resources);
   static Splits of_cursor(const storage::Reader& reader, const storage::CollectionPointer& collection,
                           const ScanPlan& plan, const storage::Resources& resources);
   static Splits of_parallel_sort(const storage::Reader& reader, Input input, storage::Resources resources);
@@ -60,12 +62,13 @@ class Splits {
   unsigned threads_;
   std::uint64_t known_documents_ = 0;
   std::size_t started_ = 0;
+  std::shared_ptr<const storage::ColumnScan> columns_;
+  std::string no_columns_because_;
 
   /// For the runs of a sorted input. It outlives `open_`, which owns them.
   std::unique_ptr<storage::SpillFile> spill_;
   std::size_t count_ = 0;
   Opener open_;
-  query::Filter filter_;
 
   storage::CursorPointer source_;
   std::uint64_t batch_documents_ = documents_per_batch;

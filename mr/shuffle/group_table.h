@@ -78,6 +78,12 @@ class GroupTable {
     return group;
   }
 
+  /// Counts emits to a group that it has already given.
+  void count_emits(Group& group, std::uint64_t emits) {
+    emits_ += emits;
+    group.count += emits;
+  }
+
   /// Counts and collects a value. An undefined or missing key counts as null.
   void collect(bson::Value key, bson::Value value);
 
@@ -95,12 +101,16 @@ class GroupTable {
   /// A pointer that is kept for this name in this group until the next spill. It starts as null.
   char*& note(const Group& group, char slot, std::string_view name);
 
+  bool is_full() const {
+    return memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >=
+           memory_limit_;
+  }
   /// Call it between documents.
   void spill_if_full() {
-    if (memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >=
-        memory_limit_)
-      spill();
+    if (is_full()) spill();
   }
+  /// It changes when the table's groups go.
+  std::size_t spills() const { return runs_.size(); }
 
   std::uint64_t emits() const { return emits_; }
 

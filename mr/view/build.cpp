@@ -13,9 +13,10 @@ namespace {
 using storage::StagedRange;
 
 /// Returns the shuffle. Each split gives its own blocks of `emitted` to its worker's sorter.
-storage::RunSet map_entries(const Job& job, const storage::Snapshot& snapshot, PerThread<ScriptWorker>& workers,
-                            storage::SpillFile& spill, std::vector<storage::Sorter>& emitted) {
-  Splits splits = Splits::of_input(snapshot, job.input, job.resources);
+storage::RunSet map_entries(const Job& job, const Input& input, const storage::Snapshot& snapshot,
+                            PerThread<ScriptWorker>& workers, storage::SpillFile& spill,
+                            std::vector<storage::Sorter>& emitted) {
+  Splits splits = Splits::of_input(snapshot, input, job.resources);
   ProgressMeter meter(job.progress, WorkProgress::Phase::Map, splits.known_documents());
   const auto map_split = [&](unsigned worker, storage::CursorPointer documents, GroupTable& table) {
     EntryMapper mapper(workers[worker]);
@@ -80,7 +81,10 @@ void build(storage::Transaction& upkeep, storage::Collection view, const storage
   std::vector<storage::Sorter> sorters;
   while (sorters.size() < resources.threads)
     sorters.emplace_back(spill, resources.memory_limit / 8 / resources.threads);
-  const storage::RunSet shuffle = map_entries(job, snapshot, workers, spill, sorters);
+  Input input = job.input;
+  input.paths = program.paths();
+  input.paths.add("_id");
+  const storage::RunSet shuffle = map_entries(job, input, snapshot, workers, spill, sorters);
   const storage::RunSet emitted_blocks(sorters, spill, resources);
 
   const std::vector<bson::KeyRange> partitions = shuffle.partition(resources);

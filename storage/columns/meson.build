@@ -3,6 +3,7 @@ sources += files(
   'column_check.cpp',
   'column_directory.cpp',
   'column_refresh.cpp',
+  'column_scan.cpp',
   'column_upkeep.cpp',
   'stored_columns.cpp',
 )

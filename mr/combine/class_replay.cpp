@@ -1,0 +1,87 @@
+#include "mr/combine/class_replay.h"
+
+#include <cassert>
+
+namespace docfold::mr {
+namespace {
+
+std::uint32_t size_of(const auto& list) { return static_cast<std::uint32_t>(list.size()); }
+
+}  // namespace
+
+ClassReplay::ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder add)
+    : classes_(std::move(classes)),
+      table_(table),
+      add_(std::move(add)),
+      spills_seen_(table.spills()),
+      recordings_(classes_.limit()),
+      uses_(classes_.limit(), unrecorded) {}
+
+void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run) {
+  follow_table();
+  const columns::Code* class_of = classes_.by_slot().data();
+  std::int32_t* uses = uses_.data();
+  for (const std::uint32_t row : rows) {
+    const columns::Code row_class = class_of[row];
+    if (uses[row_class] >= 0) {
+      ++uses[row_class];
+      continue;
+    }
+    if (uses[row_class] == played_in_order) {
+      play(recordings_[row_class], 1);
+    } else {
+      record(row, row_class, run);
+    }
+    if (table_.is_full()) {
+      settle();
+      table_.spill_if_full();
+    }
+    follow_table();
+  }
+}
+
+void ClassReplay::record(std::uint32_t row, columns::Code row_class, Runner run) {
+  Recording recording{{size_of(tape_.counted)}, {size_of(tape_.additions)}, {size_of(tape_.appendices)}};
+  run(row, tape_);
+  const std::size_t length = tape_.counted.size() + tape_.additions.size() + tape_.appendices.size();
+  if (std::exchange(tape_.is_spoilt, false) || length > TableTape::longest) {  // the class's next row tries again
+    tape_.counted.resize(recording.counted.begin);
+    tape_.additions.resize(recording.additions.begin);
+    tape_.appendices.resize(recording.appendices.begin);
+    return;
+  }
+  recording.counted.end = size_of(tape_.counted);
+  recording.additions.end = size_of(tape_.additions);
+  recording.appendices.end = size_of(tape_.appendices);
+  recordings_[row_class] = recording;
+  uses_[row_class] = recording.appendices.begin < recording.appendices.end ? played_in_order : 0;
+  recorded_.push_back(row_class);
+}
+
+void ClassReplay::play(const Recording& recording, std::uint32_t times) {
+  for (GroupTable::Group* group : recording.counted.of(tape_.counted)) table_.count_emits(*group, times);
+  for (const TableTape::Addition& addition : recording.additions.of(tape_.additions)) add_(addition, times);
+  for (const TableTape::Appendix& appendix : recording.appendices.of(tape_.appendices)) {
+    assert(times == 1);
+    table_.append(*appendix.group, appendix.entries);
+  }
+}
+
+void ClassReplay::settle() {
+  for (const columns::Code row_class : recorded_) {
+    if (uses_[row_class] > 0)
+      play(recordings_[row_class], static_cast<std::uint32_t>(std::exchange(uses_[row_class], 0)));
+  }
+}
+
+void ClassReplay::follow_table() {
+  if (std::exchange(spills_seen_, table_.spills()) == table_.spills()) return;
+  for (const columns::Code row_class : recorded_) {
+    assert(uses_[row_class] <= 0 && "counted rows are settled before the table spills");
+    uses_[row_class] = unrecorded;
+  }
+  recorded_.clear();
+  tape_ = {};
+}
+
+}  // namespace docfold::mr

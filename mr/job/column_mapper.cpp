@@ -1,0 +1,58 @@
+#include "mr/job/column_mapper.h"
+
+#include <cassert>
+
+namespace docfold::mr {
+namespace {
+
+/// Emits are held back until there are this many, so that their cache misses overlap.
+constexpr std::size_t batch_emits = 32;
+constexpr std::size_t batch_bytes = 16 << 10;
+
+}  // namespace
+
+ColumnMapper::ColumnMapper(const columns::Selection& selection, CompiledTier& map, EmitCollector& collector,
+                           GroupTable& table)
+    : map_(map), machine_(*map.machine()), collector_(collector), table_(table), values_(selection) {
+  machine_.read_from(values_);
+  collector_.expect_entries(values_.entry_limit());
+  if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(selection))
+    replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
+}
+
+void ColumnMapper::map(std::span<const std::uint32_t> rows, Fallback fallback) {
+  assert(machine_.emits.empty());
+  if (!replay_) return map_each(rows, fallback);
+  replay_->take(rows, [&](std::uint32_t row, TableTape& tape) {
+    if (try_row(row)) return take_emits(&tape);
+    tape.is_spoilt = true;  // only compiled code is sure to be pure
+    fallback(row);
+  });
+}
+
+void ColumnMapper::settle() {
+  if (replay_) replay_->settle();
+}
+
+bool ColumnMapper::try_row(std::uint32_t row) {
+  machine_.tick();
+  return map_.try_call([row](runtime::Machine& machine) { machine.call_map(row); });
+}
+
+void ColumnMapper::map_each(std::span<const std::uint32_t> rows, Fallback fallback) {
+  for (const std::uint32_t row : rows) {
+    const bool compiled = try_row(row);
+    if (compiled && machine_.emits.size() < batch_emits && machine_.arena.used() < batch_bytes) continue;
+    take_emits(nullptr);
+    if (!compiled) fallback(row);
+    table_.spill_if_full();
+  }
+  take_emits(nullptr);
+}
+
+void ColumnMapper::take_emits(TableTape* tape) {
+  collector_.take_all(machine_.emits, table_, tape);
+  machine_.reset();
+}
+
+}  // namespace docfold::mr

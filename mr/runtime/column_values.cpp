@@ -1,0 +1,80 @@
+#include "mr/runtime/column_values.h"
+
+#include <algorithm>
+
+#include "mr/runtime/bridge.h"
+
+namespace docfold::mr::runtime {
+
+ColumnValues::ColumnValues(const columns::Selection& selection)
+    : selection_(&selection), codes_(selection.column().codes.data()) {
+  prepare(entry_limit_);
+}
+
+ColumnValues::ColumnValues(const columns::Selection& selection, bool is_in_array, std::size_t& next_entry)
+    : selection_(&selection),
+      codes_(selection.column().codes.data()),
+      name_(selection.column().name),
+      is_in_array_(is_in_array) {
+  prepare(next_entry);
+}
+
+void ColumnValues::prepare(std::size_t& next_entry) {
+  const columns::Column& column = selection_->column();
+  const bool numbers_entries =
+      column.entries.size() < column.codes.size() && next_entry + column.entries.size() <= UINT16_MAX;
+  CallArena never_used;
+  ready_.reserve(column.entries.size());
+  for (const bson::Value entry : column.entries) {
+    const bool is_made = entry.is_container() || entry.is(columns::shape_type) || entry.is(columns::list_type) ||
+                         entry.is(bson::Type::Date);
+    JsValue value = is_made ? JsValue::of(Tag::Unset) : from_bson(never_used, entry);
+    if (value.is(Tag::Bson) && is_in_array_) value = JsValue::of(Tag::Unset);
+    ready_.push_back(numbers_entries ? value.with_entry_number(static_cast<std::uint16_t>(next_entry++)) : value);
+  }
+  for (const columns::Selection& field : selection_->fields()) {
+    fields_.push_back(ColumnValues(field, is_in_array_, next_entry));
+    has_index_names_ |= !field.column().name.empty() && is_digit(field.column().name.front());
+  }
+  if (selection_->items() != nullptr) items_.reset(new ColumnValues(*selection_->items(), true, next_entry));
+}
+
+const ColumnValues* ColumnValues::field(std::string_view name) const {
+  const auto found = std::ranges::find(fields_, name, &ColumnValues::name_);
+  return found != fields_.end() ? &*found : nullptr;
+}
+
+JsValue ColumnValues::make(CallArena& arena, std::size_t slot, columns::Code code) const {
+  const bson::Value entry = selection_->column().entries[code];
+  if (entry.is(columns::shape_type)) return make_object(arena, slot, code);
+  if (entry.is(columns::list_type)) return make_array(arena, slot, columns::list_length(entry));
+  return from_bson(arena, is_in_array_ ? bson::Value(entry.type(), arena.copy(entry.payload()).data()) : entry);
+}
+
+JsValue ColumnValues::make_object(CallArena& arena, std::size_t slot, columns::Code code) const {
+  const std::span<const std::uint16_t> shape = selection_->shape(code);
+  if (has_index_names_) [[unlikely]] {
+    const JsValue object = new_object(arena);
+    for (const std::uint16_t place : shape) {
+      const JsValue value = fields_[place].read(arena, slot);
+      object.as_object().slot(arena, fields_[place].name_) = value;
+    }
+    return object;
+  }
+  auto* properties = arena.make_array<Property>(shape.size());
+  for (std::size_t position = 0; position < shape.size(); ++position) {
+    const ColumnValues& field = fields_[shape[position]];
+    properties[position].name = field.name_;
+    properties[position].value = field.read(arena, slot);
+  }
+  return JsValue::object(arena.make<Object>(properties, static_cast<std::uint32_t>(shape.size())));
+}
+
+JsValue ColumnValues::make_array(CallArena& arena, std::size_t slot, std::uint32_t length) const {
+  auto* items = arena.make_array<JsValue>(length);
+  for (std::uint32_t index = 0; index < length; ++index)
+    items[index] = items_->read(arena, selection_->column().item_starts[slot] + index);
+  return JsValue::array(arena.make<Array>(items, length));
+}
+
+}  // namespace docfold::mr::runtime
