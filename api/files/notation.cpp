@@ -145,7 +145,10 @@ class NotationTranslator {
 void require_utf8(std::string_view text, std::size_t offset) {
   if (is_utf8(text)) return;
   std::size_t at = 0;
-  for (std::size_t next = 0; take_code_point(text, next), is_utf8(text.substr(at, next - at));) at = next;
+  for (std::size_t next = 0;; at = next) {
+    take_code_point(text, next);
+    if (!is_utf8(text.substr(at, next - at))) break;
+  }
   throw RecordError(ErrorCode::FailedToParse, "the file is not UTF-8; name its encoding, as in --encoding windows-1252",
                     offset + at);
 }
