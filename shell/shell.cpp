@@ -138,7 +138,7 @@ bool wants_colour(int descriptor) {
   return isatty(descriptor) != 0 && (refusal == nullptr || *refusal == '\0');
 }
 
-Shell::~Shell() { instance_.store.column_upkeep().wait_or_cancel(context_.interrupt); }
+Shell::~Shell() { instance_.store.column_upkeep().let_interrupt_finish(context_.interrupt); }
 
 void Shell::finish() {
   instance_.store.sync();

@@ -17,7 +17,7 @@ class Shell {
   /// An empty folder means a store in memory.
   Shell(const std::string& folder, std::string_view database);
   Shell(const Shell&) = delete;
-  /// Waits for the columns that its scans asked for, until Ctrl-C.
+  /// Its store then finishes the columns that scans asked for, unless Ctrl-C comes first.
   ~Shell();
 
   /// These throw Error for whatever the script does not catch. After `quit()` they return, and `exit_status` is set.

@@ -255,6 +255,21 @@ TEST_CASE("a transaction that began before the columns did leaves no hole in the
   require_sound(store);
 }
 
+TEST_CASE("closing finishes columns that were waiting for an abandoned transaction") {
+  const TemporaryFolder folder;
+  const storage::StoreOptions options{.folder = folder.path(), .columns = unasked};
+  {
+    TestStore store(options);
+    store.insert("input", sample_documents(0, 400));
+    store.run(
+        "{'insert': 'input', 'documents': [{}], 'startTransaction': true, 'lsid': {'id': 1}, 'txnNumber': 1, "
+        "'autocommit': false}");
+    stretches(store);
+  }
+  TestStore store(options);
+  CHECK(stretches(store) == four_full);
+}
+
 TEST_CASE("columns outlast a rename and an index build, but not a new copy of the documents") {
   TestStore store({.columns = by_hand});
   import_documents(store, sample_documents(0, 400), true);

@@ -66,13 +66,6 @@ void ColumnUpkeep::wait() {
   changed_.wait(lock, [this] { return is_idle(); });
 }
 
-void ColumnUpkeep::wait_or_cancel(const Interrupt& interrupt) {
-  std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, interrupt_check_period, [this] { return is_idle(); })) {
-    if (interrupt.fired()) return cancel();
-  }
-}
-
 void ColumnUpkeep::run_now() {
   if (store_.is_read_only()) return;
   const std::lock_guard round(round_mutex_);
@@ -89,11 +82,19 @@ void ColumnUpkeep::run_now() {
   }
 }
 
+void ColumnUpkeep::let_interrupt_finish(Interrupt interrupt) {
+  const std::lock_guard lock(mutex_);
+  interrupts_finish_ = std::move(interrupt);
+}
+
 void ColumnUpkeep::finish() {
   std::unique_lock lock(mutex_);
   is_finishing_ = true;
-  std::thread serving = std::move(thread_);
   changed_.notify_all();
+  while (!changed_.wait_for(lock, interrupt_check_period, [this] { return is_idle(); })) {
+    if (interrupts_finish_.fired()) cancel();
+  }
+  std::thread serving = std::move(thread_);
   lock.unlock();
   if (serving.joinable()) serving.join();
 }

@@ -23,8 +23,8 @@ class ColumnUpkeep {
 
   /// Gives up the present round and all later ones, so that closing the store need not wait.
   void cancel() { cancel_.request_stop(); }
-  /// Like `wait`, but cancels if the interrupt fires.
-  void wait_or_cancel(const Interrupt& interrupt);
+  /// Has `finish` cancel if this fires.
+  void let_interrupt_finish(Interrupt interrupt);
   /// Does what has been asked for, and ends the thread.
   void finish();
 
@@ -49,6 +49,7 @@ class ColumnUpkeep {
   RangeId last_served_{};
   bool is_busy_ = false;
   bool is_finishing_ = false;
+  Interrupt interrupts_finish_;
   std::thread thread_;
 };
 
