@@ -1,5 +1,6 @@
 #include "storage/cursors.h"
 
+#include "storage/resumable_cursor.h"
 #include "storage/sort/sorter.h"
 
 namespace docfold::storage {
@@ -41,7 +42,7 @@ CursorPointer window(CursorPointer documents, std::uint64_t skip, std::optional<
 
 CursorPointer project(const query::Projection& projection, CursorPointer documents) {
   if (projection.is_identity()) return documents;
-  return make_cursor(
+  return make_resumable_cursor(
       [projection, documents = std::move(documents), evaluation = query::Evaluation()](Record& record) mutable {
         if (!documents->next()) return false;
         record.value = projection.apply(documents->document(), evaluation).bytes();
@@ -64,8 +65,8 @@ CursorPointer spool(Cursor& documents, const std::string& folder) {
 
 CursorPointer matching(CursorPointer documents, query::Filter filter, const Interrupt& interrupt) {
   if (filter.matches_all()) return documents;
-  return make_cursor([input = std::move(documents), filter = std::move(filter),
-                      poll = InterruptPoll(interrupt)](Record& record) mutable {
+  return make_resumable_cursor([input = std::move(documents), filter = std::move(filter),
+                                poll = InterruptPoll(interrupt)](Record& record) mutable {
     do {
       poll.tick();
       if (!input->next()) return false;

@@ -16,6 +16,7 @@
 #include "mr/scan/dispatch.h"
 #include "mr/shuffle/group_reader.h"
 #include "mr/shuffle/grouping.h"
+#include "storage/resumable_cursor.h"
 
 namespace docfold::mr::pipeline {
 namespace {
@@ -146,7 +147,7 @@ class SplitGrouper {
         table_(table),
         is_pure_(std::ranges::all_of(input.pending, &DocumentStage::is_pure)),
         poll_(interrupt),
-        transformed_(input.transformed(storage::make_cursor([this](Record& record) {
+        transformed_(input.transformed(storage::make_resumable_cursor([this](Record& record) {
           record.value = std::exchange(waiting_, {});
           return !record.value.empty();
         }))) {}

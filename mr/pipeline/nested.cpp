@@ -6,6 +6,7 @@
 #include "lib/bson/validate.h"
 #include "lib/query/draft.h"
 #include "mr/pipeline/stage.h"
+#include "storage/resumable_cursor.h"
 
 namespace docfold::mr::pipeline {
 namespace {
@@ -159,13 +160,14 @@ class LookupStage final : public DocumentStage {
   LookupStage(std::unique_ptr<Join> join, query::Path as) : join_(std::move(join)), as_(std::move(as)) {}
 
   CursorPointer apply(CursorPointer documents) const override {
-    return storage::make_cursor([this, input = std::move(documents), bytes = Buffer()](Record& record) mutable {
-      if (!input->next()) return false;
-      bytes.clear();
-      write_joined(input->document(), bytes);
-      record.value = bytes.view();
-      return true;
-    });
+    return storage::make_resumable_cursor(
+        [this, input = std::move(documents), bytes = Buffer()](Record& record) mutable {
+          if (!input->next()) return false;
+          bytes.clear();
+          write_joined(input->document(), bytes);
+          record.value = bytes.view();
+          return true;
+        });
   }
 
   /// Its own pipeline may take a sample.
