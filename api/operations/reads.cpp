@@ -38,8 +38,9 @@ bson::Value plain_id(const FindRequest& request) {
 /// Whether the query reads all of a collection that is worth splitting.
 bool scans_widely(const Context& context, const storage::Reader& reader, const storage::Collection& collection,
                   const storage::Query& query) {
-  return context.transaction == nullptr && !query.limit && query.skip == 0 &&
-         reader.count(collection) >= fewest_for_threads && storage::make_plan(collection, query).reads_everything();
+  const std::uint64_t fewest = std::min(fewest_for_threads, context.store().column_options().fewest_documents);
+  return context.transaction == nullptr && !query.limit && query.skip == 0 && reader.count(collection) >= fewest &&
+         storage::make_plan(collection, query).reads_everything();
 }
 
 /// Passes the matches to `read` as `mr::dispatch` does. Only a scan of the whole collection is split.
