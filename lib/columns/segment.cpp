@@ -1,9 +1,8 @@
 #include "lib/columns/segment.h"
 
-#include <algorithm>
 #include <cassert>
 
-#include "lib/base/text.h"
+#include "lib/query/path.h"
 
 namespace docfold::columns {
 namespace {
@@ -27,7 +26,7 @@ void read_schema(const char*& at, Column& column, std::size_t& next_chunk) {
 PathSet paths_of_items(const PathSet& paths) {
   PathSet of_items = paths;
   for (const PathSet::Branch& branch : paths.branches()) {
-    if (std::ranges::all_of(branch.name, is_digit)) of_items.add(branch.parts);
+    if (query::array_position(branch.name)) of_items.add(branch.parts);
   }
   return of_items;
 }

@@ -3,7 +3,9 @@
 #include "lib/columns/shredder.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
+#include <charconv>
 #include <unordered_map>
 
 #include "lib/columns/chunk_writer.h"
@@ -20,6 +22,11 @@ constexpr std::size_t most_top_level_fields = 500;
 constexpr std::size_t most_columns = 1000;
 constexpr int deepest = 16;
 
+bool is_name_of(std::size_t position, std::string_view name) {
+  std::array<char, 10> digits;
+  return same_bytes(name, {digits.data(), std::to_chars(digits.begin(), digits.end(), position).ptr});
+}
+
 /// The values of a column's objects, by name.
 class FieldDealer {
  public:
@@ -28,11 +35,13 @@ class FieldDealer {
     Slots slots = {};
     /// The field that came after it last time, which is nearly always the next again.
     std::size_t successor = 0;
+    /// The last object that had it.
+    const char* holder = nullptr;
   };
 
   explicit FieldDealer(std::size_t most) : most_(most) {}
 
-  /// Writes the object's shape. False if there are now too many names.
+  /// Writes the object's shape. False if there are now too many names, or it repeats one.
   bool deal(bson::View object, Buffer& shape) {
     shape.clear();
     shape.extend(bson::length_size);
@@ -40,7 +49,8 @@ class FieldDealer {
     for (const auto& [name, value] : object) {
       const std::size_t guess = previous == SIZE_MAX ? first_ : fields_[previous].successor;
       const std::size_t place = guess < fields_.size() && same_bytes(fields_[guess].name, name) ? guess : find(name);
-      if (place == most_) return false;
+      if (place == most_ || fields_[place].holder == object.bytes().data()) return false;
+      fields_[place].holder = object.bytes().data();
       (previous == SIZE_MAX ? first_ : fields_[previous].successor) = place;
       fields_[place].slots.push_back(value);
       shape.append_number(static_cast<std::uint16_t>(place));
@@ -86,7 +96,7 @@ class Shredder {
     describe(chunk, 0, false);
   }
 
-  /// False, with nothing written, if the objects have too many names.
+  /// False, with nothing written, if the objects have too many names, or a value could not be put together again.
   bool try_splitting(const Slots& slots, std::size_t most_names, int depth) {
     ChunkWriter chunk(true);
     FieldDealer dealer(most_names);
@@ -97,7 +107,7 @@ class Shredder {
         if (!dealer.deal(value.as_document(), entry)) return false;
         chunk.add(shape_type, entry.view());
       } else if (value.is(Type::Array)) {
-        deal_items(value.as_document(), items, entry);
+        if (!deal_items(value.as_document(), items, entry)) return false;
         chunk.add(list_type, entry.view());
       } else {
         chunk.add(value.type(), value.payload());
@@ -115,12 +125,17 @@ class Shredder {
     return true;
   }
 
-  static void deal_items(bson::View array, Slots& items, Buffer& list) {
+  /// False unless the items are named 0, 1, 2 and so on. BSON from outside need not have them so.
+  static bool deal_items(bson::View array, Slots& items, Buffer& list) {
     const std::size_t before = items.size();
-    for (const bson::Element& item : array) items.push_back(item.value);
+    for (const bson::Element& item : array) {
+      if (!is_name_of(items.size() - before, item.name)) return false;
+      items.push_back(item.value);
+    }
     list.clear();
     list.append_number(static_cast<std::uint32_t>(2 * bson::length_size));
     list.append_number(static_cast<std::uint32_t>(items.size() - before));
+    return true;
   }
 
   void describe(const ChunkWriter& chunk, std::size_t fields, bool has_items) {
