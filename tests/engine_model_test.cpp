@@ -80,6 +80,28 @@ TEST_CASE("generated jobs give the model's result however they are run") {
     CHECK(coverage.combining[combining] > coverage.trials / 10);
 }
 
+TEST_CASE("generated jobs give the model's result whatever the state of the columns") {
+  const auto generate = [](Dice& dice, ChoiceFilter allowed) { return on_columns(job_trial(dice, allowed), dice); };
+  Coverage coverage = check_against_model(generate, rounds(120), job_variants());
+  CHECK(coverage.failed < coverage.trials / 10);
+  CHECK(coverage.spilled > coverage.trials / 2);
+  CHECK(coverage.bailed_from_columns > 0);
+  for (const ColumnState state : {ColumnState::Fresh, ColumnState::Stale, ColumnState::Rebuilding})
+    CHECK(coverage.from_columns[state] > coverage.trials / 20);
+}
+
+TEST_CASE("generated expressions and statements mean the same on columns") {
+  const auto generate = [](Dice& dice, ChoiceFilter allowed) {
+    Trial trial = expression_trial(dice, allowed);
+    trial.documents = copies(trial.documents, 8, dice);
+    trial.columns = ColumnState::Fresh;
+    return trial;
+  };
+  const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
+  Coverage coverage = check_against_model(generate, rounds(200), variants);
+  CHECK(coverage.from_columns[ColumnState::Fresh] > coverage.trials / 2);
+}
+
 TEST_CASE("generated expressions and statements mean the same on both tiers") {
   const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
   const Coverage coverage = check_against_model(expression_trial, rounds(1500), variants);

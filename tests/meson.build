@@ -6,6 +6,8 @@ if doctest.found()
   unit_tests = executable(
     'unit_tests',
     'bson_test.cpp',
+    'column_codec_test.cpp',
+    'column_reads_test.cpp',
     'concurrency_test.cpp',
     'damage_test.cpp',
     'engine_model_test.cpp',
@@ -22,6 +24,7 @@ if doctest.found()
     'paths_test.cpp',
     'storage_test.cpp',
     'stored_columns_test.cpp',
+    'support/column_store.cpp',
     'support/faulty_disk.cpp',
     'support/inspection.cpp',
     'support/random_jobs.cpp',

@@ -20,12 +20,26 @@ std::vector<bson::Document> random_documents(Dice& dice, std::size_t count, std:
   return documents;
 }
 
-void count_coverage(bson::View stats, Coverage& coverage) {
+bool has_read_columns(bson::View stats) { return stats["columns"].as_document()["splits"].is_truthy(); }
+
+/// Whether the reply shows that columns were read if, and only if, they could be.
+bool fits_state(bson::View stats, ColumnState state) {
+  if (state == ColumnState::Rebuilding) return true;
+  const bson::Value because = stats["columns"].as_document()["rowsBecause"];
+  const bool reads_whole = because && because.as_string() == "whole documents are read";
+  return has_read_columns(stats) == (state != ColumnState::Absent && !reads_whole);
+}
+
+void count_coverage(const Trial& trial, bson::View stats, Coverage& coverage) {
   const bson::Value repeated = stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"];
   coverage.mapped_natively += repeated.exact_integer() == 0 ? 1 : 0;
   coverage.spilled += stats["spilledRuns"].is_truthy() ? 1 : 0;
   coverage.sequential += stats["sequentialBecause"] ? 1 : 0;
   ++coverage.combining[std::string(stats["combining"].as_string())];
+  if (!has_read_columns(stats)) return;
+  ++coverage.from_columns[trial.columns];
+  const std::int64_t bails = repeated.exact_integer().value_or(0);
+  coverage.bailed_from_columns += bails > 0 && bails < std::ssize(trial.documents) ? 1 : 0;
 }
 
 }  // namespace
@@ -59,11 +73,19 @@ Trial state_trial(Dice& dice, ChoiceFilter allowed) {
           draw(state_grammar(), dice, "%R", 1, allowed), "", true};
 }
 
+Trial on_columns(Trial trial, Dice& dice) {
+  const std::size_t kinds = std::min(trial.documents.size(), 1 + dice.below(8));
+  trial.documents = copies(std::span(trial.documents).first(kinds), 60 + dice.below(60), dice);
+  // Compiled code leaves a call that throws to Duktape.
+  if (dice.one_in(3)) trial.map.insert(trial.map.find('{') + 1, "if (this.m > 2) try { this.none.x; } catch (e) {}");
+  trial.columns = dice.pick(column_states);
+  return trial;
+}
+
 void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::Value)> describe,
                  std::span<const bson::Document> variants, Coverage& coverage) {
   INFO(trial.map, "\n", trial.reduce, "\n", trial.finalize);
-  TestStore store;
-  store.insert("input", trial.documents);
+  ColumnStore store(trial.documents, trial.columns);
   const bson::Document command = with(job(trial.map, trial.reduce), bson::make_document([&](bson::Builder& out) {
                                         out.add("scope", trial_scope().view()).add("finalize", trial.finalize);
                                       }));
@@ -80,7 +102,8 @@ void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std:
     if (expected.empty()) continue;
     // A guard that cried wolf would cost the job its threads, and stop a view.
     if (!trial.shares_state) REQUIRE_FALSE(reply["stats"].as_document()["sequentialBecause"]);
-    if (&variant == &variants[1]) count_coverage(reply["stats"].as_document(), coverage);
+    REQUIRE(fits_state(reply["stats"].as_document(), trial.columns));
+    if (&variant == &variants[1]) count_coverage(trial, reply["stats"].as_document(), coverage);
   }
 }
 

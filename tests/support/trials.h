@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "tests/support/column_store.h"
 #include "tests/support/grammar.h"
 
 /// Generated jobs with their input, and running them in every way against the result that a model gave.
@@ -14,6 +15,7 @@ struct Trial {
   std::string finalize = {};
   /// Whether its calls may affect each other.
   bool shares_state = false;
+  ColumnState columns = ColumnState::Absent;
 };
 
 /// The globals that every trial is given.
@@ -26,6 +28,10 @@ Trial expression_trial(Dice& dice, ChoiceFilter allowed);
 /// A job that may or may not keep state between its calls.
 Trial state_trial(Dice& dice, ChoiceFilter allowed);
 
+/// A job trial on more documents, which are copies of a few of its own, so that the rows of a segment fall into
+/// classes. Its columns are in any state, and its map may leave some rows to Duktape.
+Trial on_columns(Trial trial, Dice& dice);
+
 /// Which paths the trials took. They would prove little if they mostly failed, or never left the slow paths.
 struct Coverage {
   std::uint64_t trials = 0;
@@ -33,6 +39,10 @@ struct Coverage {
   std::uint64_t mapped_natively = 0;
   std::uint64_t spilled = 0;
   std::uint64_t sequential = 0;
+  /// Those in which `map` read columns.
+  std::map<ColumnState, std::uint64_t> from_columns;
+  /// Of those, the ones in which compiled code left some rows, but not all, to Duktape.
+  std::uint64_t bailed_from_columns = 0;
   std::map<std::string, std::uint64_t, std::less<>> combining;
 };
 
