@@ -157,7 +157,7 @@ TEST_CASE("what is too wide or too deep for columns is kept whole") {
   check_round_trip(numbered("'a': {{'name {0}': 1, 'b': {{'a': {0}}}}}", 400, 101));
   check_round_trip(numbered("'name {0}': {{'a': [1], 'b': {{'c': [{0}]}}}}, 'a': {{'b': 1}}", 490));
   std::string deep = "{0}";
-  for (int level = 0; level < 20; ++level) deep = "[{{'b': 1, 'a': " + deep + "}}]";
+  for (int level = 0; level < 20; ++level) deep.insert(0, "[{{'b': 1, 'a': ").append("}}]");
   check_round_trip(numbered("'a': " + deep, 30, 3));
 
   const Documents wide = numbered("'name {0}': 1", 600);
