@@ -31,6 +31,7 @@ sources += files(
   'js/standard/date.cpp',
   'js/standard/math.cpp',
   'js/standard/number.cpp',
+  'js/standard/regex/ascii_run.cpp',
   'js/standard/regex/character_set.cpp',
   'js/standard/regex/pattern.cpp',
   'js/standard/regex/search.cpp',

@@ -13,8 +13,6 @@ namespace {
 constexpr std::int64_t era_years = 400;
 constexpr std::int64_t era_days = 146'097;
 
-std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 std::chrono::year_month_day within_era(std::int64_t year, int month, int day) {
   return std::chrono::year(static_cast<int>(year % era_years)) / month / day;
 }
@@ -86,18 +84,11 @@ class IsoReader {
 
 }  // namespace
 
-DateTime from_millis(std::int64_t millis) {
-  const std::int64_t days = floor_divide(millis, day_millis);
-  const auto in_day = static_cast<int>((millis % day_millis + day_millis) % day_millis);
+CivilDate from_days(std::int64_t days) {
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days % era_days))};
   return {.year = static_cast<int>(date.year()) + days / era_days * era_years,
           .month = static_cast<int>(static_cast<unsigned>(date.month())),
-          .day = static_cast<int>(static_cast<unsigned>(date.day())),
-          .hour = in_day / 3'600'000,
-          .minute = in_day / 60'000 % 60,
-          .second = in_day / 1000 % 60,
-          .millisecond = in_day % 1000,
-          .weekday = static_cast<int>((days % 7 + 11) % 7)};
+          .day = static_cast<int>(static_cast<unsigned>(date.day()))};
 }
 
 std::int64_t to_millis(const DateTime& time) {

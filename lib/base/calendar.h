@@ -22,7 +22,30 @@ struct DateTime {
   int weekday = 4;
 };
 
-DateTime from_millis(std::int64_t millis);
+struct CivilDate {
+  std::int64_t year;
+  int month;
+  int day;
+};
+
+/// From days since 1970.
+[[gnu::const]] CivilDate from_days(std::int64_t days);
+
+/// It is inline so that a caller pays only for the fields that it uses.
+[[gnu::always_inline]] inline DateTime from_millis(std::int64_t millis) {
+  const std::int64_t days = millis / day_millis - (millis % day_millis < 0 ? 1 : 0);
+  const auto in_day = static_cast<int>((millis % day_millis + day_millis) % day_millis);
+  const CivilDate date = from_days(days);
+  return {.year = date.year,
+          .month = date.month,
+          .day = date.day,
+          .hour = in_day / 3'600'000,
+          .minute = in_day / 60'000 % 60,
+          .second = in_day / 1000 % 60,
+          .millisecond = in_day % 1000,
+          .weekday = static_cast<int>((days % 7 + 11) % 7)};
+}
+
 /// The month must be 1 to 12. Smaller units may overflow into larger ones.
 std::int64_t to_millis(const DateTime& time);
 bool is_valid(const DateTime& time);

@@ -1,8 +1,7 @@
 // A key is its rank, and then bytes that order the values of that rank.
 //
 // - Any number is the greatest double that is not above it, with its bits arranged to sort, and then its exact digits
-// if
-//   that double falls short. So numbers of all types meet in one order, and most take nine bytes.
+//   if that double falls short. So numbers of all types meet in one order, and most take nine bytes.
 // - Text ends with a zero, and escapes its own zeros and ones, so that it sorts before any longer text.
 // - A document or an array is its elements in turn, and then a terminator.
 #include "lib/bson/key.h"
@@ -56,7 +55,7 @@ void append_integer(Buffer& out, std::int64_t number) {
   append_double(out, static_cast<double>(number), Remainder::None);
 }
 
-void append_text(Buffer& out, std::string_view text) {
+[[gnu::always_inline]] inline void append_text(Buffer& out, std::string_view text) {
   const auto needs_escape = [](char byte) { return static_cast<std::uint8_t>(byte) <= escape; };
   const auto mark_low_bytes = [](std::uint64_t word) { return (word - 0x0202020202020202) & ~word; };
   if (!marks_any_byte(text, mark_low_bytes)) [[likely]] {
@@ -155,6 +154,22 @@ void append_key(Buffer& out, Value value, bool descending) {
   append_key(out, value);
   if (descending) invert(out, start);
 }
+
+void open_document_key(Buffer& out) { out.push(static_cast<char>(Rank::Document)); }
+
+void append_field_key(Buffer& out, std::string_view name, double number) {
+  out.push(static_cast<char>(Rank::Number));
+  append_text(out, name);
+  append_double(out, number, Remainder::None);
+}
+
+void append_field_key(Buffer& out, std::string_view name, std::string_view text) {
+  out.push(static_cast<char>(Rank::String));
+  append_text(out, name);
+  append_text(out, text);
+}
+
+void close_document_key(Buffer& out) { out.push(terminator); }
 
 std::string key_of(Value value) {
   Buffer key;

@@ -42,6 +42,12 @@ void append_key(Buffer& out, double number);
 void append_key(Buffer& out, std::string_view text);
 void append_key(Buffer& out, Value value, bool descending);
 
+/// The key of a document of such values: call these with each field in turn, between the first and the last.
+void open_document_key(Buffer& out);
+void append_field_key(Buffer& out, std::string_view name, double number);
+void append_field_key(Buffer& out, std::string_view name, std::string_view text);
+void close_document_key(Buffer& out);
+
 std::string key_of(Value value);
 
 /// The order of the values' keys.

@@ -12,6 +12,7 @@ namespace {
 
 /// Running a function for a class costs several times what running it for a row does.
 constexpr std::size_t fewest_rows_in_class = 3;
+constexpr std::size_t most_simple_classes = 512;
 /// If nearly all of this many slots are different, the rest are not looked at.
 constexpr std::size_t sample_size = 2048;
 constexpr std::size_t most_distinct_in_sample = 1850;
@@ -49,6 +50,19 @@ std::optional<SlotClasses> SlotClasses::of(const Selection& selection) {
   return of(selection, selection.column().codes.size() / fewest_rows_in_class);
 }
 
+std::optional<SlotClasses> SlotClasses::of_simple_fields(const Selection& selection,
+                                                         std::vector<std::string_view>& left_out) {
+  const std::size_t most = std::min(most_simple_classes, selection.column().codes.size() / fewest_rows_in_class);
+  SlotClasses classes = of_entries(selection);
+  if (classes.limit_ > most) return std::nullopt;
+  for (const Selection& field : selection.fields()) {
+    std::optional<SlotClasses> of_field = field.items() == nullptr ? of(field, most) : std::nullopt;
+    if (!of_field || !classes.refine(*std::move(of_field), most)) left_out.push_back(field.column().name);
+  }
+  if (classes.limit_ == 1) return std::nullopt;
+  return classes;
+}
+
 std::optional<SlotClasses> SlotClasses::of(const Selection& selection, std::size_t most) {
   // This costs nothing, and so comes before any pairing.
   const auto is_too_varied = [most](const Selection& field) {
@@ -60,12 +74,7 @@ std::optional<SlotClasses> SlotClasses::of(const Selection& selection, std::size
   if (classes.limit_ > most) return std::nullopt;
   for (const Selection& field : selection.fields()) {
     std::optional<SlotClasses> of_field = of(field, most);
-    if (!of_field) return std::nullopt;
-    if (classes.limit_ == 1) {
-      classes = *std::move(of_field);
-    } else if (!classes.refine(*of_field, most)) {
-      return std::nullopt;
-    }
+    if (!of_field || !classes.refine(*std::move(of_field), most)) return std::nullopt;
   }
   if (selection.items() == nullptr) return classes;
   const std::optional<SlotClasses> of_items = of(*selection.items(), most);
@@ -94,8 +103,13 @@ SlotClasses SlotClasses::of_entries(const Selection& selection) {
   return classes;
 }
 
-bool SlotClasses::refine(const SlotClasses& field, std::size_t most) {
+/// It changes nothing if there would be too many.
+bool SlotClasses::refine(SlotClasses field, std::size_t most) {
   if (field.limit_ == 1) return true;
+  if (limit_ == 1) {
+    *this = std::move(field);
+    return true;
+  }
   const std::span<const Code> outer = by_slot();
   const std::span<const Code> inner = field.by_slot();
   std::vector<Code> refined(outer.size());

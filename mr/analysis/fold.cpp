@@ -42,6 +42,11 @@ class FoldFinder {
       return std::nullopt;
     if (keeps_operands_ && may_observe_sharing(reducer_, pass_, plan_.updates, effects_)) return std::nullopt;
     plan_.may_combine = !updates_may_interfere(plan_.updates);
+    plan_.reserved_names = names_on_the_way(plan_.updates);
+    for (FoldUpdate& update : plan_.updates) {
+      if (update.kind == AccumulatorKind::Sum && stands_apart(update, plan_.updates))
+        update.assign = nodes_.statement(nodes_.assign(update.current, operand()));
+    }
     for (const auto& [node, replacement] : edits_) *node = *replacement;
     return std::move(plan_);
   }
@@ -209,7 +214,7 @@ class FoldFinder {
     if (change.is(Kind::Update, Operator::Increment)) return increment(change);
     if (!change.is(Kind::Assign)) return false;
     Node* target = change.target();
-    if (target->is(Kind::Index)) return change.is_plain_assignment() && tally_with_default(change);
+    if (target->is(Kind::Index)) return change.is_plain_assignment() && (tally_with_default(change) || mark(change));
     if (!is_accumulator(target)) return false;
     if (Node* added = added_by(&change))
       return add_update(change, AccumulatorKind::Sum, target, added, nodes_.assign(target, operand(), Operator::Add));
@@ -314,10 +319,26 @@ class FoldFinder {
     return true;
   }
 
+  /// `seen[name] = true`, or `= 1`.
+  bool mark(Node& change) {
+    const Node& entry = *change.target();
+    Node* constant = change.value();
+    if (!(constant->is(Kind::True) || constant->is(Kind::Number)) || !is_named_entry(entry)) return false;
+    Node* member = nodes_.make(Kind::Index, {entry.object(), nodes_.intrinsic(Intrinsic::TallyKey)});
+    Node* apply = nodes_.statement(nodes_.assign(member, operand()));
+    plan_update(change, {AccumulatorKind::Mark, entry.object(), constant, apply}, constant, entry.key());
+    return true;
+  }
+
+  /// `accumulator[operand]`
+  bool is_named_entry(const Node& entry) {
+    return entry.is(Kind::Index) && is_accumulator(entry.object()) && !has_effects(entry.key()) &&
+           is_operand(entry.key());
+  }
+
   /// `entry` is `counts[name]`, and `fallback` the operator that turns a missing count into 0.
   bool add_tally(Node& replaced, const Node& entry, Node* added, Operator fallback) {
-    if (!entry.is(Kind::Index) || !is_accumulator(entry.object()) || has_effects(entry.key())) return false;
-    if (!is_operand(entry.key()) || !is_operand(added)) return false;
+    if (!is_named_entry(entry) || !is_operand(added)) return false;
     Node* count = nodes_.make(Kind::Index, {entry.object(), nodes_.intrinsic(Intrinsic::TallyKey)});
     Node* current = nodes_.operation(Kind::Logical, fallback, {count, nodes_.number(0)});
     Node* apply = nodes_.assign(count, nodes_.operation(Kind::Binary, Operator::Add, {current, operand()}));

@@ -23,11 +23,14 @@ namespace docfold::mr {
 /// One statement of a fold that updates an accumulator.
 struct FoldUpdate {
   AccumulatorKind kind;
-  /// The variable or the property that is the accumulator. For a tally, the object that holds the counts.
+  /// The variable or the property that is the accumulator. If its operands are named, the object that holds those.
   const Node* place;
-  /// Reads the accumulator, and updates it. Both may use Intrinsic::Operand and Intrinsic::TallyKey.
+  /// Reads the accumulator, and updates it. Both may use Intrinsic::Operand and Intrinsic::TallyKey. For a set,
+  /// `current` is its constant.
   Node* current;
   Node* apply;
+  /// Sets it to Intrinsic::Operand. Only for a sum that no other accumulator can be or reach.
+  Node* assign = nullptr;
 };
 
 struct FoldPlan {
@@ -35,6 +38,8 @@ struct FoldPlan {
   std::vector<FoldUpdate> updates;
   /// Whether the accumulators are sure not to overlap in ways that need their order.
   bool may_combine = true;
+  /// That holds only while no set is given one of these names, which could be an accumulator's or lead to one.
+  std::vector<std::string> reserved_names;
 };
 
 /// If the pass that `rewrite_as_pass` gave is a fold, this replaces each update in it with a Kind::Accumulate.

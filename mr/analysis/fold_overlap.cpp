@@ -8,16 +8,19 @@ namespace {
 
 using Updates = std::span<const FoldUpdate>;
 
-bool is_tally(const FoldUpdate& update) { return update.kind == AccumulatorKind::Tally; }
-bool is_sum(const FoldUpdate& update) { return update.kind == AccumulatorKind::Sum || is_tally(update); }
+bool has_names(const FoldUpdate& update) { return is_named(update.kind); }
+bool is_set(const FoldUpdate& update) { return update.kind == AccumulatorKind::Mark; }
+bool is_sum(const FoldUpdate& update) {
+  return update.kind == AccumulatorKind::Sum || update.kind == AccumulatorKind::Tally;
+}
 
 /// Whether the path to the accumulator, short of its end, has a name in it that some update assigns.
 bool passes_through_stored(const FoldUpdate& update, Updates updates) {
-  if (!is_tally(update) && !update.place->is(Kind::Member)) return false;
-  const Node* container = is_tally(update) ? update.place : update.place->object();
+  if (!has_names(update) && !update.place->is(Kind::Member)) return false;
+  const Node* container = has_names(update) ? update.place : update.place->object();
   return js::contains(container, [updates](const Node& step) {
     return std::ranges::any_of(
-        updates, [&](const FoldUpdate& other) { return !is_tally(other) && other.place->text == step.text; });
+        updates, [&](const FoldUpdate& other) { return !has_names(other) && other.place->text == step.text; });
   });
 }
 
@@ -27,9 +30,11 @@ bool any_passes_through_stored(Updates updates) {
 }
 
 bool may_interfere(const FoldUpdate& a, const FoldUpdate& b) {
-  if (a.kind == b.kind || (is_sum(a) && is_sum(b))) return false;  // they commute, or both keep their order
-  if (is_tally(a)) return b.place->is(Kind::Member);               // its key may be that name
-  return !is_tally(b) && a.place->text == b.place->text;
+  if (is_set(a) && is_set(b)) return !same_expression(a.current, b.current);
+  if (is_set(a) || is_set(b)) return has_names(a) && has_names(b);  // see `names_on_the_way` for the rest
+  if (a.kind == b.kind || (is_sum(a) && is_sum(b))) return false;   // they commute, or both keep their order
+  if (has_names(a)) return b.place->is(Kind::Member);               // its key may be that name
+  return !has_names(b) && a.place->text == b.place->text;
 }
 
 /// Reads the reducer in the order in which it runs, and judges all that comes after the pass.
@@ -65,10 +70,10 @@ class SharingWatch {
   /// Whether the node is a variable whose properties are accumulators, and which so holds no operand itself.
   bool is_root(const Node* node) const {
     const auto is_property = [node](const FoldUpdate& update) {
-      return !is_tally(update) && update.place->is(Kind::Member) && same_expression(update.place->object(), node);
+      return !has_names(update) && update.place->is(Kind::Member) && same_expression(update.place->object(), node);
     };
     const auto is_itself = [node](const FoldUpdate& update) {
-      return !is_tally(update) && same_expression(update.place, node);
+      return !has_names(update) && same_expression(update.place, node);
     };
     return node->is(Kind::Identifier) && std::ranges::any_of(updates_, is_property) &&
            std::ranges::none_of(updates_, is_itself);
@@ -97,6 +102,21 @@ bool updates_may_interfere(Updates updates) {
     if (std::ranges::any_of(updates, [&](const FoldUpdate& b) { return may_interfere(a, b); })) return true;
   }
   return any_passes_through_stored(updates);
+}
+
+std::vector<std::string> names_on_the_way(Updates updates) {
+  std::vector<std::string> names = {"length"};  // a set may be an array
+  for (const FoldUpdate& update : updates) {
+    for (const Node* step = update.place; step->is(Kind::Member); step = step->object()) names.push_back(step->text);
+  }
+  return names;
+}
+
+bool stands_apart(const FoldUpdate& update, Updates updates) {
+  const auto may_reach = [&update](const FoldUpdate& other) {
+    return &other != &update && (has_names(other) || other.place->text == update.place->text);
+  };
+  return std::ranges::none_of(updates, may_reach) && !any_passes_through_stored(updates);
 }
 
 bool may_observe_sharing(const Node& reducer, const Node& pass, Updates updates, const Effects& effects) {

@@ -17,7 +17,7 @@ ClassReplay::ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder 
       recordings_(classes_.limit()),
       uses_(classes_.limit(), unrecorded) {}
 
-void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run) {
+void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run, BatchRunner run_all) {
   follow_table();
   const columns::Code* class_of = classes_.by_slot().data();
   std::int32_t* uses = uses_.data();
@@ -27,6 +27,11 @@ void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run) {
       ++uses[row_class];
       continue;
     }
+    if (uses[row_class] == run_for_each_row) {
+      waiting_.push_back(row);
+      continue;
+    }
+    if (!waiting_.empty()) run_waiting(run_all);
     if (uses[row_class] == played_in_order) {
       play(recordings_[row_class], 1);
     } else {
@@ -38,13 +43,24 @@ void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run) {
     }
     follow_table();
   }
+  run_waiting(run_all);
+}
+
+void ClassReplay::run_waiting(BatchRunner run_all) {
+  run_all(waiting_);
+  waiting_.clear();
+  follow_table();
 }
 
 void ClassReplay::record(std::uint32_t row, columns::Code row_class, Runner run) {
   Recording recording{{size_of(tape_.counted)}, {size_of(tape_.additions)}, {size_of(tape_.appendices)}};
   run(row, tape_);
   const std::size_t length = tape_.counted.size() + tape_.additions.size() + tape_.appendices.size();
-  if (std::exchange(tape_.is_spoilt, false) || length > TableTape::longest) {  // the class's next row tries again
+  if (std::exchange(tape_.holds_for_one_row, false)) {
+    uses_[row_class] = run_for_each_row;
+    tape_.is_spoilt = true;
+  }
+  if (std::exchange(tape_.is_spoilt, false) || length > TableTape::longest) {
     tape_.counted.resize(recording.counted.begin);
     tape_.additions.resize(recording.additions.begin);
     tape_.appendices.resize(recording.appendices.begin);
@@ -58,7 +74,7 @@ void ClassReplay::record(std::uint32_t row, columns::Code row_class, Runner run)
   recorded_.push_back(row_class);
 }
 
-void ClassReplay::play(const Recording& recording, std::uint32_t times) {
+inline void ClassReplay::play(const Recording& recording, std::uint32_t times) {
   for (GroupTable::Group* group : recording.counted.of(tape_.counted)) table_.count_emits(*group, times);
   for (const TableTape::Addition& addition : recording.additions.of(tape_.additions)) add_(addition, times);
   for (const TableTape::Appendix& appendix : recording.appendices.of(tape_.appendices)) {
@@ -75,7 +91,8 @@ void ClassReplay::settle() {
 }
 
 void ClassReplay::follow_table() {
-  if (std::exchange(spills_seen_, table_.spills()) == table_.spills()) return;
+  if (spills_seen_ == table_.spills()) return;
+  spills_seen_ = table_.spills();
   for (const columns::Code row_class : recorded_) {
     assert(uses_[row_class] <= 0 && "counted rows are settled before the table spills");
     uses_[row_class] = unrecorded;

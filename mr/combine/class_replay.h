@@ -18,13 +18,15 @@ class ClassReplay {
   /// Makes a row's emits, and notes them on the tape. To spill the table meanwhile, it has to `settle` and spoil the
   /// tape.
   using Runner = FunctionRef<void(std::uint32_t row, TableTape& tape)>;
+  /// Makes the emits of rows that no tape stands for. It too has to `settle` before it spills the table.
+  using BatchRunner = FunctionRef<void(std::span<const std::uint32_t> rows)>;
   /// Makes an addition again, so many times.
   using Adder = std::function<void(const TableTape::Addition& addition, std::uint32_t times)>;
 
   ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder add);
 
   /// Spills the table when that is full.
-  void take(std::span<const std::uint32_t> rows, Runner run);
+  void take(std::span<const std::uint32_t> rows, Runner run, BatchRunner run_all);
   /// Plays the rows that have only been counted. Call it at the segment's end, and before anyone else spills the table.
   void settle();
 
@@ -43,10 +45,13 @@ class ClassReplay {
     TapePart appendices;
   };
 
-  /// In `uses_`: the class has no recording, or one that has to be played for each row as it comes.
+  /// In `uses_`: the class has no recording yet, has one that has to be played for each row as it comes, or can have
+  /// none.
   static constexpr std::int32_t unrecorded = -1;
   static constexpr std::int32_t played_in_order = -2;
+  static constexpr std::int32_t run_for_each_row = -3;
 
+  void run_waiting(BatchRunner run_all);
   void record(std::uint32_t row, columns::Code row_class, Runner run);
   void play(const Recording& recording, std::uint32_t times);
   /// Forgets the tape if the table has spilled.
@@ -63,6 +68,8 @@ class ClassReplay {
   std::vector<std::int32_t> uses_;
   /// The classes that have a recording.
   std::vector<columns::Code> recorded_;
+  /// Rows that have to be run, before any later one is run or played in order.
+  std::vector<std::uint32_t> waiting_;
 };
 
 }  // namespace docfold::mr

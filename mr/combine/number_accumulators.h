@@ -67,14 +67,23 @@ class NumberAccumulators {
   }
 
   /// Leaves an operand or a value uncombined, as an entry of the log: the slot, and what `write(Buffer&)` appends. That
-  /// is a tagged value, and for a tally its sized name.
+  /// is a tagged value, and its sized name if it has one.
   void log(GroupTable& table, GroupTable::Group& group, std::size_t slot, const auto& write) {
     write_entry(slot, write);
     const char* entry = table.append(group, entry_.view());
     if (tape_ != nullptr) tape_->appendices.push_back({&group, {entry, entry_.size()}});
   }
 
-  /// The same for a number, which needs no copying.
+  /// The same for a set's member, unless the group has had that name. So a tape has nothing to repeat.
+  void log_once(GroupTable& table, GroupTable::Group& group, std::size_t slot, std::string_view name,
+                const auto& write) {
+    char*& entry = table.note(group, static_cast<char>(slot), name);
+    if (entry != nullptr) return;
+    write_entry(slot, write);
+    entry = table.append(group, entry_.view());
+  }
+
+  /// `log` for a number, which needs no copying.
   void log_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double number) {
     constexpr std::size_t size = 2 + sizeof number;
     char* entry = table.extend(group, size);

@@ -63,7 +63,7 @@ void offer_candidate(AccumulatorKind kind, Value operand, char*& candidate, Grou
 }
 
 // One split's candidates all come from one worker, and are in the log in the order in which they were made.
-void Selection::offer(Value operand, std::uint32_t split) {
+void BestOperand::offer(Value operand, std::uint32_t split) {
   if (ignores(kind_, operand)) return;
   if (!best_.empty() && !beats(kind_, operand, selected(), split >= split_)) return;
   best_.clear();
@@ -71,7 +71,7 @@ void Selection::offer(Value operand, std::uint32_t split) {
   split_ = split;
 }
 
-void Selection::take_candidate(const char*& at) {
+void BestOperand::take_candidate(const char*& at) {
   offer(bson::load_tagged(at + value_offset), load<std::uint32_t>(at + split_offset));
   at += value_offset + room_of(at);
 }

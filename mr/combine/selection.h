@@ -22,9 +22,9 @@ void offer_candidate(AccumulatorKind kind, bson::Value operand, char*& candidate
                      GroupTable::Group& group, std::string_view entry_header);
 
 /// The reduce side. It takes one key's candidates in the order of its log.
-class Selection {
+class BestOperand {
  public:
-  explicit Selection(AccumulatorKind kind) : kind_(kind) {}
+  explicit BestOperand(AccumulatorKind kind) : kind_(kind) {}
 
   void offer(bson::Value operand, std::uint32_t split);
   /// Reads what `offer_candidate` wrote after the header, and moves `at` past it.

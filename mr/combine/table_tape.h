@@ -31,6 +31,8 @@ struct TableTape {
   std::vector<Appendix> appendices;
   /// Set by an emit that did what a tape cannot repeat, such as making a new group.
   bool is_spoilt = false;
+  /// Set by code that read what the rows of a class do not share.
+  bool holds_for_one_row = false;
 };
 
 }  // namespace docfold::mr

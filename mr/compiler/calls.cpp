@@ -83,14 +83,7 @@ ExpressionCode Compiler::builtin_call(const Node* node) {
   const std::string path = (node->is(Kind::New) ? "new " : "") + global_path(*node->callee());
   const bool spreads =
       std::ranges::any_of(node->arguments(), [](const Node* given) { return given->is(Kind::Spread); });
-  if (path == "emit" && role_ == Role::Map && node->arguments().size() == 2 && !spreads) {
-    return value_of(
-        [key = expression(node->argument(0)), value = expression(node->argument(1))](Machine& machine, Frame frame) {
-          const JsValue first = key(machine, frame);
-          machine.emit(first, value(machine, frame));
-          return JsValue();
-        });
-  }
+  if (path == "emit" && role_ == Role::Map && node->arguments().size() == 2 && !spreads) return emit(node);
   const Traits traits = effects_.traits_of(*node->callee());
   if (effects_.is_speculative && traits.has_any(Prints)) return value_of([](Machine&, Frame) -> JsValue { bail(); });
   const Native native = find_function(path, node->arguments().empty());

@@ -123,13 +123,10 @@ Compiler::VariablePlace Compiler::local(const void* key, const Node* at) const {
 std::optional<Compiler::VariablePlace> Compiler::variable(const Node* node) {
   if (node->is(Kind::Identifier))
     return node->binding->kind == BindingKind::Global ? global(node) : local(node->binding, node);
-  if (!program_.fields || !node->is_access() || !is_document(*node->object(), *root_, current_.this_owner))
-    return std::nullopt;
-  VariablePlace field{program_.functions[0].end_slot};
-  field.slot +=
-      static_cast<std::size_t>(std::ranges::find(*program_.fields, *property_name(*node)) - program_.fields->begin());
-  for (const FrameLayout* context = context_; context->outer->outer != nullptr; context = context->outer) ++field.hops;
-  return field;
+  const std::optional<std::size_t> field = field_number(node);
+  if (!field) return std::nullopt;
+  program_.assigns_fields = true;
+  return field_place(*field);
 }
 
 Compiler::VariablePlace Compiler::global(const Node* node) {
@@ -168,6 +165,7 @@ ExpressionCode Compiler::read(const Node* node) {
       return self;
     });
   }
+  if (const std::optional<ExpressionCode> in_document = document_read(node)) return *in_document;
   const std::optional<VariablePlace> place = variable(node);
   if (!place) return access(node);
   if (!node->checked && !place->global && place->hops == 0) return ExpressionCode(place->slot);

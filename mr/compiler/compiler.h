@@ -11,6 +11,9 @@ namespace docfold::mr::compiler {
 
 using namespace runtime;
 
+/// Whether an object literal only has values under distinct, ordinary names.
+bool has_fixed_names(const Node& literal);
+
 /// One walk over the core tree, which turns each node into a closure over those of its children. It throws Refusal at
 /// anything that it does not know to be pure and exact. Use it through compile.h.
 class Compiler {
@@ -87,7 +90,7 @@ class Compiler {
   /// Has `body` start by marking the scope's variables that may be read too early.
   StatementCode with_checks(const Node* scope, StatementCode body);
   VariablePlace local(const void* key, const Node* at) const;
-  /// Nothing unless the node is a variable, or a field of a document that is kept in variables.
+  /// For changing it. Nothing unless the node is a variable, or a field of a document that is kept in variables.
   std::optional<VariablePlace> variable(const Node* node);
   VariablePlace global(const Node* node);
   void helper(bson::Value code, const std::string& name);
@@ -96,6 +99,14 @@ class Compiler {
   ExpressionCode builtin_value(const Node* node);
   ExpressionCode constant(JsValue value);
   std::string_view keep(std::string text);
+
+  // document.cpp: what only `map` does.
+  /// The place among the program's fields, if the node is one.
+  std::optional<std::size_t> field_number(const Node* node) const;
+  VariablePlace field_place(std::size_t number) const;
+  std::optional<ExpressionCode> document_read(const Node* node);
+  ExpressionCode emit(const Node* node);
+  ExpressionCode emitted(const Node* argument);
 
   // expressions.cpp
   ExpressionCode expression(const Node* node);

@@ -25,6 +25,16 @@ struct LiteralMember {
 
 }  // namespace
 
+bool has_fixed_names(const Node& literal) {
+  Names names;
+  return std::ranges::all_of(literal.members(), [&names](const Node* member) {
+    if (member->is(Kind::Spread) || member->accessor != js::Accessor::None) return false;
+    const Node* key = member->key();
+    return key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
+           is_utf8(key->text) && !js::array_index(key->text) && names.insert(key->text).second;
+  });
+}
+
 ExpressionCode Compiler::expression(const Node* node) {
   switch (node->kind) {
     case Kind::Number: return constant(JsValue::number(node->number));
@@ -86,21 +96,16 @@ ExpressionCode Compiler::regex_literal(const Node* node) {
 
 ExpressionCode Compiler::object_literal(const Node* node) {
   std::vector<LiteralMember> members;
-  Names names;
-  bool is_fixed = true;
   for (const Node* member : node->members()) {
     if (member->is(Kind::Spread)) {
       members.push_back({{}, std::nullopt, expression(member->operand())});
-      is_fixed = false;
       continue;
     }
     if (member->accessor != js::Accessor::None) refuse(member, "defines a getter or a setter");
     const Node* key = member->key();
-    is_fixed &= key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
-                !js::array_index(key->text) && names.insert(key->text).second;
     members.push_back({keep(key->text), expression(key), expression(member->value())});
   }
-  if (is_fixed) {
+  if (has_fixed_names(*node)) {
     return value_of([members](Machine& machine, Frame frame) {
       auto* properties = machine.arena.make_array<Property>(members.size());
       for (Property* next = properties; const LiteralMember& member : members) {
@@ -219,6 +224,7 @@ ExpressionCode Compiler::equality(const Node* node) {
   const bool may_compare_objects = !in_fold_;
   return comparison(
       node, [strict, may_compare_objects, wanted = is_affirmative(node->op)](CallArena& arena, JsValue a, JsValue b) {
+        if (a.is(Tag::String) && b.is(Tag::String)) return same_bytes(a.as_string(), b.as_string()) == wanted;
         require(may_compare_objects || a.is_primitive() || b.is_primitive());
         return (strict ? strictly_equal(a, b) : loosely_equal(arena, a, b)) == wanted;
       });

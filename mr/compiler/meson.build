@@ -2,6 +2,7 @@ sources += files(
   'assignments.cpp',
   'calls.cpp',
   'compiler.cpp',
+  'document.cpp',
   'expressions.cpp',
   'pass_code.cpp',
   'statements.cpp',

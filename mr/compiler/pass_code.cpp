@@ -1,10 +1,33 @@
 // Compiles the nodes that mr/analysis/pass.h and fold.h put in a reducer.
 #include <cassert>
 
+#include "lib/js/standard/number.h"
 #include "mr/compiler/compiler.h"
 #include "mr/runtime/pass_run.h"
 
 namespace docfold::mr::compiler {
+namespace {
+
+/// False unless all that this part of a fold's body does is hand over such operands.
+bool find_direct_operands(const Node& code, const Node& value, std::vector<DirectOperand>& found) {
+  if (code.is(Kind::Block)) {
+    return std::ranges::all_of(code.statements(),
+                               [&](const Node* part) { return find_direct_operands(*part, value, found); });
+  }
+  if (code.is(Kind::Expression)) return find_direct_operands(*code.expression(), value, found);
+  if (!code.is(Kind::Accumulate) || code.key() != nullptr) return false;
+  const auto is_value = [&value](const Node& node) {
+    return node.is(Kind::Identifier) && node.binding == value.binding;
+  };
+  const Node& operand = *code.operand();
+  DirectOperand& direct = found.emplace_back(DirectOperand{static_cast<std::size_t>(code.number)});
+  if (operand.is(Kind::Number)) direct.constant = operand.number;
+  if (operand.is(Kind::Member) && is_value(*operand.object()) && !js::array_index(operand.text))
+    direct.property = operand.text;
+  return direct.constant || direct.property || is_value(operand);
+}
+
+}  // namespace
 
 StatementCode Compiler::pass(const Node* node) {
   const std::size_t first_own = context_->frame_size;
@@ -18,8 +41,16 @@ StatementCode Compiler::pass(const Node* node) {
   in_fold_ = false;
   compiled.has_body = true;
   current_.targets.pop_back();
-  for (const FoldUpdate& update : plan_.fold ? plan_.fold->updates : std::vector<FoldUpdate>())
-    compiled.accumulators.push_back({update.kind, expression(update.current), statement(update.apply)});
+  if (plan_.fold) {
+    for (const FoldUpdate& update : plan_.fold->updates) {
+      compiled.accumulators.push_back(
+          {update.kind, expression(update.current), statement(update.apply),
+           update.assign != nullptr ? std::optional(statement(update.assign)) : std::nullopt});
+    }
+    compiled.reserved_names = plan_.fold->reserved_names;
+    if (!find_direct_operands(*node->body(), *node->variable(), compiled.direct_operands.emplace()))
+      compiled.direct_operands.reset();
+  }
   return action_of(
       [=, body = compiled.body, value_slot = compiled.value_slot, start = static_cast<std::size_t>(node->number),
        index = node->index() != nullptr ? variable(node->index()) : std::nullopt](Machine& machine, Frame frame) {

@@ -42,11 +42,7 @@ StatementCode Compiler::statement(const Node* node) {
         return Flow::Return;
       });
     case Kind::Pass: return pass(node);
-    case Kind::Expression:
-      return action_of([value = expression(node->expression())](Machine& machine, Frame frame) {
-        value(machine, frame);
-        return Flow::Next;
-      });
+    case Kind::Expression: return StatementCode(expression(node->expression()));
     default: return breakable(node);
   }
 }

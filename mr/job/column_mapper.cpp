@@ -14,27 +14,35 @@ constexpr std::size_t batch_bytes = 16 << 10;
 ColumnMapper::ColumnMapper(const columns::Selection& selection, CompiledTier& map, EmitCollector& collector,
                            GroupTable& table)
     : map_(map), machine_(*map.machine()), collector_(collector), table_(table), values_(selection) {
-  machine_.read_from(values_);
   collector_.expect_entries(values_.entry_limit());
-  if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(selection))
-    replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
+  // Classes by only some fields still serve for the rows at which `map` reads no others, as when it returns early.
+  std::vector<std::string_view> left_out;
+  std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(selection);
+  if (!classes) classes = columns::SlotClasses::of_simple_fields(selection, left_out);
+  machine_.read_from(values_, left_out);
+  if (classes) replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
 }
 
 void ColumnMapper::map(std::span<const std::uint32_t> rows, Fallback fallback) {
   assert(machine_.emits.empty());
   if (!replay_) return map_each(rows, fallback);
-  replay_->take(rows, [&](std::uint32_t row, TableTape& tape) {
-    if (try_row(row)) return take_emits(&tape);
-    tape.is_spoilt = true;  // only compiled code is sure to be pure
-    fallback(row);
-  });
+  const auto record = [&](std::uint32_t row, TableTape& tape) {
+    if (try_row(row)) {
+      tape.holds_for_one_row = machine_.has_read_watched();
+      take_emits(&tape);
+    } else {
+      tape.is_spoilt = true;  // only compiled code is sure to be pure
+      fallback(row);
+    }
+  };
+  replay_->take(rows, record, [&](std::span<const std::uint32_t> unlike) { map_each(unlike, fallback); });
 }
 
 void ColumnMapper::settle() {
   if (replay_) replay_->settle();
 }
 
-bool ColumnMapper::try_row(std::uint32_t row) {
+inline bool ColumnMapper::try_row(std::uint32_t row) {
   machine_.tick();
   return map_.try_call([row](runtime::Machine& machine) { machine.call_map(row); });
 }
@@ -45,6 +53,8 @@ void ColumnMapper::map_each(std::span<const std::uint32_t> rows, Fallback fallba
     if (compiled && machine_.emits.size() < batch_emits && machine_.arena.used() < batch_bytes) continue;
     take_emits(nullptr);
     if (!compiled) fallback(row);
+    if (!table_.is_full()) continue;
+    settle();
     table_.spill_if_full();
   }
   take_emits(nullptr);

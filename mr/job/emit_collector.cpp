@@ -8,9 +8,22 @@ namespace {
 using runtime::JsValue;
 using runtime::Tag;
 
+void append_record_key(Buffer& out, std::span<const runtime::Property> fields) {
+  bson::open_document_key(out);
+  for (const auto& [name, value] : fields) {
+    if (value.is(Tag::String)) {
+      bson::append_field_key(out, name, value.as_string());
+    } else {
+      bson::append_field_key(out, name, value.as_number());
+    }
+  }
+  bson::close_document_key(out);
+}
+
 void append_key(Buffer& out, JsValue key) {
   if (key.is(Tag::String)) return bson::append_key(out, key.as_string());
   if (key.is(Tag::Number)) return bson::append_key(out, key.as_number());
+  if (key.is(Tag::Object)) return append_record_key(out, key.as_object().entries());
   bson::append_key(out, key.as_bson());
 }
 
@@ -34,15 +47,10 @@ void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table, TableTape
       __builtin_prefetch(known);
     } else {
       append_key(keys_, emit.key);
-      emit.key_hash = table.keys().hash(keys_.view(emit.key_begin));
     }
     emit.key_size = keys_.size() - emit.key_begin;
   }
-  if (table.keys().outgrows_cache() && !keys_.empty()) {
-    for (const Emit& emit : emits) {
-      if (emit.key_size > 0) table.keys().prefetch_key(emit.key_hash);
-    }
-  }
+  if (!keys_.empty()) hash_keys(emits, table.keys());
   for (const Emit& emit : emits) {
     if (emit.key_size > 0) {
       take(emit, {keys_.data() + emit.key_begin, emit.key_size}, table);
@@ -54,6 +62,17 @@ void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table, TableTape
   }
   unpacked_.reset();
   if (combiner_) combiner_->reset();
+}
+
+// Apart from encoding them, because to load a word of bytes that have just been stored stalls the processor.
+void EmitCollector::hash_keys(std::span<Emit> emits, const KeyTable& table) const {
+  for (Emit& emit : emits) {
+    if (emit.key_size > 0) emit.key_hash = table.hash({keys_.data() + emit.key_begin, emit.key_size});
+  }
+  if (!table.outgrows_cache()) return;
+  for (const Emit& emit : emits) {
+    if (emit.key_size > 0) table.prefetch_key(emit.key_hash);
+  }
 }
 
 void EmitCollector::repeat(const TableTape::Addition& addition, std::uint32_t times) {

@@ -26,8 +26,9 @@ class EmitCollector {
   bool summarize(Log& values, Buffer& log);
 
  private:
+  void hash_keys(std::span<Emit> emits, const KeyTable& table) const;
   void take(const Emit& emit, std::string_view encoded_key, GroupTable& table);
-  void add_value(const Emit& emit, GroupTable::Group& group, GroupTable& table);
+  [[gnu::always_inline]] inline void add_value(const Emit& emit, GroupTable::Group& group, GroupTable& table);
 
   const ScriptProgram& program_;
   NumberAccumulators accumulators_;

@@ -19,6 +19,7 @@ std::string_view name_of(AccumulatorKind kind) {
     case AccumulatorKind::Minimum: return "minimum";
     case AccumulatorKind::Maximum: return "maximum";
     case AccumulatorKind::Tally: return "tally";
+    case AccumulatorKind::Mark: return "set";
     default: return "ordered";
   }
 }

@@ -169,8 +169,12 @@ class SplitGrouper {
     const auto add_row = [&](std::uint32_t row, TableTape* tape) {
       add(rows.selection->document(row, assembled_), tape);
     };
-    if (replay_) return replay_->take(rows.numbers, [&](std::uint32_t row, TableTape& tape) { add_row(row, &tape); });
-    for (const std::uint32_t row : rows.numbers) add_row(row, nullptr);
+    const auto add_each = [&](std::span<const std::uint32_t> numbers) {
+      for (const std::uint32_t row : numbers) add_row(row, nullptr);
+    };
+    if (!replay_) return add_each(rows.numbers);
+    replay_->take(
+        rows.numbers, [&](std::uint32_t row, TableTape& tape) { add_row(row, &tape); }, add_each);
   }
 
   void add(bson::View document, TableTape* tape) {
@@ -267,7 +271,7 @@ class GroupCursor final : public storage::Cursor {
   const Grouping& grouping_;
   GroupReader groups_;
   std::vector<query::Accumulator> accumulators_;
-  std::vector<Selection> selections_;
+  std::vector<BestOperand> selections_;
   Buffer bytes_;
 };
 

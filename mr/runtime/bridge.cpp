@@ -95,21 +95,9 @@ bool is_plain(JsValue value, int depth, std::ptrdiff_t& budget) {
 
 }  // namespace
 
-JsValue from_bson_slow(CallArena& arena, bson::Value value) {
-  switch (value.type()) {
-    case Type::Document: return JsValue::object(arena.make<Object>(value.as_document()));
-    case Type::Array: return JsValue::array(arena.make<Array>(value.as_document()));
-    case Type::Symbol: return JsValue::string(value.as_string());
-    case Type::Boolean: return JsValue::boolean(value.as_boolean());
-    case Type::Null: return JsValue::null();
-    case Type::Missing:
-    case Type::Undefined: return {};
-    case Type::Date: {
-      const double time = js::clip_time(static_cast<double>(value.as_integer()));
-      return std::isnan(time) ? JsValue::bson(value) : JsValue::date(arena.make<double>(time));
-    }
-    default: return JsValue::bson(value);
-  }
+JsValue date_from_bson(CallArena& arena, bson::Value value) {
+  const double time = js::clip_time(static_cast<double>(value.as_integer()));
+  return std::isnan(time) ? JsValue::bson(value) : JsValue::date(arena.make<double>(time));
 }
 
 Type to_bson(CallArena& arena, JsValue value, Buffer& out) { return BsonWriter(arena, out).write(value, 0); }

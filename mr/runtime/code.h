@@ -48,15 +48,39 @@ class ExpressionCode {
   std::size_t slot_ = 0;
 };
 
+/// A statement. One that is only an expression needs no call of its own.
 class StatementCode {
  public:
   StatementCode() = default;
   explicit StatementCode(const Runnable<Flow>* closure) : closure_(closure) {}
+  explicit StatementCode(ExpressionCode expression) : expression_(expression) {}
 
-  Flow operator()(Machine& machine, Frame frame) const { return closure_->run(machine, frame); }
+  Flow operator()(Machine& machine, Frame frame) const {
+    if (closure_ != nullptr) return closure_->run(machine, frame);
+    expression_(machine, frame);
+    return Flow::Next;
+  }
 
  private:
   const Runnable<Flow>* closure_ = nullptr;
+  ExpressionCode expression_;
+};
+
+/// What is known about one call of `emit`, which spares copies of objects that nothing can change afterwards.
+struct EmitSite {
+  /// Whether the argument is an object literal.
+  bool makes_key;
+  bool makes_value;
+  /// Whether it is the last thing that `map` does.
+  bool ends_call;
+};
+
+/// `this.a.b.c`
+struct InnerPath {
+  /// Among the Executable's `fields`.
+  std::size_t field;
+  /// The names below that.
+  std::vector<std::string> names;
 };
 
 struct CompiledFunction {
@@ -86,6 +110,15 @@ struct FoldAccumulator {
   /// Reads it, and updates it with the machine's operand.
   ExpressionCode current;
   StatementCode apply;
+  /// Sets it to the machine's operand. Only for a sum that no other accumulator can be or reach.
+  std::optional<StatementCode> assign;
+};
+
+/// An operand that needs no code: a constant, the value itself, or one of its properties.
+struct DirectOperand {
+  std::size_t slot;
+  std::optional<double> constant = {};
+  std::optional<std::string> property = {};
 };
 
 /// A reducer's one pass over its values: see mr/analysis/pass.h.
@@ -96,6 +129,10 @@ struct CompiledPass {
   std::size_t value_slot = 0;
   /// By slot, from 1. Only a fold has any.
   std::vector<FoldAccumulator> accumulators = {};
+  /// If all that a fold's body does is hand over such operands, they stand for it on the map side.
+  std::optional<std::vector<DirectOperand>> direct_operands = {};
+  /// See FoldPlan.
+  std::vector<std::string> reserved_names = {};
 };
 
 /// One of a job's functions, with the helpers that it calls.
@@ -113,6 +150,8 @@ struct Executable {
 
   /// For a map function that only uses fields of its document: their names. They follow its own variables in its frame.
   std::optional<std::vector<std::string>> fields;
+  std::vector<InnerPath> paths;
+  bool assigns_fields = false;
   /// Whether it may change an object after emitting it.
   bool mutates = false;
   std::optional<CompiledPass> pass;

@@ -21,16 +21,13 @@ ColumnValues::ColumnValues(const columns::Selection& selection, bool is_in_array
 
 void ColumnValues::prepare(std::size_t& next_entry) {
   const columns::Column& column = selection_->column();
-  const bool numbers_entries =
-      column.entries.size() < column.codes.size() && next_entry + column.entries.size() <= UINT16_MAX;
-  CallArena never_used;
-  ready_.reserve(column.entries.size());
-  for (const bson::Value entry : column.entries) {
-    const bool is_made = entry.is_container() || entry.is(columns::shape_type) || entry.is(columns::list_type) ||
-                         entry.is(bson::Type::Date);
-    JsValue value = is_made ? JsValue::of(Tag::Unset) : from_bson(never_used, entry);
-    if (value.is(Tag::Bson) && is_in_array_) value = JsValue::of(Tag::Unset);
-    ready_.push_back(numbers_entries ? value.with_entry_number(static_cast<std::uint16_t>(next_entry++)) : value);
+  if (column.entries.size() * 4 <= column.codes.size() * 3) {
+    const bool numbers_entries = next_entry + column.entries.size() <= UINT16_MAX;
+    constants_.reserve(column.entries.size());
+    for (columns::Code code = 0; code < column.entries.size(); ++code) {
+      const JsValue value = constant_of(code);
+      constants_.push_back(numbers_entries ? value.with_entry_number(static_cast<std::uint16_t>(next_entry++)) : value);
+    }
   }
   for (const columns::Selection& field : selection_->fields()) {
     fields_.push_back(ColumnValues(field, is_in_array_, next_entry));
@@ -44,11 +41,21 @@ const ColumnValues* ColumnValues::field(std::string_view name) const {
   return found != fields_.end() ? &*found : nullptr;
 }
 
-JsValue ColumnValues::make(CallArena& arena, std::size_t slot, columns::Code code) const {
+JsValue ColumnValues::constant_of(columns::Code code) const {
+  const bson::Value entry = selection_->column().entries[code];
+  const bool is_made = entry.is_container() || entry.is(columns::shape_type) || entry.is(columns::list_type);
+  if (is_made || !entry || entry.is(bson::Type::Date)) return JsValue::of(Tag::Unset);
+  const JsValue value = constant_from_bson(entry);
+  return value.is(Tag::Bson) && is_in_array_ ? JsValue::of(Tag::Unset) : value;
+}
+
+JsValue ColumnValues::make(CallArena& arena, std::size_t slot) const {
+  const columns::Code code = codes_[slot];
   const bson::Value entry = selection_->column().entries[code];
   if (entry.is(columns::shape_type)) return make_object(arena, slot, code);
   if (entry.is(columns::list_type)) return make_array(arena, slot, columns::list_length(entry));
-  return from_bson(arena, is_in_array_ ? bson::Value(entry.type(), arena.copy(entry.payload()).data()) : entry);
+  return from_bson(arena,
+                   is_in_array_ && entry ? bson::Value(entry.type(), arena.copy(entry.payload()).data()) : entry);
 }
 
 JsValue ColumnValues::make_object(CallArena& arena, std::size_t slot, columns::Code code) const {

@@ -13,9 +13,12 @@ class ColumnValues {
   explicit ColumnValues(const columns::Selection& selection);
 
   JsValue read(CallArena& arena, std::size_t slot) const {
-    const columns::Code code = codes_[slot];
-    const JsValue ready = ready_[code];
-    return ready.is(Tag::Unset) ? make(arena, slot, code) : ready;
+    const JsValue constant = read_constant(slot);
+    return constant.is(Tag::Unset) ? make(arena, slot) : constant;
+  }
+  /// Unset for a missing value, and for one that each read has to make anew, such as an object.
+  JsValue read_constant(std::size_t slot) const {
+    return constants_.empty() ? constant_of(codes_[slot]) : constants_[codes_[slot]];
   }
 
   /// Null if it is not selected, or no object has it.
@@ -27,15 +30,16 @@ class ColumnValues {
   ColumnValues(const columns::Selection& selection, bool is_in_array, std::size_t& next_entry);
 
   void prepare(std::size_t& next_entry);
-  JsValue make(CallArena& arena, std::size_t slot, columns::Code code) const;
+  JsValue constant_of(columns::Code code) const;
+  JsValue make(CallArena& arena, std::size_t slot) const;
   JsValue make_object(CallArena& arena, std::size_t slot, columns::Code code) const;
   JsValue make_array(CallArena& arena, std::size_t slot, std::uint32_t length) const;
 
   const columns::Selection* selection_;
   const columns::Code* codes_;
   std::string_view name_;
-  /// By code. Unset where each read has to make a value of its own.
-  std::vector<JsValue> ready_;
+  /// By code. Empty if the entries hardly repeat.
+  std::vector<JsValue> constants_;
   std::vector<ColumnValues> fields_;
   std::unique_ptr<ColumnValues> items_;
   /// One call may then read an entry twice, and must not get the same object.

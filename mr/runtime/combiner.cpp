@@ -18,9 +18,16 @@ void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) 
   if (!pass_.has_body) return;
   table_ = &table;
   group_ = &group;
-  frame_[pass_.value_slot] = value;
   try {
-    pass_.body(machine_, frame_.data());
+    if (!pass_.direct_operands) {
+      frame_[pass_.value_slot] = value;
+      pass_.body(machine_, frame_.data());
+      return;
+    }
+    for (const DirectOperand& direct : *pass_.direct_operands) {
+      const JsValue operand = direct.property ? get(machine_.arena, value, *direct.property) : value;
+      take_unnamed(direct.slot, direct.constant ? JsValue::number(*direct.constant) : operand);
+    }
   } catch (const Bail&) {
     throw Restart{Combining::None};
   } catch (const Arena::Full&) {
@@ -30,26 +37,33 @@ void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) 
 
 void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
   const AccumulatorKind kind = pass_.accumulators[slot - 1].kind;
-  if (combines_ && kind != AccumulatorKind::Ordered) {
-    if (!combine(slot, kind, as_operand(kind, operand), key)) throw Restart{Combining::Operands};
-    return;
-  }
-  const bool is_tally = kind == AccumulatorKind::Tally;
-  if (operand.is(Tag::Number) && !is_tally)
-    return accumulators_.log_number(*table_, *group_, slot, operand.as_number());
-  // What is not plain would come back from the log as something else.
-  require(is_plain(operand));
-  accumulators_.log(*table_, *group_, slot, [&](Buffer& out) {
+  if (!is_named(kind)) return take_unnamed(slot, operand);
+  const std::string_view name = to_text(machine_.arena, key);
+  const auto write = [&](Buffer& out) {
     append_tagged(machine_.arena, operand, out);
-    if (is_tally) out.append_sized(to_text(machine_.arena, key));
-  });
+    out.append_sized(name);
+  };
+  if (!combines_) {
+    require(is_plain(operand));
+    accumulators_.log(*table_, *group_, slot, write);
+  } else if (kind == AccumulatorKind::Tally) {
+    require_exact(accumulators_.tally(*table_, *group_, slot, name, as_operand(kind, operand)));
+  } else {
+    require_exact(!is_reserved(pass_, name));
+    accumulators_.log_once(*table_, *group_, slot, name, write);
+  }
 }
 
-bool Combiner::combine(std::size_t slot, AccumulatorKind kind, double operand, JsValue key) {
-  if (kind == AccumulatorKind::Sum) return accumulators_.add(*group_, slot, operand);
-  if (kind == AccumulatorKind::Tally)
-    return accumulators_.tally(*table_, *group_, slot, to_text(machine_.arena, key), operand);
-  return NumberAccumulators::keep_extreme(*group_, slot, kind, operand);
+void Combiner::take_unnamed(std::size_t slot, JsValue operand) {
+  const AccumulatorKind kind = pass_.accumulators[slot - 1].kind;
+  if (combines_ && kind == AccumulatorKind::Sum)
+    return require_exact(accumulators_.add(*group_, slot, as_operand(kind, operand)));
+  if (combines_ && kind != AccumulatorKind::Ordered)
+    return require_exact(NumberAccumulators::keep_extreme(*group_, slot, kind, as_operand(kind, operand)));
+  if (operand.is(Tag::Number)) return accumulators_.log_number(*table_, *group_, slot, operand.as_number());
+  // What is not plain would come back from the log as something else.
+  require(is_plain(operand));
+  accumulators_.log(*table_, *group_, slot, [&](Buffer& out) { append_tagged(machine_.arena, operand, out); });
 }
 
 }  // namespace docfold::mr::runtime

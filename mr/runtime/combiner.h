@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "mr/combine/number_accumulators.h"
 #include "mr/runtime/machine.h"
 #include "mr/runtime/restart.h"
@@ -11,6 +13,18 @@ inline double as_operand(AccumulatorKind kind, JsValue value) {
   if (value.is(Tag::Number)) return value.as_number();
   const bool is_sum = kind == AccumulatorKind::Sum || kind == AccumulatorKind::Tally;
   return is_sum && value.is(Tag::Bson) && value.as_bson().is_integer() ? value.as_bson().to_double() : NAN;
+}
+
+/// Starts the job again without combining, unless that is exact.
+inline void require_exact(bool is_exact) {
+  if (!is_exact) [[unlikely]] {
+    throw Restart{Combining::Operands};
+  }
+}
+
+/// Whether to put this name in a set might change another accumulator.
+inline bool is_reserved(const CompiledPass& pass, std::string_view name) {
+  return std::ranges::find(pass.reserved_names, name) != pass.reserved_names.end();
 }
 
 /// The map side of a fold: runs the pass's body on a value, and puts its operands in the key's group. See
@@ -27,7 +41,7 @@ class Combiner final : private OperandSink {
 
  private:
   void take(std::size_t slot, JsValue operand, JsValue key) override;
-  bool combine(std::size_t slot, AccumulatorKind kind, double operand, JsValue key);
+  [[gnu::always_inline]] inline void take_unnamed(std::size_t slot, JsValue operand);
 
   Machine machine_;
   const CompiledPass& pass_;

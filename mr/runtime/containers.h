@@ -46,6 +46,8 @@ class Object {
   std::span<Property> entries() const { return {properties_, size_}; }
   std::size_t live_size() const { return size_ - erased_; }
 
+  /// Whether `entries` has all of its properties, in JavaScript's order.
+  bool is_in_order() const { return packed_ == nullptr && !needs_ordering_; }
   bool has_erased() const { return erased_ > 0; }
   /// The size of the BSON that it has yet to unpack.
   std::size_t packed_size() const { return packed_ != nullptr ? packed().bytes().size() : 0; }
@@ -67,7 +69,7 @@ class Object {
  private:
   bson::View packed() const { return bson::View(packed_); }
 
-  Property* locate(std::string_view name) const {
+  [[gnu::always_inline]] Property* locate(std::string_view name) const {
     if (index_ != nullptr) return locate_hashed(name);
     for (Property& property : entries()) {
       if (same_bytes(property.name, name) && !property.value.is(Tag::Unset)) return &property;

@@ -4,7 +4,6 @@
 
 #include "lib/base/parallel.h"
 #include "lib/js/standard/regex/pattern.h"
-#include "mr/runtime/column_values.h"
 
 namespace docfold::mr::runtime {
 namespace {
@@ -93,23 +92,35 @@ void Machine::call_map(bson::View document) {
   run(map, root_frame_.data(), {}, {});
 }
 
-void Machine::read_from(const ColumnValues& documents) {
+void Machine::read_from(const ColumnValues& documents, std::span<const std::string_view> watched_fields) {
   documents_ = &documents;
-  field_columns_.clear();
+  field_sources_.clear();
+  path_sources_.clear();
+  has_read_watched_ = !watched_fields.empty();  // for good, if it takes the whole document
   if (!program_.fields) return;
-  for (const std::string& name : *program_.fields) field_columns_.push_back(documents.field(name));
+  for (const std::string& name : *program_.fields)
+    field_sources_.push_back({documents.field(name), std::ranges::find(watched_fields, name) != watched_fields.end()});
+  for (const InnerPath& path : program_.paths) {
+    Source& source = path_sources_.emplace_back(field_sources_[path.field]);
+    for (const std::string& name : path.names)
+      source.column = source.column != nullptr ? source.column->field(name) : nullptr;
+  }
 }
 
 void Machine::call_map(std::size_t row) {
   start_call();
+  row_ = row;
   const CompiledFunction& map = *functions_[0];
   if (!program_.fields) {
     const JsValue whole = documents_->read(arena, row);
     run(map, root_frame_.data(), whole, {{&whole, 1}});
     return;
   }
-  JsValue* field = root_frame_.data() + map.end_slot;
-  for (const ColumnValues* column : field_columns_) *field++ = column != nullptr ? column->read(arena, row) : JsValue();
+  has_read_watched_ = false;
+  JsValue* fields = root_frame_.data() + map.end_slot;
+  const std::size_t count = field_sources_.size();
+  for (std::size_t number = 0; number < count; ++number)
+    fields[number] = program_.assigns_fields ? read_field(number) : JsValue::of(Tag::Unset);
   run(map, root_frame_.data(), {}, {});
 }
 

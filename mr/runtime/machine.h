@@ -7,12 +7,12 @@
 #include "lib/js/runtime/heap.h"
 #include "mr/runtime/bridge.h"
 #include "mr/runtime/code.h"
+#include "mr/runtime/column_values.h"
 #include "mr/runtime/operators.h"
 #include "mr/runtime/strings.h"
 
 namespace docfold::mr::runtime {
 
-class ColumnValues;
 class PassRun;
 
 /// Where the updates of a fold's pass send their operands.
@@ -32,7 +32,7 @@ inline constexpr std::size_t arena_limit = std::size_t{256} << 20;
 class Machine {
  public:
   struct Emit {
-    /// A String, a Number or a Bson value.
+    /// A String, a Number, a Bson value or a record.
     JsValue key;
     /// Plain, or else a Bson value of any type that holds the copy which `emit` made.
     JsValue value;
@@ -60,7 +60,22 @@ class Machine {
   void call_map(bson::View document);
   /// The same for a row of the columns that it was last given, which it borrows.
   void call_map(std::size_t row);
-  void read_from(const ColumnValues& documents);
+  void read_from(const ColumnValues& documents, std::span<const std::string_view> watched_fields);
+  /// Whether the call for the last row has used any part of a watched field.
+  bool has_read_watched() const { return has_read_watched_; }
+
+  /// A row's fields are Unset in the frame until they are used. This gives one of the program's `fields`.
+  JsValue read_field(std::size_t number) {
+    const Source& source = field_sources_[number];
+    has_read_watched_ |= source.is_watched;
+    return source.column != nullptr ? source.column->read(arena, row_) : JsValue();
+  }
+  /// One of the program's `paths`, without the objects on the way. Unset unless the row has a constant there.
+  JsValue read_path(std::size_t number) {
+    const Source& source = path_sources_[number];
+    has_read_watched_ |= source.is_watched;
+    return source.column != nullptr ? source.column->read_constant(row_) : JsValue::of(Tag::Unset);
+  }
 
   JsValue call(JsValue callee, JsValue self, Arguments arguments) {
     require(callee.is(Tag::Function));
@@ -78,15 +93,17 @@ class Machine {
     return call(callee, self, {list});
   }
 
-  void emit(JsValue key, JsValue value) {
-    const bool simple_key = key.is(Tag::Bson) || (key.is(Tag::Number) && !std::isnan(key.as_number())) ||
-                            (key.is(Tag::String) && key.as_string().size() < most_plain_bytes);
-    const bool copies = !value.is(Tag::Number) && ((program_.mutates && !value.is_primitive()) || !is_plain(value));
+  [[gnu::always_inline]] void emit(JsValue key, JsValue value, EmitSite site) {
+    const bool keeps_key = key.is(Tag::Bson) || (key.is(Tag::Number) && !std::isnan(key.as_number())) ||
+                           (key.is(Tag::String) && key.as_string().size() < most_plain_bytes) ||
+                           ((site.makes_key || !may_change(site)) && is_record(key));
+    const bool keeps_value = value.is(Tag::Number) || ((site.makes_value || !may_change(site)) && is_record(value)) ||
+                             ((value.is_primitive() || !may_change(site)) && is_plain(value));
     require(emits.size() < most_emits);
     Emit& added = emits.emplace_back();
-    added.key = simple_key ? key : copy_as_bson(key.is(Tag::Undefined) ? JsValue::null() : key);
-    added.value = copies ? copy_as_bson(value) : value;
-    added.copied = copies;
+    added.key = keeps_key ? key : copy_as_bson(key.is(Tag::Undefined) ? JsValue::null() : key);
+    added.value = keeps_value ? value : copy_as_bson(value);
+    added.copied = !keeps_value;
   }
   /// Whether a date is from `scope`, and so must not change. Objects and arrays there are frozen.
   bool is_given(JsValue value) const { return constants_.owns(value.identity()); }
@@ -115,7 +132,14 @@ class Machine {
  private:
   static constexpr std::size_t most_emits = 1 << 22;
 
-  JsValue run(const CompiledFunction& function, Frame frame, JsValue self, Arguments arguments) {
+  /// Where a field or a path is, in the columns.
+  struct Source {
+    /// Null if no document has it.
+    const ColumnValues* column;
+    bool is_watched;
+  };
+
+  [[gnu::always_inline]] JsValue run(const CompiledFunction& function, Frame frame, JsValue self, Arguments arguments) {
     for (std::size_t i = 0; i < function.parameters; ++i) frame[function.first_slot + i] = arguments[i];
     for (std::size_t slot = function.first_slot + function.parameters; slot < function.end_slot; ++slot)
       frame[slot] = {};
@@ -123,6 +147,8 @@ class Machine {
       bind_rarities(function, frame, self, arguments);
     return function.body(*this, frame) == Flow::Return ? result : JsValue();
   }
+
+  bool may_change(EmitSite site) const { return program_.mutates && !site.ends_call; }
 
   void start_call() {
     depth_ = 0;
@@ -144,8 +170,10 @@ class Machine {
   int depth_ = 0;
   std::vector<JsValue> root_frame_;
   const ColumnValues* documents_ = nullptr;
-  /// For each of the program's fields; null for one that no document has.
-  std::vector<const ColumnValues*> field_columns_;
+  std::vector<Source> field_sources_;
+  std::vector<Source> path_sources_;
+  std::size_t row_ = 0;
+  bool has_read_watched_ = false;
   CallArena constants_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const js::regex::Pattern>> patterns_;
   Buffer scratch_;

@@ -21,14 +21,19 @@ Flow PassRun::run(Frame frame, std::size_t start, FunctionRef<Flow(JsValue, std:
   for (Flow flow = start == 0 ? step(first_, 0) : Flow::Next;;) {
     for (const char* at = block_.begin(); at != block_.end() && flow == Flow::Next; machine_.tick()) {
       const auto slot = static_cast<std::size_t>(static_cast<std::uint8_t>(*at++));
+      if (static_cast<bson::Type>(*at) == bson::Type::Double && (is_held(slot) || hold(slot))) {
+        held_totals_[slot] += load<double>(at + 1);
+        at += 1 + sizeof(double);
+        continue;
+      }
       const JsValue value = from_bson(machine_.arena, bson::take_tagged(at));
       if (slot == value_slot) {
         flow = step(value, index++);
       } else {
-        take(slot, value,
-             accumulators[slot - 1].kind == AccumulatorKind::Tally ? JsValue::string(take_sized(at)) : JsValue());
+        take(slot, value, is_named(accumulators[slot - 1].kind) ? JsValue::string(take_sized(at)) : JsValue());
       }
     }
+    while (held_slots_ != 0) put_back(static_cast<std::size_t>(std::countr_zero(held_slots_)));
     if (flow != Flow::Next || (block_ = log_.next_block()).empty()) return flow;
     if (!compactor) compactor.emplace(machine_, frame, first_);
     compactor->run_if_due();
@@ -38,17 +43,37 @@ Flow PassRun::run(Frame frame, std::size_t start, FunctionRef<Flow(JsValue, std:
 
 void PassRun::take(std::size_t slot, JsValue operand, JsValue key) {
   const FoldAccumulator& accumulator = machine_.program().pass.value().accumulators[slot - 1];
+  if (is_held(slot)) put_back(slot);
   machine_.operand = operand;
   machine_.tally_key = key;
-  if (guarded_) guard(accumulator, operand);
+  if (guarded_) guard(accumulator, operand, key);
   accumulator.apply(machine_, frame_);
 }
 
-void PassRun::guard(const FoldAccumulator& accumulator, JsValue operand) {
+bool PassRun::hold(std::size_t slot) {
+  if (guarded_ || slot == value_slot || slot >= held_totals_.size()) return false;
+  const FoldAccumulator& accumulator = machine_.program().pass.value().accumulators[slot - 1];
+  if (!accumulator.assign) return false;
+  const JsValue total = accumulator.current(machine_, frame_);
+  if (!total.is(Tag::Number)) return false;
+  held_totals_[slot] = total.as_number();
+  held_slots_ |= 1U << slot;
+  return true;
+}
+
+void PassRun::put_back(std::size_t slot) {
+  held_slots_ &= ~(1U << slot);
+  machine_.operand = JsValue::number(held_totals_[slot]);
+  machine_.program().pass.value().accumulators[slot - 1].assign.value()(machine_, frame_);
+}
+
+void PassRun::guard(const FoldAccumulator& accumulator, JsValue operand, JsValue key) {
   const AccumulatorKind kind = accumulator.kind;
   if (kind == AccumulatorKind::Ordered) return;
+  if (kind == AccumulatorKind::Mark)
+    return require_exact(!is_reserved(machine_.program().pass.value(), to_text(machine_.arena, key)));
   const double current = as_operand(kind, accumulator.current(machine_, frame_));
-  if (!exactness_.admits(kind, current, as_operand(kind, operand))) throw Restart{Combining::Operands};
+  require_exact(exactness_.admits(kind, current, as_operand(kind, operand)));
 }
 
 }  // namespace docfold::mr::runtime

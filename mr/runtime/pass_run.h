@@ -25,7 +25,12 @@ class PassRun final : public OperandSink {
   void take(std::size_t slot, JsValue operand, JsValue key) override;
 
  private:
-  void guard(const FoldAccumulator& accumulator, JsValue operand);
+  void guard(const FoldAccumulator& accumulator, JsValue operand, JsValue key);
+
+  // A sum that only gets numbers is held here meanwhile, and added to without running the reducer's statement.
+  bool is_held(std::size_t slot) const { return slot < held_totals_.size() && (held_slots_ >> slot & 1) != 0; }
+  bool hold(std::size_t slot);
+  void put_back(std::size_t slot);
 
   Machine& machine_;
   Log& log_;
@@ -34,6 +39,8 @@ class PassRun final : public OperandSink {
   JsValue first_;
   bool guarded_;
   ExactnessGuard exactness_;
+  std::uint32_t held_slots_ = 0;
+  std::array<double, 32> held_totals_;
 };
 
 }  // namespace docfold::mr::runtime

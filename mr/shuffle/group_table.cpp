@@ -7,15 +7,6 @@
 
 namespace docfold::mr {
 
-struct GroupTable::LogChunk {
-  LogChunk* next;
-  std::uint32_t split;
-  /// Set when another chunk follows it.
-  std::uint32_t size;
-
-  char* bytes() { return reinterpret_cast<char*>(this + 1); }
-};
-
 namespace {
 
 using Group = GroupTable::Group;
@@ -132,22 +123,6 @@ void GroupTable::add_group(KeyTable::Bucket& bucket, std::string_view encoded_ke
   bucket.sized_key = reinterpret_cast<char*>(group + 1);
   copy_bytes(bucket.sized_key, scratch_.view());
   index_.add(bucket.sized_key);
-}
-
-char* GroupTable::append(Group& group, std::string_view entries) {
-  char* at = extend(group, entries.size());
-  copy_bytes(at, entries);
-  return at;
-}
-
-char* GroupTable::extend(Group& group, std::size_t bytes) {
-  assert(bytes > 0);
-  if (bytes > group.room || group.last_split != split_) add_chunk(group, bytes);
-  const auto size = static_cast<std::uint32_t>(bytes);
-  char* at = group.last_chunk->bytes() + group.filled;
-  group.filled += size;
-  group.room -= size;
-  return at;
 }
 
 void GroupTable::add_chunk(Group& group, std::size_t at_least) {

@@ -33,7 +33,14 @@ struct GroupLayout {
 /// Not thread-safe.
 class GroupTable {
  public:
-  struct LogChunk;
+  struct LogChunk {
+    LogChunk* next;
+    std::uint32_t split;
+    /// Set when another chunk follows it.
+    std::uint32_t size;
+
+    char* bytes() { return reinterpret_cast<char*>(this + 1); }
+  };
 
   /// In memory a group comes after its bookmarks and accumulators, and before its key and its head.
   struct Group {
@@ -88,9 +95,21 @@ class GroupTable {
   void collect(bson::Value key, bson::Value value);
 
   /// Appends whole entries to the group's log. They stay where they are until the next spill.
-  char* append(Group& group, std::string_view entries);
+  char* append(Group& group, std::string_view entries) {
+    char* at = extend(group, entries.size());
+    copy_bytes(at, entries);
+    return at;
+  }
   /// The same for `bytes` that the caller fills.
-  char* extend(Group& group, std::size_t bytes);
+  char* extend(Group& group, std::size_t bytes) {
+    assert(bytes > 0);
+    if (bytes > group.room || group.last_split != split_) add_chunk(group, bytes);
+    const auto size = static_cast<std::uint32_t>(bytes);
+    char* at = group.last_chunk->bytes() + group.filled;
+    group.filled += size;
+    group.room -= size;
+    return at;
+  }
 
   /// One of the pointers that the layout gives each group, to keep a place in its log. It starts as null.
   char*& bookmark(Group& group, std::size_t index) const {

@@ -11,7 +11,7 @@ using js::Zone;
 /// The first seven are in the order of js::DateFields.
 enum Field : std::size_t { Year, Month, Day, Hours, Minutes, Seconds, Milliseconds, Weekday };
 
-std::array<double, Weekday + 1> fields_of(double time, Zone zone) {
+[[gnu::always_inline]] inline std::array<double, Weekday + 1> fields_of(double time, Zone zone) {
   const std::int64_t offset = zone == Zone::Local ? js::local_offset(time) * std::int64_t{1000} : 0;
   const calendar::DateTime date = calendar::from_millis(static_cast<std::int64_t>(time) + offset);
   const auto number = [](auto part) { return static_cast<double>(part); };

@@ -33,6 +33,10 @@ class CharacterSet {
   /// The other characters, as ranges that can be added to a set. It must hold no property.
   CharacterSet complement() const;
 
+  bool has_properties() const { return !properties_.empty(); }
+  /// It must hold no property.
+  bool has(char32_t character) const { return has_in_ranges(character) != negated_; }
+
   /// Whether it may hold a character outside the BMP, or half of one.
   bool may_meet_pairs() const;
   /// Whether it holds all of those.

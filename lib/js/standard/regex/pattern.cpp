@@ -13,6 +13,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/regex.h"
 #include "lib/base/text.h"
+#include "lib/js/standard/regex/ascii_run.h"
 #include "lib/js/standard/regex/translate.h"
 
 namespace docfold::js::regex {
@@ -97,11 +98,13 @@ struct Pattern::MatchCode {
   InterruptibleRegex regex;
   /// Whether PCRE2's groups are just JavaScript's.
   bool has_same_groups;
+  std::optional<AsciiRun> ascii_run;
 
   MatchCode(const Syntax& syntax, bool anchored)
       : translation(translate(syntax)),
         regex(translation.text, anchored),
-        has_same_groups(translation.slots.size() == syntax.groups + 1) {
+        has_same_groups(translation.slots.size() == syntax.groups + 1),
+        ascii_run(anchored ? std::nullopt : AsciiRun::of(syntax.root)) {
     for (std::size_t number = 0; number < translation.slots.size(); ++number)
       has_same_groups &= translation.slots[number].group == number;
   }
@@ -135,6 +138,12 @@ bool Pattern::find(std::string_view subject, std::size_t from, bool anchored, co
   const std::size_t variant = anchored ? 1 : 0;
   if (!is_compiled_[variant].load(std::memory_order_acquire)) compile(anchored);
   const MatchCode& code = *compiled_[variant];
+  if (const auto run = code.ascii_run ? code.ascii_run->find(subject, from) : std::nullopt) {
+    if (run->begin == run->end) return false;
+    offsets[0] = run->begin;
+    offsets[1] = run->end;
+    return true;
+  }
   const std::optional<Regex::Match> match = code.regex.find(subject, from, interrupt);
   if (!match) return false;
   if (code.has_same_groups) {
