@@ -20,7 +20,7 @@ class Compiler {
  public:
   Compiler(const JobPlan& plan, Globals& globals) : plan_(plan), globals_(globals), effects_(plan.assumed) {}
 
-  Executable compile(const FunctionPlan& function) &&;
+  Executable compile(const FunctionPlan& planned) &&;
 
  private:
   /// A place in the frame that is `hops` functions out, or among the machine's globals.
