@@ -90,6 +90,53 @@ TEST_CASE("generated jobs give the model's result whatever the state of the colu
     CHECK(coverage.from_columns[state] > coverage.trials / 20);
 }
 
+TEST_CASE("the short cuts of emits, folds and fields change no result") {
+  const std::string fields = "function () { emit(this.k, {name: this.name, x: this.x}); }";
+  const std::string list = "(key, values) => values";
+  const auto loop = [](std::string_view start, std::string_view step) {
+    return fmt::format("function (key, values) {{ var r = {}; for (const v of values) {{ {} }} return r; }}", start, step);
+  };
+  const std::vector<std::pair<std::string, std::string>> jobs = {
+      // Sets, whose names may be those of other accumulators.
+      {fields, loop("{n: 0, seen: {}}", "r.n += 1; r.seen[v.name + 1] = true;")},
+      {fields, loop("{n: 0}", "r.n += 1; r[v.name] = 5;")},
+      {fields, loop("{}", "r[v.name] = 1; r[v.x > 9 ? 'a' : 'b'] = 2;")},
+      {fields, loop("{}", "r[v.name] = 7; r.a = (r.a || 0) + 1;")},
+      // Sums of fractions, which may be one place, or stop being numbers.
+      {fields, loop("{a: 0, b: 0.1}", "r.a += v.x; r.b = r.b + v.x * 3;")},
+      {fields, loop("{a: 0}", "r.a += v.x; r.a += 1e16; r.a += -1e16;")},
+      {fields, loop("{a: 0}", "r.a += v.x > 20 ? v.name : v.x;")},
+      // Objects that change after they are emitted.
+      {"function () { const o = {a: this.k}; emit(o, o); o.a = 'later'; emit({a: 1}, {inner: o}); o.a = 2; }", list},
+      {"function () { const o = {}; o[this.name] = 1; o[1] = 0; if (this.x > 9) emit(o, {o}); }", list},
+      {"function () { emit({b: this.name, 2: NaN, 1: -0}, {count: 1}); }", loop("0", "v.count++; r += v.count;")},
+      // Fields that are changed before they are read, or read by only some rows of a class.
+      {"function () { const o = this.o; o.p = 'own'; emit(this.o.p, this.o.q === this.o.q); }", list},
+      {"function () { this.x += 1; this.o = {p: this.o.p + 1}; emit(this.o.p, this.x); }", list},
+      {"function () { emit(this.k, this.k === 1 ? this.x : this.o.p.length); }", list},
+      {"function () { if (this.o.p !== 'c') return emit(0, 1); emit(0, this.x); }", "(key, values) => Array.sum(values)"},
+  };
+  std::vector<bson::Document> documents;
+  const std::array names = {"a", "n", "seen", "7", "length"};
+  for (std::size_t id = 0; id < 300; ++id) {
+    documents.push_back(json(fmt::format("{{'_id': {}, 'k': {}, 'name': '{}', 'x': {}, 'o': {{'p': '{}', 'q': [1]}}}}", id,
+                                         id % 3, names[id % names.size()], static_cast<double>(id) / 7,
+                                         id % 4 == 0 ? "c" : "dd")));
+  }
+  Model model;
+  Coverage coverage;
+  const auto describe = [&](bson::Value results) { return model.call("copy", results); };
+  for (const auto& [map, reduce] : jobs) {
+    for (const ColumnState state : {ColumnState::Absent, ColumnState::Fresh}) {
+      const Trial trial{.documents = documents, .map = map, .reduce = reduce, .columns = state};
+      check_trial(trial, model.run(trial), describe, job_variants(), coverage);
+    }
+  }
+  CHECK(coverage.failed == 0);
+  CHECK(coverage.mapped_natively == coverage.trials);
+  CHECK(coverage.from_columns[ColumnState::Fresh] == jobs.size());
+}
+
 TEST_CASE("generated expressions and statements mean the same on columns") {
   const auto generate = [](Dice& dice, ChoiceFilter allowed) {
     Trial trial = expression_trial(dice, allowed);

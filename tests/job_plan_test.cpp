@@ -47,6 +47,7 @@ std::string describe_reducer(const mr::JobPlan& plan) {
                                                             {mr::AccumulatorKind::Minimum, "min"},
                                                             {mr::AccumulatorKind::Maximum, "max"},
                                                             {mr::AccumulatorKind::Tally, "tally"},
+{mr::AccumulatorKind::Mark, "set"},
                                                             {mr::AccumulatorKind::Ordered, "ordered"}};
   std::string text = plan.fold->may_combine ? "fold" : "fold in order";
   for (const mr::FoldUpdate& update : plan.fold->updates) text += " " + names.at(update.kind);
@@ -120,6 +121,8 @@ TEST_CASE("a plan has how the reducer takes its values") {
        "fold sum min"},
       {"var r = {}; for (var i = 0; i < values.length; i++) r[values[i]] = (r[values[i]] || 0) + 1; return r;",
        "fold tally"},
+      {"var r = {n: 0, seen: {}}; for (const v of values) { r.n++; r.seen[v] = true; } return r;", "fold sum set"},
+      {"var r = {}; for (const v of values) { r[v.a] = 1; r[v.b] = 2; } return r;", "fold in order set set"},
       {"var all = []; values.forEach(v => v.forEach(x => all.push(x))); return all;", "fold ordered"},
       {"var n = 0; next: for (const v of values) { for (const x of v) { if (!x) continue next; n++; } } return n;",
        "fold sum"},

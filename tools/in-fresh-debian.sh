@@ -29,4 +29,4 @@ git ls-files -z | tar --null --files-from - --create | tar --extract --directory
 # shellcheck disable=SC2016  # the inner shell expands these
 unshare --mount sh -ec 'mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; exec chroot "$0" "$@"' "$root" \
   /usr/bin/env --ignore-environment --chdir=/docfold PATH=/usr/sbin:/usr/bin:/sbin:/bin ${proxy:+"http_proxy=$proxy"} \
-  DOCFOLD_MESON_OPTIONS="${DOCFOLD_MESON_OPTIONS:-}" "${@:2}"
+  "${@:2}"
