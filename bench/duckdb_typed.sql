@@ -21,6 +21,9 @@ FROM read_json('$path', sample_size = -1) AS typed POSITIONAL JOIN read_ndjson_o
 CREATE TABLE bluesky AS
 SELECT * REPLACE (unhex(_id."$oid") AS _id)
 FROM read_json('$path', sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0);
+-- job: load rides
+CREATE TABLE rides AS
+SELECT * REPLACE (unhex(_id."$oid") AS _id, started."$date"::TIMESTAMP AS started) FROM read_json('$path', sample_size = -1);
 -- job: list
 SELECT to_json(result) FROM result;
 
@@ -148,3 +151,24 @@ WHERE a < b GROUP BY ALL;
 -- job: json_key
 SELECT json_array(status, country)::VARCHAR, n
 FROM (SELECT status, customer.country, count(*) AS n FROM orders GROUP BY ALL);
+
+-- job: departures
+SELECT origin.station, count(*) FROM rides GROUP BY ALL;
+-- job: district_flows
+SELECT origin.district AS origin, destination.district AS destination, count(*), sum(seconds) FROM rides GROUP BY ALL;
+-- job: km_by_plan
+SELECT coalesce(rider.plan, 'casual'), sum(km) FROM rides GROUP BY ALL;
+-- job: weekday_mean
+SELECT dayofweek(started), avg(seconds) FROM rides GROUP BY ALL;
+-- job: income_by_reason
+SELECT charge.reason, sum(charge.cents) FROM (SELECT unnest(charges) AS charge FROM rides) GROUP BY ALL;
+-- job: longest_by_bike
+SELECT bike, max(km) FROM rides GROUP BY ALL;
+-- job: age_bands
+SELECT (2025 - rider.born) // 10 * 10, count(*) FROM rides WHERE rider IS NOT NULL AND electric GROUP BY ALL;
+-- job: round_trips
+SELECT origin.station, count(*), count(*) FILTER (origin.station = destination.station) FROM rides GROUP BY ALL;
+-- job: bikes_by_district
+SELECT origin.district, count(DISTINCT bike) FROM rides GROUP BY ALL;
+-- job: speed_bands
+SELECT floor(km / seconds * 3600)::INTEGER, count(*) FROM rides WHERE seconds >= 300 GROUP BY ALL;

@@ -112,7 +112,14 @@ def nested(setting: Setting) -> None:
 
 
 def everyday(setting: Setting) -> None:
-    jobs = Jobs(setting, "Everyday", ("orders",))
+    beside_sql_and_mongo(Jobs(setting, "Everyday", ("orders",)))
+
+
+def unseen(setting: Setting) -> None:
+    beside_sql_and_mongo(Jobs(setting, "Unseen", ("rides",)))
+
+
+def beside_sql_and_mongo(jobs: Jobs) -> None:
     if not jobs.inputs:
         return
     jobs.measure_ours(jobs.sql(TYPED), processes=1)

@@ -18,7 +18,8 @@ from setting import Setting
 from system import progress
 
 Sections = dict[str, Callable[[Setting], None]]
-JOBS: Sections = {"reference": job_suite.reference, "nested": job_suite.nested, "everyday": job_suite.everyday}
+JOBS: Sections = {"reference": job_suite.reference, "nested": job_suite.nested, "everyday": job_suite.everyday,
+                  "unseen": job_suite.unseen}
 # The summary draws on these, and is printed after them.
 SUMMARIZED: Sections = JOBS | {"changed": job_suite.changed, "costs": cost_suite.costs}
 OTHERS: Sections = {"compiled": job_suite.compiled_share, "scale": engine_suite.scale, "threads": engine_suite.threads,

@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterator, Mapping, Protocol, Sequence, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 LOAD_JOBS = "".join(f"load('{BENCH / name}');"
-                    for name in ("jobs.js", "everyday_jobs.js", "nested_jobs.js", "measure.js"))
+                    for name in ("jobs.js", "everyday_jobs.js", "nested_jobs.js", "unseen_jobs.js", "measure.js"))
 STARTED = time.perf_counter()
 # A process starts no further run of a job once its runs add up to this.
 PROCESS_BUDGET_MS = 750

@@ -94,7 +94,8 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
   const std::string fields = "function () { emit(this.k, {name: this.name, x: this.x}); }";
   const std::string list = "(key, values) => values";
   const auto loop = [](std::string_view start, std::string_view step) {
-    return fmt::format("function (key, values) {{ var r = {}; for (const v of values) {{ {} }} return r; }}", start, step);
+    return fmt::format("function (key, values) {{ var r = {}; for (const v of values) {{ {} }} return r; }}", start,
+                       step);
   };
   const std::vector<std::pair<std::string, std::string>> jobs = {
       // Sets, whose names may be those of other accumulators.
@@ -114,14 +115,15 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
       {"function () { const o = this.o; o.p = 'own'; emit(this.o.p, this.o.q === this.o.q); }", list},
       {"function () { this.x += 1; this.o = {p: this.o.p + 1}; emit(this.o.p, this.x); }", list},
       {"function () { emit(this.k, this.k === 1 ? this.x : this.o.p.length); }", list},
-      {"function () { if (this.o.p !== 'c') return emit(0, 1); emit(0, this.x); }", "(key, values) => Array.sum(values)"},
+      {"function () { if (this.o.p !== 'c') return emit(0, 1); emit(0, this.x); }",
+       "(key, values) => Array.sum(values)"},
   };
   std::vector<bson::Document> documents;
   const std::array names = {"a", "n", "seen", "7", "length"};
   for (std::size_t id = 0; id < 300; ++id) {
-    documents.push_back(json(fmt::format("{{'_id': {}, 'k': {}, 'name': '{}', 'x': {}, 'o': {{'p': '{}', 'q': [1]}}}}", id,
-                                         id % 3, names[id % names.size()], static_cast<double>(id) / 7,
-                                         id % 4 == 0 ? "c" : "dd")));
+    documents.push_back(
+        json(fmt::format("{{'_id': {}, 'k': {}, 'name': '{}', 'x': {}, 'o': {{'p': '{}', 'q': [1]}}}}", id, id % 3,
+                         names[id % names.size()], static_cast<double>(id) / 7, id % 4 == 0 ? "c" : "dd")));
   }
   Model model;
   Coverage coverage;

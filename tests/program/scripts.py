@@ -15,10 +15,10 @@ class Scripts(ProgramTest):
                 self.output(PROGRAM, script, cwd=ROOT)
 
     def test_the_benchmark_jobs_compile_and_agree_with_duktape(self) -> None:
-        for name in ("events", "products", "posts", "visits", "orders", "bluesky"):
+        for name in ("events", "products", "posts", "visits", "orders", "bluesky", "rides"):
             (self.folder / name).write_text(self.output(sys.executable, ROOT / "bench" / "generate.py", name, "300"))
             self.output(PROGRAM, "import", "--dbpath", "store", "-c", name, name)
-        code = """load("bench/jobs.js"); load("bench/everyday_jobs.js"); load("bench/nested_jobs.js");
+        code = """for (const set of ["", "everyday_", "nested_", "unseen_"]) load(`bench/${set}jobs.js`);
                   for (const [name, {input, map, reduce, finalize, scope}] of Object.entries(jobs)) {
                     const [compiled, plain] = ["auto", "duktape"].map(engine => db[input].mapReduce(
                       map, reduce, {out: {inline: 1}, verbose: true, finalize, scope, engine}));
@@ -28,7 +28,7 @@ class Scripts(ProgramTest):
                   }
                   Object.keys(jobs).length"""
         ran = self.output(PROGRAM, "--dbpath", self.folder / "store", "--eval", code, cwd=ROOT)
-        self.assertGreaterEqual(int(ran), 48)
+        self.assertGreaterEqual(int(ran), 58)
 
     def test_an_uncaught_error_names_its_place_on_standard_error(self) -> None:
         (self.folder / "bad.js").write_text("print('before');\nconst order = {};\norder.items.length;\n")
