@@ -117,13 +117,35 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
       {"function () { emit(this.k, this.k === 1 ? this.x : this.o.p.length); }", list},
       {"function () { if (this.o.p !== 'c') return emit(0, 1); emit(0, this.x); }",
        "(key, values) => Array.sum(values)"},
+      // Numbers that are only handed on, from rows that are otherwise alike.
+      {"function () { emit(this.k, this.x); }", list},
+      {"function () { emit(this.k, this.uneven); }", "(key, values) => Array.sum(values)"},
+      {"function () { emit(this.k, this.uneven); emit(this.k, 0.1); }", list},
+      {"function () { emit(this.k, {x: this.x, n: 1}); }", list},
+      {"function () { emit(this.k, {x: this.x, n: 1}); }", loop("[]", "r.push(v);")},
+      {"function () { emit(this.k, {x: this.x, n: 0.1}); }", loop("0", "r += v.x; r += v.n;")},
+      {"function () { emit(this.k, {id: this._id}); }",
+       loop("{n: 0, top: 0}", "r.n += v.id; r.top = Math.max(r.top, v.id);")},
+      {"function () { emit(this.k, {x: this.x}); }", loop("0", "r += v.x * v.x;")},
+      {"function () { const o = {}; emit(this.k, {x: this.x, o}); o.a = 1; }", loop("0", "r += v.x;")},
+      {"function () { emit(this.k, this._id); if (this._id % 2) emit(9, 1); }", list},
+      // Dates of which only the day is read, or not only.
+      {"function () { emit([this.at.getUTCMonth(), this.at.getUTCDate()].join(), this.x); }", list},
+      {"function () { const d = this.at; emit(d.getFullYear() + '-' + d.getDay(), 1); }", list},
+      {"function () { const d = this.at; emit(d.getUTCDate(), d.getUTCHours()); }", list},
+      {"function () { emit(this.at.getUTCDate(), [1].map(() => +this.at)); }", list},
   };
   std::vector<bson::Document> documents;
   const std::array names = {"a", "n", "seen", "7", "length"};
-  for (std::size_t id = 0; id < 300; ++id) {
+  for (std::int64_t id = 0; id < 300; ++id) {
+    const double fraction = static_cast<double>(id) / 7;
+    const std::string uneven = id % 50 == 49 ? "'text'" : id % 11 == 10 ? "null" : fmt::format("{}", fraction);
+    const std::int64_t around_1970 = (id - 150) * 9'000'000;
     documents.push_back(
-        json(fmt::format("{{'_id': {}, 'k': {}, 'name': '{}', 'x': {}, 'o': {{'p': '{}', 'q': [1]}}}}", id, id % 3,
-                         names[id % names.size()], static_cast<double>(id) / 7, id % 4 == 0 ? "c" : "dd")));
+        json(fmt::format("{{'_id': {}, 'k': {}, 'name': '{}', 'x': {}, 'uneven': {}, 'o': {{'p': '{}', 'q': [1]}}, "
+                         "'at': {{'$date': {{'$numberLong': '{}'}}}}}}",
+                         id, id % 3, names[static_cast<std::size_t>(id) % names.size()], fraction, uneven,
+                         id % 4 == 0 ? "c" : "dd", around_1970)));
   }
   Model model;
   Coverage coverage;

@@ -28,12 +28,14 @@ struct CivilDate {
   int day;
 };
 
-/// From days since 1970.
+/// Days since 1970.
+inline std::int64_t day_of(std::int64_t millis) { return millis / day_millis - (millis % day_millis < 0 ? 1 : 0); }
+/// From those.
 [[gnu::const]] CivilDate from_days(std::int64_t days);
 
 /// It is inline so that a caller pays only for the fields that it uses.
 [[gnu::always_inline]] inline DateTime from_millis(std::int64_t millis) {
-  const std::int64_t days = millis / day_millis - (millis % day_millis < 0 ? 1 : 0);
+  const std::int64_t days = day_of(millis);
   const auto in_day = static_cast<int>((millis % day_millis + day_millis) % day_millis);
   const CivilDate date = from_days(days);
   return {.year = date.year,

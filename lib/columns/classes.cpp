@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <map>
 
 namespace docfold::columns {
@@ -12,7 +13,6 @@ namespace {
 
 /// Running a function for a class costs several times what running it for a row does.
 constexpr std::size_t fewest_rows_in_class = 3;
-constexpr std::size_t most_simple_classes = 512;
 /// If nearly all of this many slots are different, the rest are not looked at.
 constexpr std::size_t sample_size = 2048;
 constexpr std::size_t most_distinct_in_sample = 1850;
@@ -46,21 +46,12 @@ bool is_hopeless(std::size_t slot, std::size_t classes, std::size_t most) {
 
 }  // namespace
 
-std::optional<SlotClasses> SlotClasses::of(const Selection& selection) {
-  return of(selection, selection.column().codes.size() / fewest_rows_in_class);
+std::size_t SlotClasses::most_worthwhile(const Selection& selection) {
+  return selection.column().codes.size() / fewest_rows_in_class;
 }
 
-std::optional<SlotClasses> SlotClasses::of_simple_fields(const Selection& selection,
-                                                         std::vector<std::string_view>& left_out) {
-  const std::size_t most = std::min(most_simple_classes, selection.column().codes.size() / fewest_rows_in_class);
-  SlotClasses classes = of_entries(selection);
-  if (classes.limit_ > most) return std::nullopt;
-  for (const Selection& field : selection.fields()) {
-    std::optional<SlotClasses> of_field = field.items() == nullptr ? of(field, most) : std::nullopt;
-    if (!of_field || !classes.refine(*std::move(of_field), most)) left_out.push_back(field.column().name);
-  }
-  if (classes.limit_ == 1) return std::nullopt;
-  return classes;
+std::optional<SlotClasses> SlotClasses::of(const Selection& selection) {
+  return of(selection, most_worthwhile(selection));
 }
 
 std::optional<SlotClasses> SlotClasses::of(const Selection& selection, std::size_t most) {
@@ -103,7 +94,26 @@ SlotClasses SlotClasses::of_entries(const Selection& selection) {
   return classes;
 }
 
-/// It changes nothing if there would be too many.
+std::optional<SlotClasses> SlotClasses::of_ranks(const Selection& selection, std::size_t most,
+                                                 FunctionRef<std::optional<std::int64_t>(bson::Value entry)> rank_of) {
+  const Column& column = selection.column();
+  if (column.has_shapes || column.items) return std::nullopt;
+  PairNumbers numbers(0, most);
+  std::vector<Code> of_codes;
+  of_codes.reserve(column.entries.size());
+  for (const bson::Value entry : column.entries) {
+    const std::optional<std::int64_t> rank = rank_of(entry);
+    assert(!rank || *rank == static_cast<std::int32_t>(*rank));
+    of_codes.push_back(
+        numbers.number(rank ? 1 : 0, rank ? static_cast<Code>(*rank) : static_cast<Code>(of_codes.size())));
+    if (numbers.limit() > most) return std::nullopt;
+  }
+  SlotClasses classes({}, numbers.limit());
+  classes.owned_.resize(column.codes.size());
+  std::ranges::transform(column.codes, classes.owned_.begin(), [&](Code code) { return of_codes[code]; });
+  return classes;
+}
+
 bool SlotClasses::refine(SlotClasses field, std::size_t most) {
   if (field.limit_ == 1) return true;
   if (limit_ == 1) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "lib/base/function_ref.h"
 #include "lib/columns/selection.h"
 
 namespace docfold::columns {
@@ -13,9 +14,20 @@ class SlotClasses {
   /// Nothing if there would be too many classes for that to pay. It borrows the selection's columns.
   static std::optional<SlotClasses> of(const Selection& selection);
 
-  /// The same by only those fields that have few values and are no arrays. It lists the others in `left_out`.
-  static std::optional<SlotClasses> of_simple_fields(const Selection& selection,
-                                                     std::vector<std::string_view>& left_out);
+  /// The same with a limit of one's own.
+  static std::optional<SlotClasses> of(const Selection& selection, std::size_t most);
+  static std::size_t most_worthwhile(const Selection& selection);
+
+  // The parts of that, for code that tells fewer slots apart.
+
+  /// By the column's own entries alone, whatever lies below them.
+  static SlotClasses of_entries(const Selection& selection);
+  /// Entries of one rank, such as dates by their day, share a class. One without a rank has its own. Ranks fit in
+  /// 32 bits.
+  static std::optional<SlotClasses> of_ranks(const Selection& selection, std::size_t most,
+                                             FunctionRef<std::optional<std::int64_t>(bson::Value entry)> rank_of);
+  /// Splits the classes by those of a field. It changes nothing, and gives false, if there would be too many.
+  [[nodiscard]] bool refine(SlotClasses field, std::size_t most);
 
   /// Every class is below this. Some may be unused.
   std::size_t limit() const { return limit_; }
@@ -24,9 +36,6 @@ class SlotClasses {
  private:
   SlotClasses(std::span<const Code> codes, std::size_t limit) : borrowed_(codes), limit_(limit) {}
 
-  static std::optional<SlotClasses> of(const Selection& selection, std::size_t most);
-  static SlotClasses of_entries(const Selection& selection);
-  [[nodiscard]] bool refine(SlotClasses field, std::size_t most);
   [[nodiscard]] bool refine_by_items(const Column& column, const SlotClasses& items, std::size_t most);
 
   std::span<const Code> borrowed_;

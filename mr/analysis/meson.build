@@ -1,6 +1,7 @@
 sources += files(
   'builtin_traits.cpp',
   'effects.cpp',
+  'field_use.cpp',
   'fold.cpp',
   'fold_overlap.cpp',
   'globals.cpp',

@@ -1,6 +1,8 @@
 #include "mr/analysis/shapes.h"
 
 #include <algorithm>
+#include "lib/base/text.h"
+#include "lib/js/standard/number.h"
 
 namespace docfold::mr {
 namespace {
@@ -69,6 +71,16 @@ std::string global_path(const Node& node) {
 const Node* root_global(const Node& node) {
   if (node.is(Kind::Member)) return root_global(*node.object());
   return node.is_global() ? &node : nullptr;
+}
+
+bool has_fixed_names(const Node& literal) {
+  Names names;
+  return std::ranges::all_of(literal.members(), [&names](const Node* member) {
+    if (member->is(Kind::Spread) || member->accessor != js::Accessor::None) return false;
+    const Node* key = member->key();
+    return key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
+           is_utf8(key->text) && !js::array_index(key->text) && names.insert(key->text).second;
+  });
 }
 
 bool same_expression(const Node* a, const Node* b) {

@@ -29,6 +29,8 @@ bool is_number(const Node* node, double number);
 std::string global_path(const Node& node);
 /// The global at which a path of names starts, or null.
 const Node* root_global(const Node& node);
+/// Whether an object literal only has values under distinct, ordinary names.
+bool has_fixed_names(const Node& literal);
 /// Whether two expressions are written the same, and name the same variables.
 bool same_expression(const Node* a, const Node* b);
 /// How often a variable is named in some code, leaving out declarations that give it no value.

@@ -1,6 +1,7 @@
 #include "mr/combine/class_replay.h"
 
 #include <cassert>
+#include <cmath>
 
 namespace docfold::mr {
 namespace {
@@ -9,10 +10,10 @@ std::uint32_t size_of(const auto& list) { return static_cast<std::uint32_t>(list
 
 }  // namespace
 
-ClassReplay::ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder add)
+ClassReplay::ClassReplay(columns::SlotClasses classes, GroupTable& table, Player player)
     : classes_(std::move(classes)),
       table_(table),
-      add_(std::move(add)),
+      player_(std::move(player)),
       spills_seen_(table.spills()),
       recordings_(classes_.limit()),
       uses_(classes_.limit(), unrecorded) {}
@@ -32,10 +33,10 @@ void ClassReplay::take(std::span<const std::uint32_t> rows, Runner run, BatchRun
       continue;
     }
     if (!waiting_.empty()) run_waiting(run_all);
-    if (uses[row_class] == played_in_order) {
-      play(recordings_[row_class], 1);
-    } else {
+    if (uses[row_class] == unrecorded) {
       record(row, row_class, run);
+    } else if (!play_appendices(recordings_[row_class], row)) {
+      waiting_.push_back(row);
     }
     if (table_.is_full()) {
       settle();
@@ -74,19 +75,32 @@ void ClassReplay::record(std::uint32_t row, columns::Code row_class, Runner run)
   recorded_.push_back(row_class);
 }
 
-inline void ClassReplay::play(const Recording& recording, std::uint32_t times) {
-  for (GroupTable::Group* group : recording.counted.of(tape_.counted)) table_.count_emits(*group, times);
-  for (const TableTape::Addition& addition : recording.additions.of(tape_.additions)) add_(addition, times);
-  for (const TableTape::Appendix& appendix : recording.appendices.of(tape_.appendices)) {
-    assert(times == 1);
-    table_.append(*appendix.group, appendix.entries);
+inline bool ClassReplay::play_appendices(Recording& recording, std::uint32_t row) {
+  const std::span<const TableTape::Appendix> appendices = recording.appendices.of(std::as_const(tape_.appendices));
+  numbers_.clear();
+  for (const TableTape::Appendix& appendix : appendices) {
+    if (appendix.origin != 0 && std::isnan(numbers_.emplace_back(player_.read(appendix.origin, row)))) return false;
   }
+  for (const double* number = numbers_.data(); const TableTape::Appendix& appendix : appendices) {
+    if (appendix.origin != 0) {
+      player_.pass(appendix, *number++);
+    } else {
+      table_.append(*appendix.group, appendix.entries);
+    }
+  }
+  ++recording.unsettled;
+  return true;
 }
 
 void ClassReplay::settle() {
   for (const columns::Code row_class : recorded_) {
-    if (uses_[row_class] > 0)
-      play(recordings_[row_class], static_cast<std::uint32_t>(std::exchange(uses_[row_class], 0)));
+    Recording& recording = recordings_[row_class];
+    const std::uint32_t times = uses_[row_class] == played_in_order
+                                    ? std::exchange(recording.unsettled, 0)
+                                    : static_cast<std::uint32_t>(std::exchange(uses_[row_class], 0));
+    if (times == 0) continue;
+    for (GroupTable::Group* group : recording.counted.of(tape_.counted)) table_.count_emits(*group, times);
+    for (const TableTape::Addition& addition : recording.additions.of(tape_.additions)) player_.add(addition, times);
   }
 }
 
@@ -94,7 +108,8 @@ void ClassReplay::follow_table() {
   if (spills_seen_ == table_.spills()) return;
   spills_seen_ = table_.spills();
   for (const columns::Code row_class : recorded_) {
-    assert(uses_[row_class] <= 0 && "counted rows are settled before the table spills");
+    assert(uses_[row_class] <= 0 && recordings_[row_class].unsettled == 0 &&
+           "counted rows are settled before the table spills");
     uses_[row_class] = unrecorded;
   }
   recorded_.clear();

@@ -20,10 +20,17 @@ class ClassReplay {
   using Runner = FunctionRef<void(std::uint32_t row, TableTape& tape)>;
   /// Makes the emits of rows that no tape stands for. It too has to `settle` before it spills the table.
   using BatchRunner = FunctionRef<void(std::span<const std::uint32_t> rows)>;
-  /// Makes an addition again, so many times.
-  using Adder = std::function<void(const TableTape::Addition& addition, std::uint32_t times)>;
 
-  ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder add);
+  /// How the owner of the accumulators does what a tape says.
+  struct Player {
+    /// Makes an addition again, so many times.
+    std::function<void(const TableTape::Addition& addition, std::uint32_t times)> add;
+    /// These two are for tapes with origins. The first gives NaN for a row that has no number there.
+    std::function<double(std::uint32_t origin, std::uint32_t row)> read = {};
+    std::function<void(const TableTape::Appendix& noted, double number)> pass = {};
+  };
+
+  ClassReplay(columns::SlotClasses classes, GroupTable& table, Player player);
 
   /// Spills the table when that is full.
   void take(std::span<const std::uint32_t> rows, Runner run, BatchRunner run_all);
@@ -43,6 +50,8 @@ class ClassReplay {
     TapePart counted;
     TapePart additions;
     TapePart appendices;
+    /// How many rows have had only its appendices played.
+    std::uint32_t unsettled = 0;
   };
 
   /// In `uses_`: the class has no recording yet, has one that has to be played for each row as it comes, or can have
@@ -53,13 +62,14 @@ class ClassReplay {
 
   void run_waiting(BatchRunner run_all);
   void record(std::uint32_t row, columns::Code row_class, Runner run);
-  void play(const Recording& recording, std::uint32_t times);
+  /// False, with nothing done, if the row lacks a number that it needs.
+  bool play_appendices(Recording& recording, std::uint32_t row);
   /// Forgets the tape if the table has spilled.
   void follow_table();
 
   columns::SlotClasses classes_;
   GroupTable& table_;
-  Adder add_;
+  Player player_;
   std::size_t spills_seen_;
   TableTape tape_;
   /// By class.
@@ -70,6 +80,8 @@ class ClassReplay {
   std::vector<columns::Code> recorded_;
   /// Rows that have to be run, before any later one is run or played in order.
   std::vector<std::uint32_t> waiting_;
+  /// The numbers of the row that is being played.
+  std::vector<double> numbers_;
 };
 
 }  // namespace docfold::mr

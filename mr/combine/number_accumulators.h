@@ -25,6 +25,14 @@ class NumberAccumulators {
   /// Notes what it does on this tape from now on, or on none.
   void record_on(TableTape* tape) { tape_ = tape; }
 
+  /// Calls `take`, which gives the slot a number that differs from row to row. A tape notes only where it came from.
+  void take_passed(GroupTable::Group& group, std::size_t slot, std::uint32_t origin, const auto& take) {
+    TableTape* tape = std::exchange(tape_, nullptr);
+    if (tape != nullptr) tape->appendices.push_back({&group, {}, origin, static_cast<std::uint32_t>(slot)});
+    take();
+    tape_ = tape;
+  }
+
   [[nodiscard]] bool add(GroupTable::Group& group, std::size_t slot, double operand) {
     if (!allowance_.spend(operand)) return false;
     add_to_total(group.accumulator(slot), operand);

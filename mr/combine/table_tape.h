@@ -20,9 +20,13 @@ struct TableTape {
 
     void repeat(std::uint32_t times) const { store(total, load<double>(total) + operand * times); }
   };
+  /// What has to be done for each row in turn: to append some entries, or to give a slot that row's own number.
   struct Appendix {
     GroupTable::Group* group;
     std::string_view entries;
+    /// Where the number comes from, or 0.
+    std::uint32_t origin = 0;
+    std::uint32_t slot = 0;
   };
 
   /// One for each emit.

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "mr/analysis/field_use.h"
 #include "mr/analysis/paths.h"
 
 namespace docfold::mr::compiler {
@@ -17,6 +18,8 @@ Executable Compiler::compile(const FunctionPlan& planned) && {
   role_ = planned.role;
   root_ = planned.tree->function();
   if (role_ == Role::Map) program_.fields = fields_named(*root_);
+  for (const std::string& name : program_.fields.value_or(std::vector<std::string>()))
+    program_.field_uses.push_back(use_of_field(*root_, name));
   if (role_ == Role::Reduce && plan_.streams) program_.pass.emplace();
   for (const std::string& name : effects_.reached) find_methods(globals_.find(name), own_methods_);
   FrameLayout outermost{nullptr, planned.tree.get()};

@@ -11,9 +11,6 @@ namespace docfold::mr::compiler {
 
 using namespace runtime;
 
-/// Whether an object literal only has values under distinct, ordinary names.
-bool has_fixed_names(const Node& literal);
-
 /// One walk over the core tree, which turns each node into a closure over those of its children. It throws Refusal at
 /// anything that it does not know to be pure and exact. Use it through compile.h.
 class Compiler {
@@ -184,6 +181,8 @@ class Compiler {
   std::unordered_map<std::string, std::size_t> global_slots_;
   /// Whether this is the body of a fold's pass, which also runs on values that have not been copied.
   bool in_fold_ = false;
+  /// The expressions whose values `emit` only hands on.
+  std::unordered_set<const Node*> passed_on_;
   /// The functions whose FrameLayout `ends_with_block`.
   std::unordered_set<const Node*> block_helpers_;
   /// Names under which the job keeps functions in objects.

@@ -25,16 +25,6 @@ struct LiteralMember {
 
 }  // namespace
 
-bool has_fixed_names(const Node& literal) {
-  Names names;
-  return std::ranges::all_of(literal.members(), [&names](const Node* member) {
-    if (member->is(Kind::Spread) || member->accessor != js::Accessor::None) return false;
-    const Node* key = member->key();
-    return key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
-           is_utf8(key->text) && !js::array_index(key->text) && names.insert(key->text).second;
-  });
-}
-
 ExpressionCode Compiler::expression(const Node* node) {
   switch (node->kind) {
     case Kind::Number: return constant(JsValue::number(node->number));

@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "mr/job/row_classes.h"
+
 namespace docfold::mr {
 namespace {
 
@@ -15,12 +17,15 @@ ColumnMapper::ColumnMapper(const columns::Selection& selection, CompiledTier& ma
                            GroupTable& table)
     : map_(map), machine_(*map.machine()), collector_(collector), table_(table), values_(selection) {
   collector_.expect_entries(values_.entry_limit());
-  // Classes by only some fields still serve for the rows at which `map` reads no others, as when it returns early.
-  std::vector<std::string_view> left_out;
-  std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(selection);
-  if (!classes) classes = columns::SlotClasses::of_simple_fields(selection, left_out);
-  machine_.read_from(values_, left_out);
-  if (classes) replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
+  RowClasses classes = classes_for(machine_.program(), selection);
+  machine_.read_from(values_, classes.left_out);
+  if (!classes.by_row) return;
+  replay_.emplace(
+      *std::move(classes.by_row), table,
+      ClassReplay::Player{
+          .add = std::bind_front(&EmitCollector::repeat, &collector),
+          .read = [this](std::uint32_t origin, std::uint32_t row) { return machine_.number_at(origin, row); },
+          .pass = [this](const TableTape::Appendix& noted, double number) { collector_.pass(noted, number, table_); }});
 }
 
 void ColumnMapper::map(std::span<const std::uint32_t> rows, Fallback fallback) {
@@ -28,7 +33,8 @@ void ColumnMapper::map(std::span<const std::uint32_t> rows, Fallback fallback) {
   if (!replay_) return map_each(rows, fallback);
   const auto record = [&](std::uint32_t row, TableTape& tape) {
     if (try_row(row)) {
-      tape.holds_for_one_row = machine_.has_read_watched();
+      tape.holds_for_one_row =
+          machine_.has_read_watched() || (machine_.has_passed_watched() && !collector_.follows_origins(machine_.emits));
       take_emits(&tape);
     } else {
       tape.is_spoilt = true;  // only compiled code is sure to be pure

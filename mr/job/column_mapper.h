@@ -16,6 +16,7 @@ class ColumnMapper {
 
   /// `map` is compiled.
   ColumnMapper(const columns::Selection& selection, CompiledTier& map, EmitCollector& collector, GroupTable& table);
+  ColumnMapper(const ColumnMapper&) = delete;
 
   /// Spills the table when that is full.
   void map(std::span<const std::uint32_t> rows, Fallback fallback);

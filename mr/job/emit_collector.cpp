@@ -60,6 +60,7 @@ void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table, TableTape
       add_value(emit, group, table);
     }
   }
+  accumulators_.record_on(nullptr);
   unpacked_.reset();
   if (combiner_) combiner_->reset();
 }
@@ -77,6 +78,17 @@ void EmitCollector::hash_keys(std::span<Emit> emits, const KeyTable& table) cons
 
 void EmitCollector::repeat(const TableTape::Addition& addition, std::uint32_t times) {
   if (!accumulators_.repeat(addition, times)) throw Restart{Combining::Operands};
+}
+
+bool EmitCollector::follows_origins(std::span<const Emit> emits) const {
+  return std::ranges::all_of(emits, [this](const Emit& emit) {
+    return !emit.copied && (combiner_ ? combiner_->follows_origins(emit.value) : emit.value.is_primitive());
+  });
+}
+
+void EmitCollector::pass(const TableTape::Appendix& noted, double number, GroupTable& table) {
+  if (combiner_) return combiner_->take_number(table, *noted.group, noted.slot, number);
+  accumulators_.log_number(table, *noted.group, value_slot, number);
 }
 
 void EmitCollector::take(const Emit& emit, std::string_view encoded_key, GroupTable& table) {
@@ -99,7 +111,9 @@ void EmitCollector::add_value(const Emit& emit, GroupTable::Group& group, GroupT
     const JsValue value = emit.copied ? runtime::from_bson(combiner_->arena(), emit.value.as_bson()) : emit.value;
     return combiner_->fold(table, group, value);
   }
-  if (emit.value.is(Tag::Number)) return accumulators_.log_number(table, group, value_slot, emit.value.as_number());
+  const auto log_number = [&] { accumulators_.log_number(table, group, value_slot, emit.value.as_number()); };
+  if (emit.value.origin() != 0) return accumulators_.take_passed(group, value_slot, emit.value.origin(), log_number);
+  if (emit.value.is(Tag::Number)) return log_number();
   accumulators_.log(table, group, value_slot, [&](Buffer& out) { runtime::append_tagged(unpacked_, emit.value, out); });
 }
 
@@ -110,7 +124,6 @@ bool EmitCollector::summarize(Log& values, Buffer& log) {
   // The values are neighbours, so no sum on the way through them is further from its start than one allowance.
   accumulators_.renew_allowance();
   tape_ = nullptr;
-  accumulators_.record_on(nullptr);
   try {
     ValueReader reader(values);
     while (const bson::Value value = reader.next()) {

@@ -18,6 +18,11 @@ class EmitCollector {
   /// Makes a tape's addition again, so many times.
   void repeat(const TableTape::Addition& addition, std::uint32_t times);
 
+  /// Whether a tape of these would note where each number that has an `origin` goes.
+  bool follows_origins(std::span<const Emit> emits) const;
+  /// Gives another row's number to the slot that a tape has noted.
+  void pass(const TableTape::Appendix& noted, double number, GroupTable& table);
+
   /// From now on, keys that have an `entry_number` come from one segment, and those numbers are below this. So each
   /// number's group is looked up once.
   void expect_entries(std::size_t limit) { group_of_entry_.assign(limit, nullptr); }

@@ -9,6 +9,7 @@ sources += files(
   'program.cpp',
   'reduce_phase.cpp',
   'report.cpp',
+  'row_classes.cpp',
   'script_program.cpp',
   'script_worker.cpp',
   'stored_globals.cpp',

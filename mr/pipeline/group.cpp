@@ -164,7 +164,7 @@ class SplitGrouper {
   void add_rows(const columns::Rows& rows) {
     if (rows.opens_segment && is_pure_) {
       if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(*rows.selection))
-        replay_.emplace(*std::move(classes), table_, &TableTape::Addition::repeat);
+        replay_.emplace(*std::move(classes), table_, ClassReplay::Player{&TableTape::Addition::repeat});
     }
     const auto add_row = [&](std::uint32_t row, TableTape* tape) {
       add(rows.selection->document(row, assembled_), tape);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "mr/combine/accumulator_kind.h"
+#include "mr/combine/field_use.h"
 #include "mr/runtime/value.h"
 
 /// What compiling makes. It never changes afterwards, so every thread's Machine can run it.
@@ -75,7 +76,7 @@ struct EmitSite {
   bool ends_call;
 };
 
-/// `this.a.b.c`
+/// `this.a`, or `this.a.b.c`.
 struct InnerPath {
   /// Among the Executable's `fields`.
   std::size_t field;
@@ -150,6 +151,8 @@ struct Executable {
 
   /// For a map function that only uses fields of its document: their names. They follow its own variables in its frame.
   std::optional<std::vector<std::string>> fields;
+  /// By field.
+  std::vector<FieldUse> field_uses;
   std::vector<InnerPath> paths;
   bool assigns_fields = false;
   /// Whether it may change an object after emitting it.

@@ -25,14 +25,31 @@ void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) 
       return;
     }
     for (const DirectOperand& direct : *pass_.direct_operands) {
-      const JsValue operand = direct.property ? get(machine_.arena, value, *direct.property) : value;
-      take_unnamed(direct.slot, direct.constant ? JsValue::number(*direct.constant) : operand);
+      JsValue operand = direct.property ? get(machine_.arena, value, *direct.property) : value;
+      if (direct.constant) operand = JsValue::number(*direct.constant);
+      if (operand.origin() == 0) {
+        take_unnamed(direct.slot, operand);
+      } else {
+        accumulators_.take_passed(group, direct.slot, operand.origin(), [&] { take_unnamed(direct.slot, operand); });
+      }
     }
   } catch (const Bail&) {
     throw Restart{Combining::None};
   } catch (const Arena::Full&) {
     throw Restart{Combining::None};
   }
+}
+
+bool Combiner::follows_origins(JsValue value) const {
+  if (!pass_.has_body) return true;
+  const auto is_part = [](const DirectOperand& direct) { return direct.constant || direct.property; };
+  return pass_.direct_operands && (value.is_primitive() || std::ranges::all_of(*pass_.direct_operands, is_part));
+}
+
+void Combiner::take_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double operand) {
+  table_ = &table;
+  group_ = &group;
+  take_unnamed(slot, JsValue::number(operand));
 }
 
 void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {

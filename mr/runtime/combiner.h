@@ -36,6 +36,10 @@ class Combiner final : private OperandSink {
 
   /// The value may be changed to point into this combiner's memory, which lasts until `reset`.
   void fold(GroupTable& table, GroupTable::Group& group, JsValue value);
+  /// Whether a tape would note where each number in this value that has an `origin` goes.
+  bool follows_origins(JsValue value) const;
+  /// Gives a slot an operand, as such a tape says.
+  void take_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double operand);
   void reset() { machine_.reset(); }
   CallArena& arena() { return machine_.arena; }
 

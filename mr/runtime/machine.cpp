@@ -117,6 +117,7 @@ void Machine::call_map(std::size_t row) {
     return;
   }
   has_read_watched_ = false;
+  has_passed_watched_ = false;
   JsValue* fields = root_frame_.data() + map.end_slot;
   const std::size_t count = field_sources_.size();
   for (std::size_t number = 0; number < count; ++number)

@@ -61,8 +61,15 @@ class Machine {
   /// The same for a row of the columns that it was last given, which it borrows.
   void call_map(std::size_t row);
   void read_from(const ColumnValues& documents, std::span<const std::string_view> watched_fields);
-  /// Whether the call for the last row has used any part of a watched field.
+  /// Whether the call for the last row has used any part of a watched field, other than to hand on a number.
   bool has_read_watched() const { return has_read_watched_; }
+  /// Whether it has handed one on, which then has an `origin`.
+  bool has_passed_watched() const { return has_passed_watched_; }
+  /// What a row has at such an origin, or NaN if that is no number.
+  double number_at(std::size_t origin, std::size_t row) const {
+    const JsValue value = path_sources_[origin - 1].column->read_constant(row);
+    return value.is(Tag::Number) ? value.as_number() : NAN;
+  }
 
   /// A row's fields are Unset in the frame until they are used. This gives one of the program's `fields`.
   JsValue read_field(std::size_t number) {
@@ -71,10 +78,13 @@ class Machine {
     return source.column != nullptr ? source.column->read(arena, row_) : JsValue();
   }
   /// One of the program's `paths`, without the objects on the way. Unset unless the row has a constant there.
-  JsValue read_path(std::size_t number) {
+  JsValue read_path(std::size_t number, bool is_passed_on) {
     const Source& source = path_sources_[number];
-    has_read_watched_ |= source.is_watched;
-    return source.column != nullptr ? source.column->read_constant(row_) : JsValue::of(Tag::Unset);
+    const JsValue value = source.column != nullptr ? source.column->read_constant(row_) : JsValue::of(Tag::Unset);
+    if (!source.is_watched) return value;
+    const bool passes = is_passed_on && value.is(Tag::Number);
+    (passes ? has_passed_watched_ : has_read_watched_) = true;
+    return passes ? value.with_origin(number + 1) : value;
   }
 
   JsValue call(JsValue callee, JsValue self, Arguments arguments) {
@@ -174,6 +184,7 @@ class Machine {
   std::vector<Source> path_sources_;
   std::size_t row_ = 0;
   bool has_read_watched_ = false;
+  bool has_passed_watched_ = false;
   CallArena constants_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const js::regex::Pattern>> patterns_;
   Buffer scratch_;

@@ -110,6 +110,11 @@ class JsValue {
   std::uint16_t entry_number() const { return static_cast<std::uint16_t>(meta_ >> 16); }
   JsValue with_entry_number(std::uint16_t number) const { return {bits_, meta_ | std::uint64_t{number} << 16}; }
 
+  /// A number that `map` only hands on from a column says which: one of its paths, counted from 1. Any other value has
+  /// 0.
+  std::uint32_t origin() const { return is(Tag::Number) ? static_cast<std::uint32_t>(meta_ >> 32) : 0; }
+  JsValue with_origin(std::size_t origin) const { return {bits_, meta_ | origin << 32}; }
+
   const void* identity() const { return pointer<const void>(); }
   /// The same kind of value at another address.
   JsValue moved_to(const void* place) const { return {address(place), meta_}; }

@@ -135,9 +135,9 @@ void GroupTable::add_chunk(Group& group, std::size_t at_least) {
     memory = last->bytes() + last->size + padding;
     group.room -= static_cast<std::uint32_t>(padding + sizeof(LogChunk));
   } else {
-    // Room for about as many entries as the group has had, so that chunks double.
-    group.room = static_cast<std::uint32_t>(
-        std::max(at_least, std::clamp(at_least * (group.count - 1), smallest_chunk, largest_chunk)));
+    // Room for about as many entries as the group has had, so that chunks double. Its count may be behind.
+    const std::size_t wanted = std::max(at_least * (group.count - 1), std::size_t{group.filled} * 3 / 2);
+    group.room = static_cast<std::uint32_t>(std::max(at_least, std::clamp(wanted, smallest_chunk, largest_chunk)));
     memory = memory_.allocate(sizeof(LogChunk) + group.room);
   }
   auto* chunk = new (memory) LogChunk{nullptr, split_, 0};
