@@ -13,9 +13,9 @@ std::shared_ptr<const storage::Reader> Context::reader() const {
   return std::make_shared<storage::Snapshot>(store());
 }
 
-void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(storage::Transaction&)> change) const {
+void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(storage::WriteTransaction&)> change) const {
   if (transaction != nullptr) return change(*transaction);
-  storage::Transaction own(store(), std::move(names), interrupt);
+  storage::WriteTransaction own(store(), std::move(names), interrupt);
   change(own);
   own.commit();
 }

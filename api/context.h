@@ -15,7 +15,7 @@ struct Context {
   /// Gets each line that JavaScript prints.
   std::function<void(std::string_view)> print = {};
   mr::ProgressCallback progress = {};
-  storage::Transaction* transaction = nullptr;
+  storage::WriteTransaction* transaction = nullptr;
   /// The number of a connection to the server, or 0 in this process.
   std::uint64_t client = 0;
 
@@ -26,7 +26,7 @@ struct Context {
   /// The transaction, or else a new snapshot.
   std::shared_ptr<const storage::Reader> reader() const;
   /// Runs `change` in the transaction, or else in a new one on these collections, which it then commits.
-  void write(std::vector<storage::Namespace> names, FunctionRef<void(storage::Transaction&)> change) const;
+  void write(std::vector<storage::Namespace> names, FunctionRef<void(storage::WriteTransaction&)> change) const;
   /// Throws Error, naming the operation, if there is a transaction.
   void refuse_in_transaction(std::string_view operation) const;
 

@@ -24,13 +24,13 @@ bool expire(const Context& context) {
         out.add(index.pattern.fields()[0].path.dotted(),
                 bson::document([&](bson::Builder& test) { test.add("$lte", cutoff); }));
       };
-      const bson::Document filter = bson::make_document([&](bson::Builder& out) {
+      const bson::OwnedDocument filter = bson::make_document([&](bson::Builder& out) {
         out.add("$and", bson::array([&](bson::Builder& both) {
                   both.push(bson::document(old)).push(index.filter.specification());
                 }));
       });
       try {
-        context.write({name}, [&, &target = name](storage::Transaction& transaction) {
+        context.write({name}, [&, &target = name](storage::WriteTransaction& transaction) {
           remove(context, transaction, target, {filter}, true);
         });
       } catch (const Error&) {

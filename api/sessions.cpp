@@ -12,7 +12,7 @@ constexpr std::chrono::seconds transaction_idle_limit(60);
 constexpr std::chrono::milliseconds interrupt_poll_period(20);
 
 [[noreturn]] void fail_transient(std::int64_t number) {
-  const bson::Document details = bson::make_document([](bson::Builder& out) {
+  const bson::OwnedDocument details = bson::make_document([](bson::Builder& out) {
     out.add("errorLabels", bson::array([](bson::Builder& labels) { labels.push("TransientTransactionError"); }));
   });
   throw Error(ErrorCode::NoSuchTransaction,
@@ -25,19 +25,19 @@ void Session::start(std::int64_t number, storage::Store& store, const Interrupt&
   refuse_finished(number);
   *this = Session();
   number_ = number;
-  open_ = std::make_unique<storage::Transaction>(store, std::vector<storage::Namespace>(), interrupt);
+  open_ = std::make_unique<storage::WriteTransaction>(store, std::vector<storage::Namespace>(), interrupt);
 }
 
 // A client that still sends commands has not asked for a commit, so even a forgotten transaction may be run again.
-void Session::run(std::int64_t number, FunctionRef<bool(storage::Transaction&)> command) {
-  std::unique_ptr<storage::Transaction> transaction = take_open(number);
+void Session::run(std::int64_t number, FunctionRef<bool(storage::WriteTransaction&)> command) {
+  std::unique_ptr<storage::WriteTransaction> transaction = take_open(number);
   if (command(*transaction)) open_ = std::move(transaction);
 }
 
 void Session::commit(std::int64_t number) {
   if (number == number_ && commit_ == Commit::Succeeded) return;
   require_known(number);
-  const std::unique_ptr<storage::Transaction> transaction = take_open(number);
+  const std::unique_ptr<storage::WriteTransaction> transaction = take_open(number);
   try {
     transaction->commit();
     commit_ = Commit::Succeeded;
@@ -68,7 +68,7 @@ void Session::require_known(std::int64_t number) const {
        number);
 }
 
-std::unique_ptr<storage::Transaction> Session::take_open(std::int64_t number) {
+std::unique_ptr<storage::WriteTransaction> Session::take_open(std::int64_t number) {
   refuse_finished(number);
   // A commit whose sync failed may have lasted, so it does not count as aborted.
   if (number == number_ && commit_ == Commit::Failed) std::rethrow_exception(commit_failure_);

@@ -20,7 +20,7 @@ class Session {
   /// Aborts the one before, and waits for other writers.
   void start(std::int64_t number, storage::Store& store, const Interrupt& interrupt);
   /// Runs a command in the transaction. As in MongoDB, that aborts it if the command throws or returns false.
-  void run(std::int64_t number, FunctionRef<bool(storage::Transaction&)> command);
+  void run(std::int64_t number, FunctionRef<bool(storage::WriteTransaction&)> command);
   /// If it is repeated, it answers as it did the first time.
   void commit(std::int64_t number);
   void abort(std::int64_t number);
@@ -34,12 +34,12 @@ class Session {
   void refuse_finished(std::int64_t number) const;
   /// Throws Error if the session may have had transactions that it does not remember.
   void require_known(std::int64_t number) const;
-  std::unique_ptr<storage::Transaction> take_open(std::int64_t number);
+  std::unique_ptr<storage::WriteTransaction> take_open(std::int64_t number);
 
   /// Nothing until a transaction starts.
   std::optional<std::int64_t> number_;
   /// Null once it has ended.
-  std::unique_ptr<storage::Transaction> open_;
+  std::unique_ptr<storage::WriteTransaction> open_;
   Commit commit_ = Commit::NotTried;
   std::exception_ptr commit_failure_;
 };

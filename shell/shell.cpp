@@ -23,7 +23,7 @@ constexpr std::size_t heap_limit = std::size_t{4} << 30;
 
 std::string read_script(const std::string& path) { return read_file(File(path, O_RDONLY), js::max_source_size); }
 
-std::string_view text_argument(std::string_view function, bson::Value given) {
+std::string_view text_argument(std::string_view function, bson::ValueView given) {
   if (!given.is(Type::String)) fail(ErrorCode::BadValue, "{} needs a string", function);
   return given.as_string();
 }
@@ -126,7 +126,7 @@ void Shell::run_file(const std::string& path) {
   if (!exit_status_) run(read_script(path), path);
 }
 
-bson::OwnedValue Shell::call(std::string_view function, bson::Value argument) {
+bson::OwnedValue Shell::call(std::string_view function, bson::ValueView argument) {
   Buffer result;
   heap_.set_interrupt(context_.interrupt = Interrupt().within(std::chrono::seconds(2)));
   heap_.call(function, {&argument, 1}, result);

@@ -25,7 +25,7 @@ class Shell {
   void run_file(const std::string& path);
 
   /// Calls a global function.
-  bson::OwnedValue call(std::string_view function, bson::Value argument);
+  bson::OwnedValue call(std::string_view function, bson::ValueView argument);
 
   bool in_memory() const { return instance_.store.in_memory(); }
   std::optional<int> exit_status() const { return exit_status_; }

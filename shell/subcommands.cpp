@@ -143,7 +143,7 @@ std::unique_ptr<api::Format> import_format(const CommandLine& arguments, const s
   return api::table_format(std::move(options));
 }
 
-bson::Document document_flag(const CommandLine& arguments, std::string_view flag) {
+bson::OwnedDocument document_flag(const CommandLine& arguments, std::string_view flag) {
   try {
     return api::parse_notation(arguments.value(flag).value_or("{}"));
   } catch (const Error& error) {
@@ -247,9 +247,9 @@ int run_export(std::span<char*> words) {
   if (!is_table) arguments.refuse({"noHeaderLine"}, "is for --type csv");
   if (is_table && options.fields.empty())
     fail(ErrorCode::InvalidOptions, "CSV needs --fields, with the names of its columns");
-  const bson::Document filter = document_flag(arguments, "query");
-  const bson::Document sort = document_flag(arguments, "sort");
-  const bson::Document projection = bson::make_document([&](bson::Builder& out) {
+  const bson::OwnedDocument filter = document_flag(arguments, "query");
+  const bson::OwnedDocument sort = document_flag(arguments, "sort");
+  const bson::OwnedDocument projection = bson::make_document([&](bson::Builder& out) {
     for (const std::string& field : is_table ? std::vector<std::string>() : options.fields) out.add(field, 1);
   });
   const std::uint64_t limit = count_flag(arguments, "limit");

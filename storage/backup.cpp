@@ -11,7 +11,8 @@ namespace docfold::storage {
 namespace fs = std::filesystem;
 
 // Copying documents, and not files, checks every block on the way, and also works for a store in memory.
-void copy_collection(const Snapshot& source, const Collection& collection, Store& target, const Resources& resources) {
+void copy_collection(const Snapshot& source, const CollectionEntry& collection, Store& target,
+                     const Resources& resources) {
   if (collection.view) return copy_view(collection, target);
   const std::vector<bson::KeyRange> ranges = source.split(collection.id, {}, resources.threads);
   StagedRange documents(target, ranges.size());
@@ -22,7 +23,7 @@ void copy_collection(const Snapshot& source, const Collection& collection, Store
     }
     documents.part(number).finish();
   });
-  Transaction transaction(target, {collection.name});
+  WriteTransaction transaction(target, {collection.name});
   replace_documents(transaction, collection, documents, resources);
   transaction.commit();
 }

@@ -10,6 +10,7 @@ namespace docfold::storage {
 void back_up(Store& store, const std::string& folder, const Resources& resources);
 
 /// Copies a collection's documents, and builds the indexes that its entry lists. Of a view it copies the definition.
-void copy_collection(const Snapshot& source, const Collection& collection, Store& target, const Resources& resources);
+void copy_collection(const Snapshot& source, const CollectionEntry& collection, Store& target,
+                     const Resources& resources);
 
 }  // namespace docfold::storage

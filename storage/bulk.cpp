@@ -25,7 +25,7 @@ constexpr unsigned splits_per_thread = 4;
 /// What a copy costs beyond its documents, in new files and their syncs, as so many bytes.
 constexpr std::uint64_t fixed_copy_cost = 256 << 10;
 
-bool exists(const Collection& collection) { return collection.id != RangeId{}; }
+bool exists(const CollectionEntry& collection) { return collection.id != RangeId{}; }
 
 /// The sorted entries of an index on a collection whose documents are in the store.
 RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, SpillFile& spill,
@@ -49,8 +49,8 @@ RunSet sort_entries(const Snapshot& snapshot, RangeId documents, Index& index, S
 }
 
 /// Gives the index a new range, which joins `staged`.
-void build_index(const Transaction& transaction, const Collection& collection, Index& index, const Resources& resources,
-                 std::list<StagedRange>& staged) {
+void build_index(const WriteTransaction& transaction, const CollectionEntry& collection, Index& index,
+                 const Resources& resources, std::list<StagedRange>& staged) {
   Store& store = transaction.store();
   const Snapshot snapshot(store);
   SpillFile spill(store.spill_folder());
@@ -77,8 +77,8 @@ void build_index(const Transaction& transaction, const Collection& collection, I
 }
 
 /// The one batch that makes everything staged visible.
-void publish(Transaction& transaction, Collection collection, std::list<StagedRange>& derived, StagedRange* documents,
-             const Interrupt& interrupt) {
+void publish(WriteTransaction& transaction, CollectionEntry collection, std::list<StagedRange>& derived,
+             StagedRange* documents, const Interrupt& interrupt) {
   interrupt.check();
   if (documents != nullptr) {
     transaction.add_to_count(collection.id, static_cast<std::int64_t>(documents->count()));
@@ -91,7 +91,7 @@ void publish(Transaction& transaction, Collection collection, std::list<StagedRa
 }
 
 /// With a census of the documents, it builds their columns too.
-void publish_copy(Transaction& transaction, Collection target, StagedRange& documents, const Census* census,
+void publish_copy(WriteTransaction& transaction, CollectionEntry target, StagedRange& documents, const Census* census,
                   const Resources& resources) {
   documents.install(transaction);
   target.id = documents.id();
@@ -164,13 +164,13 @@ void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRan
 
 }  // namespace
 
-void replace_documents(Transaction& transaction, Collection target, StagedRange& documents,
+void replace_documents(WriteTransaction& transaction, CollectionEntry target, StagedRange& documents,
                        const Resources& resources) {
   publish_copy(transaction, std::move(target), documents, nullptr, resources);
 }
 
-void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
-                    const Interrupt& interrupt) {
+void merge_in_batch(WriteTransaction& transaction, const CollectionEntry& target, const RunSet& incoming,
+                    Resolver resolve, const Interrupt& interrupt) {
   assert(exists(target));
   Arena kept;
   const auto keep = [&](std::optional<bson::View> document) {
@@ -189,8 +189,8 @@ void merge_in_batch(Transaction& transaction, const Collection& target, const Ru
   DocumentWriter(transaction, target.name).apply_all(edits);
 }
 
-std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                              const Resources& resources, ColumnTiming columns) {
+std::uint64_t merge_documents(WriteTransaction& transaction, CollectionEntry target, const RunSet& incoming,
+                              Resolver resolve, const Resources& resources, ColumnTiming columns) {
   const std::uint64_t size = incoming.bytes();
   if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
       size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + fixed_copy_cost) {
@@ -200,8 +200,8 @@ std::uint64_t merge_documents(Transaction& transaction, Collection target, const
   return merge_by_copying(transaction, std::move(target), incoming, resolve, resources, columns);
 }
 
-std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                               const Resources& resources, ColumnTiming columns) {
+std::uint64_t merge_by_copying(WriteTransaction& transaction, CollectionEntry target, const RunSet& incoming,
+                               Resolver resolve, const Resources& resources, ColumnTiming columns) {
   transaction.checkpoint();
   const std::vector<bson::KeyRange> partitions = incoming.partition(resources);
   StagedRange merged(transaction.store(), partitions.size());
@@ -217,7 +217,7 @@ std::uint64_t merge_by_copying(Transaction& transaction, Collection target, cons
   return merged.count();
 }
 
-void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,
+void add_indexes(WriteTransaction& transaction, CollectionEntry collection, std::vector<Index> indexes,
                  const Resources& resources) {
   if (!exists(collection)) collection.id = transaction.store().new_range();
   std::list<StagedRange> staged;
@@ -228,16 +228,16 @@ void add_indexes(Transaction& transaction, Collection collection, std::vector<In
   publish(transaction, std::move(collection), staged, nullptr, resources.interrupt);
 }
 
-void copy_view(const Collection& view, Store& target) {
-  Transaction transaction(target, {view.name});
+void copy_view(const CollectionEntry& view, Store& target) {
+  WriteTransaction transaction(target, {view.name});
   transaction.define(
       {.name = view.name, .id = target.new_range(), .view = ViewDefinition{view.view->source, view.view->definition}});
   transaction.commit();
 }
 
-Collection existing_or_new(const Transaction& transaction, const Namespace& name) {
+CollectionEntry existing_or_new(const WriteTransaction& transaction, const Namespace& name) {
   const CollectionPointer existing = transaction.find_writable(name);
-  return existing ? *existing : Collection{name};
+  return existing ? *existing : CollectionEntry{name};
 }
 
 }  // namespace docfold::storage

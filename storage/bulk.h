@@ -13,7 +13,8 @@ enum class ColumnTiming : bool { Later, AtOnce };
 
 /// Makes the staged documents, which must be prepared and keyed by `_id`, the whole of `target`, and builds its
 /// indexes. `target` gives the name, the indexes and the options.
-void replace_documents(Transaction& transaction, Collection target, StagedRange& documents, const Resources& resources);
+void replace_documents(WriteTransaction& transaction, CollectionEntry target, StagedRange& documents,
+                       const Resources& resources);
 
 /// Decides what an `_id` ends up with, given its current document, if any, and one that is coming in. It returns either
 /// of those, a new one that it has written to `scratch`, or nothing for no document. Each worker has its own thread.
@@ -22,25 +23,25 @@ using Resolver = FunctionRef<std::optional<bson::View>(std::optional<bson::View>
 
 /// Merges documents, prepared and keyed by `_id`, into `target`: as one batch if they are few, else as a merged copy.
 /// A target without an id starts empty. Returns how many documents it then has.
-std::uint64_t merge_documents(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                              const Resources& resources, ColumnTiming columns = ColumnTiming::Later);
+std::uint64_t merge_documents(WriteTransaction& transaction, CollectionEntry target, const RunSet& incoming,
+                              Resolver resolve, const Resources& resources, ColumnTiming columns = ColumnTiming::Later);
 
 /// Always as a merged copy, for which it builds all of the target's indexes.
-std::uint64_t merge_by_copying(Transaction& transaction, Collection target, const RunSet& incoming, Resolver resolve,
-                               const Resources& resources, ColumnTiming columns);
+std::uint64_t merge_by_copying(WriteTransaction& transaction, CollectionEntry target, const RunSet& incoming,
+                               Resolver resolve, const Resources& resources, ColumnTiming columns);
 
 /// Always as one batch, which stays in the transaction. The target must exist.
-void merge_in_batch(Transaction& transaction, const Collection& target, const RunSet& incoming, Resolver resolve,
-                    const Interrupt& interrupt);
+void merge_in_batch(WriteTransaction& transaction, const CollectionEntry& target, const RunSet& incoming,
+                    Resolver resolve, const Interrupt& interrupt);
 
 /// Builds the indexes and adds them to the collection.
-void add_indexes(Transaction& transaction, Collection collection, std::vector<Index> indexes,
+void add_indexes(WriteTransaction& transaction, CollectionEntry collection, std::vector<Index> indexes,
                  const Resources& resources);
 
 /// The collection of this name, or else an entry for a new one, with no id. Throws Error for a view.
-Collection existing_or_new(const Transaction& transaction, const Namespace& name);
+CollectionEntry existing_or_new(const WriteTransaction& transaction, const Namespace& name);
 
 /// Adds the definition of another store's view. Its first read builds it.
-void copy_view(const Collection& view, Store& target);
+void copy_view(const CollectionEntry& view, Store& target);
 
 }  // namespace docfold::storage

@@ -83,8 +83,8 @@ Index::Index(bson::View requested) {
   name = options.string("name").value_or(default_index_name(keys));
   unique = options.flag("unique");
   sparse = options.flag("sparse");
-  const bson::Value partial = options.typed("partialFilterExpression", bson::Type::Document);
-  const bson::Value expiry = options.value("expireAfterSeconds");
+  const bson::ValueView partial = options.typed("partialFilterExpression", bson::Type::Document);
+  const bson::ValueView expiry = options.value("expireAfterSeconds");
   options.accept({"v", "ns", "background", "dropDups", "bucketSize"});  // MongoDB ignores these too
   options.finish(ErrorCode::InvalidIndexSpecificationOption);
   if (name.empty() || name == "*") fail(ErrorCode::CannotCreateIndex, "'{}' cannot be the name of an index", name);
@@ -109,7 +109,7 @@ Index::Index(bson::View requested) {
   });
 }
 
-std::vector<RangeId> Collection::ranges() const {
+std::vector<RangeId> CollectionEntry::ranges() const {
   std::vector<RangeId> ids = {id};
   for (const Index& index : indexes) ids.push_back(index.id);
   if (view && view->values != RangeId{}) ids.insert(ids.end(), {view->emitted, view->values});
@@ -117,7 +117,7 @@ std::vector<RangeId> Collection::ranges() const {
   return ids;
 }
 
-bson::Document Collection::encode() const {
+bson::OwnedDocument CollectionEntry::encode() const {
   return bson::make_document([this](bson::Builder& entry) {
     entry.add("id", stored(id)).add("temporary", temporary);
     if (has_columns()) entry.add("columns", stored(columns));
@@ -137,17 +137,17 @@ bson::Document Collection::encode() const {
   });
 }
 
-Collection Collection::decode(Namespace name, std::string_view bytes) {
+CollectionEntry CollectionEntry::decode(Namespace name, std::string_view bytes) {
   const auto range = [](bson::Options& fields, std::string_view field) {
     fields.required(field);
     return RangeId{*fields.count(field)};
   };
   bson::Options entry("a catalog entry", bson::validate(bytes, bson::max_message_depth));
-  Collection collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
+  CollectionEntry collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
   collection.columns = RangeId{entry.count("columns").value_or(0)};
   if (const std::optional<std::string_view> source = entry.string("source")) {
     collection.view = {{collection.name.database, *source},
-                       bson::Document(entry.document("definition")),
+                       bson::OwnedDocument(entry.document("definition")),
                        range(entry, "emitted"),
                        range(entry, "values")};
   }

@@ -37,7 +37,7 @@ struct Index {
   explicit Index(bson::View requested);
 
   /// As `listIndexes` gives it.
-  bson::Document specification;
+  bson::OwnedDocument specification;
   std::string name;
   query::KeyPattern pattern;
   bool unique = false;
@@ -55,13 +55,13 @@ struct Index {
 struct ViewDefinition {
   /// In the same database.
   Namespace source;
-  bson::Document definition;
+  bson::OwnedDocument definition;
   RangeId emitted{};
   RangeId values{};
 };
 
 /// A collection's entry in the catalog. Its documents are kept by `_id`, so that needs no index.
-struct Collection {
+struct CollectionEntry {
   Namespace name;
   RangeId id{};
   std::vector<Index> indexes = {};
@@ -74,12 +74,12 @@ struct Collection {
   bool has_columns() const { return columns != RangeId{}; }
   std::vector<RangeId> ranges() const;
 
-  bson::Document encode() const;
+  bson::OwnedDocument encode() const;
   /// Throws Error if the bytes are not an entry.
-  static Collection decode(Namespace name, std::string_view bytes);
+  static CollectionEntry decode(Namespace name, std::string_view bytes);
 };
 
-using CollectionPointer = std::shared_ptr<const Collection>;
+using CollectionPointer = std::shared_ptr<const CollectionEntry>;
 using Catalog = std::map<Namespace, CollectionPointer>;
 
 }  // namespace docfold::storage

@@ -46,7 +46,7 @@ class StoreChecker {
     }
   }
 
-  void check_collection(const Collection& collection) {
+  void check_collection(const CollectionEntry& collection) {
     for (const RangeId range : collection.ranges()) {
       if (!ranges_.insert(range).second || !snapshot_.store().has_handed_out(range))
         fail(ErrorCode::BadValue, "the catalog gives it the id {}, which is not its own", std::uint64_t(range));

@@ -21,9 +21,9 @@ struct Record {
 };
 
 /// Records, one at a time: from the store, a sorted run, a merge or a query. Not thread-safe.
-class Cursor {
+class RecordCursor {
  public:
-  virtual ~Cursor() = default;
+  virtual ~RecordCursor() = default;
 
   /// Moves to the first or the next record. False at the end, after which it must not be called. Throws Error.
   virtual bool next() = 0;
@@ -41,12 +41,12 @@ class Cursor {
   Record record_;
 };
 
-using CursorPointer = std::unique_ptr<Cursor>;
+using CursorPointer = std::unique_ptr<RecordCursor>;
 
 /// A cursor made of a callable `bool(Record&)`.
 template <class Next>
 CursorPointer make_cursor(Next next) {
-  class Generated final : public Cursor {
+  class Generated final : public RecordCursor {
    public:
     explicit Generated(Next generate) : generate_(std::move(generate)) {}
     bool next() override {

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t spool_memory = 32 << 20;
 
 /// Moves the cursor on, and copies its record.
-bool take_next(Cursor& cursor, Record& record) {
+bool take_next(RecordCursor& cursor, Record& record) {
   if (!cursor.next()) return false;
   record = cursor.record();
   return true;
@@ -50,7 +50,7 @@ CursorPointer project(const query::Projection& projection, CursorPointer documen
       });
 }
 
-CursorPointer spool(Cursor& documents, const std::string& folder) {
+CursorPointer spool(RecordCursor& documents, const std::string& folder) {
   struct Kept {
     SpillFile spill;
     RunSet runs = {};

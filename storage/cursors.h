@@ -14,7 +14,7 @@ CursorPointer window(CursorPointer documents, std::uint64_t skip, std::optional<
 CursorPointer project(const query::Projection& projection, CursorPointer documents);
 
 /// Reads all the documents now, into memory or a spill file in `folder`, and gives them again. It borrows nothing.
-CursorPointer spool(Cursor& documents, const std::string& folder);
+CursorPointer spool(RecordCursor& documents, const std::string& folder);
 
 /// The documents that match.
 CursorPointer matching(CursorPointer documents, query::Filter filter, const Interrupt& interrupt);

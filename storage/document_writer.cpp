@@ -9,7 +9,7 @@ namespace {
 /// Finding the last key costs about as much as this many lookups.
 constexpr std::size_t lookups_before_seeking = 4;
 
-bool is_read_by_view(const Transaction& transaction, const Namespace& name) {
+bool is_read_by_view(const WriteTransaction& transaction, const Namespace& name) {
   return transaction.store().has_views() && std::ranges::any_of(transaction.catalog(), [&](const auto& entry) {
            return entry.second->view && entry.second->view->source == name;
          });
@@ -17,13 +17,13 @@ bool is_read_by_view(const Transaction& transaction, const Namespace& name) {
 
 }  // namespace
 
-DocumentWriter::DocumentWriter(Transaction& transaction, Namespace name)
+DocumentWriter::DocumentWriter(WriteTransaction& transaction, Namespace name)
     : transaction_(transaction),
       collection_(transaction.find_writable(name)),
       defined_(collection_ != nullptr),
       keeps_journal_((collection_ && collection_->has_columns()) || is_read_by_view(transaction, name)) {
   if (!defined_)
-    collection_ = std::make_shared<Collection>(Collection{std::move(name), transaction.store().new_range()});
+    collection_ = std::make_shared<CollectionEntry>(CollectionEntry{std::move(name), transaction.store().new_range()});
 }
 
 void DocumentWriter::apply(const Edit& edit) {
@@ -115,7 +115,7 @@ void DocumentWriter::write(const Edit& edit, const Effect& effect) {
 void DocumentWriter::update_catalog() {
   if (defined_ && newly_multikey_.empty()) return;
   defined_ = true;
-  Collection changed = *collection_;
+  CollectionEntry changed = *collection_;
   for (Index& index : changed.indexes)
     index.multikey |= std::ranges::find(newly_multikey_, index.id) != newly_multikey_.end();
   newly_multikey_.clear();

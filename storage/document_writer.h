@@ -15,7 +15,7 @@ class DocumentWriter {
     std::optional<bson::View> after;
   };
 
-  DocumentWriter(Transaction& transaction, Namespace name);
+  DocumentWriter(WriteTransaction& transaction, Namespace name);
 
   void apply(const Edit& edit);
   void insert(bson::View document) { apply(Edit{std::nullopt, document}); }
@@ -48,7 +48,7 @@ class DocumentWriter {
   void write(const Edit& edit, const Effect& effect);
   void update_catalog();
 
-  Transaction& transaction_;
+  WriteTransaction& transaction_;
   CollectionPointer collection_;
   bool defined_;
   bool keeps_journal_;

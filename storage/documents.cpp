@@ -14,7 +14,7 @@ namespace docfold::storage {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 void check_no_operators(bson::View document) {
   for (const auto& [name, value] : document) {
@@ -26,15 +26,15 @@ void check_no_operators(bson::View document) {
 }
 
 /// The values, by path, that give the document this entry. An array gives it several entries, of which this is one.
-bson::Document entry_values(const Index& index, bson::View document, std::string_view entry_key) {
-  bson::Document values;
-  index.pattern.for_each(document, [&](std::span<const Value> fields) {
+bson::OwnedDocument entry_values(const Index& index, bson::View document, std::string_view entry_key) {
+  bson::OwnedDocument values;
+  index.pattern.for_each(document, [&](std::span<const ValueView> fields) {
     Buffer key;
     for (std::size_t i = 0; i < fields.size(); ++i) index.pattern.append_key(key, i, fields[i]);
     if (key.view() != entry_key) return;
     values = bson::make_document([&](bson::Builder& out) {
       for (std::size_t i = 0; i < fields.size(); ++i)
-        out.add(index.pattern.fields()[i].path.dotted(), fields[i] ? fields[i] : Value(Type::Null));
+        out.add(index.pattern.fields()[i].path.dotted(), fields[i] ? fields[i] : ValueView(Type::Null));
     });
   });
   return values;
@@ -42,7 +42,7 @@ bson::Document entry_values(const Index& index, bson::View document, std::string
 
 }  // namespace
 
-void check_id(Value id) {
+void check_id(ValueView id) {
   if (id.is(Type::Array)) fail(ErrorCode::BadValue, "can't use an array for _id");
   if (id.is(Type::Regex) || id.is(Type::Undefined))
     fail(ErrorCode::BadValue, "can't use a {} for _id", type_name(id.type()));
@@ -50,7 +50,7 @@ void check_id(Value id) {
 }
 
 bson::View prepare(bson::View document, Buffer& scratch, FunctionRef<bson::ObjectId()> new_id) {
-  Value id;
+  ValueView id;
   for (const auto& [name, value] : document) {
     if (name.starts_with('$')) fail(ErrorCode::BadValue, "Document can't have $ prefixed field names: {}", name);
     if (name == "_id") id = value;
@@ -97,8 +97,8 @@ bool index_entries(const Index& index, bson::View document, std::string_view id_
   thread_local std::vector<Record> entries;
   bytes.clear();
   sizes.clear();
-  const bool multikey = index.pattern.for_each(document, [&](std::span<const Value> fields) {
-    if (index.sparse && std::ranges::none_of(fields, &Value::operator bool)) return;
+  const bool multikey = index.pattern.for_each(document, [&](std::span<const ValueView> fields) {
+    if (index.sparse && std::ranges::none_of(fields, &ValueView::operator bool)) return;
     const std::size_t start = bytes.size();
     value.clear();
     for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -132,17 +132,17 @@ IndexValue::IndexValue(const Index& index, std::string_view value, std::size_t l
 }
 
 void fail_duplicate(const Namespace& name, const Index* index, bson::View document, std::string_view entry_key) {
-  const bson::Document id_pattern = bson::make_document([](bson::Builder& out) { out.add("_id", 1); });
-  const Value pattern = index != nullptr ? index->specification["key"] : id_pattern.view().value();
-  const bson::Document values = index != nullptr
-                                    ? entry_values(*index, document, entry_key)
-                                    : bson::make_document([&](bson::Builder& out) { out.add("_id", document["_id"]); });
+  const bson::OwnedDocument id_pattern = bson::make_document([](bson::Builder& out) { out.add("_id", 1); });
+  const ValueView pattern = index != nullptr ? index->specification["key"] : id_pattern.view().value();
+  const bson::OwnedDocument values =
+      index != nullptr ? entry_values(*index, document, entry_key)
+                       : bson::make_document([&](bson::Builder& out) { out.add("_id", document["_id"]); });
   std::vector<std::string> shown;
   for (const auto& [path, value] : values.view()) shown.push_back(fmt::format("{}: {}", path, bson::describe(value)));
   const std::string message =
       fmt::format("E11000 duplicate key error collection: {} index: {} dup key: {{ {} }}", name.to_string(),
                   index != nullptr ? index->name : "_id_", fmt::join(shown, ", "));
-  const bson::Document details =
+  const bson::OwnedDocument details =
       bson::make_document([&](bson::Builder& out) { out.add("keyPattern", pattern).add("keyValue", values.view()); });
   throw Error(ErrorCode::DuplicateKey, message, details.view().bytes());
 }

@@ -6,7 +6,7 @@
 namespace docfold::storage {
 
 /// Throws Error unless the value may be a stored `_id`.
-void check_id(bson::Value id);
+void check_id(bson::ValueView id);
 
 /// Checks a well-formed document against the rules for storing it, and returns it with its `_id` first. One that lacks
 /// an `_id` gets `new_id()`. The result may lie in `scratch`.

@@ -21,7 +21,7 @@ std::uint64_t changes_worth_keeping(std::uint64_t documents) {
 
 std::string key_of(std::uint64_t position) { return layout::number(__builtin_bswap64(position)); }
 
-void trim(Transaction& transaction, RangeId journal, std::uint64_t before) {
+void trim(WriteTransaction& transaction, RangeId journal, std::uint64_t before) {
   const Snapshot committed(transaction.store());
   std::string oldest = key_of(0);
   if (std::string stored; committed.get(journal, oldest_key, stored)) oldest = stored;
@@ -33,7 +33,7 @@ void trim(Transaction& transaction, RangeId journal, std::uint64_t before) {
 
 }  // namespace
 
-std::uint64_t JournalRecord::write(Transaction& transaction, RangeId documents, Counts counts) const {
+std::uint64_t JournalRecord::write(WriteTransaction& transaction, RangeId documents, Counts counts) const {
   const RangeId journal = layout::journal_of(documents);
   const std::uint64_t start = counts.journal_end;
   const std::uint64_t end = start + count_ + (broken_ ? 1 : 0);
@@ -43,7 +43,7 @@ std::uint64_t JournalRecord::write(Transaction& transaction, RangeId documents, 
   return end;
 }
 
-std::uint64_t journal_end(const Reader& reader, const Collection& collection) {
+std::uint64_t journal_end(const Reader& reader, const CollectionEntry& collection) {
   return reader.counts(collection.id).journal_end;
 }
 
@@ -52,7 +52,7 @@ bool passes_milestone(std::uint64_t start, Counts now) {
   return start / spacing != now.journal_end / spacing;
 }
 
-std::uint64_t for_each_change(const Reader& reader, const Collection& collection, std::uint64_t position,
+std::uint64_t for_each_change(const Reader& reader, const CollectionEntry& collection, std::uint64_t position,
                               FunctionRef<void(std::uint64_t number, std::string_view id_key)> visit) {
   const std::uint64_t end = journal_end(reader, collection);
   std::uint64_t whole_from = position;
@@ -68,7 +68,7 @@ std::uint64_t for_each_change(const Reader& reader, const Collection& collection
   return next == end ? whole_from : end;
 }
 
-std::optional<std::vector<std::string>> changed_since(const Reader& reader, const Collection& collection,
+std::optional<std::vector<std::string>> changed_since(const Reader& reader, const CollectionEntry& collection,
                                                       std::uint64_t position) {
   const auto [documents, end] = reader.counts(collection.id);
   if (end - position > changes_worth_keeping(documents)) return std::nullopt;

@@ -51,7 +51,7 @@ std::optional<Bounds> bounds_on(const query::Filter& filter, const query::Path& 
 /// Whether the filter matches only documents that have something at the path.
 bool requires_field(const query::Filter& filter, const query::Path& path) {
   return std::ranges::any_of(filter.conjuncts(), [&](const Condition& condition) {
-    return is_on(condition, path) && !condition.on_each_item && !condition.test(bson::Value());
+    return is_on(condition, path) && !condition.on_each_item && !condition.test(bson::ValueView());
   });
 }
 
@@ -157,7 +157,7 @@ Candidate consider(const Index* index, const Query& query) {
 
 }  // namespace
 
-Plan make_plan(const Collection& collection, const Query& query) {
+Plan make_plan(const CollectionEntry& collection, const Query& query) {
   if (query.hint && *query.hint != "_id_") {
     const auto hinted = std::ranges::find(collection.indexes, *query.hint, &Index::name);
     if (hinted == collection.indexes.end())
@@ -173,7 +173,7 @@ Plan make_plan(const Collection& collection, const Query& query) {
   return std::move(best.plan);
 }
 
-Query without_costly_index(const Reader& reader, const Collection& collection, Query query) {
+Query without_costly_index(const Reader& reader, const CollectionEntry& collection, Query query) {
   if (query.hint || collection.indexes.empty()) return query;
   const Plan plan = make_plan(collection, query);
   const std::uint64_t stored = plan.index != nullptr ? reader.count(collection) : 0;

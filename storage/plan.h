@@ -34,11 +34,11 @@ struct Plan {
 };
 
 /// Chooses by rules, without statistics. The plan borrows the collection. Throws Error if the hint names no index.
-Plan make_plan(const Collection& collection, const Query& query);
+Plan make_plan(const CollectionEntry& collection, const Query& query);
 
 /// For a caller that will read every match. Each entry of an index costs a lookup, so if the plan's index has many,
 /// this gives the query a hint to scan the collection instead.
-Query without_costly_index(const Reader& reader, const Collection& collection, Query query);
+Query without_costly_index(const Reader& reader, const CollectionEntry& collection, Query query);
 
 inline constexpr std::size_t query_memory_limit = 64 << 20;
 

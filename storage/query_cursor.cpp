@@ -47,7 +47,7 @@ CursorPointer read_ranges(QueryState& state) {
 }
 
 /// Turns index entries into records whose keys are `_id` keys, each once.
-class IdCursor final : public Cursor {
+class IdCursor final : public RecordCursor {
  public:
   explicit IdCursor(QueryState& state) : state_(state), index_(*state.plan.index), entries_(read_ranges(state)) {}
 
@@ -104,7 +104,7 @@ class IdCursor final : public Cursor {
 
 /// Looks up the documents that have these ids. A long result is read ahead, in key order, so that each block of the
 /// collection is unpacked once for many of them.
-class FetchCursor final : public Cursor {
+class FetchCursor final : public RecordCursor {
  public:
   FetchCursor(QueryState& state, CursorPointer ids) : state_(state), ids_(std::move(ids)) {}
 
@@ -177,7 +177,7 @@ CursorPointer read_matches(QueryState& state, const query::Filter& filter) {
   });
 }
 
-RunSet sort_documents(QueryState& state, Cursor& documents, const Query& query) {
+RunSet sort_documents(QueryState& state, RecordCursor& documents, const Query& query) {
   Sorter sorter(state.spill, state.resources.memory_limit,
                 query.limit ? std::optional(query.skip + *query.limit) : std::nullopt);
   for (Buffer key; documents.next(); key.clear()) {

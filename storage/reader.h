@@ -17,7 +17,7 @@ struct Counts {
   std::uint64_t journal_end = 0;
 };
 
-/// A state of the store that can be read: a Snapshot, or a Transaction with its own writes.
+/// A state of the store that can be read: a Snapshot, or a WriteTransaction with its own writes.
 class Reader {
  public:
   virtual ~Reader() = default;
@@ -36,7 +36,7 @@ class Reader {
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.
-  std::uint64_t count(const Collection& collection) const { return counts(collection.id).documents; }
+  std::uint64_t count(const CollectionEntry& collection) const { return counts(collection.id).documents; }
   virtual Counts counts(RangeId documents) const;
 };
 

@@ -39,7 +39,7 @@ class Salvage {
 
   void run() {
     std::set<RangeId> named;
-    for (const Collection& collection : read_catalog()) {
+    for (const CollectionEntry& collection : read_catalog()) {
       for (const RangeId range : collection.ranges()) named.insert(range);
       if (collection.view) copy_view(collection, target_);
       if (!collection.view && !collection.temporary) copy(collection, true);
@@ -91,15 +91,15 @@ class Salvage {
     }
   }
 
-  std::vector<Collection> read_catalog() {
-    std::vector<Collection> catalog;
+  std::vector<CollectionEntry> read_catalog() {
+    std::vector<CollectionEntry> catalog;
     const auto lose = [this] { losses_.emplace_back("a part of the catalog, with the names and indexes in it"); };
     const auto decode = [&](const Record& entry) {
       if (entry.key.starts_with(layout::count_prefix)) counts_.emplace(entry.key, layout::read_number(entry.value));
       if (!entry.key.starts_with(layout::catalog_prefix)) return;
       try {
         catalog.push_back(
-            Collection::decode(Namespace::parse(entry.key.substr(layout::catalog_prefix.size())), entry.value));
+            CollectionEntry::decode(Namespace::parse(entry.key.substr(layout::catalog_prefix.size())), entry.value));
       } catch (const Error&) {
         lose();
       }
@@ -109,12 +109,12 @@ class Salvage {
   }
 
   /// A range with no name may be an index, and is then left out.
-  void copy(Collection collection, bool is_named) {
+  void copy(CollectionEntry collection, bool is_named) {
     const std::string name = collection.name.to_string();
     StagedRange documents(target_, 1);
     bson::OwnedValue last_id;
     bool in_gap = false;
-    const auto close_gap = [&](bson::Value next_id) {
+    const auto close_gap = [&](bson::ValueView next_id) {
       if (!std::exchange(in_gap, false)) return;
       losses_.push_back(fmt::format("{}: any documents between {} and {}", name,
                                     last_id.get() ? "_id " + bson::describe(last_id.get()) : "the start",
@@ -122,7 +122,7 @@ class Salvage {
     };
     const auto keep = [&](const Record& record) {
       try {
-        const bson::Value id = check_document(record).front().value;
+        const bson::ValueView id = check_document(record).front().value;
         close_gap(id);
         last_id = bson::OwnedValue(id);
       } catch (const Error&) {
@@ -144,8 +144,8 @@ class Salvage {
   }
 
   /// Old versions of documents may have come back, so that a unique index no longer holds.
-  void publish(Collection collection, StagedRange& documents) {
-    Transaction transaction(target_, {collection.name});
+  void publish(CollectionEntry collection, StagedRange& documents) {
+    WriteTransaction transaction(target_, {collection.name});
     std::vector<Index> indexes = std::exchange(collection.indexes, {});
     replace_documents(transaction, collection, documents, resources_);
     for (const Index& index : indexes) {

@@ -7,7 +7,7 @@ namespace docfold::storage {
 /// Like `make_cursor`, but it may be read again after it has ended, in case its input has more by then.
 template <class Next>
 CursorPointer make_resumable_cursor(Next next) {
-  class Resumable final : public Cursor {
+  class Resumable final : public RecordCursor {
    public:
     explicit Resumable(Next generate) : generate_(std::move(generate)) {}
     bool next() override { return generate_(record_); }

@@ -132,7 +132,7 @@ Error damage(std::string_view how) {
           fmt::format("the store is damaged: {}. Restore a backup, or salvage it with docfold check --repair", how)};
 }
 
-class RangeCursor final : public Cursor {
+class RangeCursor final : public RecordCursor {
  public:
   RangeCursor(RangeId range, const bson::KeyRange& keys, Direction direction, const rocksdb::Snapshot* snapshot,
               FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open)

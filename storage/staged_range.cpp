@@ -90,7 +90,7 @@ std::uint64_t StagedRange::count() const {
 }
 
 // The files are durable at once. The batch is in the log before the commit that names the range, and is synced with it.
-void StagedRange::install(const Transaction& transaction) {
+void StagedRange::install(const WriteTransaction& transaction) {
   installed_in_ = transaction.engine_;
   std::vector<std::string> files;
   rocksdb::WriteBatch batch;

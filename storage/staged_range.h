@@ -47,7 +47,7 @@ class StagedRange {
   std::uint64_t count() const;
 
   /// Moves the finished parts into the store, where they can be read by id, for this transaction to name.
-  void install(const Transaction& transaction);
+  void install(const WriteTransaction& transaction);
   /// Call it once the transaction that names the range has been applied.
   void keep() { installed_in_.reset(); }
 

@@ -141,7 +141,7 @@ void Store::adopt(std::shared_ptr<Engine> engine) {
   const auto entries = bson::KeyRange::with_prefix(std::string(layout::catalog_prefix));
   for (const CursorPointer cursor = engine->scan(layout::system_range, entries); cursor->next();) {
     const Namespace name = Namespace::parse(cursor->record().key.substr(layout::catalog_prefix.size()));
-    catalog->emplace(name, std::make_shared<Collection>(Collection::decode(name, cursor->record().value)));
+    catalog->emplace(name, std::make_shared<CollectionEntry>(CollectionEntry::decode(name, cursor->record().value)));
   }
   // Ids that were handed out before a failure stay used.
   const std::uint64_t stored = engine->number(layout::next_id_key);

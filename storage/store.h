@@ -49,8 +49,8 @@ struct StoreOptions {
 /// Collections that have changed, by name. Null means dropped.
 using CatalogChanges = std::map<Namespace, CollectionPointer>;
 
-/// Every database of one folder, in one RocksDB. Read it through a Snapshot, and write through a Transaction; those
-/// must not outlive it. Thread-safe.
+/// Every database of one folder, in one RocksDB. Read it through a Snapshot, and write through a WriteTransaction;
+/// those must not outlive it. Thread-safe.
 class Store {
  public:
   /// Opens or creates it, and clears away what a crash left. Throws Error if the folder is in use, holds something
@@ -85,7 +85,7 @@ class Store {
  private:
   friend class Snapshot;
   friend class StagedRange;
-  friend class Transaction;
+  friend class WriteTransaction;
 
   /// These two agree.
   struct State {
@@ -162,7 +162,7 @@ class Snapshot final : public Reader {
   void verify_files() const;
 
  private:
-  friend class Transaction;
+  friend class WriteTransaction;
 
   Store& store_;
   std::shared_ptr<Engine> engine_;

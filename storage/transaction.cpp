@@ -16,13 +16,14 @@
 
 namespace docfold::storage {
 
-Transaction::Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt)
-    : Transaction(store, store.write_locks_, std::move(names), interrupt) {}
+WriteTransaction::WriteTransaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt)
+    : WriteTransaction(store, store.write_locks_, std::move(names), interrupt) {}
 
-Transaction::Transaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt)
-    : Transaction(store, store.view_locks_, {view}, interrupt) {}
+WriteTransaction::WriteTransaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt)
+    : WriteTransaction(store, store.view_locks_, {view}, interrupt) {}
 
-Transaction::Transaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt)
+WriteTransaction::WriteTransaction(Store& store, WriteLocks& locks, std::vector<Namespace> names,
+                                   const Interrupt& interrupt)
     : store_(store),
       is_upkeep_(&locks == &store.view_locks_),
       interrupt_(interrupt),
@@ -33,17 +34,17 @@ Transaction::Transaction(Store& store, WriteLocks& locks, std::vector<Namespace>
   catalog_ = std::move(state.catalog);
 }
 
-Transaction::~Transaction() = default;
+WriteTransaction::~WriteTransaction() = default;
 
 // The locks keep its collections still, so a transaction needs no snapshot.
-bool Transaction::get(RangeId range, std::string_view key, std::string& value) const {
+bool WriteTransaction::get(RangeId range, std::string_view key, std::string& value) const {
   // Counts are written only at a checkpoint, so reading one needs no index.
   rocksdb::WriteBatchWithIndex& batch = range == layout::system_range ? *batch_ : indexed_batch();
   return rocks::found(batch.GetFromBatchAndDB(&engine_->db(), rocks::read_options(nullptr), engine_->family(range),
                                               layout::key(range, key), &value));
 }
 
-CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
+CursorPointer WriteTransaction::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
   return rocks::scan(range, keys, direction, nullptr, [&](rocksdb::ReadOptions options) {
     options.fill_cache |= is_upkeep_;  // it looks up single blocks, and mostly the same ones
     rocksdb::Iterator* stored = engine_->db().NewIterator(options, engine_->family(range));
@@ -52,15 +53,15 @@ CursorPointer Transaction::scan(RangeId range, const bson::KeyRange& keys, Direc
   });
 }
 
-void Transaction::put(RangeId range, std::string_view key, std::string_view value) {
+void WriteTransaction::put(RangeId range, std::string_view key, std::string_view value) {
   unread_.push_back({range, unread_bytes_.copy(key), unread_bytes_.copy(value)});
 }
 
-void Transaction::erase(RangeId range, std::string_view key) {
+void WriteTransaction::erase(RangeId range, std::string_view key) {
   unread_.push_back({range, unread_bytes_.copy(key), {}});
 }
 
-void Transaction::move_unread_to(rocksdb::WriteBatchBase& batch) const {
+void WriteTransaction::move_unread_to(rocksdb::WriteBatchBase& batch) const {
   Buffer key;
   for (const auto& [range, within, value] : unread_) {
     key.clear();
@@ -74,20 +75,20 @@ void Transaction::move_unread_to(rocksdb::WriteBatchBase& batch) const {
   unread_bytes_.reset();
 }
 
-rocksdb::WriteBatchWithIndex& Transaction::indexed_batch() const {
+rocksdb::WriteBatchWithIndex& WriteTransaction::indexed_batch() const {
   const std::lock_guard lock(unread_mutex_);
   if (!unread_.empty()) move_unread_to(*batch_);
   return *batch_;
 }
 
-Counts Transaction::counts(RangeId documents) const {
+Counts WriteTransaction::counts(RangeId documents) const {
   Counts now = Reader::counts(documents);
   if (const auto change = count_changes_.find(documents); change != count_changes_.end())
     now.documents += static_cast<std::uint64_t>(change->second);
   return now;
 }
 
-CollectionPointer Transaction::find_writable(const Namespace& name) const {
+CollectionPointer WriteTransaction::find_writable(const Namespace& name) const {
   CollectionPointer found = find(name);
   if (found && found->view && !is_upkeep_) {
     fail(ErrorCode::CommandNotSupportedOnView, "{} is a view, which can only be read or dropped; write to {} instead",
@@ -96,18 +97,18 @@ CollectionPointer Transaction::find_writable(const Namespace& name) const {
   return found;
 }
 
-bool Transaction::has_changed(const Namespace& source) const {
+bool WriteTransaction::has_changed(const Namespace& source) const {
   const CollectionPointer found = find(source);
   return found && journals_.contains(found->id);
 }
 
-void Transaction::reload(const Namespace& view) { set_in_catalog(view, store_.find(view)); }
+void WriteTransaction::reload(const Namespace& view) { set_in_catalog(view, store_.find(view)); }
 
-void Transaction::announce(Announcement::Kind kind, const Namespace& collection, bson::Value id) {
+void WriteTransaction::announce(Announcement::Kind kind, const Namespace& collection, bson::ValueView id) {
   if (!is_upkeep_ && store_.watchers_.any()) announcements_.push_back({kind, collection, bson::OwnedValue(id)});
 }
 
-void Transaction::all_or_nothing(FunctionRef<void()> change) {
+void WriteTransaction::all_or_nothing(FunctionRef<void()> change) {
   std::map<RangeId, std::int64_t> counted = count_changes_;
   const std::ptrdiff_t announced = std::ssize(announcements_);
   [[maybe_unused]] const Catalog* const catalog_before = catalog_.get();
@@ -124,27 +125,27 @@ void Transaction::all_or_nothing(FunctionRef<void()> change) {
   rocks::check(batch_->PopSavePoint(), "cannot write");
 }
 
-CollectionPointer Transaction::define(Collection collection) {
+CollectionPointer WriteTransaction::define(CollectionEntry collection) {
   find_writable(collection.name);
-  auto defined = std::make_shared<const Collection>(std::move(collection));
+  auto defined = std::make_shared<const CollectionEntry>(std::move(collection));
   change_catalog(defined->name, defined);
   return defined;
 }
 
-void Transaction::drop(const Namespace& name) {
+void WriteTransaction::drop(const Namespace& name) {
   if (const CollectionPointer found = find(name); found && found->view)
     locks_.emplace_back(store_.view_locks_, std::vector{name}, interrupt_);
   change_catalog(name, nullptr);
   announce(Announcement::Kind::Reset, name);
 }
 
-void Transaction::change_catalog(const Namespace& name, CollectionPointer collection) {
+void WriteTransaction::change_catalog(const Namespace& name, CollectionPointer collection) {
   set_in_catalog(name, collection);
   changes_.insert_or_assign(name, std::move(collection));
   changed_catalog_ = true;
 }
 
-void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer& collection) {
+void WriteTransaction::set_in_catalog(const Namespace& name, const CollectionPointer& collection) {
   auto changed = std::make_shared<Catalog>(*catalog_);
   if (collection) {
     changed->insert_or_assign(name, collection);
@@ -154,7 +155,7 @@ void Transaction::set_in_catalog(const Namespace& name, const CollectionPointer&
   catalog_ = std::move(changed);
 }
 
-void Transaction::checkpoint() {
+void WriteTransaction::checkpoint() {
   assert(!locks_.empty() && "it has not been committed");
   for (const auto& [documents, record] : journals_) count_changes_.try_emplace(documents);
   std::vector<RangeId> filling_journals;
@@ -183,7 +184,7 @@ void Transaction::checkpoint() {
   }
 }
 
-void Transaction::commit() {
+void WriteTransaction::commit() {
   checkpoint();
   locks_.clear();
   if (!store_.options_.defer_sync && !is_upkeep_) engine_->sync();

@@ -17,14 +17,14 @@ struct Upkeep {};
 /// Changes that happen together or not at all. It holds its collections' write locks from start to end, so
 /// transactions are serializable, and it reads its own writes. Whatever is not committed is discarded.
 /// Not thread-safe, except that many threads may read it while none writes.
-class Transaction final : public Reader {
+class WriteTransaction final : public Reader {
  public:
   /// It may change only the named collections; with no names, any. Waits for other writers of them.
-  Transaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt = {});
+  WriteTransaction(Store& store, std::vector<Namespace> names, const Interrupt& interrupt = {});
   /// For a view, which no other kind may change, or for a collection's columns. It waits only for others like it, so
   /// reading a view never waits for a writer. All that it writes can be made again, so it does not sync.
-  Transaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt);
-  ~Transaction() override;
+  WriteTransaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt);
+  ~WriteTransaction() override;
 
   Store& store() const override { return store_; }
   const Catalog& catalog() const override { return *catalog_; }
@@ -52,7 +52,7 @@ class Transaction final : public Reader {
   /// Where to note changes to a collection for its views and columns.
   JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
-  void announce(Announcement::Kind kind, const Namespace& collection, bson::Value id = {});
+  void announce(Announcement::Kind kind, const Namespace& collection, bson::ValueView id = {});
   /// Lets this thread wait for the transaction, since another may end it.
   void release_thread() { locks_.front().release_thread(); }
 
@@ -60,7 +60,7 @@ class Transaction final : public Reader {
   void all_or_nothing(FunctionRef<void()> change);
 
   /// Adds the collection to the catalog, or replaces the one of its name. Ranges that lose their name are deleted.
-  CollectionPointer define(Collection collection);
+  CollectionPointer define(CollectionEntry collection);
   void drop(const Namespace& name);
 
   /// Applies the changes so far, and goes on with the locks still held.
@@ -81,7 +81,7 @@ class Transaction final : public Reader {
     std::optional<std::string_view> value;
   };
 
-  Transaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt);
+  WriteTransaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt);
   void set_in_catalog(const Namespace& name, const CollectionPointer& collection);
   void move_unread_to(rocksdb::WriteBatchBase& batch) const;
   rocksdb::WriteBatchWithIndex& indexed_batch() const;

@@ -18,7 +18,7 @@ std::filesystem::path corpus_folder() {
   return given != nullptr ? given : "";
 }
 
-std::string from_hex(bson::Value hex) {
+std::string from_hex(bson::ValueView hex) {
   std::string bytes;
   for (std::size_t at = 0; at < hex.as_string().size(); at += 2)
     bytes += static_cast<char>(std::stoi(std::string(hex.as_string().substr(at, 2)), nullptr, 16));
@@ -36,22 +36,22 @@ std::string normalized(std::string_view json) {
 
 void check_valid(bson::View vector, bool is_double) {
   const std::string bytes = from_hex(vector["canonical_bson"]);
-  const bson::Value document = bson::validate(bytes).value();
+  const bson::ValueView document = bson::validate(bytes).value();
   const std::string_view canonical = vector["canonical_extjson"].as_string();
   const std::string written = bson::to_json(document, JsonStyle::Canonical);
   // A double has many spellings.
   CHECK((is_double ? parsed(written) == parsed(canonical) : normalized(written) == normalized(canonical)));
-  if (const bson::Value relaxed = vector["relaxed_extjson"]) {
+  if (const bson::ValueView relaxed = vector["relaxed_extjson"]) {
     CHECK(normalized(bson::to_json(document, JsonStyle::Relaxed)) == normalized(relaxed.as_string()));
   }
-  if (const bson::Value degenerate = vector["degenerate_bson"]) {
+  if (const bson::ValueView degenerate = vector["degenerate_bson"]) {
     const std::string other = from_hex(degenerate);
     CHECK(bson::to_json(bson::validate(other).value(), JsonStyle::Canonical) == written);
   }
   if (vector["lossy"]) return;
   CHECK(parsed(canonical) == bytes);
   CHECK(parsed(bson::to_json(document, JsonStyle::Lossless)) == bytes);
-  if (const bson::Value degenerate = vector["degenerate_extjson"]) CHECK(parsed(degenerate.as_string()) == bytes);
+  if (const bson::ValueView degenerate = vector["degenerate_extjson"]) CHECK(parsed(degenerate.as_string()) == bytes);
 }
 
 void for_each_vector(bson::View suite, std::string_view kind, FunctionRef<void(bson::View)> check) {
@@ -68,7 +68,7 @@ TEST_CASE("every vector of the BSON corpus" * doctest::test_suite("corpus") *
   REQUIRE(std::filesystem::exists(corpus_folder() / "top.json"));
   for (const auto& entry : std::filesystem::directory_iterator(corpus_folder())) {
     if (entry.path().extension() != ".json") continue;
-    const bson::Document suite = bson::from_json(read_file(File(entry.path(), O_RDONLY), 1 << 24));
+    const bson::OwnedDocument suite = bson::from_json(read_file(File(entry.path(), O_RDONLY), 1 << 24));
     const std::string_view type = suite["bson_type"].as_string();
     for_each_vector(suite, "valid", [&](bson::View vector) { CHECK_NOTHROW(check_valid(vector, type == "0x01")); });
     for_each_vector(suite, "decodeErrors",

@@ -15,7 +15,7 @@ namespace docfold::testing {
 namespace {
 
 using query::PathSet;
-using Documents = std::vector<bson::Document>;
+using Documents = std::vector<bson::OwnedDocument>;
 
 constexpr std::string_view names[] = {"a", "a", "b", "b", "c", "0", "1", "", "01", "1x", "a.b", "é", "_id"};
 
@@ -36,7 +36,8 @@ const Grammar& uneven_grammar() {
 /// From all different to all alike.
 Documents uneven_documents(Dice& dice) {
   Documents kinds(1 + dice.below(dice.one_in(3) ? 40 : 6));
-  for (bson::Document& kind : kinds) kind = json(uneven_grammar().expand(dice, "%O", static_cast<int>(dice.below(4))));
+  for (bson::OwnedDocument& kind : kinds)
+    kind = json(uneven_grammar().expand(dice, "%O", static_cast<int>(dice.below(4))));
   return copies(kinds, 1 + dice.below(200), dice);
 }
 
@@ -105,11 +106,11 @@ Documents numbered(std::string_view fields, std::size_t count, std::size_t perio
 }
 
 /// `{_id: 0, a: …}`, with a container whose fields have these names, whatever its type allows.
-bson::Document with_names(bson::Type type, std::initializer_list<std::string_view> field_names) {
+bson::OwnedDocument with_names(bson::Type type, std::initializer_list<std::string_view> field_names) {
   Buffer bytes;
   bson::Builder fields(bytes);
   for (const std::string_view name : field_names) fields.add(name, std::size_t{fields.count()});
-  const bson::Value container(type, fields.finish().bytes().data());
+  const bson::ValueView container(type, fields.finish().bytes().data());
   return bson::make_document([&](bson::Builder& out) { out.add("_id", 0).add("a", container); });
 }
 
@@ -181,7 +182,7 @@ TEST_CASE("a filter keeps the rows that it matches") {
     const Documents documents = uneven_documents(dice);
     const auto segment = segment_of(documents);
     for (int round = 0; round < 6; ++round) {
-      const bson::Document specification = json(random.fill(round % 2 == 0 ? "<F>" : "{'$and': [<F>, <F>]}"));
+      const bson::OwnedDocument specification = json(random.fill(round % 2 == 0 ? "<F>" : "{'$and': [<F>, <F>]}"));
       INFO("seed ", seed, ": ", show(specification));
       const query::Filter filter(specification);
       std::vector<std::uint32_t> actual(documents.size());

@@ -16,24 +16,24 @@
 namespace docfold::testing {
 namespace {
 
-using Documents = std::vector<bson::Document>;
+using Documents = std::vector<bson::OwnedDocument>;
 
 constexpr std::string_view every_accumulator =
     "'n': {'$sum': 1}, 'sum': {'$sum': '$n'}, 'avg': {'$avg': '$n'}, 'min': {'$min': '$n'}, 'max': {'$max': '$n'}, "
     "'first': {'$first': '$n'}, 'last': {'$last': '$n'}, 'push': {'$push': '$n'}, 'set': {'$addToSet': '$n'}, "
     "'merged': {'$mergeObjects': '$o'}, 'pop': {'$stdDevPop': '$n'}, 'samp': {'$stdDevSamp': '$n'}";
 
-std::string exactly(bson::Value value) { return show(value) + std::string(value.payload()); }
+std::string exactly(bson::ValueView value) { return show(value) + std::string(value.payload()); }
 
 /// What a command finds, or else its error.
 std::string answer(TestStore& store, bson::View command) {
   return outcome_of([&] {
     std::string text;
     if (command["find"] || command["aggregate"]) {
-      for (const bson::Document& document : store.fetch(command)) text += exactly(document.view().value());
+      for (const bson::OwnedDocument& document : store.fetch(command)) text += exactly(document.view().value());
       return text;
     }
-    const bson::Document reply = store.run(command);
+    const bson::OwnedDocument reply = store.run(command);
     for (const char* part : {"n", "values", "results", "counts"}) text += reply[part] ? exactly(reply[part]) : "";
     return text;
   });
@@ -76,9 +76,9 @@ Documents job_documents(Dice& dice, std::size_t count) {
       "'4000000001'}]");
   const bson::View choices = numbers.get().as_document();
   Documents kinds(2 + dice.below(10));
-  for (bson::Document& kind : kinds) {
+  for (bson::OwnedDocument& kind : kinds) {
     kind = json(document_grammar().expand(dice, "{%D}", 2));
-    const bson::Value number = choices[std::to_string(dice.below(choices.count()))];
+    const bson::ValueView number = choices[std::to_string(dice.below(choices.count()))];
     if (!dice.one_in(8)) kind = with(kind, bson::make_document([&](bson::Builder& out) { out.add("n", number); }));
   }
   return copies(kinds, count, dice);
@@ -102,7 +102,7 @@ std::string aggregate(TestStore& store, std::string_view pipeline, const storage
   });
 }
 
-std::string all_pruned(storage::Cursor& documents, const query::PathSet& paths) {
+std::string all_pruned(storage::RecordCursor& documents, const query::PathSet& paths) {
   Buffer bytes;
   while (documents.next()) query::prune(documents.document(), paths, bytes);
   return std::string(bytes.view());
@@ -135,7 +135,7 @@ TEST_CASE("generated queries and pipelines give the same from columns") {
     Dice dice(seed);
     RandomQueries random(seed);
     Documents kinds(2 + dice.below(seed % 2 == 0 ? 8 : 60));
-    for (bson::Document& kind : kinds) kind = json(random.fill("<D>", 4));
+    for (bson::OwnedDocument& kind : kinds) kind = json(random.fill("<D>", 4));
     Comparison comparison(copies(kinds, 130, dice));
     for (const std::string_view command : commands) failed += comparison.check(json(random.fill(command))) ? 0 : 1;
   }
@@ -181,7 +181,7 @@ TEST_CASE("jobs whose rows fall into classes give the same from columns") {
       {"d => { emit(d.t, 1); if (d.m > 2) try { d.none.deeper; } catch (e) { emit(e.name, 1); } }", sum},
       {"d => { emit(d.t, 1); if (d.m == 1) d.o.none.deeper; }", sum},
       {"d => emit(d.t, total += d.m)", list}};
-  const std::vector<bson::Document> variants = job_variants();
+  const std::vector<bson::OwnedDocument> variants = job_variants();
   for (std::uint64_t seed = 0; seed < rounds(5); ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
@@ -189,7 +189,7 @@ TEST_CASE("jobs whose rows fall into classes give the same from columns") {
     for (const auto& [map, reduce] : jobs) {
       const char* options =
           dice.one_in(3) ? "{'scope': {'total': 0}, 'query': {'m': {'$ne': 2}}}" : "{'scope': {'total': 0}}";
-      for (const bson::Document& variant : variants) {
+      for (const bson::OwnedDocument& variant : variants) {
         if (variant["engine"].as_string() == "auto" || dice.one_in(4))
           comparison.check(with(job(map, reduce, options), variant));
       }
@@ -201,13 +201,13 @@ TEST_CASE("a view that is built from columns is the same, and can be kept up") {
   for (std::uint64_t seed = 0; seed < rounds(12); ++seed) {
     Dice dice(seed);
     const Documents documents = job_documents(dice, 130);
-    const bson::Document definition = bson::make_document([&](bson::Builder& out) {
+    const bson::OwnedDocument definition = bson::make_document([&](bson::Builder& out) {
       out.add("createMapReduceView", "view").add("source", "input");
       out.add("map", job_grammar().expand(dice, "function () { %E }", 0));
       out.add("reduce", job_grammar().expand(dice, "%R", 0));
       out.add("query", json(dice.one_in(2) ? "{}" : "{'m': {'$gt': 0}}").view());
     });
-    const bson::Document variant = dice.pick(job_variants());
+    const bson::OwnedDocument variant = dice.pick(job_variants());
     INFO("seed ", seed, ": ", show(definition), show(variant));
     Comparison(documents).check([&](TestStore& store) {
       const std::string error = error_of([&] { store.run(with(definition, variant)); });
@@ -277,7 +277,7 @@ TEST_CASE("every kind of reader uses the columns: it answers when the rows have 
                     "'reduce': '(key, values) => values.length'}}",
                     view));
     std::vector<std::string> answers = {store.contents(view)};
-    for (const bson::Document& command : commands) answers.push_back(answer(store, command));
+    for (const bson::OwnedDocument& command : commands) answers.push_back(answer(store, command));
     return answers;
   };
   {
@@ -297,10 +297,10 @@ TEST_CASE("every kind of reader uses the columns: it answers when the rows have 
 TEST_CASE("verbose and explain name the paths that come from columns, or say why none do") {
   const auto check = [](TestStore& store, std::string_view map, std::string_view options, std::string_view use,
                         int splits) {
-    const bson::Document command = job(map, "(key, values) => values.length", options);
-    const bson::Document explained = store.run(with(command, json("{'explain': true}")));
+    const bson::OwnedDocument command = job(map, "(key, values) => values.length", options);
+    const bson::OwnedDocument explained = store.run(with(command, json("{'explain': true}")));
     CHECK(show(explained["plan"].as_document()["columns"]) == fmt::format("{{{}}}", use));
-    const bson::Document done = store.run(command);
+    const bson::OwnedDocument done = store.run(command);
     CHECK(show(done["stats"].as_document()["columns"]) == fmt::format("{{{}, splits: {}}}", use, splits));
   };
   constexpr std::string_view map = "d => emit(d.n, d.o.x)";

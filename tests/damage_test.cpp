@@ -54,7 +54,7 @@ struct Victim {
     return std::ranges::find_if(image, is_it)->first;
   }
 
-  storage::Collection input() const {
+  storage::CollectionEntry input() const {
     return *TestStore({.folder = folder, .read_only = true}).context.reader()->require({"test", "input"});
   }
 
@@ -232,7 +232,7 @@ TEST_CASE("damage: a full log is missed for as long as it is needed, and no long
 
 TEST_CASE("damage: check finds what checksums cannot") {
   const Victim victim;
-  const storage::Collection input = victim.input();
+  const storage::CollectionEntry input = victim.input();
   const std::string first = layout::key(input.id, bson::key_of(json_value("0").get()));
   const auto after_writing = [&](const std::string& key, std::string_view value) {
     with_rocksdb(victim.folder, [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle* catalog) {
@@ -260,7 +260,7 @@ TEST_CASE("damage: check finds what checksums cannot") {
 
 TEST_CASE("damage: bad columns are found, change no answer, and are built again") {
   const Victim victim(Victim::Holds::ColumnsToo);
-  const storage::Collection input = victim.input();
+  const storage::CollectionEntry input = victim.input();
   const auto chunk = [&](std::uint64_t segment) {
     return layout::key(input.columns, storage::segment_value_key(segment, 3));
   };
@@ -330,7 +330,7 @@ TEST_CASE("damage: check finds columns that are intact and wrong") {
   }
   {
     TestStore store({.folder = victim.folder});
-    storage::Transaction transaction(store.instance.store, {});
+    storage::WriteTransaction transaction(store.instance.store, {});
     const std::string key = bson::key_of(json_value(id).get());
     if (std::string old; !transaction.get(documents, key, old)) transaction.add_to_count(documents, 1);
     transaction.put(documents, key, json("{'_id': " + id + "}").view().bytes());

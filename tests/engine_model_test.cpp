@@ -27,7 +27,7 @@ class Model {
  public:
   Model() {
     heap_.define("copy", [](js::BsonArguments in, Buffer& out) { return bson::write(out, in[0]); });
-    const bson::Document globals = trial_scope();
+    const bson::OwnedDocument globals = trial_scope();
     for (const auto& [name, value] : globals.view()) heap_.set_global(name, value);
     heap_.run(std::string(model_source), "model");
   }
@@ -39,14 +39,14 @@ class Model {
               "job");
     try {
       return call("job", bson::make_value(bson::array([&](bson::Builder& list) {
-                           for (const bson::Document& document : trial.documents) list.push(document.view());
+                           for (const bson::OwnedDocument& document : trial.documents) list.push(document.view());
                          })).get());
     } catch (const js::ScriptError&) {
       return "";
     }
   }
 
-  std::string call(std::string_view function, bson::Value argument) {
+  std::string call(std::string_view function, bson::ValueView argument) {
     Buffer result;
     heap_.call(function, {&argument, 1}, result);
     return show(bson::load_tagged(result.data()));
@@ -57,14 +57,14 @@ class Model {
 };
 
 Coverage check_against_model(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_t count,
-                             std::span<const bson::Document> variants) {
+                             std::span<const bson::OwnedDocument> variants) {
   Model model;
   Coverage coverage;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
     const Trial trial = generate(dice, any_choice);
-    const auto describe = [&](bson::Value results) { return model.call("copy", results); };
+    const auto describe = [&](bson::ValueView results) { return model.call("copy", results); };
     check_trial(trial, model.run(trial), describe, variants, coverage);
   }
   return coverage;
@@ -135,7 +135,7 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
       {"function () { const d = this.at; emit(d.getUTCDate(), d.getUTCHours()); }", list},
       {"function () { emit(this.at.getUTCDate(), [1].map(() => +this.at)); }", list},
   };
-  std::vector<bson::Document> documents;
+  std::vector<bson::OwnedDocument> documents;
   const std::array names = {"a", "n", "seen", "7", "length"};
   for (std::int64_t id = 0; id < 300; ++id) {
     const double fraction = static_cast<double>(id) / 7;
@@ -149,7 +149,7 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
   }
   Model model;
   Coverage coverage;
-  const auto describe = [&](bson::Value results) { return model.call("copy", results); };
+  const auto describe = [&](bson::ValueView results) { return model.call("copy", results); };
   for (const auto& [map, reduce] : jobs) {
     for (const ColumnState state : {ColumnState::Absent, ColumnState::Fresh}) {
       const Trial trial{.documents = documents, .map = map, .reduce = reduce, .columns = state};
@@ -168,13 +168,13 @@ TEST_CASE("generated expressions and statements mean the same on columns") {
     trial.columns = ColumnState::Fresh;
     return trial;
   };
-  const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
+  const std::vector<bson::OwnedDocument> variants = {json("{'engine': 'duktape'}"), json("{}")};
   Coverage coverage = check_against_model(generate, rounds(200), variants);
   CHECK(coverage.from_columns[ColumnState::Fresh] > coverage.trials / 2);
 }
 
 TEST_CASE("generated expressions and statements mean the same on both tiers") {
-  const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
+  const std::vector<bson::OwnedDocument> variants = {json("{'engine': 'duktape'}"), json("{}")};
   const Coverage coverage = check_against_model(expression_trial, rounds(1500), variants);
   CHECK(coverage.failed < coverage.trials / 20);
   CHECK(coverage.mapped_natively > coverage.trials / 2);

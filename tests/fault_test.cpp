@@ -190,7 +190,7 @@ TEST_CASE("failing I/O: a cursor reads on while the store recovers, and what was
   store.insert("input", sample_documents(0, 2000));
   store.run(job("doc => emit(doc._id, doc.text)", "() => 0", "{'out': 'output'}"));
   const std::string before = summary(store);
-  const bson::Document opened = store.run("{'find': 'output', 'batchSize': 1}");
+  const bson::OwnedDocument opened = store.run("{'find': 'output', 'batchSize': 1}");
 
   disk.on_operation([](Operation operation) { return operation == Operation::Write ? Fault::NoSpace : Fault::None; });
   for (int attempt = 0; attempt < 2; ++attempt)
@@ -247,7 +247,7 @@ TEST_CASE("a command that is stopped after a large statement says that the state
   std::stop_source stop;
   store.context.interrupt = Interrupt(stop.get_token());
   store.context.print = [&](std::string_view /*line*/) { stop.request_stop(); };
-  const bson::Document reply =
+  const bson::OwnedDocument reply =
       store.try_run(json("{'update': 'input', 'updates': [{'q': {}, 'u': {'$set': {'n': -1}}, 'multi': true},"
                          "{'q': {'$where': 'function () { print(1); for (;;); }'}, 'u': {'$set': {'n': -2}}}]}"));
   store.context.interrupt = {};

@@ -21,7 +21,7 @@ TEST_CASE("a stored regular expression passes through whole, even if JavaScript 
         json_value("{'$regularExpression': {'pattern': '" + pattern + "', 'options': '" + options + "'}}");
     Buffer result;
     heap.call(function, std::array{regex.get()}, result);
-    const bson::Value returned = bson::load_tagged(result.data());
+    const bson::ValueView returned = bson::load_tagged(result.data());
     return function == "same" ? returned.identical(regex.get()) : returned.as_boolean();
   };
   CHECK(call("same", "a / b", "ix"));

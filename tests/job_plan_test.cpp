@@ -17,7 +17,7 @@ struct PlanRow {
 /// Calls `describe` with the plan of a job that is given the trials' scope.
 std::string with_plan(const mr::JobSources& sources, const auto& describe) {
   mr::Globals globals;
-  const bson::Document scope = trial_scope();
+  const bson::OwnedDocument scope = trial_scope();
   for (const auto& [name, value] : scope.view()) globals.set(name, value);
   return describe(mr::plan_job(sources, globals, {}));
 }
@@ -163,7 +163,7 @@ TEST_CASE("a plan has how the reducer takes its values") {
 TEST_CASE("explain gives the plan, and runs nothing") {
   TestStore store;
   store.insert("input", "{'_id': 1}");
-  const bson::Document reply = store.run(job(
+  const bson::OwnedDocument reply = store.run(job(
       "function () { emit(this.a.b, this.tags.length); }", "(key, values) => Array.sum(values)",
       "{'explain': true, 'out': 'output', 'query': {'c.d': 1}, 'sort': {'e': 1}, 'finalize': '() => Math.random()'}"));
   CHECK(show(reply["plan"]) ==

@@ -41,7 +41,7 @@ std::string_view bytes_of(const TheirDocument& document) {
 }
 
 struct TwinDocuments {
-  bson::Document ours;
+  bson::OwnedDocument ours;
   TheirDocument theirs{bson_new()};
 };
 
@@ -179,7 +179,7 @@ class TwinGenerator {
       case Type::Symbol: ours.add(name, retyped(type, string)); return BSON_APPEND_SYMBOL(theirs, name, string.c_str());
       case Type::CodeWithScope: {
         const TheirDocument scope(bson_new());
-        const bson::Document variables =
+        const bson::OwnedDocument variables =
             bson::make_document([&](bson::Builder& out) { REQUIRE(add(Type::Int64, "x", out, scope.get(), depth)); });
         ours.add(name, [&](Buffer& out) { return bson::write(out, bson::Code{string}, variables); });
         return BSON_APPEND_CODE_WITH_SCOPE(theirs, name, string.c_str(), scope.get());
@@ -189,7 +189,7 @@ class TwinGenerator {
         return BSON_APPEND_INT32(theirs, name, static_cast<std::int32_t>(number));
       case Type::Int64: ours.add(name, number); return BSON_APPEND_INT64(theirs, name, number);
       case Type::Timestamp:
-        ours.add(name, bson::Value(type, reinterpret_cast<const char*>(&number)));
+        ours.add(name, bson::ValueView(type, reinterpret_cast<const char*>(&number)));
         return BSON_APPEND_TIMESTAMP(theirs, name, static_cast<std::uint32_t>(number >> 32),
                                      static_cast<std::uint32_t>(number));
       case Type::Decimal: {
@@ -199,9 +199,9 @@ class TwinGenerator {
         return bson_decimal128_from_string(digits.c_str(), &decimal) && BSON_APPEND_DECIMAL128(theirs, name, &decimal);
       }
       case Type::Null: ours.add(name, nullptr); return BSON_APPEND_NULL(theirs, name);
-      case Type::Undefined: ours.add(name, bson::Value(type)); return BSON_APPEND_UNDEFINED(theirs, name);
-      case Type::MaxKey: ours.add(name, bson::Value(type)); return BSON_APPEND_MAXKEY(theirs, name);
-      case Type::MinKey: ours.add(name, bson::Value(type)); return BSON_APPEND_MINKEY(theirs, name);
+      case Type::Undefined: ours.add(name, bson::ValueView(type)); return BSON_APPEND_UNDEFINED(theirs, name);
+      case Type::MaxKey: ours.add(name, bson::ValueView(type)); return BSON_APPEND_MAXKEY(theirs, name);
+      case Type::MinKey: ours.add(name, bson::ValueView(type)); return BSON_APPEND_MINKEY(theirs, name);
       case Type::Missing: break;
     }
     return false;
@@ -217,7 +217,7 @@ bool is_same_document(bson::View ours, const std::uint8_t* theirs, std::size_t s
 }
 
 /// Whether our accessors give what libbson has decoded.
-bool is_same_value(bson::Value ours, const bson_value_t& decoded) {
+bool is_same_value(bson::ValueView ours, const bson_value_t& decoded) {
   if (static_cast<int>(ours.type()) != decoded.value_type) return false;
   const auto& theirs = decoded.value;
   switch (ours.type()) {
@@ -330,7 +330,7 @@ TEST_CASE("libbson accepts whatever our validator does, and reads it alike") {
 
 TEST_CASE("libbson reads our Extended JSON, and we read its") {
   for_each_twin([](const TwinDocuments& twins) {
-    const bson::Value document = twins.ours.view().value();
+    const bson::ValueView document = twins.ours.view().value();
     const std::string exact = to_hex(document.payload());
     INFO(bson::to_json(document, JsonStyle::Canonical));
     REQUIRE(they_parse(bson::to_json(document, JsonStyle::Canonical)) == exact);

@@ -28,21 +28,21 @@ bool is_standard(std::string_view text) {
   return std::ranges::none_of(not_in_node, appears) && std::ranges::none_of(not_specified, appears);
 }
 
-std::string canonical(bson::Value value) { return bson::to_json(value, bson::JsonStyle::Canonical); }
+std::string canonical(bson::ValueView value) { return bson::to_json(value, bson::JsonStyle::Canonical); }
 
 std::string trial_as_json(const Trial& trial) {
-  const bson::Document whole = bson::make_document([&](bson::Builder& out) {
+  const bson::OwnedDocument whole = bson::make_document([&](bson::Builder& out) {
     out.add("map", trial.map).add("reduce", trial.reduce).add("finalize", trial.finalize);
     out.add("scope", trial_scope().view());
     out.add("documents", bson::array([&](bson::Builder& list) {
-              for (const bson::Document& document : trial.documents) list.push(document.view());
+              for (const bson::OwnedDocument& document : trial.documents) list.push(document.view());
             }));
   });
   return canonical(whole.view().value());
 }
 
 Coverage check_against_node(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_t count,
-                            std::span<const bson::Document> variants) {
+                            std::span<const bson::OwnedDocument> variants) {
   std::vector<Trial> trials;
   std::string lines;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
@@ -54,7 +54,7 @@ Coverage check_against_node(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_
                                           folder.write("trials", lines), folder.path("results"));
   REQUIRE(std::system(command.c_str()) == 0);
 
-  const auto describe = [](bson::Value value) { return canonical(value); };
+  const auto describe = [](bson::ValueView value) { return canonical(value); };
   Coverage coverage;
   std::ifstream results(folder.path("results"));
   for (const Trial& trial : trials) {
@@ -79,14 +79,15 @@ TEST_SUITE("node" * doctest::skip(lacks_node())) {
   }
 
   TEST_CASE("generated expressions and statements mean what they do in Node.js") {
-    const std::vector<bson::Document> variants = {json("{'engine': 'duktape'}"), json("{}")};
+    const std::vector<bson::OwnedDocument> variants = {json("{'engine': 'duktape'}"), json("{}")};
     const Coverage coverage = check_against_node(expression_trial, rounds(1500), variants);
     CHECK(coverage.failed < coverage.trials / 20);
     CHECK(coverage.mapped_natively > coverage.trials / 2);
   }
 
   TEST_CASE("generated jobs that share state give what one Node.js gives") {
-    const std::vector<bson::Document> variants = {json("{'engine': 'duktape', 'threads': 4}"), json("{'threads': 4}")};
+    const std::vector<bson::OwnedDocument> variants = {json("{'engine': 'duktape', 'threads': 4}"),
+                                                       json("{'threads': 4}")};
     const Coverage coverage = check_against_node(state_trial, rounds(400), variants);
     CHECK(coverage.failed < coverage.trials / 10);
     CHECK(coverage.sequential > coverage.trials / 4);

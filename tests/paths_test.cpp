@@ -19,7 +19,7 @@ std::string listed(const PathSet& paths) {
 
 void check_on_pruned(RandomQueries& random, const PathSet& paths, FunctionRef<std::string(bson::View)> answer) {
   for (int i = 0; i < 8; ++i) {
-    const bson::Document whole = json(random.fill("<D>", 4));
+    const bson::OwnedDocument whole = json(random.fill("<D>", 4));
     Buffer bytes;
     const bson::View pruned = query::prune(whole, paths, bytes);
     INFO(show(whole), " pruned to ", show(pruned));
@@ -96,7 +96,8 @@ TEST_CASE("paths: pruning keeps order, lengths and the scalars on the way") {
 TEST_CASE("paths: filters, expressions and sorts do not notice pruning") {
   for (std::uint64_t seed = 0; seed < rounds(400); ++seed) {
     RandomQueries random(seed);
-    const bson::Document parts = json(random.fill("{'filter': <F>, 'value': <E>, 'sort': {'<N>.<P>': 1, '<N>': -1}}"));
+    const bson::OwnedDocument parts =
+        json(random.fill("{'filter': <F>, 'value': <E>, 'sort': {'<N>.<P>': 1, '<N>': -1}}"));
     INFO(show(parts));
     const query::Filter filter(parts["filter"].as_document());
     check_on_pruned(random, filter.paths(), [&](bson::View document) {
@@ -108,7 +109,7 @@ TEST_CASE("paths: filters, expressions and sorts do not notice pruning") {
     check_on_pruned(random, expression.paths(), [&](bson::View document) {
       query::Evaluation evaluation;
       evaluation.start(document);
-      const bson::Value value = expression(evaluation);
+      const bson::ValueView value = expression(evaluation);
       return value ? show(value) : "missing";
     });
     const auto sort = query::KeyPattern::for_sort(parts["sort"].as_document());
@@ -135,7 +136,7 @@ TEST_CASE("paths: pipelines do not notice pruning") {
     Buffer whole;
     Buffer pruned;
     for (int i = 0; i < 6; ++i) {
-      const bson::Document document = json(random.fill("<D>", 4));
+      const bson::OwnedDocument document = json(random.fill("<D>", 4));
       whole.append(document.view().bytes());
       query::prune(document, paths, pruned);
     }
@@ -156,12 +157,12 @@ TEST_CASE("$group selects as one pass in input order does, at any threads and me
 
   Dice dice(1);
   std::vector<Buffer> splits(60);
-  std::map<std::int32_t, std::vector<bson::Value>> operands;
+  std::map<std::int32_t, std::vector<bson::ValueView>> operands;
   for (Buffer& split : splits) {
     for (int i = 0; i < 100; ++i) {
       const auto key = static_cast<std::int32_t>(dice.below(keys));
       const bson::View values = choices.get().as_document();
-      const bson::Value value = values[std::to_string(dice.below(values.count() + 1))];  // or a missing one
+      const bson::ValueView value = values[std::to_string(dice.below(values.count() + 1))];  // or a missing one
       operands[key].push_back(value);
       bson::Builder(split).add("key", key).add("v", value).finish();
     }
@@ -172,7 +173,7 @@ TEST_CASE("$group selects as one pass in input order does, at any threads and me
     group.add("_id", key);
     for (const std::string_view operation : operations) {
       query::Accumulator accumulator(query::Accumulator::named(operation).value());
-      for (const bson::Value value : values) accumulator.add(value);
+      for (const bson::ValueView value : values) accumulator.add(value);
       group.add(operation.substr(1), [&](Buffer& out) { return accumulator.finish(out); });
     }
     group.finish();

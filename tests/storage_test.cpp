@@ -17,7 +17,7 @@ namespace layout = storage::layout;
 
 /// The id of a new cursor on "input".
 std::string open_cursor(TestStore& store, const std::string& options) {
-  const bson::Document reply = store.run("{'find': 'input', 'batchSize': 1" + options + "}");
+  const bson::OwnedDocument reply = store.run("{'find': 'input', 'batchSize': 1" + options + "}");
   return std::to_string(reply["cursor"].as_document()["id"].as_integer());
 }
 
@@ -141,7 +141,7 @@ TEST_CASE("a cursor answers only for its own store and collection") {
 TEST_CASE("a session remembers how its transaction ended, and calls an error transient only if it knows") {
   TestStore store;
   const auto outcome = [&](const std::string& fields, int number) {
-    const bson::Document reply = store.try_run(json(
+    const bson::OwnedDocument reply = store.try_run(json(
         fmt::format("{{{}, 'lsid': {{'id': 1}}, 'txnNumber': {}, 'autocommit': false, 'stmtId': 0}}", fields, number)));
     return reply["code"] ? show(reply["code"]) + (reply["errorLabels"] ? " transient" : "") : "ok";
   };
@@ -176,7 +176,7 @@ TEST_CASE("the upkeep of a view keeps a journal for a view that was defined on i
   const std::string functions = "'map': 'emit(0, 1)', 'reduce': '(k, v) => v.length'}";
   store.run("{'createMapReduceView': 'lower', 'source': 'input', " + functions);
   const storage::Namespace lower("test", "lower");
-  storage::Transaction upkeep(store.instance.store, storage::Upkeep(), lower, {});
+  storage::WriteTransaction upkeep(store.instance.store, storage::Upkeep(), lower, {});
   store.run("{'createMapReduceView': 'upper', 'source': 'lower', " + functions);
   upkeep.adopt_catalog(storage::Snapshot(store.instance.store));
   storage::DocumentWriter(upkeep, lower).insert(json("{'_id': 0}"));

@@ -36,7 +36,7 @@ constexpr Definition definitions[] = {
     {"stacked", "d => emit(typeof d._id, d.value.n)", "(k, vs) => Array.sum(vs)", "{}", "sums"},
 };
 
-bson::Document command_for(const Definition& view) {
+bson::OwnedDocument command_for(const Definition& view) {
   return with(bson::make_document([&](bson::Builder& out) {
                 out.add("createMapReduceView", view.name).add("source", view.source);
                 out.add("map", view.map).add("reduce", view.reduce);
@@ -48,9 +48,9 @@ void require_fresh(TestStore& store, const Definition& view) {
   INFO(std::string(view.name));
   const auto text_and_bytes = [](bson::View document) { return show(document) + std::string(document.bytes()); };
   std::string actual;
-  for (const bson::Document& document : store.fetch(json(fmt::format("{{'find': '{}'}}", view.name))))
+  for (const bson::OwnedDocument& document : store.fetch(json(fmt::format("{{'find': '{}'}}", view.name))))
     actual += text_and_bytes(document);
-  const bson::Document reply = store.try_run(
+  const bson::OwnedDocument reply = store.try_run(
       with(json(fmt::format("{{'mapReduce': '{}'}}", view.source)), job_options(view.map, view.reduce, view.options)));
   REQUIRE((reply["ok"].is_truthy() || reply["code"].as_integer() == 26));
   std::string expected;

@@ -36,9 +36,6 @@ CONFINED = {
     re.compile(r"duktape\.|duk_config\.|lib/js/runtime/(duk|interpreter\.h|isolation\.h)"): ["lib/js/runtime"],
 }
 
-# Each of these public classes is a handle for the internal class of its name.
-HANDLES = {"Value", "Document", "Collection", "Cursor", "Transaction", "Iterator"}
-
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 COMMENT_OR_LITERAL = re.compile(r"""//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'""")
 CLASS = re.compile(r"""
@@ -78,8 +75,7 @@ def name_faults(sources: Sources) -> Iterator[str]:
     definitions: defaultdict[str, list[Path]] = defaultdict(list)
     for path, text in sources.items():
         for name in CLASS.findall(COMMENT_OR_LITERAL.sub(" ", text)):
-            if name not in HANDLES or not path.is_relative_to("include"):
-                definitions[name].append(path)
+            definitions[name].append(path)
     for name, paths in sorted(definitions.items()):
         if len(paths) > 1:
             yield f"{name} names a class in each of {', '.join(map(str, paths))}"

@@ -12,7 +12,7 @@ using bson::Builder;
 void create(CommandCall& call) {
   if (call.options.flag("capped")) fail(ErrorCode::InvalidOptions, "capped collections are not supported");
   // mongorestore always spells out the index that every collection has.
-  if (const bson::Value id_index = call.options.typed("idIndex", bson::Type::Document)) {
+  if (const bson::ValueView id_index = call.options.typed("idIndex", bson::Type::Document)) {
     if (!is_id_index(storage::Index(id_index.as_document())))
       fail(ErrorCode::BadValue, "idIndex must be on {{_id: 1}}");
   }
@@ -55,9 +55,9 @@ void list_collections_command(CommandCall& call) {
   const query::Filter filter(call.options.document("filter"));
   call.options.accept({"cursor", "nameOnly", "authorizedCollections"});
   call.options.finish();
-  std::vector<bson::Document> entries;
+  std::vector<bson::OwnedDocument> entries;
   for (const storage::CollectionPointer& collection : list_collections(*call.context.reader(), call.database)) {
-    bson::Document entry = bson::make_document([&](Builder& out) {
+    bson::OwnedDocument entry = bson::make_document([&](Builder& out) {
       out.add("name", collection->name.collection).add("type", collection->view ? "view" : "collection");
       out.add("options", collection_options(*collection).view());
       out.add("info", bson::document([&](Builder& info) { info.add("readOnly", collection->view.has_value()); }));
@@ -82,7 +82,7 @@ void list_databases(CommandCall& call) {
   double total = 0;
   call.reply.add("databases", bson::array([&](Builder& list) {
                    for (const auto& entry : sizes) {
-                     const bson::Document database = bson::make_document([&](Builder& out) {
+                     const bson::OwnedDocument database = bson::make_document([&](Builder& out) {
                        out.add("name", entry.first).add("sizeOnDisk", entry.second).add("empty", false);
                      });
                      if (!filter.matches(database)) continue;
@@ -164,7 +164,7 @@ void create_indexes_command(CommandCall& call) {
 }
 
 void drop_indexes_command(CommandCall& call) {
-  const bson::Value which = call.options.required("index");
+  const bson::ValueView which = call.options.required("index");
   call.options.finish();
   call.reply.add("nIndexesWas", drop_indexes(call.context, call.collection(), which).before);
   if (which.is(bson::Type::String) && which.as_string() == "*")

@@ -27,7 +27,7 @@ void run_in_transaction(CommandCall& call, Session& session) {
   if (call.options.flag("startTransaction")) session.start(number, call.context.store(), call.context.interrupt);
   if (call.subject.name == "commitTransaction") return session.commit(number);
   if (call.subject.name == "abortTransaction") return session.abort(number);
-  session.run(number, [&](storage::Transaction& transaction) {
+  session.run(number, [&](storage::WriteTransaction& transaction) {
     // A driver may send another thread's write down this connection, and that has to wait like any other.
     if (call.context.client != 0) transaction.release_thread();
     call.context.transaction = &transaction;
@@ -37,7 +37,7 @@ void run_in_transaction(CommandCall& call, Session& session) {
 }
 
 void refuse_replication(bson::View write_concern) {
-  const bson::Value copies = write_concern["w"];
+  const bson::ValueView copies = write_concern["w"];
   if (copies.is(bson::Type::String) ? copies.as_string() != "majority" : copies.is_number() && copies.to_double() >= 2)
     fail(ErrorCode::BadValue, "there is no replication, so the write concern's 'w' has to be 0, 1 or \"majority\"");
 }

@@ -18,7 +18,7 @@ class WriteCommand {
     call.options.finish();
   }
 
-  void run(storage::Transaction& transaction, FunctionRef<void(std::size_t index, bson::View statement)> apply) {
+  void run(storage::WriteTransaction& transaction, FunctionRef<void(std::size_t index, bson::View statement)> apply) {
     std::size_t index = 0;
     for (const bson::Element& statement : statements_) {
       try {
@@ -66,7 +66,7 @@ void insert_command(CommandCall& call) {
   Buffer scratch;
   Buffer id_bytes;
   Builder ids(id_bytes);
-  call.context.write({name}, [&](storage::Transaction& transaction) {
+  call.context.write({name}, [&](storage::WriteTransaction& transaction) {
     storage::DocumentWriter writer(transaction, name);
     batch.run(transaction, [&](std::size_t /*index*/, bson::View given) {
       const bson::View document = storage::prepare(given, scratch);
@@ -87,7 +87,7 @@ void update_command(CommandCall& call) {
   Buffer upserted_bytes;
   Builder upserted(upserted_bytes);
   const query::Constants constants;
-  call.context.write({name}, [&](storage::Transaction& transaction) {
+  call.context.write({name}, [&](storage::WriteTransaction& transaction) {
     batch.run(transaction, [&](std::size_t index, bson::View statement) {
       bson::Options options("an update", statement);
       options.required("q");
@@ -116,7 +116,7 @@ void delete_command(CommandCall& call) {
   const storage::Namespace name = call.collection();
   std::uint64_t deleted = 0;
   const query::Constants constants;
-  call.context.write({name}, [&](storage::Transaction& transaction) {
+  call.context.write({name}, [&](storage::WriteTransaction& transaction) {
     batch.run(transaction, [&](std::size_t /*index*/, bson::View statement) {
       bson::Options options("a delete", statement);
       options.required("q");
@@ -145,14 +145,14 @@ void find_and_modify_command(CommandCall& call) {
     fail(ErrorCode::FailedToParse, "findAndModify needs either an update, or remove: true without upsert and new");
   }
   UpdateOutcome result;
-  const std::optional<bson::Document> document =
+  const std::optional<bson::OwnedDocument> document =
       find_and_modify(call.context, call.collection(), request, returns_new, result);
   call.reply.add("lastErrorObject", bson::document([&](Builder& last) {
                    last.add("n", result.before || result.after ? 1 : 0);
                    if (!removes)
                      last.add("updatedExisting", result.matched > 0).add("upserted", result.upserted_id.get());
                  }));
-  call.reply.add("value", document ? document->view().value() : bson::Value(Type::Null));
+  call.reply.add("value", document ? document->view().value() : bson::ValueView(Type::Null));
 }
 
 constexpr Command commands[] = {{"insert", insert_command},

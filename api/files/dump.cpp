@@ -43,7 +43,7 @@ std::string unescaped(std::string_view text) {
   return name;
 }
 
-void dump_documents(const Context& context, const storage::Reader& reader, const storage::Collection& collection,
+void dump_documents(const Context& context, const storage::Reader& reader, const storage::CollectionEntry& collection,
                     const std::string& stem) {
   replace_file(stem + std::string(data_suffix), [&](File& file) {
     Buffer pending;
@@ -58,10 +58,10 @@ void dump_documents(const Context& context, const storage::Reader& reader, const
   });
 }
 
-void dump_metadata(const storage::Collection& collection, const std::string& stem) {
-  const bson::Document metadata = bson::make_document([&](bson::Builder& out) {
+void dump_metadata(const storage::CollectionEntry& collection, const std::string& stem) {
+  const bson::OwnedDocument metadata = bson::make_document([&](bson::Builder& out) {
     out.add("options", collection_options(collection).view()).add("indexes", bson::array([&](bson::Builder& list) {
-                                                                    for (const bson::Document& index :
+                                                                    for (const bson::OwnedDocument& index :
                                                                          list_indexes(collection))
                                                                       list.push(index.view());
                                                                   }));
@@ -82,7 +82,7 @@ void read_metadata(Dumped& dumped) {
   const std::string path = dumped.stem + std::string(metadata_suffix);
   if (!fs::exists(path)) return;
   try {
-    const bson::Document metadata = bson::from_json(read_file(File(path, O_RDONLY), bson::max_document_size));
+    const bson::OwnedDocument metadata = bson::from_json(read_file(File(path, O_RDONLY), bson::max_document_size));
     bson::Options fields("the metadata", metadata);
     bson::Options options("a collection", fields.document("options"));
     dumped.view = view_in_options(dumped.name, options);

@@ -26,7 +26,7 @@ void append_text_cell(std::string& out, std::string_view text) {
   if (needs_quotes && !text.empty()) out += '"';
 }
 
-void append_cell(std::string& out, bson::Value value) {
+void append_cell(std::string& out, bson::ValueView value) {
   switch (value.type()) {
     case Type::Missing:
     case Type::Null:

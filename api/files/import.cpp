@@ -50,9 +50,9 @@ class Import {
 
   std::uint64_t run() {
     read_records();
-    storage::Transaction transaction(context_.store(), {name_}, context_.interrupt);
-    storage::Collection target =
-        options_.drop ? storage::Collection{name_} : storage::existing_or_new(transaction, name_);
+    storage::WriteTransaction transaction(context_.store(), {name_}, context_.interrupt);
+    storage::CollectionEntry target =
+        options_.drop ? storage::CollectionEntry{name_} : storage::existing_or_new(transaction, name_);
     if (!match_paths_.empty()) adopt_ids(transaction, target);
     const std::size_t indexes_before = target.indexes.size();
     std::ranges::copy_if(options_.indexes, std::back_inserter(target.indexes), [&](const storage::Index& index) {
@@ -138,7 +138,7 @@ class Import {
     --taken_;
   }
 
-  void adopt_ids(const storage::Transaction& transaction, const storage::Collection& target) {
+  void adopt_ids(const storage::WriteTransaction& transaction, const storage::CollectionEntry& target) {
     Buffer key;
     sorters_.emplace_back(spill_, resources_.memory_limit / 2);
     for (const storage::CursorPointer stored = transaction.scan(target.id);
@@ -164,7 +164,7 @@ class Import {
         reject(record, {ErrorCode::ImmutableField, "this record matches a document that has another _id"});
         continue;
       }
-      const bson::Document adopted = bson::make_document([&](bson::Builder& out) {
+      const bson::OwnedDocument adopted = bson::make_document([&](bson::Builder& out) {
         for (const bson::Element& field : cursor->document())
           out.add(field.name, out.count() == 0 ? id.get() : field.value);
       });

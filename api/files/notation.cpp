@@ -107,7 +107,7 @@ class NotationTranslator {
 
   std::string call(const Node* node) const {
     std::vector<bson::OwnedValue> owned;
-    std::vector<bson::Value> arguments;
+    std::vector<bson::ValueView> arguments;
     for (const Node* argument : node->arguments()) {
       arguments.push_back(owned.emplace_back(bson::from_json(R"({"v":)" + translate(argument) + "}")["v"]).get());
     }
@@ -163,6 +163,6 @@ std::string notation_to_json(std::string_view text) {
   }
 }
 
-bson::Document parse_notation(std::string_view text) { return bson::from_json(notation_to_json(text)); }
+bson::OwnedDocument parse_notation(std::string_view text) { return bson::from_json(notation_to_json(text)); }
 
 }  // namespace docfold::api

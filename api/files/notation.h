@@ -12,6 +12,6 @@ namespace docfold::api {
 std::string notation_to_json(std::string_view text);
 
 /// One document in JSON or that notation, such as a filter on the command line.
-bson::Document parse_notation(std::string_view text);
+bson::OwnedDocument parse_notation(std::string_view text);
 
 }  // namespace docfold::api

@@ -42,7 +42,7 @@ class Lines final : public mr::PendingOutput {
   explicit Lines(File& file) : file_(file) {}
 
   /// Ends a line with the value.
-  void add(std::string_view start, bson::Value value) {
+  void add(std::string_view start, bson::ValueView value) {
     bson::append_json(text_ += start, value, bson::JsonStyle::Lossless);
     text_ += '\n';
     if (text_.size() >= output_buffer_size) finish(0);
@@ -178,11 +178,11 @@ void stream_map(const Context& context, bson::View options, File& input, File& o
     if (!parsed.job.input.query.filter.matches(document)) return;
     pairs.clear();
     worker.list_emits(document, pairs);
-    const bson::Value id = document["_id"];
+    const bson::ValueView id = document["_id"];
     const std::string place = id ? to_hex(bson::key_of(id)) : fmt::format("{:012x}", documents++);
     std::uint32_t number = 0;
     for (const char* at = pairs.data(); at != pairs.view().end(); pair.clear()) {
-      const bson::Value key = bson::take_tagged(at);
+      const bson::ValueView key = bson::take_tagged(at);
       lines.add(fmt::format("{}\t{}{:08x}\t", to_hex(bson::key_of(key)), place, number++),
                 bson::Builder(pair).push(key).push(bson::take_tagged(at)).finish_array());
     }

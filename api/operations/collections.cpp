@@ -10,7 +10,7 @@ namespace docfold::api {
 namespace {
 
 using storage::Index;
-using storage::Transaction;
+using storage::WriteTransaction;
 
 constexpr std::size_t most_indexes = 64;
 
@@ -35,7 +35,7 @@ bool is_duplicate(const Index& existing, const Index& wanted) {
 }  // namespace
 
 void create_collection(const Context& context, const storage::Namespace& name) {
-  context.write({name}, [&](Transaction& transaction) {
+  context.write({name}, [&](WriteTransaction& transaction) {
     if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
     transaction.define({name, context.store().new_range()});
   });
@@ -44,7 +44,7 @@ void create_collection(const Context& context, const storage::Namespace& name) {
 storage::CollectionPointer drop_collection(const Context& context, const storage::Namespace& name) {
   context.refuse_in_transaction("drop");
   storage::CollectionPointer dropped;
-  context.write({name}, [&](Transaction& transaction) {
+  context.write({name}, [&](WriteTransaction& transaction) {
     dropped = transaction.find(name);
     if (dropped) transaction.drop(name);
   });
@@ -53,7 +53,7 @@ storage::CollectionPointer drop_collection(const Context& context, const storage
 
 void drop_database(const Context& context, std::string_view database) {
   context.refuse_in_transaction("dropDatabase");
-  context.write({}, [&](Transaction& transaction) {
+  context.write({}, [&](WriteTransaction& transaction) {
     for (const storage::CollectionPointer& collection : list_collections(transaction, database))
       transaction.drop(collection->name);
   });
@@ -62,9 +62,9 @@ void drop_database(const Context& context, std::string_view database) {
 void rename_collection(const Context& context, const storage::Namespace& from, const storage::Namespace& to,
                        bool drop_target) {
   context.refuse_in_transaction("renameCollection");
-  context.write({from, to}, [&](Transaction& transaction) {
+  context.write({from, to}, [&](WriteTransaction& transaction) {
     transaction.find_writable(from);
-    storage::Collection moved = *transaction.require(from);
+    storage::CollectionEntry moved = *transaction.require(from);
     // Under another name, its changes may go unrecorded.
     if (!moved.has_columns()) transaction.journal(moved.id).break_off();
     if (transaction.find(to) && !drop_target) fail(ErrorCode::NamespaceExists, "target namespace exists");
@@ -96,8 +96,8 @@ bool is_id_index(const Index& index) {
 
 IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<Index> indexes) {
   context.refuse_in_transaction("createIndexes");
-  Transaction transaction(context.store(), {name}, context.interrupt);
-  storage::Collection collection = storage::existing_or_new(transaction, name);
+  WriteTransaction transaction(context.store(), {name}, context.interrupt);
+  storage::CollectionEntry collection = storage::existing_or_new(transaction, name);
   std::vector<Index> added;
   for (Index& wanted : indexes) {
     if (is_id_index(wanted)) continue;
@@ -119,11 +119,11 @@ IndexChange create_indexes(const Context& context, const storage::Namespace& nam
   return change;
 }
 
-IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::Value which) {
+IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::ValueView which) {
   context.refuse_in_transaction("dropIndexes");
   IndexChange change;
-  context.write({name}, [&](Transaction& transaction) {
-    storage::Collection collection = *transaction.require(name);
+  context.write({name}, [&](WriteTransaction& transaction) {
+    storage::CollectionEntry collection = *transaction.require(name);
     change.before += collection.indexes.size();
     const bool all = which.is(bson::Type::String) && which.as_string() == "*";
     const std::optional<std::string> chosen = find_index(collection, which);
@@ -136,8 +136,8 @@ IndexChange drop_indexes(const Context& context, const storage::Namespace& name,
   return change;
 }
 
-std::vector<bson::Document> list_indexes(const storage::Collection& collection) {
-  std::vector<bson::Document> list = {bson::make_document([&](bson::Builder& id_index) {
+std::vector<bson::OwnedDocument> list_indexes(const storage::CollectionEntry& collection) {
+  std::vector<bson::OwnedDocument> list = {bson::make_document([&](bson::Builder& id_index) {
     id_index.add("v", 2).add("key", bson::document([](bson::Builder& key) { key.add("_id", 1); }));
     id_index.add("name", "_id_").add("ns", collection.name.to_string());
   })};
@@ -152,8 +152,8 @@ std::vector<bson::Document> list_indexes(const storage::Collection& collection) 
   return list;
 }
 
-std::optional<std::string> find_index(const storage::Collection& collection, bson::Value which) {
-  for (const bson::Document& index : list_indexes(collection)) {
+std::optional<std::string> find_index(const storage::CollectionEntry& collection, bson::ValueView which) {
+  for (const bson::OwnedDocument& index : list_indexes(collection)) {
     if (bson::equal(index[which.is(bson::Type::String) ? "name" : "key"], which))
       return std::string(index["name"].as_string());
   }

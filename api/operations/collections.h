@@ -27,10 +27,10 @@ bool is_id_index(const storage::Index& index);
 /// An index that exists already, with the same options, is left as it is.
 IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<storage::Index> indexes);
 /// `which` is a name, a key pattern, or "*" for all.
-IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::Value which);
+IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::ValueView which);
 /// The specifications, with that of `_id` first.
-std::vector<bson::Document> list_indexes(const storage::Collection& collection);
+std::vector<bson::OwnedDocument> list_indexes(const storage::CollectionEntry& collection);
 /// The name of the index that a name or a key pattern stands for, or nothing.
-std::optional<std::string> find_index(const storage::Collection& collection, bson::Value which);
+std::optional<std::string> find_index(const storage::CollectionEntry& collection, bson::ValueView which);
 
 }  // namespace docfold::api

@@ -6,16 +6,17 @@ namespace docfold::api {
 namespace {
 
 using bson::Builder;
-using bson::Document;
+using bson::OwnedDocument;
 
-Document stage(std::string_view name, const Document& input, FunctionRef<void(Builder&)> details) {
+OwnedDocument stage(std::string_view name, const OwnedDocument& input, FunctionRef<void(Builder&)> details) {
   return bson::make_document([&](Builder& out) {
     details(out.add("stage", name));
     if (!input.view().empty()) out.add("inputStage", input.view());
   });
 }
 
-Document describe_scan(const storage::Collection& collection, const storage::Plan& plan, const storage::Query& query) {
+OwnedDocument describe_scan(const storage::CollectionEntry& collection, const storage::Plan& plan,
+                            const storage::Query& query) {
   const char* direction = plan.direction == storage::Direction::Forward ? "forward" : "backward";
   const auto filter = [&](Builder& out) -> Builder& {
     return query.filter.matches_all() ? out : out.add("filter", query.filter.specification());
@@ -24,8 +25,8 @@ Document describe_scan(const storage::Collection& collection, const storage::Pla
     return stage("COLLSCAN", {}, [&](Builder& out) { filter(out).add("direction", direction); });
   if (plan.index == nullptr && plan.ranges.size() == 1 && query::is_point(plan.ranges[0]))
     return stage("IDHACK", {}, filter);
-  const Document index = plan.index != nullptr ? plan.index->specification : list_indexes(collection).front();
-  const Document scan = stage("IXSCAN", {}, [&](Builder& out) {
+  const OwnedDocument index = plan.index != nullptr ? plan.index->specification : list_indexes(collection).front();
+  const OwnedDocument scan = stage("IXSCAN", {}, [&](Builder& out) {
     out.add("keyPattern", index["key"])
         .add("indexName", index["name"])
         .add("isMultiKey", plan.index != nullptr && plan.index->multikey);
@@ -37,11 +38,11 @@ Document describe_scan(const storage::Collection& collection, const storage::Pla
   return stage("FETCH", scan, filter);
 }
 
-Document describe(const storage::CollectionPointer& collection, const storage::Query& query) {
+OwnedDocument describe(const storage::CollectionPointer& collection, const storage::Query& query) {
   const auto nothing = [](Builder& /*out*/) {};
   if (!collection) return stage("EOF", {}, nothing);
   const storage::Plan plan = storage::make_plan(*collection, query);
-  Document described = describe_scan(*collection, plan, query);
+  OwnedDocument described = describe_scan(*collection, plan, query);
   if (plan.sorts) described = stage("SORT", described, nothing);
   if (query.skip > 0) described = stage("SKIP", described, [&](Builder& out) { out.add("skipAmount", query.skip); });
   if (query.limit) described = stage("LIMIT", described, [&](Builder& out) { out.add("limitAmount", *query.limit); });

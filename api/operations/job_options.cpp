@@ -8,14 +8,14 @@ namespace docfold::api {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 constexpr std::int64_t most_threads = 256;
 constexpr double most_memory_mb = 1 << 24;
 
 /// A function's own scope, which a driver may send, joins the job's.
 std::string function_source(bson::Options& options, std::string_view name, std::vector<bson::View>& scopes) {
-  const Value code = name == "finalize" ? options.value(name) : options.required(name);
+  const ValueView code = name == "finalize" ? options.value(name) : options.required(name);
   if (!code) return "";
   if (!code.is(Type::String) && !code.is(Type::Code) && !code.is(Type::CodeWithScope)) {
     fail(ErrorCode{10062}, "'{}' must be a function, or a string that holds one, not {}", name, bson::describe(code));

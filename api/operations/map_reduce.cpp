@@ -11,10 +11,10 @@ namespace {
 
 using bson::Builder;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using Mode = mr::Output::Mode;
 
-mr::Output parse_output(const storage::Namespace& input, Value out, bool keep_temporary) {
+mr::Output parse_output(const storage::Namespace& input, ValueView out, bool keep_temporary) {
   if (!out) {
     const bson::ObjectId unique = bson::new_object_id();
     return {Mode::Replace, storage::Namespace(input.database, "tmp.mr." + to_hex({unique.data(), unique.size()})),
@@ -95,7 +95,7 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   snapshot->require(input);
   const mr::JobResult result = mr::run(job, script ? *script : *program, std::move(snapshot));
 
-  const Value out = options.value("out");
+  const ValueView out = options.value("out");
   write_result(job, out.is(Type::Document) && !out.as_document()["db"].is_nullish(), result, reply);
   reply.add("timeMillis",
             static_cast<std::size_t>((std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1)));

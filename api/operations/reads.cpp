@@ -26,17 +26,17 @@ storage::CursorPointer detached(const Context& context, storage::CursorPointer d
 }
 
 /// The value in a request that is only `{_id: value}`, if equality with it is a plain lookup.
-bson::Value plain_id(const FindRequest& request) {
+bson::ValueView plain_id(const FindRequest& request) {
   const auto [name, value] = request.filter.front();
   const bool plain = name == "_id" && !value.is_container() && !value.is_nullish() && !value.is(bson::Type::Regex) &&
                      request.filter.count() == 1;
   return plain && request.sort.empty() && request.projection.empty() && request.skip == 0 && !request.hint
              ? value
-             : bson::Value();
+             : bson::ValueView();
 }
 
 /// Whether the query reads all of a collection that is worth splitting.
-bool scans_widely(const Context& context, const storage::Reader& reader, const storage::Collection& collection,
+bool scans_widely(const Context& context, const storage::Reader& reader, const storage::CollectionEntry& collection,
                   const storage::Query& query) {
   const std::uint64_t fewest = std::min(fewest_for_threads, context.store().column_options().fewest_documents);
   return context.transaction == nullptr && !query.limit && query.skip == 0 && reader.count(collection) >= fewest &&
@@ -81,10 +81,10 @@ storage::Query make_query(const Context& context, const storage::Reader& reader,
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request) {
   struct Borrowed {
     std::shared_ptr<const storage::Reader> reader;
-    bson::Document projection;
+    bson::OwnedDocument projection;
   };
   refresh(context, name);
-  const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::Document(request.projection)});
+  const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::OwnedDocument(request.projection)});
   const storage::Query query = make_query(context, *kept->reader, name, request);
   const auto projection = query::Projection::for_find(kept->projection, query.filter);
   const auto project = [projection](storage::CursorPointer documents) {
@@ -107,17 +107,18 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
                          mr::read_ahead(mr::Splits::of_input(*kept->reader, input, context.resources()), project));
 }
 
-std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request) {
-  if (const bson::Value id = plain_id(request); id && context.transaction == nullptr) {
+std::optional<bson::OwnedDocument> find_one(const Context& context, const storage::Namespace& name,
+                                            FindRequest request) {
+  if (const bson::ValueView id = plain_id(request); id && context.transaction == nullptr) {
     refresh(context, name);
     thread_local std::string bytes;
     return context.store().get_document(name, bson::key_of(id), bytes)
-               ? std::optional(bson::Document(bson::View(bytes.data())))
+               ? std::optional(bson::OwnedDocument(bson::View(bytes.data())))
                : std::nullopt;
   }
   request.limit = 1;
   const storage::CursorPointer cursor = find(context, name, request);
-  return cursor->next() ? std::optional(bson::Document(cursor->document())) : std::nullopt;
+  return cursor->next() ? std::optional(bson::OwnedDocument(cursor->document())) : std::nullopt;
 }
 
 storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages) {
@@ -159,7 +160,7 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
   std::unordered_map<std::string, std::pair<std::size_t, bson::OwnedValue>> found;
   std::size_t size = 0;
   std::mutex mutex;
-  const auto keep = [&](const std::string& key, std::size_t split, bson::Value value) {
+  const auto keep = [&](const std::string& key, std::size_t split, bson::ValueView value) {
     const std::lock_guard lock(mutex);
     const auto [entry, is_new] = found.try_emplace(key);
     if (is_new || split < entry->second.first) entry->second = {split, bson::OwnedValue(value)};
@@ -170,12 +171,12 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
   const auto read = [&](std::size_t split, unsigned worker, storage::CursorPointer documents) {
     Buffer encoded;
     std::string key;
-    const auto add = [&](bson::Value value) {
+    const auto add = [&](bson::ValueView value) {
       encoded.clear();
       bson::append_key(encoded, value);
       if (seen[worker].insert(key = encoded.view()).second) keep(key, split, value);
     };
-    const auto add_items = [&](bson::Value value, std::string_view /*position*/) {
+    const auto add_items = [&](bson::ValueView value, std::string_view /*position*/) {
       for (const bson::Element& item : value.is(bson::Type::Array) ? value.as_document() : bson::View())
         add(item.value);
       if (value && !value.is(bson::Type::Array)) add(value);
@@ -196,13 +197,13 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
   mr::Input input{.collection = name, .query = make_query(context, *reader, name, {.filter = filter}), .paths = {}};
   input.paths.add(path);
   read_matches(context, *reader, std::move(input), read);
-  std::vector<std::pair<std::string_view, bson::Value>> sorted;
+  std::vector<std::pair<std::string_view, bson::ValueView>> sorted;
   for (const auto& [key, entry] : found) sorted.emplace_back(key, entry.second.get());
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });
   for (const auto& [key, value] : sorted) values.push(value);
 }
 
-storage::CursorPointer list_cursor(std::vector<bson::Document> documents) {
+storage::CursorPointer list_cursor(std::vector<bson::OwnedDocument> documents) {
   return storage::make_cursor(
       [documents = std::move(documents), next = std::size_t{0}](storage::Record& record) mutable {
         if (next == documents.size()) return false;

@@ -12,7 +12,7 @@ struct FindRequest {
   std::uint64_t skip = 0;
   std::optional<std::uint64_t> limit = {};
   /// An index's name or key pattern, or missing.
-  bson::Value hint = {};
+  bson::ValueView hint = {};
   /// For the filter, and for an update that goes with it.
   query::Constants constants = {};
 };
@@ -22,7 +22,8 @@ storage::Query make_query(const Context& context, const storage::Reader& reader,
 
 /// The cursor reads the store as it was at this call, and may outlive everything but the Instance.
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request);
-std::optional<bson::Document> find_one(const Context& context, const storage::Namespace& name, FindRequest request);
+std::optional<bson::OwnedDocument> find_one(const Context& context, const storage::Namespace& name,
+                                            FindRequest request);
 /// `stages` is an array. The cursor is as independent as that of `find`.
 storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages);
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request);
@@ -31,6 +32,6 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
               bson::Builder& values);
 
 /// A cursor over documents that are at hand.
-storage::CursorPointer list_cursor(std::vector<bson::Document> documents);
+storage::CursorPointer list_cursor(std::vector<bson::OwnedDocument> documents);
 
 }  // namespace docfold::api

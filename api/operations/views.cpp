@@ -68,7 +68,7 @@ bool is_stale(const storage::Reader& reader, const storage::CollectionPointer& v
 
 /// Returns false if it has to be asked again, to build.
 bool update(const Context& context, const Namespace& name, bool builds) {
-  storage::Transaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
+  storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
   {
     const storage::Snapshot snapshot(context.store());
     // The catalog says whether another view reads this one, and so needs its journal. One that is defined after the
@@ -119,7 +119,7 @@ void define_view(const Context& context, const Namespace& name, const storage::V
     fail(ErrorCode::InvalidNamespace, "a view's name cannot start with 'system.'");
   bson::check_limits(view.definition);
   // It waits for every writer, since those that began earlier keep no journal.
-  context.write({}, [&](storage::Transaction& transaction) {
+  context.write({}, [&](storage::WriteTransaction& transaction) {
     if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
     check_chain(transaction, name, view.source);
     ViewJob(context, storage::Snapshot(context.store()), view).refuse_if_suspect();
@@ -128,7 +128,7 @@ void define_view(const Context& context, const Namespace& name, const storage::V
 }
 
 void create_view(const Context& context, const Namespace& name, std::string_view source, bson::View definition) {
-  define_view(context, name, {{name.database, source}, bson::Document(definition)});
+  define_view(context, name, {{name.database, source}, bson::OwnedDocument(definition)});
   try {
     refresh(context, name);
   } catch (const Error&) {
@@ -137,7 +137,7 @@ void create_view(const Context& context, const Namespace& name, std::string_view
   }
 }
 
-bson::Document collection_options(const storage::Collection& collection) {
+bson::OwnedDocument collection_options(const storage::CollectionEntry& collection) {
   return bson::make_document([&](bson::Builder& out) {
     if (collection.view)
       out.add("viewOn", collection.view->source.collection).add("mapReduce", collection.view->definition.view());
@@ -149,7 +149,7 @@ std::optional<storage::ViewDefinition> view_in_options(const Namespace& name, bs
   if (!source) return std::nullopt;
   if (!options.value("mapReduce"))
     fail(ErrorCode::InvalidOptions, "a view on a pipeline is not supported; use createMapReduceView");
-  return storage::ViewDefinition{{name.database, *source}, bson::Document(options.document("mapReduce"))};
+  return storage::ViewDefinition{{name.database, *source}, bson::OwnedDocument(options.document("mapReduce"))};
 }
 
 void refresh(const Context& context, const Namespace& name) {
@@ -176,7 +176,7 @@ void copy_with_sources(const Context& context, const Namespace& name, storage::S
     needed.insert(*source);
   for (const Namespace& each : needed) {
     if (const storage::CollectionPointer found = snapshot.find(each)) {
-      storage::Collection unindexed = *found;
+      storage::CollectionEntry unindexed = *found;
       unindexed.indexes.clear();
       storage::copy_collection(snapshot, unindexed, target, context.resources());
     }

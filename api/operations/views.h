@@ -13,7 +13,7 @@ void create_view(const Context& context, const storage::Namespace& name, std::st
                  bson::View definition);
 
 /// A collection's options, as `listCollections` and a dump give them and `create` takes them.
-bson::Document collection_options(const storage::Collection& collection);
+bson::OwnedDocument collection_options(const storage::CollectionEntry& collection);
 /// Nothing if they are those of a plain collection.
 std::optional<storage::ViewDefinition> view_in_options(const storage::Namespace& name, bson::Options& options);
 

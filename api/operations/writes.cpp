@@ -8,25 +8,25 @@
 namespace docfold::api {
 namespace {
 
-using storage::Transaction;
+using storage::WriteTransaction;
 
-std::optional<bson::Document> first_match(const Context& context, const Transaction& transaction,
-                                          const storage::Namespace& name, storage::Query query) {
+std::optional<bson::OwnedDocument> first_match(const Context& context, const WriteTransaction& transaction,
+                                               const storage::Namespace& name, storage::Query query) {
   query.limit = 1;
   const storage::CursorPointer cursor =
       storage::run_query(transaction, transaction.find_writable(name), query, context.interrupt);
-  return cursor->next() ? std::optional(bson::Document(cursor->document())) : std::nullopt;
+  return cursor->next() ? std::optional(bson::OwnedDocument(cursor->document())) : std::nullopt;
 }
 
-bson::Document prepared(bson::Document document) {
+bson::OwnedDocument prepared(bson::OwnedDocument document) {
   Buffer scratch;
   const bson::View checked = storage::prepare(document, scratch);
-  return scratch.empty() ? std::move(document) : bson::Document(checked);
+  return scratch.empty() ? std::move(document) : bson::OwnedDocument(checked);
 }
 
 /// Works out every change before making any. `change` gives a match's new bytes: none to delete it, or its own to leave
 /// it. Returns how many documents matched, and how many changed.
-std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, Transaction& transaction,
+std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, WriteTransaction& transaction,
                                                        const storage::Namespace& name, const storage::Query& query,
                                                        FunctionRef<std::string_view(bson::View)> change) {
   const storage::CollectionPointer collection = transaction.find_writable(name);
@@ -65,14 +65,14 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, T
   return {matched, changed};
 }
 
-UpdateOutcome update_matches(const Context& context, Transaction& transaction, const storage::Namespace& name,
+UpdateOutcome update_matches(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
                              const storage::Query& query, const UpdateRequest& request) {
   const query::DocumentUpdate update(request.update, request.array_filters, request.target.constants);
   UpdateOutcome result;
   if (request.many) {
     if (update.is_replacement())
       fail(ErrorCode::FailedToParse, "multi update is not supported for replacement-style update");
-    bson::Document changed;
+    bson::OwnedDocument changed;
     std::tie(result.matched, result.modified) =
         change_matches(context, transaction, name, query, [&](bson::View document) {
           changed = prepared(update.apply(document, query.filter));
@@ -97,26 +97,27 @@ UpdateOutcome update_matches(const Context& context, Transaction& transaction, c
 
 }  // namespace
 
-UpdateOutcome update(const Context& context, Transaction& transaction, const storage::Namespace& name,
+UpdateOutcome update(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
                      const UpdateRequest& request) {
   return update_matches(context, transaction, name, make_query(context, transaction, name, request.target), request);
 }
 
-std::uint64_t remove(const Context& context, Transaction& transaction, const storage::Namespace& name,
+std::uint64_t remove(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
                      const FindRequest& target, bool many) {
   const storage::Query query = make_query(context, transaction, name, target);
   if (many)
     return change_matches(context, transaction, name, query, [](bson::View /*document*/) { return std::string_view(); })
         .first;
-  const std::optional<bson::Document> found = first_match(context, transaction, name, query);
+  const std::optional<bson::OwnedDocument> found = first_match(context, transaction, name, query);
   if (found) storage::DocumentWriter(transaction, name).erase(*found);
   return found ? 1 : 0;
 }
 
-std::optional<bson::Document> find_and_modify(const Context& context, const storage::Namespace& name,
-                                              const UpdateRequest& request, bool returns_new, UpdateOutcome& result) {
-  std::optional<bson::Document> shaped;
-  context.write({name}, [&](Transaction& transaction) {
+std::optional<bson::OwnedDocument> find_and_modify(const Context& context, const storage::Namespace& name,
+                                                   const UpdateRequest& request, bool returns_new,
+                                                   UpdateOutcome& result) {
+  std::optional<bson::OwnedDocument> shaped;
+  context.write({name}, [&](WriteTransaction& transaction) {
     const storage::Query query = make_query(context, transaction, name, request.target);
     const auto projection = query::Projection::for_find(request.target.projection, query.filter);
     if (request.update) {
@@ -129,7 +130,7 @@ std::optional<bson::Document> find_and_modify(const Context& context, const stor
       }
     }
     query::Evaluation evaluation;
-    if (const std::optional<bson::Document>& chosen = returns_new ? result.after : result.before)
+    if (const std::optional<bson::OwnedDocument>& chosen = returns_new ? result.after : result.before)
       shaped.emplace(projection.apply(*chosen, evaluation));
   });
   return shaped;

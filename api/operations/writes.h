@@ -9,7 +9,7 @@ namespace docfold::api {
 struct UpdateRequest {
   FindRequest target;
   /// Operators, a replacement, or an array of pipeline stages.
-  bson::Value update;
+  bson::ValueView update;
   bson::View array_filters = {};
   bool upsert = false;
   bool many = false;
@@ -21,20 +21,21 @@ struct UpdateOutcome {
   /// Missing unless it inserted.
   bson::OwnedValue upserted_id = {};
   /// For an update of one document: as it was, and as it is.
-  std::optional<bson::Document> before = {};
-  std::optional<bson::Document> after = {};
+  std::optional<bson::OwnedDocument> before = {};
+  std::optional<bson::OwnedDocument> after = {};
 };
 
-UpdateOutcome update(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
+UpdateOutcome update(const Context& context, storage::WriteTransaction& transaction, const storage::Namespace& name,
                      const UpdateRequest& request);
 
 /// Returns how many documents it deleted.
-std::uint64_t remove(const Context& context, storage::Transaction& transaction, const storage::Namespace& name,
+std::uint64_t remove(const Context& context, storage::WriteTransaction& transaction, const storage::Namespace& name,
                      const FindRequest& target, bool many);
 
 /// Updates the first match, or deletes it if the request has no update. Returns the document, before or after, as the
 /// target's projection shapes it.
-std::optional<bson::Document> find_and_modify(const Context& context, const storage::Namespace& name,
-                                              const UpdateRequest& request, bool returns_new, UpdateOutcome& result);
+std::optional<bson::OwnedDocument> find_and_modify(const Context& context, const storage::Namespace& name,
+                                                   const UpdateRequest& request, bool returns_new,
+                                                   UpdateOutcome& result);
 
 }  // namespace docfold::api

@@ -7,8 +7,8 @@ namespace docfold {
 
 /// Between the public value types and the library's own views.
 struct Access {
-  static bson::Value view(const Value& value) {
-    return value.tagged_.empty() ? bson::Value() : bson::load_tagged(value.tagged_.data());
+  static bson::ValueView view(const Value& value) {
+    return value.tagged_.empty() ? bson::ValueView() : bson::load_tagged(value.tagged_.data());
   }
   static bson::View view(const Document& document) { return bson::View(document.bson().data()); }
 
@@ -30,7 +30,7 @@ struct Access {
     return made;
   }
 
-  static Value value(bson::Value given) {
+  static Value value(bson::ValueView given) {
     Value made;
     if (given) {
       made.tagged_ = static_cast<char>(given.type());

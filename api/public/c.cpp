@@ -21,7 +21,7 @@ char* copy_out(std::string_view bytes) {
 }
 
 /// No exception may reach C, so each becomes a reply, or else null.
-char* run(docfold_store* store, const char* database, const void* command, FunctionRef<bson::Document()> parse,
+char* run(docfold_store* store, const char* database, const void* command, FunctionRef<bson::OwnedDocument()> parse,
           FunctionRef<char*(bson::View)> give) noexcept {
   try {
     Buffer reply;
@@ -66,7 +66,7 @@ void* docfold_run_bson(docfold_store* store, const char* database, const void* c
   return run(
       store, database, command,
       [&] {
-        return bson::Document(
+        return bson::OwnedDocument(
             bson::validate({static_cast<const char*>(command), command_size}, bson::max_message_depth));
       },
       [&](bson::View reply) {

@@ -40,8 +40,9 @@ class UpdateCall {
   UpdateResult run(const api::Context& context, const storage::Namespace& name, bool many) {
     request.many = many;
     api::UpdateOutcome result;
-    context.write(
-        {name}, [&](storage::Transaction& transaction) { result = api::update(context, transaction, name, request); });
+    context.write({name}, [&](storage::WriteTransaction& transaction) {
+      result = api::update(context, transaction, name, request);
+    });
     return {result.matched, result.modified, Access::value(result.upserted_id.get())};
   }
 
@@ -53,7 +54,7 @@ class UpdateCall {
 
 std::uint64_t remove(const api::Context& context, const storage::Namespace& name, const Document& filter, bool many) {
   std::uint64_t deleted = 0;
-  context.write({name}, [&](storage::Transaction& transaction) {
+  context.write({name}, [&](storage::WriteTransaction& transaction) {
     deleted = api::remove(context, transaction, name, {filter_of(filter)}, many);
   });
   return deleted;
@@ -62,7 +63,7 @@ std::uint64_t remove(const api::Context& context, const storage::Namespace& name
 Array insert(const api::Context& context, const storage::Namespace& name, std::span<const Document> documents) {
   Array ids;
   ids.reserve(documents.size());
-  context.write({name}, [&](storage::Transaction& transaction) {
+  context.write({name}, [&](storage::WriteTransaction& transaction) {
     const bson::ObjectIds fresh(documents.size());
     Arena prepared;
     Buffer scratch;
@@ -79,7 +80,7 @@ Array insert(const api::Context& context, const storage::Namespace& name, std::s
   return ids;
 }
 
-std::optional<Document> to_public(const std::optional<bson::Document>& document) {
+std::optional<Document> to_public(const std::optional<bson::OwnedDocument>& document) {
   return document ? std::optional(Access::document(*document)) : std::nullopt;
 }
 

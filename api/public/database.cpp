@@ -119,7 +119,7 @@ Transaction Database::begin() const {
   const std::shared_ptr<detail::Handle> handle = make_handle(require_handle(handle_).instance, handle_->database);
   handle->in_transaction = true;
   handle->transaction =
-      std::make_unique<storage::Transaction>(handle->instance->store, std::vector<storage::Namespace>());
+      std::make_unique<storage::WriteTransaction>(handle->instance->store, std::vector<storage::Namespace>());
   return Transaction(handle);
 }
 

@@ -23,8 +23,8 @@ Value make(const auto& content) {
   return Access::value(made.get());
 }
 
-bson::Value require(const Value& value, bool holds, std::string_view wanted) {
-  const bson::Value given = Access::view(value);
+bson::ValueView require(const Value& value, bool holds, std::string_view wanted) {
+  const bson::ValueView given = Access::view(value);
   if (!holds)
     fail(ErrorCode::TypeMismatch, "expected {}, but the value is {}", wanted,
          given ? bson::describe(given) : "missing");
@@ -65,7 +65,7 @@ void remove_gaps(Gaps& gaps, std::string_view path) {
 }
 
 /// The value at a path of something that has these gaps. It keeps those that are within it.
-Value part(bson::Value found, std::string_view path, const Gaps& gaps) {
+Value part(bson::ValueView found, std::string_view path, const Gaps& gaps) {
   Value value = Access::value(found);
   for (const std::string& gap : gaps) {
     if (is_within(gap, path)) Access::gaps(value).push_back(gap.substr(path.size() + 1));
@@ -73,9 +73,9 @@ Value part(bson::Value found, std::string_view path, const Gaps& gaps) {
   return value;
 }
 
-bson::Value follow(bson::View document, std::string_view path) {
+bson::ValueView follow(bson::View document, std::string_view path) {
   const bool is_dotted = path.find('.') != std::string_view::npos;
-  const bson::Value nested = is_dotted ? query::Path(path).find(document) : bson::Value();
+  const bson::ValueView nested = is_dotted ? query::Path(path).find(document) : bson::ValueView();
   return nested ? nested : document[path];
 }
 
@@ -109,7 +109,7 @@ Value::Value(std::initializer_list<Field> fields) : Value(Document(fields)) {}
 
 Value::Value(const Array& items)
     : Value(make(bson::array([&](bson::Builder& out) {
-        for (const Value& item : items) out.push(item ? Access::view(item) : bson::Value(bson::Type::Null));
+        for (const Value& item : items) out.push(item ? Access::view(item) : bson::ValueView(bson::Type::Null));
       }))) {
   for (std::size_t i = 0; i < items.size(); ++i) add_gaps(gaps_, std::to_string(i), items[i]);
 }
@@ -124,7 +124,7 @@ Value Value::integer(std::int64_t number, bool is_signed, std::size_t size) {
 Value Value::object_id(std::string_view hex) {
   const std::string bytes =
       require_parsed(hex.size() == 2 * bson::object_id_size ? from_hex(hex) : std::nullopt, hex, "24 hex digits");
-  return Access::value(bson::Value(bson::Type::ObjectId, bytes.data()));
+  return Access::value(bson::ValueView(bson::Type::ObjectId, bytes.data()));
 }
 
 Value Value::decimal(std::string_view digits) {
@@ -187,7 +187,7 @@ bool operator==(const Value& a, const Value& b) { return bson::equal(Access::vie
 std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.to_json(); }
 
 Document::Document(std::initializer_list<Field> fields) {
-  const bson::Document made = bson::make_document([&](bson::Builder& out) {
+  const bson::OwnedDocument made = bson::make_document([&](bson::Builder& out) {
     for (const Field& field : fields) out.add(checked_name(field.name), Access::view(field.value));
   });
   if (fields.size() > 1) bson::check_unique_names(made);
@@ -224,7 +224,7 @@ Document& Document::set(std::string_view path, const Value& value) {
 }
 
 Document& Document::append(std::string_view name, const Value& value) {
-  const bson::Document longer = bson::make_document(
+  const bson::OwnedDocument longer = bson::make_document(
       [&](bson::Builder& out) { out.add_all(Access::view(*this)).add(checked_name(name), Access::view(value)); });
   bson::check_unique_names(longer);
   bson::check_depth(longer, bson::max_message_depth);

@@ -12,7 +12,7 @@ struct Handle {
   std::string database;
   bool in_transaction = false;
   /// Null once the transaction has ended.
-  std::unique_ptr<storage::Transaction> transaction = {};
+  std::unique_ptr<storage::WriteTransaction> transaction = {};
 
   /// Throws Error if its transaction has ended.
   api::Context context() const;

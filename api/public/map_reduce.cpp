@@ -30,12 +30,12 @@ class CallableWorker final : public mr::Worker {
     functions_.map(document_, emit_);
   }
 
-  void reduce(bson::Value key, mr::Log& log, Buffer& result) override {
+  void reduce(bson::ValueView key, mr::Log& log, Buffer& result) override {
     LogValues values(log);
     bson::append_tagged(result, Access::view(functions_.reduce(Access::value(key), values)));
   }
 
-  void finalize(bson::Value key, bson::Value value, Buffer& result) override {
+  void finalize(bson::ValueView key, bson::ValueView value, Buffer& result) override {
     bson::append_tagged(result, Access::view(functions_.finalize(Access::value(key), Access::value(value))));
   }
 
@@ -44,7 +44,7 @@ class CallableWorker final : public mr::Worker {
   Document document_;
   mr::GroupTable* table_ = nullptr;
   Emit emit_ = [this](const Value& key, const Value& value) {
-    table_->collect(Access::view(key), value ? Access::view(value) : bson::Value(bson::Type::Null));
+    table_->collect(Access::view(key), value ? Access::view(value) : bson::ValueView(bson::Type::Null));
     table_->spill_if_full();
   };
 };

@@ -14,13 +14,13 @@ using Emit = std::function<void(const Value& key, const Value& value)>;
 /// One key's values, in input order, for one pass with a range-for. They are read as they are needed, however many.
 class DOCFOLD_API Values {
  public:
-  class Iterator {
+  class ValueIterator {
    public:
     using value_type = Value;
     using difference_type = std::ptrdiff_t;
 
     const Value& operator*() const { return values_->current_; }
-    Iterator& operator++() {
+    ValueIterator& operator++() {
       values_->advance();
       return *this;
     }
@@ -33,9 +33,9 @@ class DOCFOLD_API Values {
   virtual ~Values() = default;
 
   virtual std::uint64_t size() const = 0;
-  Iterator begin() {
+  ValueIterator begin() {
     advance();
-    return Iterator{this};
+    return ValueIterator{this};
   }
   std::default_sentinel_t end() const { return {}; }
 

@@ -54,7 +54,7 @@ inline Type write(Buffer& out, const ObjectId& id) {
   out.append({id.data(), id.size()});
   return Type::ObjectId;
 }
-inline Type write(Buffer& out, Value value) {
+inline Type write(Buffer& out, ValueView value) {
   out.append(value.payload());
   return value.type();
 }
@@ -143,7 +143,7 @@ class Builder {
     return View(out_.data() + start_);
   }
 
-  Value finish_array() { return Value(Type::Array, finish().bytes().data()); }
+  ValueView finish_array() { return ValueView(Type::Array, finish().bytes().data()); }
 
  private:
   Buffer& out_;
@@ -165,10 +165,10 @@ auto container(const auto& fill) {
 auto document(const auto& fill) { return container<Type::Document>(fill); }
 auto array(const auto& fill) { return container<Type::Array>(fill); }
 
-Document make_document(const auto& fill) {
+OwnedDocument make_document(const auto& fill) {
   Buffer bytes;
   write(bytes, document(fill));
-  return Document(std::move(bytes));
+  return OwnedDocument(std::move(bytes));
 }
 
 /// Appends any content as a tagged value.

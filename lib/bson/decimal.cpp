@@ -43,7 +43,7 @@ Decimal::Decimal(std::int64_t integer) {
   high_ = converted.w[1];
 }
 
-Decimal::Decimal(Value number)
+Decimal::Decimal(ValueView number)
     : Decimal(number.is(Type::Decimal)  ? load<Decimal>(number.data())
               : number.is(Type::Double) ? from_double(number.as_double())
                                         : Decimal(number.as_integer())) {}

@@ -25,7 +25,7 @@ class Decimal {
   Decimal() : Decimal(std::int64_t{0}) {}
   explicit Decimal(std::int64_t integer);
   /// From any number. A double keeps 15 digits, as in MongoDB, so that 0.1 stays 0.1.
-  explicit Decimal(Value number);
+  explicit Decimal(ValueView number);
   static Decimal from_double(double number);
   /// From a double with all the digits that fit.
   static Decimal nearest_to(double number);

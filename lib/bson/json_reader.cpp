@@ -109,7 +109,7 @@ Type read_date(const Wrapper& wrapper, Buffer& out) {
   if (json.is_string()) return write(out, Date{wrapper.need(calendar::parse_iso(wrapper.text())).millis()});
   Buffer number;
   const Type type = convert(json, number, wrapper.depth());
-  return write(out, Date{wrapper.need(Value(type, number.data()).exact_integer())});
+  return write(out, Date{wrapper.need(ValueView(type, number.data()).exact_integer())});
 }
 
 Type read_binary(const Wrapper& wrapper, Buffer& out) {
@@ -284,12 +284,12 @@ Type JsonReader::read_padded(std::string_view text, Buffer& out) {
   return convert(json, out, 1);
 }
 
-Document from_json(std::string_view text) {
+OwnedDocument from_json(std::string_view text) {
   thread_local JsonReader reader;
   Buffer bytes;
   const Type type = reader.read(text, bytes);
   if (type != Type::Document) fail(ErrorCode::FailedToParse, "expected a JSON object, not {}", type_name(type));
-  return Document(std::move(bytes));
+  return OwnedDocument(std::move(bytes));
 }
 
 }  // namespace docfold::bson

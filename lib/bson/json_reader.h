@@ -29,6 +29,6 @@ class JsonReader {
 };
 
 /// Throws Error unless the text is one JSON object.
-Document from_json(std::string_view text);
+OwnedDocument from_json(std::string_view text);
 
 }  // namespace docfold::bson

@@ -31,7 +31,7 @@ class JsonWriter {
  public:
   JsonWriter(std::string& out, JsonStyle style) : out_(out), style_(style) {}
 
-  void write(Value value) {
+  void write(ValueView value) {
     switch (value.type()) {
       case Type::Document:
       case Type::Array: return container(value);
@@ -64,7 +64,7 @@ class JsonWriter {
                        to_json(value.code_scope().value(), style_));
       case Type::DbPointer:
         return wrapped(R"({{"$dbPointer":{{"$ref":{},"$id":{}}}}})", "DBPointer({}, {})", quoted(value.as_string()),
-                       to_json(Value(Type::ObjectId, value.as_string().end() + 1), style_));
+                       to_json(ValueView(Type::ObjectId, value.as_string().end() + 1), style_));
     }
   }
 
@@ -89,7 +89,7 @@ class JsonWriter {
     out_ += shell() ? ": " : ":";
   }
 
-  void container(Value value) {
+  void container(ValueView value) {
     const bool named = value.is(Type::Document);
     out_ += named ? '{' : '[';
     std::string_view separator;
@@ -113,7 +113,7 @@ class JsonWriter {
     }
   }
 
-  void integer(Value value) {
+  void integer(ValueView value) {
     const std::int64_t number = value.as_integer();
     if (style_ == JsonStyle::Relaxed || (value.is(Type::Int32) && style_ != JsonStyle::Canonical)) {
       out_ += std::to_string(number);
@@ -133,7 +133,7 @@ class JsonWriter {
     wrapped(R"({{"$date":"{}"}})", R"(ISODate("{}"))", text);
   }
 
-  void binary(Value value) {
+  void binary(ValueView value) {
     const int subtype = value.binary_subtype();
     const std::string_view bytes = value.binary_bytes();
     const bool repeats_length = subtype == old_binary_subtype && bytes.size() >= length_size;
@@ -147,14 +147,14 @@ class JsonWriter {
 
 }  // namespace
 
-void append_json(std::string& out, Value value, JsonStyle style) { JsonWriter(out, style).write(value); }
+void append_json(std::string& out, ValueView value, JsonStyle style) { JsonWriter(out, style).write(value); }
 
-std::string to_json(Value value, JsonStyle style) {
+std::string to_json(ValueView value, JsonStyle style) {
   std::string out;
   append_json(out, value, style);
   return out;
 }
 
-std::string describe(Value value) { return abbreviate(to_json(value, JsonStyle::Shell)); }
+std::string describe(ValueView value) { return abbreviate(to_json(value, JsonStyle::Shell)); }
 
 }  // namespace docfold::bson

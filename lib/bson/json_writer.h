@@ -17,10 +17,10 @@ enum class JsonStyle {
   Shell,
 };
 
-void append_json(std::string& out, Value value, JsonStyle style);
-std::string to_json(Value value, JsonStyle style = JsonStyle::Lossless);
+void append_json(std::string& out, ValueView value, JsonStyle style);
+std::string to_json(ValueView value, JsonStyle style = JsonStyle::Lossless);
 
 /// The value in the shell's style, shortened for an error message.
-std::string describe(Value value);
+std::string describe(ValueView value);
 
 }  // namespace docfold::bson

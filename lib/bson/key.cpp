@@ -69,7 +69,7 @@ void append_integer(Buffer& out, std::int64_t number) {
   out.push(terminator);
 }
 
-void append_payload(Buffer& out, Value value);
+void append_payload(Buffer& out, ValueView value);
 
 void append_elements(Buffer& out, View container, bool with_names) {
   for (const Element& element : container) {
@@ -80,7 +80,7 @@ void append_elements(Buffer& out, View container, bool with_names) {
   out.push(terminator);
 }
 
-void append_payload(Buffer& out, Value value) {
+void append_payload(Buffer& out, ValueView value) {
   switch (value.type()) {
     case Type::Double: return append_double(out, value.as_double(), Remainder::None);
     case Type::Int32:
@@ -134,7 +134,7 @@ Rank rank_of(Type type) {
   return Rank::MaxKey;
 }
 
-void append_key(Buffer& out, Value value) {
+void append_key(Buffer& out, ValueView value) {
   out.push(static_cast<char>(rank_of(value.type())));
   append_payload(out, value);
 }
@@ -149,7 +149,7 @@ void append_key(Buffer& out, std::string_view text) {
   append_text(out, text);
 }
 
-void append_key(Buffer& out, Value value, bool descending) {
+void append_key(Buffer& out, ValueView value, bool descending) {
   const std::size_t start = out.size();
   append_key(out, value);
   if (descending) invert(out, start);
@@ -171,13 +171,13 @@ void append_field_key(Buffer& out, std::string_view name, std::string_view text)
 
 void close_document_key(Buffer& out) { out.push(terminator); }
 
-std::string key_of(Value value) {
+std::string key_of(ValueView value) {
   Buffer key;
   append_key(key, value);
   return std::string(key.view());
 }
 
-std::weak_ordering compare(Value a, Value b) {
+std::weak_ordering compare(ValueView a, ValueView b) {
   if (const auto ranks = rank_of(a.type()) <=> rank_of(b.type()); ranks != 0) return ranks;
   if (a.is(Type::String) && b.is(Type::String)) return a.as_string() <=> b.as_string();
   thread_local Buffer keys;

@@ -36,11 +36,11 @@ enum class Rank : char {
 /// A missing value ranks with undefined.
 Rank rank_of(Type type);
 
-void append_key(Buffer& out, Value value);
+void append_key(Buffer& out, ValueView value);
 /// The keys of a double and of a string, for callers that have no BSON at hand.
 void append_key(Buffer& out, double number);
 void append_key(Buffer& out, std::string_view text);
-void append_key(Buffer& out, Value value, bool descending);
+void append_key(Buffer& out, ValueView value, bool descending);
 
 /// The key of a document of such values: call these with each field in turn, between the first and the last.
 void open_document_key(Buffer& out);
@@ -48,11 +48,11 @@ void append_field_key(Buffer& out, std::string_view name, double number);
 void append_field_key(Buffer& out, std::string_view name, std::string_view text);
 void close_document_key(Buffer& out);
 
-std::string key_of(Value value);
+std::string key_of(ValueView value);
 
 /// The order of the values' keys.
-std::weak_ordering compare(Value a, Value b);
-inline bool equal(Value a, Value b) { return compare(a, b) == 0; }
+std::weak_ordering compare(ValueView a, ValueView b);
+inline bool equal(ValueView a, ValueView b) { return compare(a, b) == 0; }
 
 /// Keys from `begin` up to but not including `end`. An empty `end` means no bound.
 struct KeyRange {

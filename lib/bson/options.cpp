@@ -8,26 +8,26 @@
 
 namespace docfold::bson {
 
-Value Options::value(std::string_view name) {
-  const Value found = document_[name];
+ValueView Options::value(std::string_view name) {
+  const ValueView found = document_[name];
   if (found) known_.push_back(name);
-  return found.is_nullish() ? Value() : found;
+  return found.is_nullish() ? ValueView() : found;
 }
 
-Value Options::required(std::string_view name) {
-  const Value found = value(name);
+ValueView Options::required(std::string_view name) {
+  const ValueView found = value(name);
   if (!found) fail(ErrorCode::FailedToParse, "{} needs '{}'", owner_, name);
   return found;
 }
 
-Value Options::typed(std::string_view name, Type type) {
-  const Value found = value(name);
+ValueView Options::typed(std::string_view name, Type type) {
+  const ValueView found = value(name);
   if (found && !found.is(type)) reject(name, found, fmt::format("of type {}", type_name(type)));
   return found;
 }
 
 std::optional<std::string_view> Options::string(std::string_view name) {
-  const Value found = typed(name, Type::String);
+  const ValueView found = typed(name, Type::String);
   return found ? std::optional(found.as_string()) : std::nullopt;
 }
 
@@ -37,29 +37,29 @@ std::string_view Options::required_string(std::string_view name) {
 }
 
 View Options::document(std::string_view name) {
-  const Value found = typed(name, Type::Document);
+  const ValueView found = typed(name, Type::Document);
   return found ? found.as_document() : View();
 }
 
 View Options::array(std::string_view name) {
-  const Value found = typed(name, Type::Array);
+  const ValueView found = typed(name, Type::Array);
   return found ? found.as_document() : View();
 }
 
 bool Options::flag(std::string_view name, bool otherwise) {
-  const Value found = value(name);
+  const ValueView found = value(name);
   if (found && !found.is(Type::Boolean) && !found.is_number()) reject(name, found, "true or false");
   return found ? found.is_truthy() : otherwise;
 }
 
 std::optional<double> Options::number(std::string_view name) {
-  const Value found = value(name);
+  const ValueView found = value(name);
   if (found && !found.is_number()) reject(name, found, "a number");
   return found ? std::optional(found.to_double()) : std::nullopt;
 }
 
 std::optional<std::int64_t> Options::integer(std::string_view name) {
-  const Value found = value(name);
+  const ValueView found = value(name);
   if (found && !found.exact_integer()) reject(name, found, "a whole number");
   return found.exact_integer();
 }
@@ -74,7 +74,7 @@ void Options::accept(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) value(name);
 }
 
-Document Options::rest() const {
+OwnedDocument Options::rest() const {
   return make_document([this](Builder& out) {
     for (const Element& option : document_) {
       if (std::ranges::find(known_, option.name) == known_.end()) out.add(option);
@@ -90,7 +90,7 @@ void Options::finish(ErrorCode code) const {
   }
 }
 
-void Options::reject(std::string_view name, Value value, std::string_view expected) const {
+void Options::reject(std::string_view name, ValueView value, std::string_view expected) const {
   fail(ErrorCode::TypeMismatch, "'{}' of {} must be {}, not {}", name, owner_, expected, describe(value));
 }
 

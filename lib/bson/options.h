@@ -17,9 +17,9 @@ class Options {
   /// `owner` names the command in messages. Both arguments are borrowed.
   Options(std::string_view owner, View document) : owner_(owner), document_(document) {}
 
-  Value value(std::string_view name);
-  Value required(std::string_view name);
-  Value typed(std::string_view name, Type type);
+  ValueView value(std::string_view name);
+  ValueView required(std::string_view name);
+  ValueView typed(std::string_view name, Type type);
 
   std::optional<std::string_view> string(std::string_view name);
   std::string_view required_string(std::string_view name);
@@ -36,11 +36,11 @@ class Options {
   /// Accepts options that change nothing here.
   void accept(std::initializer_list<std::string_view> names);
   /// The options that nobody has asked for, for someone else to read and finish.
-  Document rest() const;
+  OwnedDocument rest() const;
   void finish(ErrorCode code = ErrorCode::InvalidOptions) const;
 
  private:
-  [[noreturn]] void reject(std::string_view name, Value value, std::string_view expected) const;
+  [[noreturn]] void reject(std::string_view name, ValueView value, std::string_view expected) const;
 
   std::string_view owner_;
   View document_;

@@ -39,12 +39,12 @@ std::optional<Type> type_named(std::string_view name) {
   return found != std::end(type_names) ? std::optional(found->type) : std::nullopt;
 }
 
-double Value::to_double() const {
+double ValueView::to_double() const {
   if (is(Type::Double)) return as_double();
   return is(Type::Decimal) ? Decimal(*this).to_double() : static_cast<double>(as_integer());
 }
 
-std::optional<std::int64_t> Value::exact_integer() const {
+std::optional<std::int64_t> ValueView::exact_integer() const {
   if (is_integer()) return as_integer();
   if (is(Type::Decimal)) {
     const Decimal decimal(*this);
@@ -57,7 +57,7 @@ std::optional<std::int64_t> Value::exact_integer() const {
   return static_cast<std::int64_t>(number);
 }
 
-bool Value::is_truthy() const {
+bool ValueView::is_truthy() const {
   if (is(Type::Boolean)) return as_boolean();
   return is_number() ? exact_integer() != 0 : !is_nullish();
 }

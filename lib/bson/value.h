@@ -89,10 +89,10 @@ inline std::size_t payload_size(Type type, const char* payload) {
 class View;
 
 /// One value. An accessor may be called only for the types that it names.
-class Value {
+class ValueView {
  public:
-  Value() = default;
-  explicit Value(Type type, const char* payload = "") : payload_(payload), type_(type) {}
+  ValueView() = default;
+  explicit ValueView(Type type, const char* payload = "") : payload_(payload), type_(type) {}
 
   Type type() const { return type_; }
   bool is(Type type) const { return type_ == type; }
@@ -132,7 +132,7 @@ class Value {
   bool is_truthy() const;
 
   /// The same type and bytes. For equality by value, see `compare`.
-  bool identical(Value other) const { return type_ == other.type_ && payload() == other.payload(); }
+  bool identical(ValueView other) const { return type_ == other.type_ && payload() == other.payload(); }
 
  private:
   const char* payload_ = "";
@@ -141,7 +141,7 @@ class Value {
 
 struct Element {
   std::string_view name;
-  Value value;
+  ValueView value;
 };
 
 /// A document or an array.
@@ -171,7 +171,7 @@ class View {
       const char* name_end = at + 1;
       // Names are too short for strlen to pay.
       while (type != Type::Missing && *name_end != '\0') ++name_end;
-      element_ = {{at + 1, name_end}, Value(type, type != Type::Missing ? name_end + 1 : name_end)};
+      element_ = {{at + 1, name_end}, ValueView(type, type != Type::Missing ? name_end + 1 : name_end)};
     }
 
     Element element_;
@@ -182,7 +182,7 @@ class View {
   explicit View(const char* bytes) : bytes_(bytes) {}
 
   std::string_view bytes() const { return {bytes_, load<std::uint32_t>(bytes_)}; }
-  Value value() const { return Value(Type::Document, bytes_); }
+  ValueView value() const { return ValueView(Type::Document, bytes_); }
   bool empty() const { return bytes_[length_size] == '\0'; }
   std::size_t count() const;
 
@@ -192,7 +192,7 @@ class View {
   Element front() const { return *begin(); }
 
   /// The field of this name, or a missing value. A dot is an ordinary character here.
-  Value operator[](std::string_view name) const {
+  ValueView operator[](std::string_view name) const {
     for (const Element& element : *this) {
       if (same_bytes(element.name, name)) return element.value;
     }
@@ -206,33 +206,33 @@ class View {
   const char* bytes_ = empty_document;
 };
 
-inline View Value::as_document() const { return View(payload_); }
-inline View Value::code_scope() const { return View(as_string().end() + 1); }
+inline View ValueView::as_document() const { return View(payload_); }
+inline View ValueView::code_scope() const { return View(as_string().end() + 1); }
 
 /// A value outside a document is kept "tagged": its type byte, then its payload.
-inline Value load_tagged(const char* at) { return Value(static_cast<Type>(*at), at + 1); }
+inline ValueView load_tagged(const char* at) { return ValueView(static_cast<Type>(*at), at + 1); }
 
-inline Value take_tagged(const char*& at) {
-  const Value value = load_tagged(at);
+inline ValueView take_tagged(const char*& at) {
+  const ValueView value = load_tagged(at);
   at += 1 + value.payload().size();
   return value;
 }
 
-inline void append_tagged(Buffer& out, Value value) {
+inline void append_tagged(Buffer& out, ValueView value) {
   out.push(static_cast<char>(value.type()));
   out.append(value.payload());
 }
 
 /// A document that owns its bytes. Moving it keeps views of it valid.
-class Document {
+class OwnedDocument {
  public:
-  Document() = default;
-  explicit Document(View view) : bytes_(view.bytes()) {}
-  explicit Document(Buffer bytes) : bytes_(std::move(bytes)) {}
+  OwnedDocument() = default;
+  explicit OwnedDocument(View view) : bytes_(view.bytes()) {}
+  explicit OwnedDocument(Buffer bytes) : bytes_(std::move(bytes)) {}
 
   View view() const { return bytes_.empty() ? View() : View(bytes_.data()); }
   operator View() const { return view(); }
-  Value operator[](std::string_view name) const { return view()[name]; }
+  ValueView operator[](std::string_view name) const { return view()[name]; }
 
  private:
   Buffer bytes_;
@@ -242,10 +242,10 @@ class Document {
 class OwnedValue {
  public:
   OwnedValue() = default;
-  explicit OwnedValue(Value value) { append_tagged(tagged_, value); }
+  explicit OwnedValue(ValueView value) { append_tagged(tagged_, value); }
   explicit OwnedValue(Buffer tagged) : tagged_(std::move(tagged)) {}
 
-  Value get() const { return tagged_.empty() ? Value() : load_tagged(tagged_.data()); }
+  ValueView get() const { return tagged_.empty() ? ValueView() : load_tagged(tagged_.data()); }
 
  private:
   Buffer tagged_;

@@ -94,14 +94,15 @@ SlotClasses SlotClasses::of_entries(const Selection& selection) {
   return classes;
 }
 
-std::optional<SlotClasses> SlotClasses::of_ranks(const Selection& selection, std::size_t most,
-                                                 FunctionRef<std::optional<std::int64_t>(bson::Value entry)> rank_of) {
+std::optional<SlotClasses> SlotClasses::of_ranks(
+    const Selection& selection, std::size_t most,
+    FunctionRef<std::optional<std::int64_t>(bson::ValueView entry)> rank_of) {
   const Column& column = selection.column();
   if (column.has_shapes || column.items) return std::nullopt;
   PairNumbers numbers(0, most);
   std::vector<Code> of_codes;
   of_codes.reserve(column.entries.size());
-  for (const bson::Value entry : column.entries) {
+  for (const bson::ValueView entry : column.entries) {
     const std::optional<std::int64_t> rank = rank_of(entry);
     assert(!rank || *rank == static_cast<std::int32_t>(*rank));
     of_codes.push_back(

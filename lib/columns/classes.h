@@ -25,7 +25,7 @@ class SlotClasses {
   /// Entries of one rank, such as dates by their day, share a class. One without a rank has its own. Ranks fit in
   /// 32 bits.
   static std::optional<SlotClasses> of_ranks(const Selection& selection, std::size_t most,
-                                             FunctionRef<std::optional<std::int64_t>(bson::Value entry)> rank_of);
+                                             FunctionRef<std::optional<std::int64_t>(bson::ValueView entry)> rank_of);
   /// Splits the classes by those of a field. It changes nothing, and gives false, if there would be too many.
   [[nodiscard]] bool refine(SlotClasses field, std::size_t most);
 

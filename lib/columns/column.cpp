@@ -24,15 +24,15 @@ void read_codes(const char*& at, std::span<Code> codes) {
   }
 }
 
-void read_tagged(const char* at, std::span<bson::Value> entries) {
-  for (bson::Value& entry : entries) {
+void read_tagged(const char* at, std::span<bson::ValueView> entries) {
+  for (bson::ValueView& entry : entries) {
     entry = bson::load_tagged(at);
     const bool is_ours = entry.is(shape_type) || entry.is(list_type);
     at = entry.data() + (is_ours ? load<std::uint32_t>(entry.data()) : entry.payload().size());
   }
 }
 
-void read_planes(const char* at, std::span<bson::Value> entries, Buffer& unpacked) {
+void read_planes(const char* at, std::span<bson::ValueView> entries, Buffer& unpacked) {
   const std::string_view first = take_sized(at);
   const auto type = static_cast<bson::Type>(first.front());
   const std::string_view payload = first.substr(1);
@@ -43,7 +43,7 @@ void read_planes(const char* at, std::span<bson::Value> entries, Buffer& unpacke
   char* values = unpacked.extend(size * count);
   for (std::size_t code = 0; code < count; ++code) {
     copy_bytes(values + code * size, payload);
-    entries[code] = bson::Value(type, values + code * size);
+    entries[code] = bson::ValueView(type, values + code * size);
   }
   for (std::size_t place = 0; place < size; ++place) {
     if ((varying >> place & 1) == 0) continue;
@@ -52,7 +52,7 @@ void read_planes(const char* at, std::span<bson::Value> entries, Buffer& unpacke
   }
 }
 
-bool has_field(bson::Value entry, std::size_t place) {
+bool has_field(bson::ValueView entry, std::size_t place) {
   if (!entry.is(shape_type)) return false;
   const Shape shape(entry);
   for (std::size_t position = 0; position < shape.size(); ++position) {
@@ -64,7 +64,7 @@ bool has_field(bson::Value entry, std::size_t place) {
 /// A chunk has slots only for the objects that have the field. This gives the column one for each of its parent's.
 void spread_over_parent(Column& column, const Column& parent, std::size_t place) {
   std::vector<std::uint8_t> is_present;
-  for (const bson::Value entry : parent.entries) is_present.push_back(has_field(entry, place) ? 1 : 0);
+  for (const bson::ValueView entry : parent.entries) is_present.push_back(has_field(entry, place) ? 1 : 0);
   const auto missing = static_cast<Code>(column.entries.size());
   column.entries.emplace_back();
   std::vector<Code> stored = std::exchange(column.codes, std::vector<Code>(parent.codes.size()));
@@ -81,7 +81,7 @@ void spread_over_parent(Column& column, const Column& parent, std::size_t place)
 
 void find_item_starts(Column& column) {
   std::vector<std::uint32_t> lengths;
-  for (const bson::Value entry : column.entries) lengths.push_back(entry.is(list_type) ? list_length(entry) : 0);
+  for (const bson::ValueView entry : column.entries) lengths.push_back(entry.is(list_type) ? list_length(entry) : 0);
   column.item_starts.resize(column.codes.size());
   std::uint32_t start = 0;
   for (std::size_t slot = 0; slot < column.codes.size(); ++slot) {
@@ -105,7 +105,7 @@ void Column::decode(const Column* parent, std::size_t place) {
     read_tagged(at, entries);
   }
   if (parent != nullptr && codes.size() < parent->codes.size()) spread_over_parent(*this, *parent, place);
-  has_shapes = std::ranges::any_of(entries, [](bson::Value entry) { return entry.is(shape_type); });
+  has_shapes = std::ranges::any_of(entries, [](bson::ValueView entry) { return entry.is(shape_type); });
   if (items) find_item_starts(*this);
 }
 

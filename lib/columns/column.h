@@ -14,7 +14,7 @@ using Code = std::uint32_t;
 /// The fields of an entry of `shape_type`, as places among its column's children.
 class Shape {
  public:
-  explicit Shape(bson::Value entry) : bytes_(entry.data()) {}
+  explicit Shape(bson::ValueView entry) : bytes_(entry.data()) {}
 
   std::size_t size() const { return (load<std::uint32_t>(bytes_) - bson::length_size) / sizeof(std::uint16_t); }
   std::size_t operator[](std::size_t position) const {
@@ -26,7 +26,9 @@ class Shape {
 };
 
 /// Of an entry of `list_type`.
-inline std::uint32_t list_length(bson::Value entry) { return load<std::uint32_t>(entry.data() + bson::length_size); }
+inline std::uint32_t list_length(bson::ValueView entry) {
+  return load<std::uint32_t>(entry.data() + bson::length_size);
+}
 
 /// One column of a segment, in memory. A field's column has a slot for each of its parent's, with the missing value
 /// where the parent lacks the field. An items' column has a slot for each item.
@@ -39,7 +41,7 @@ struct Column {
   // The rest is empty until the column is loaded.
 
   /// By code. They point into the chunk, or into `unpacked`.
-  std::vector<bson::Value> entries;
+  std::vector<bson::ValueView> entries;
   /// By slot.
   std::vector<Code> codes;
   /// By slot, where its items start. Only if there is an items' column.
@@ -49,7 +51,7 @@ struct Column {
   Buffer unpacked;
 
   bool is_loaded() const { return !entries.empty(); }
-  bson::Value at(std::size_t slot) const { return entries[codes[slot]]; }
+  bson::ValueView at(std::size_t slot) const { return entries[codes[slot]]; }
 
   /// Decodes `chunk`, which it trusts. For a field, `parent` is loaded and has this column at `place`.
   void decode(const Column* parent, std::size_t place);

@@ -14,7 +14,7 @@ Selection::Selection(const Column& column, std::vector<Selection> fields, std::s
   std::vector<std::uint16_t> selected(column.fields.size(), left_out);
   for (std::size_t i = 0; i < places.size(); ++i) selected[places[i]] = static_cast<std::uint16_t>(i);
   shape_starts_.push_back(0);
-  for (const bson::Value entry : column.entries) {
+  for (const bson::ValueView entry : column.entries) {
     const std::size_t size = entry.is(shape_type) ? Shape(entry).size() : 0;
     for (std::size_t position = 0; position < size; ++position) {
       if (const std::uint16_t field = selected[Shape(entry)[position]]; field != left_out) shapes_.push_back(field);
@@ -25,7 +25,7 @@ Selection::Selection(const Column& column, std::vector<Selection> fields, std::s
 
 bson::Type Selection::write(std::size_t slot, Buffer& out) const {
   const Code code = column_->codes[slot];
-  const bson::Value entry = column_->entries[code];
+  const bson::ValueView entry = column_->entries[code];
   if (entry.is(shape_type)) {
     bson::Builder object(out);
     for (const std::uint16_t place : shape(code)) {

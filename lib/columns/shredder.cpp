@@ -14,7 +14,7 @@ namespace docfold::columns {
 namespace {
 
 using bson::Type;
-using Slots = std::vector<bson::Value>;
+using Slots = std::vector<bson::ValueView>;
 
 /// Past this many names in one column, the keys are probably data, and its objects stay whole.
 constexpr std::size_t most_fields = 100;
@@ -85,14 +85,14 @@ class Shredder {
  private:
   void write_column(const Slots& slots, int depth) {
     const bool has_room = depth < deepest && columns_ < most_columns;
-    if (!has_room || std::ranges::none_of(slots, &bson::Value::is_container) ||
+    if (!has_room || std::ranges::none_of(slots, &bson::ValueView::is_container) ||
         !try_splitting(slots, most_fields, depth))
       write_whole(slots);
   }
 
   void write_whole(const Slots& slots) {
     ChunkWriter chunk(false);
-    for (const bson::Value value : slots) chunk.add(value.type(), value.payload());
+    for (const bson::ValueView value : slots) chunk.add(value.type(), value.payload());
     describe(chunk, 0, false);
   }
 
@@ -102,7 +102,7 @@ class Shredder {
     FieldDealer dealer(most_names);
     Slots items;
     Buffer entry;
-    for (const bson::Value value : slots) {
+    for (const bson::ValueView value : slots) {
       if (value.is(Type::Document)) {
         if (!dealer.deal(value.as_document(), entry)) return false;
         chunk.add(shape_type, entry.view());

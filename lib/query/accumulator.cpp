@@ -9,7 +9,7 @@ namespace docfold::query {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using Kind = Accumulator::Kind;
 
 constexpr std::size_t most_kept = 100 << 20;
@@ -37,13 +37,13 @@ std::optional<Kind> Accumulator::named(std::string_view name) {
   return std::nullopt;
 }
 
-void Accumulator::keep(Value value) {
+void Accumulator::keep(ValueView value) {
   bson::append_tagged(kept_, value);
   if (kept_.size() > most_kept)
     fail(ErrorCode::ExceededMemoryLimit, "an accumulator holds more than {} MiB for one group", most_kept >> 20);
 }
 
-void Accumulator::merge(Value value) {
+void Accumulator::merge(ValueView value) {
   if (value.is_nullish()) return;
   if (!value.is(Type::Document))
     fail(ErrorCode{40400}, "$mergeObjects requires object inputs, not {}", type_name(value.type()));
@@ -56,14 +56,14 @@ void Accumulator::merge(Value value) {
   }
 }
 
-bool Accumulator::is_new_extreme(Value value) const {
+bool Accumulator::is_new_extreme(ValueView value) const {
   if (value.is_nullish()) return false;
   if (kept_.empty()) return true;
   const std::weak_ordering order = bson::compare(value, bson::load_tagged(kept_.data()));
   return kind_ == Kind::Minimum ? order < 0 : order > 0;
 }
 
-void Accumulator::keep_only(Value value) {
+void Accumulator::keep_only(ValueView value) {
   kept_.clear();
   keep(value);
 }
@@ -76,7 +76,7 @@ void Accumulator::add_to_deviation(double number) {
   squares_ += distance * (number - mean_);
 }
 
-void Accumulator::add(Value value) {
+void Accumulator::add(ValueView value) {
   switch (kind_) {
     case Kind::Sum:
     case Kind::Mean: sum_.add(value); break;
@@ -121,7 +121,7 @@ Type Accumulator::write_result(Buffer& out) const {
       return divisor > 0 ? bson::write(out, std::sqrt(squares_ / divisor)) : Type::Null;
     }
     default: {
-      const Value chosen = kept_.empty() ? Value() : bson::load_tagged(kept_.data());
+      const ValueView chosen = kept_.empty() ? ValueView() : bson::load_tagged(kept_.data());
       return chosen ? bson::write(out, chosen) : Type::Null;
     }
   }

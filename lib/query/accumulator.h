@@ -30,17 +30,17 @@ class Accumulator {
   explicit Accumulator(Kind kind) : kind_(kind) {}
 
   /// Throws Error if what it keeps grows past 100 MiB.
-  void add(bson::Value value);
+  void add(bson::ValueView value);
   Sum& sum() { return sum_; }
 
   /// Appends the result's payload, and starts afresh.
   bson::Type finish(Buffer& out);
 
  private:
-  void keep(bson::Value value);
-  void keep_only(bson::Value value);
-  bool is_new_extreme(bson::Value value) const;
-  void merge(bson::Value value);
+  void keep(bson::ValueView value);
+  void keep_only(bson::ValueView value);
+  bool is_new_extreme(bson::ValueView value) const;
+  void merge(bson::ValueView value);
   void add_to_deviation(double number);
   bson::Type write_result(Buffer& out) const;
 

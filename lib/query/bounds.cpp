@@ -18,10 +18,10 @@ KeyRange ranks(bson::Rank first, bson::Rank last) {
   return {{static_cast<char>(first)}, {static_cast<char>(static_cast<char>(last) + 1)}};
 }
 
-bool is_nan(bson::Value value) { return value.is_number() && std::isnan(value.to_double()); }
+bool is_nan(bson::ValueView value) { return value.is_number() && std::isnan(value.to_double()); }
 
 /// What `operand` can be less or greater than.
-KeyRange comparable_with(bson::Value operand) {
+KeyRange comparable_with(bson::ValueView operand) {
   if (operand.is(Type::MinKey) || operand.is(Type::MaxKey)) return ranks(bson::Rank::MinKey, bson::Rank::MaxKey);
   if (is_nan(operand)) return point(operand);
   const bson::Rank rank = bson::rank_of(operand.type());
@@ -32,7 +32,7 @@ KeyRange comparable_with(bson::Value operand) {
 
 }  // namespace
 
-KeyRange point(bson::Value value) {
+KeyRange point(bson::ValueView value) {
   const std::string key = bson::key_of(value);
   return {key, key + past};
 }
@@ -54,10 +54,10 @@ Bounds::Bounds(std::vector<KeyRange> ranges) {
 
 Bounds Bounds::all() { return Bounds({ranks(bson::Rank::MinKey, bson::Rank::MaxKey)}); }
 
-Bounds Bounds::of(Comparison comparison, bson::Value operand) {
+Bounds Bounds::of(Comparison comparison, bson::ValueView operand) {
   if (operand.is(Type::Null)) {
     const bool strict = comparison == Comparison::Less || comparison == Comparison::Greater;
-    return strict ? Bounds() : Bounds({point(bson::Value(Type::Undefined)), point(operand)});
+    return strict ? Bounds() : Bounds({point(bson::ValueView(Type::Undefined)), point(operand)});
   }
   const KeyRange equal = point(operand);
   if (comparison == Comparison::Equal) return Bounds({equal});
@@ -70,7 +70,7 @@ Bounds Bounds::of(Comparison comparison, bson::Value operand) {
   return Bounds({range});
 }
 
-bool Bounds::contains(bson::Value value) const {
+bool Bounds::contains(bson::ValueView value) const {
   if ((ranks_ >> static_cast<int>(bson::rank_of(value.type())) & 1) == 0) return false;
   thread_local Buffer key;
   key.clear();

@@ -19,11 +19,11 @@ class Bounds {
   static Bounds all();
   /// The values that compare so with `operand`, as a filter sees it: only those of its own kind, NaN only with NaN,
   /// and undefined or missing as null.
-  static Bounds of(Comparison comparison, bson::Value operand);
+  static Bounds of(Comparison comparison, bson::ValueView operand);
 
   /// In order, and apart.
   const std::vector<bson::KeyRange>& ranges() const { return ranges_; }
-  bool contains(bson::Value value) const;
+  bool contains(bson::ValueView value) const;
   bool contains(const Bounds& other) const;
   /// Whether each range is one value.
   bool only_points() const;
@@ -37,7 +37,7 @@ class Bounds {
 };
 
 /// The range that holds one value's key, and longer keys that start with it.
-bson::KeyRange point(bson::Value value);
+bson::KeyRange point(bson::ValueView value);
 /// Whether `point` made the range.
 bool is_point(const bson::KeyRange& range);
 

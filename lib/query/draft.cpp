@@ -39,10 +39,10 @@ Draft* Draft::find(Parts path, bool* blocked, bool* through_array) {
   return next != nullptr ? next->find(path.subspan(1), blocked, through_array) : nullptr;
 }
 
-void Draft::set(Parts path, bson::Value value) {
+void Draft::set(Parts path, bson::ValueView value) {
   if (path.empty()) {
     Buffer copy(value.payload());
-    value_ = bson::Value(value.type(), copy.data());
+    value_ = bson::ValueView(value.type(), copy.data());
     own_bytes_ = std::move(copy);
     unpacked_ = false;
     children_.clear();
@@ -56,7 +56,7 @@ void Draft::set(Parts path, bson::Value value) {
     const std::size_t position = value_.is(Type::Array) ? array_position(path[0]).value_or(0) : children_.size();
     if (position - children_.size() > most_padding)
       fail(ErrorCode{34}, "can't backfill more than {} elements", most_padding);
-    children_.resize(position, Draft(bson::Value(Type::Null)));
+    children_.resize(position, Draft(bson::ValueView(Type::Null)));
     next = &children_.emplace_back(bson::View().value(), path[0]);
   }
   next->set(path.subspan(1), value);
@@ -67,7 +67,7 @@ void Draft::unset(Parts path) {
   if (target == nullptr) return;
   Draft& parent = *find(path.first(path.size() - 1));
   if (parent.value_.is(Type::Array)) {
-    target->set({}, bson::Value(Type::Null));
+    target->set({}, bson::ValueView(Type::Null));
   } else {
     parent.children_.erase(parent.children_.begin() + (target - parent.children_.data()));
   }
@@ -88,7 +88,7 @@ Type Draft::write(Buffer& out) const {
   return value_.type();
 }
 
-bson::Value Draft::value() {
+bson::ValueView Draft::value() {
   if (unpacked_) set({}, bson::make_value([this](Buffer& out) { return write(out); }).get());
   return value_;
 }

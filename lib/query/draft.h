@@ -14,20 +14,20 @@ class Draft {
  public:
   using Parts = std::span<const std::string>;
 
-  explicit Draft(bson::Value value, std::string name = {}) : name_(std::move(name)), value_(value) {}
+  explicit Draft(bson::ValueView value, std::string name = {}) : name_(std::move(name)), value_(value) {}
 
   /// Null if there is nothing at the path. `blocked` is set if that is because a value on the way cannot have the next
   /// part, and `through_array` if the way leads through an array.
   Draft* find(Parts path, bool* blocked = nullptr, bool* through_array = nullptr);
   /// Creates what is not there, and pads arrays with nulls. Throws Error if the way is blocked.
-  void set(Parts path, bson::Value value);
+  void set(Parts path, bson::ValueView value);
   /// An array's item becomes null.
   void unset(Parts path);
 
   /// Appends the payload as it now is.
   bson::Type write(Buffer& out) const;
   /// The same as a value, which lasts until this part is changed.
-  bson::Value value();
+  bson::ValueView value();
 
  private:
   bool can_hold(const std::string& part) const;
@@ -35,7 +35,7 @@ class Draft {
 
   std::string name_;
   /// Once it is unpacked, only its type still holds.
-  bson::Value value_;
+  bson::ValueView value_;
   bool unpacked_ = false;
   std::vector<Draft> children_;
   Buffer own_bytes_;

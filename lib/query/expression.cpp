@@ -20,7 +20,7 @@ class OperatorNode final : public ExpressionNode {
   OperatorNode(const Operator& known, std::vector<Expression> arguments)
       : ExpressionNode(std::move(arguments)), operator_(known) {}
 
-  Value evaluate(Evaluation& evaluation) const override {
+  ValueView evaluate(Evaluation& evaluation) const override {
     return operator_.apply({evaluation, operator_.name, operands()});
   }
 
@@ -45,9 +45,9 @@ void Evaluation::check_size() const {
   }
 }
 
-Value Evaluation::keep(Type type, std::size_t mark) {
+ValueView Evaluation::keep(Type type, std::size_t mark) {
   check_size();
-  const Value kept(type, arena_.copy(scratch_.view(mark)).data());
+  const ValueView kept(type, arena_.copy(scratch_.view(mark)).data());
   scratch_.truncate(mark);
   return kept;
 }
@@ -80,7 +80,7 @@ Path field_path(std::string_view dotted) {
   return path;
 }
 
-Expression ExpressionCompiler::compile(Value specification) {
+Expression ExpressionCompiler::compile(ValueView specification) {
   if (specification.is(Type::String) && specification.as_string().starts_with('$'))
     return path(specification.as_string());
   if (specification.is(Type::Document)) return object(specification.as_document());
@@ -88,14 +88,14 @@ Expression ExpressionCompiler::compile(Value specification) {
   return Expression::of<ArrayNode>(arguments(specification));
 }
 
-std::vector<Expression> ExpressionCompiler::arguments(Value operand) {
+std::vector<Expression> ExpressionCompiler::arguments(ValueView operand) {
   if (!operand.is(Type::Array)) return {compile(operand)};
   std::vector<Expression> list;
   for (const bson::Element& item : operand.as_document()) list.push_back(compile(item.value));
   return list;
 }
 
-Expression ExpressionCompiler::with_variables(std::span<const std::string_view> names, Value specification) {
+Expression ExpressionCompiler::with_variables(std::span<const std::string_view> names, ValueView specification) {
   for (const std::string_view name : names) {
     if (name.empty() || !((name[0] >= 'a' && name[0] <= 'z') || name[0] < 0) ||
         name.find_first_of(".$ -") != std::string_view::npos) {
@@ -111,7 +111,7 @@ Expression ExpressionCompiler::with_variables(std::span<const std::string_view> 
 Expression ExpressionCompiler::constant_named(std::string_view name) const {
   if (const auto found = constants_.named.find(name); found != constants_.named.end())
     return Expression::of<ConstantNode>(found->second);
-  if (name == "REMOVE") return Expression::of<ConstantNode>(Value());
+  if (name == "REMOVE") return Expression::of<ConstantNode>(ValueView());
   if (name != "NOW") fail(ErrorCode{17276}, "Use of undefined variable: {}", name);
   return Expression::of<NowNode>(constants_.now());
 }
@@ -148,14 +148,14 @@ Expression ExpressionCompiler::object(bson::View specification) {
   return Expression::of<ObjectNode>(std::move(names), std::move(values));
 }
 
-Expression ExpressionCompiler::call(const Operator& known, Value operand) {
+Expression ExpressionCompiler::call(const Operator& known, ValueView operand) {
   std::vector<Expression> given;
   if (!known.fields.empty() && operand.is(Type::Document) && !operand.as_document().front().name.starts_with('$')) {
     bson::Options options(known.name, operand.as_document());
     for (std::string_view rest = known.fields; !rest.empty();
          rest.remove_prefix(std::min(rest.find(' '), rest.size() - 1) + 1)) {
       const std::string_view field = rest.substr(0, rest.find(' '));
-      const Value value = operand.as_document()[field];
+      const ValueView value = operand.as_document()[field];
       if (!value && given.size() < known.fewest) options.required(field);
       options.accept({field});
       given.push_back(value ? compile(value) : Expression());
@@ -174,7 +174,7 @@ Expression ExpressionCompiler::call(const Operator& known, Value operand) {
   return Expression::of<OperatorNode>(known, std::move(given));
 }
 
-Expression compile_expression(Value specification, const Constants& constants) {
+Expression compile_expression(ValueView specification, const Constants& constants) {
   return ExpressionCompiler(constants).compile(specification);
 }
 

@@ -21,7 +21,7 @@ class Evaluation {
   }
 
   /// A value with any content that bson::Builder takes. The content may itself make values.
-  bson::Value make(const auto& content) {
+  bson::ValueView make(const auto& content) {
     const std::size_t mark = scratch_.size();
     const bson::Type type = bson::write(scratch_, content);
     return keep(type, mark);
@@ -31,10 +31,10 @@ class Evaluation {
   void check_size() const;
 
   /// `$$ROOT`, and then the variables of the `$let`s, `$map`s and their kin that are under way.
-  std::vector<bson::Value> variables;
+  std::vector<bson::ValueView> variables;
 
  private:
-  bson::Value keep(bson::Type type, std::size_t mark);
+  bson::ValueView keep(bson::Type type, std::size_t mark);
 
   Arena arena_;
   Buffer scratch_;
@@ -56,7 +56,7 @@ class Expression {
   }
 
   explicit operator bool() const { return node_ != nullptr; }
-  bson::Value operator()(Evaluation& evaluation) const;
+  bson::ValueView operator()(Evaluation& evaluation) const;
   /// What it reads of the document.
   PathSet paths() const;
 
@@ -70,7 +70,7 @@ class ExpressionNode {
   explicit ExpressionNode(std::vector<Expression> operands = {}) : operands_(std::move(operands)) {}
   virtual ~ExpressionNode() = default;
 
-  virtual bson::Value evaluate(Evaluation& evaluation) const = 0;
+  virtual bson::ValueView evaluate(Evaluation& evaluation) const = 0;
   /// Adds what it reads of the document itself, and not through its operands.
   virtual void add_paths(PathSet& /*paths*/) const {}
 
@@ -80,7 +80,7 @@ class ExpressionNode {
   std::vector<Expression> operands_;
 };
 
-inline bson::Value Expression::operator()(Evaluation& evaluation) const { return node_->evaluate(evaluation); }
+inline bson::ValueView Expression::operator()(Evaluation& evaluation) const { return node_->evaluate(evaluation); }
 
 /// Gives `$$NOW` to an expression that is being compiled, or throws Error where that is not allowed.
 using Clock = std::function<bson::Date()>;
@@ -91,12 +91,12 @@ Clock stopped_clock();
 /// with copies of one of these, and so agree on the time.
 struct Constants {
   /// Those of an enclosing `$lookup` or `$merge`, by name. The values are borrowed.
-  std::map<std::string, bson::Value, std::less<>> named = {};
+  std::map<std::string, bson::ValueView, std::less<>> named = {};
   Clock now = stopped_clock();
 };
 
 /// Throws Error, with MongoDB's code, if it is invalid or uses an operator that is not supported.
-Expression compile_expression(bson::Value specification, const Constants& constants);
+Expression compile_expression(bson::ValueView specification, const Constants& constants);
 
 /// Throws Error unless the name can be a field in a pipeline's output.
 void check_field_name(std::string_view name);

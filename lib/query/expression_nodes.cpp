@@ -6,9 +6,9 @@ namespace docfold::query {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
-Value follow(Evaluation& evaluation, Value start, PathParts parts) {
+ValueView follow(Evaluation& evaluation, ValueView start, PathParts parts) {
   const Descent reached = descend(start, parts);
   if (reached.rest.empty()) return reached.value;
   return evaluation.make(bson::array([&](bson::Builder& found) {
@@ -20,7 +20,7 @@ Value follow(Evaluation& evaluation, Value start, PathParts parts) {
 
 }  // namespace
 
-Value VariablePathNode::evaluate(Evaluation& evaluation) const {
+ValueView VariablePathNode::evaluate(Evaluation& evaluation) const {
   assert(slot_ < evaluation.variables.size());
   return follow(evaluation, evaluation.variables[slot_], parts_);
 }
@@ -30,20 +30,20 @@ void VariablePathNode::add_paths(PathSet& paths) const {
   if (slot_ == root_slot) parts_at(paths, parts_).add(PathSet::everything());
 }
 
-Value ConstantPathNode::evaluate(Evaluation& evaluation) const {
+ValueView ConstantPathNode::evaluate(Evaluation& evaluation) const {
   return follow(evaluation, operands().front()(evaluation), parts_);
 }
 
-Value ArrayNode::evaluate(Evaluation& evaluation) const {
+ValueView ArrayNode::evaluate(Evaluation& evaluation) const {
   return evaluation.make(bson::array([&](bson::Builder& out) {
     for (const Expression& item : operands()) {
-      const Value value = item(evaluation);
-      out.push(value ? value : Value(Type::Null));
+      const ValueView value = item(evaluation);
+      out.push(value ? value : ValueView(Type::Null));
     }
   }));
 }
 
-Value ObjectNode::evaluate(Evaluation& evaluation) const {
+ValueView ObjectNode::evaluate(Evaluation& evaluation) const {
   assert(names_.size() == operands().size());
   return evaluation.make(bson::document([&](bson::Builder& out) {
     for (std::size_t i = 0; i < names_.size(); ++i) out.add(names_[i], operands()[i](evaluation));

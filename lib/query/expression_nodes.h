@@ -11,12 +11,12 @@ inline constexpr std::size_t root_slot = 0;
 class ConstantNode final : public ExpressionNode {
  public:
   /// Borrows the value.
-  explicit ConstantNode(bson::Value value) : value_(value) {}
+  explicit ConstantNode(bson::ValueView value) : value_(value) {}
 
-  bson::Value evaluate(Evaluation& /*evaluation*/) const override { return value_; }
+  bson::ValueView evaluate(Evaluation& /*evaluation*/) const override { return value_; }
 
  private:
-  bson::Value value_;
+  bson::ValueView value_;
 };
 
 /// `$$NOW`. Its value is made in the evaluation, and so may outlive the expression.
@@ -24,7 +24,7 @@ class NowNode final : public ExpressionNode {
  public:
   explicit NowNode(bson::Date now) : now_(now) {}
 
-  bson::Value evaluate(Evaluation& evaluation) const override { return evaluation.make(now_); }
+  bson::ValueView evaluate(Evaluation& evaluation) const override { return evaluation.make(now_); }
 
  private:
   bson::Date now_;
@@ -35,7 +35,7 @@ class VariablePathNode final : public ExpressionNode {
  public:
   VariablePathNode(std::size_t slot, std::vector<std::string> parts) : slot_(slot), parts_(std::move(parts)) {}
 
-  bson::Value evaluate(Evaluation& evaluation) const override;
+  bson::ValueView evaluate(Evaluation& evaluation) const override;
   void add_paths(PathSet& paths) const override;
 
  private:
@@ -49,7 +49,7 @@ class ConstantPathNode final : public ExpressionNode {
   ConstantPathNode(Expression start, std::vector<std::string> parts)
       : ExpressionNode({std::move(start)}), parts_(std::move(parts)) {}
 
-  bson::Value evaluate(Evaluation& evaluation) const override;
+  bson::ValueView evaluate(Evaluation& evaluation) const override;
 
  private:
   std::vector<std::string> parts_;
@@ -59,7 +59,7 @@ class ArrayNode final : public ExpressionNode {
  public:
   explicit ArrayNode(std::vector<Expression> items) : ExpressionNode(std::move(items)) {}
 
-  bson::Value evaluate(Evaluation& evaluation) const override;
+  bson::ValueView evaluate(Evaluation& evaluation) const override;
 };
 
 class ObjectNode final : public ExpressionNode {
@@ -67,7 +67,7 @@ class ObjectNode final : public ExpressionNode {
   ObjectNode(std::vector<std::string_view> names, std::vector<Expression> values)
       : ExpressionNode(std::move(values)), names_(std::move(names)) {}
 
-  bson::Value evaluate(Evaluation& evaluation) const override;
+  bson::ValueView evaluate(Evaluation& evaluation) const override;
 
  private:
   std::vector<std::string_view> names_;

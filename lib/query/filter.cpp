@@ -16,7 +16,7 @@ bool combine(const Condition& condition, const auto& holds) {
 }
 
 /// `position` gets that of the item which passed.
-bool passes(const Condition& condition, bson::Value value, std::string_view& position) {
+bool passes(const Condition& condition, bson::ValueView value, std::string_view& position) {
   if (!condition.on_each_item) return condition.test(value);
   if (!value.is(bson::Type::Array)) return false;
   for (const bson::Element& item : value.as_document()) {
@@ -43,14 +43,14 @@ bool Condition::matches(bson::View document, std::string_view* position) const {
       return child.matches(document, kind == Kind::None ? nullptr : position);
     });
   }
-  return path.any(document, items, [&](bson::Value value, std::string_view at) {
+  return path.any(document, items, [&](bson::ValueView value, std::string_view at) {
     if (!passes(*this, value, at)) return false;
     if (position != nullptr && !at.empty()) *position = at;
     return true;
   });
 }
 
-bool Condition::matches_value(bson::Value value) const {
+bool Condition::matches_value(bson::ValueView value) const {
   if (std::string_view position; kind == Kind::AtPath) return passes(*this, value, position);
   return combine(*this, [&](const Condition& child) { return child.matches_value(value); });
 }

@@ -20,7 +20,7 @@ class ValueTestNode {
  public:
   virtual ~ValueTestNode() = default;
 
-  virtual bool passes(bson::Value value) const = 0;
+  virtual bool passes(bson::ValueView value) const = 0;
   /// The parts of the value that it looks at.
   virtual PathSet paths() const { return PathSet::everything(); }
 };
@@ -36,7 +36,7 @@ class ValueTest {
     return test;
   }
 
-  bool operator()(bson::Value value) const { return node_->passes(value); }
+  bool operator()(bson::ValueView value) const { return node_->passes(value); }
   PathSet paths() const { return node_->paths(); }
 
  private:
@@ -61,7 +61,7 @@ struct Condition {
   /// AtPath: whether the test is `$exists`.
   bool is_presence = false;
   /// AtPath: the operand of an equality, which an upsert copies.
-  bson::Value equals = {};
+  bson::ValueView equals = {};
   /// AtPath: whether the test is for one item of an array, as in `$elemMatch`.
   bool on_each_item = false;
 
@@ -73,7 +73,7 @@ struct Condition {
   /// `position` gets the array position at which it held, if it went through an array.
   bool matches(bson::View document, std::string_view* position = nullptr) const;
   /// Takes the value to be all there is at its paths.
-  bool matches_value(bson::Value value) const;
+  bool matches_value(bson::ValueView value) const;
   /// What `matches` reads.
   PathSet paths() const;
 };
@@ -87,7 +87,7 @@ class Filter {
   /// Copies the specification. Throws Error if it is invalid, or uses `$where` and there is no `where`.
   explicit Filter(bson::View specification, const WhereCompiler& where = {}, const Constants& constants = {});
   /// Matches where the path has a value equal to one of these. Unlike `$in`, it takes every value literally.
-  static Filter equal_to_any(const Path& path, std::span<const bson::Value> values);
+  static Filter equal_to_any(const Path& path, std::span<const bson::ValueView> values);
 
   bool matches_all() const { return root_ == nullptr; }
   bool matches(bson::View document, std::string_view* position = nullptr) const {

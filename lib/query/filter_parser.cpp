@@ -12,7 +12,7 @@ namespace {
 
 using bson::Element;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using Kind = Condition::Kind;
 
 constexpr std::pair<std::string_view, Kind> logical_operators[] = {
@@ -20,7 +20,7 @@ constexpr std::pair<std::string_view, Kind> logical_operators[] = {
 
 bool is_reference_field(std::string_view name) { return name == "$ref" || name == "$id" || name == "$db"; }
 
-bool holds_operators(Value value) {
+bool holds_operators(ValueView value) {
   if (!value.is(Type::Document)) return false;
   const std::string_view first = value.as_document().front().name;
   return first.starts_with('$') && !is_reference_field(first);
@@ -45,26 +45,26 @@ Condition at(const Path& path, Condition condition) {
 
 Condition parse_operators(const Path& path, bson::View operators);
 
-Condition parse_value(const Path& path, Value value) {
+Condition parse_value(const Path& path, ValueView value) {
   return at(path, value.is(Type::Regex) ? regex_test(value, {}) : value_test({"$eq", value}));
 }
 
-Condition parse_not(const Path& path, Value operand) {
+Condition parse_not(const Path& path, ValueView operand) {
   if (operand.is(Type::Regex)) return negation(parse_value(path, operand));
   if (!operand.is(Type::Document)) fail(ErrorCode::BadValue, "$not needs a regex or a document");
   if (operand.as_document().empty()) fail(ErrorCode::BadValue, "$not cannot be empty");
   return negation(parse_operators(path, operand.as_document()));
 }
 
-Condition parse_elem_match(const Path& path, Value operand) {
+Condition parse_elem_match(const Path& path, ValueView operand) {
   if (!operand.is(Type::Document)) fail(ErrorCode::BadValue, "$elemMatch needs an Object");
   return at(path, {.test = item_test(operand.as_document()), .items = false, .on_each_item = true});
 }
 
-Condition parse_all(const Path& path, Value operand) {
+Condition parse_all(const Path& path, ValueView operand) {
   if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$all needs an array");
   if (operand.as_document().empty()) return {.kind = Kind::Any};
-  const auto is_elem_match = [](Value item) {
+  const auto is_elem_match = [](ValueView item) {
     return holds_operators(item) && item.as_document().front().name == "$elemMatch";
   };
   const bool of_elem_matches = is_elem_match(operand.as_document().front().value);
@@ -105,7 +105,7 @@ class ItemValueTest final : public ValueTestNode {
  public:
   explicit ItemValueTest(Condition condition) : condition_(std::move(condition)) {}
 
-  bool passes(Value item) const override { return condition_.matches_value(item); }
+  bool passes(ValueView item) const override { return condition_.matches_value(item); }
 
  private:
   Condition condition_;
@@ -116,7 +116,7 @@ class ItemFieldsTest final : public ValueTestNode {
  public:
   explicit ItemFieldsTest(Condition condition) : condition_(std::move(condition)) {}
 
-  bool passes(Value item) const override { return item.is_container() && condition_.matches(item.as_document()); }
+  bool passes(ValueView item) const override { return item.is_container() && condition_.matches(item.as_document()); }
   PathSet paths() const override { return condition_.paths(); }
 
  private:
@@ -124,7 +124,7 @@ class ItemFieldsTest final : public ValueTestNode {
 };
 
 struct ParsedFilter {
-  bson::Document specification;
+  bson::OwnedDocument specification;
   Condition root;
 };
 
@@ -164,7 +164,7 @@ class FilterParser {
     return {.kind = Kind::Where, .script = (*where_)(operand.as_string())};
   }
 
-  Condition expression(Value operand) const {
+  Condition expression(ValueView operand) const {
     Condition all;
     add_implied_equalities(operand, all);
     add(all, {.kind = Kind::Expr, .expression = compile_expression(operand, constants_)});
@@ -172,12 +172,12 @@ class FilterParser {
   }
 
   /// `{$eq: ["$field", "$$constant"]}` implies an ordinary condition, which an index can serve. A `$lookup` needs that.
-  void add_implied_equalities(Value operand, Condition& all) const {
+  void add_implied_equalities(ValueView operand, Condition& all) const {
     const auto [name, list] = operand.is(Type::Document) ? operand.as_document().front() : Element();
     if (!list.is(Type::Array)) return;
     for (const Element& item : list.as_document()) {
       if (name == "$and") add_implied_equalities(item.value, all);
-      const Value other = list.as_document()[item.name == "0" ? "1" : "0"];
+      const ValueView other = list.as_document()[item.name == "0" ? "1" : "0"];
       if (name != "$eq" || !item.value.is(Type::String) || !other.is(Type::String) ||
           !other.as_string().starts_with("$$"))
         continue;
@@ -190,7 +190,7 @@ class FilterParser {
     }
   }
 
-  Condition logical(Kind kind, Value operand) const {
+  Condition logical(Kind kind, ValueView operand) const {
     if (!operand.is(Type::Array) || operand.as_document().empty()) {
       fail(ErrorCode::BadValue, "$and/$or/$nor must be a nonempty array");
     }
@@ -212,13 +212,13 @@ Filter::Filter(bson::View specification, const WhereCompiler& where, const Const
   if (specification.empty()) return;
   bson::check_limits(specification);
   const auto parsed = std::make_shared<ParsedFilter>();
-  parsed->specification = bson::Document(specification);
+  parsed->specification = bson::OwnedDocument(specification);
   parsed->root = FilterParser(&where, constants).parse(parsed->specification);
   specification_ = parsed->specification;
   root_ = {parsed, &parsed->root};
 }
 
-Filter Filter::equal_to_any(const Path& path, std::span<const Value> values) {
+Filter Filter::equal_to_any(const Path& path, std::span<const ValueView> values) {
   Filter filter;
   filter.root_ = std::make_shared<Condition>(at(path, equality_test(values)));
   return filter;

@@ -12,7 +12,7 @@ namespace docfold::query {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 constexpr std::size_t most_fields = 32;
 
@@ -53,7 +53,7 @@ class Expansion {
       return false;
     }
     const bson::View items(array);
-    if (items.empty()) expand_item(footholds, array, Value(Type::Undefined));
+    if (items.empty()) expand_item(footholds, array, ValueView(Type::Undefined));
     for (const bson::Element& item : items) expand_item(footholds, array, item.value);
     return true;
   }
@@ -62,13 +62,13 @@ class Expansion {
   /// Moves along the path to its end, or to an array that has to be expanded, in which case it returns true.
   static bool advance(const Path& path, Foothold& foothold) {
     if (foothold.depth > path.size()) return false;
-    const auto [value, rest] = descend(Value(foothold.type, foothold.data),
+    const auto [value, rest] = descend(ValueView(foothold.type, foothold.data),
                                        PathParts(path.parts()).subspan(foothold.depth), AtArray::TakePosition);
     foothold = {value.data(), value.type(), static_cast<std::uint16_t>(path.size() - rest.size())};
     return value.is(Type::Array);
   }
 
-  void expand_item(Footholds footholds, const char* array, Value item) const {
+  void expand_item(Footholds footholds, const char* array, ValueView item) const {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       Foothold& foothold = footholds[i];
       if (foothold.data != array || foothold.type != Type::Array) continue;
@@ -80,7 +80,7 @@ class Expansion {
   }
 
   void visit(const Footholds& footholds) const {
-    thread_local std::vector<Value> values;
+    thread_local std::vector<ValueView> values;
     values.clear();
     for (std::size_t i = 0; i < fields_.size(); ++i) values.emplace_back(footholds[i].type, footholds[i].data);
     visitor_(values);
@@ -138,8 +138,8 @@ bool KeyPattern::for_each(bson::View document, Visitor visitor) const {
   return Expansion(fields_, visitor).expand(footholds);
 }
 
-void KeyPattern::append_key(Buffer& out, std::size_t field, Value value) const {
-  bson::append_key(out, value ? value : Value(Type::Null), fields_[field].descending);
+void KeyPattern::append_key(Buffer& out, std::size_t field, ValueView value) const {
+  bson::append_key(out, value ? value : ValueView(Type::Null), fields_[field].descending);
 }
 
 void KeyPattern::append_sort_key(Buffer& out, bson::View document) const {
@@ -150,7 +150,7 @@ void KeyPattern::append_sort_key(Buffer& out, bson::View document) const {
     return;
   }
   const std::size_t start = out.size();
-  for_each(document, [&](std::span<const Value> values) {
+  for_each(document, [&](std::span<const ValueView> values) {
     const std::size_t best_size = out.size() - start;
     for (std::size_t i = 0; i < values.size(); ++i) append_key(out, i, values[i]);
     if (best_size == 0) return;

@@ -15,7 +15,7 @@ class KeyPattern {
   };
 
   /// Gets one value for each field. A field that is absent is a missing value, and an empty array is undefined.
-  using Visitor = FunctionRef<void(std::span<const bson::Value>)>;
+  using Visitor = FunctionRef<void(std::span<const bson::ValueView>)>;
 
   KeyPattern() = default;
   /// Throws Error unless each value is 1 or -1.
@@ -32,7 +32,7 @@ class KeyPattern {
   bool for_each(bson::View document, Visitor visitor) const;
 
   /// Appends the key of one field's value. A missing value counts as null.
-  void append_key(Buffer& out, std::size_t field, bson::Value value) const;
+  void append_key(Buffer& out, std::size_t field, bson::ValueView value) const;
   /// Appends the first of the document's keys, which is where it sorts.
   void append_sort_key(Buffer& out, bson::View document) const;
 

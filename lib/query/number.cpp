@@ -7,11 +7,11 @@ namespace {
 
 using bson::Decimal;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 int width(Type type) { return type == Type::Int32 ? 0 : type == Type::Int64 ? 1 : type == Type::Double ? 2 : 3; }
 
-Type combine(Buffer& out, Value a, Value b, auto operation, auto overflows) {
+Type combine(Buffer& out, ValueView a, ValueView b, auto operation, auto overflows) {
   const Type type = wider(a.type(), b.type());
   if (type == Type::Decimal) return bson::write(out, operation(Decimal(a), Decimal(b)));
   if (std::int64_t result = 0; type != Type::Double && !overflows(a.as_integer(), b.as_integer(), &result))
@@ -31,17 +31,17 @@ void add_compensated(double& total, double& lost, double number) {
 
 Type wider(Type a, Type b) { return width(a) >= width(b) ? a : b; }
 
-Type add(Buffer& out, Value a, Value b) {
+Type add(Buffer& out, ValueView a, ValueView b) {
   return combine(out, a, b, std::plus(),
                  [](auto x, auto y, auto* result) { return __builtin_add_overflow(x, y, result); });
 }
 
-Type subtract(Buffer& out, Value a, Value b) {
+Type subtract(Buffer& out, ValueView a, ValueView b) {
   return combine(out, a, b, std::minus(),
                  [](auto x, auto y, auto* result) { return __builtin_sub_overflow(x, y, result); });
 }
 
-Type multiply(Buffer& out, Value a, Value b) {
+Type multiply(Buffer& out, ValueView a, ValueView b) {
   return combine(out, a, b, std::multiplies(),
                  [](auto x, auto y, auto* result) { return __builtin_mul_overflow(x, y, result); });
 }
@@ -52,14 +52,14 @@ Type write_integer(Buffer& out, std::int64_t number, Type type) {
              : bson::write(out, number);
 }
 
-std::optional<std::int64_t> truncated(Value number) {
+std::optional<std::int64_t> truncated(ValueView number) {
   if (number.is(Type::Decimal)) return Decimal(number).truncate();
   if (!number.is(Type::Double)) return number.exact_integer();
   const double whole = std::trunc(number.as_double());
-  return Value(Type::Double, reinterpret_cast<const char*>(&whole)).exact_integer();
+  return ValueView(Type::Double, reinterpret_cast<const char*>(&whole)).exact_integer();
 }
 
-void Sum::add(Value value) {
+void Sum::add(ValueView value) {
   if (!value.is_number()) return;
   type_ = wider(type_, value.type());
   ++count_;

@@ -9,21 +9,21 @@ namespace docfold::query {
 bson::Type wider(bson::Type a, bson::Type b);
 
 /// The operands must be numbers. Each appends the result's payload, and returns its type.
-bson::Type add(Buffer& out, bson::Value a, bson::Value b);
-bson::Type subtract(Buffer& out, bson::Value a, bson::Value b);
-bson::Type multiply(Buffer& out, bson::Value a, bson::Value b);
+bson::Type add(Buffer& out, bson::ValueView a, bson::ValueView b);
+bson::Type subtract(Buffer& out, bson::ValueView a, bson::ValueView b);
+bson::Type multiply(Buffer& out, bson::ValueView a, bson::ValueView b);
 
 /// An int if `type` is one and the number fits, and else a long.
 bson::Type write_integer(Buffer& out, std::int64_t number, bson::Type type);
 /// Any number without its fraction, if that fits in 64 bits.
-std::optional<std::int64_t> truncated(bson::Value number);
+std::optional<std::int64_t> truncated(bson::ValueView number);
 
 /// Adds up many numbers. Whole ones are added exactly, so their order never matters; fractions are added with
 /// compensation for rounding.
 class Sum {
  public:
   /// Ignores a value that is not a number.
-  void add(bson::Value value);
+  void add(bson::ValueView value);
   /// For whole numbers of one type that have been added up elsewhere.
   void add_whole(double total, bson::Type type);
   void add_count(double count) { count_ += count; }

@@ -15,7 +15,7 @@ class FilterWalk {
  public:
   FilterWalk(bool items, Path::Visitor visitor) : items_(items), visitor_(visitor) {}
 
-  bool from(bson::Value start, PathParts parts, std::string_view position) const {
+  bool from(bson::ValueView start, PathParts parts, std::string_view position) const {
     const auto [value, rest] = descend(start, parts);
     if (!value.is(Type::Array) || (rest.empty() && !items_)) return visitor_(value, position);
     for (const bson::Element& item : value.as_document()) {
@@ -54,9 +54,9 @@ bool Path::any(bson::View document, bool items, Visitor visitor) const {
   return FilterWalk(items, visitor).from(document.value(), parts_, {});
 }
 
-bson::Value Path::find(bson::View document) const {
+bson::ValueView Path::find(bson::View document) const {
   const Descent reached = descend(document.value(), parts_, AtArray::TakePosition);
-  return reached.rest.empty() ? reached.value : bson::Value();
+  return reached.rest.empty() ? reached.value : bson::ValueView();
 }
 
 std::optional<std::size_t> array_position(std::string_view part) {

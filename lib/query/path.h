@@ -17,7 +17,7 @@ using PathParts = std::span<const std::string>;
 class Path {
  public:
   /// Gets a value, and the position in the outermost array on the way to it. Returns true to stop.
-  using Visitor = FunctionRef<bool(bson::Value value, std::string_view position)>;
+  using Visitor = FunctionRef<bool(bson::ValueView value, std::string_view position)>;
 
   Path() = default;
   /// Throws Error if it has more parts than a document has levels.
@@ -35,7 +35,7 @@ class Path {
   bool any(bson::View document, bool items, Visitor visitor) const;
 
   /// Follows fields and positions, without fanning out over arrays.
-  bson::Value find(bson::View document) const;
+  bson::ValueView find(bson::View document) const;
 
  private:
   std::string dotted_;
@@ -50,16 +50,16 @@ enum class AtArray { Stop, TakePosition };
 
 /// Where a walk ended. If any of the path is left, the value is an array.
 struct Descent {
-  bson::Value value;
+  bson::ValueView value;
   PathParts rest;
 };
 
 /// The one path walker. It follows fields as far as it can without fanning out over an array, which filters,
 /// expressions and keys each do by their own rules. A path that leads nowhere ends at a missing value.
-inline Descent descend(bson::Value value, PathParts rest, AtArray at_array = AtArray::Stop) {
+inline Descent descend(bson::ValueView value, PathParts rest, AtArray at_array = AtArray::Stop) {
   for (; !rest.empty(); rest = rest.subspan(1)) {
     if (value.is(bson::Type::Array) && (at_array == AtArray::Stop || !array_position(rest.front()))) break;
-    value = value.is_container() ? value.as_document()[rest.front()] : bson::Value();
+    value = value.is_container() ? value.as_document()[rest.front()] : bson::ValueView();
   }
   return {value, rest};
 }

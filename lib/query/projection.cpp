@@ -12,7 +12,7 @@
 namespace docfold::query {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 /// The specification as a tree, in the order in which it was written.
 struct ProjectedField {
@@ -170,18 +170,18 @@ class Projector {
     }
     for (const ProjectedField& field : parent.children) {
       if (!field.computes) continue;
-      const Value original = keeps_others_ || field.kind == Kind::Parent ? source[field.name] : Value();
+      const ValueView original = keeps_others_ || field.kind == Kind::Parent ? source[field.name] : ValueView();
       if (!original || !stays_in_place(field, original))
-        out.add(field.name, [&](Buffer& to) { return write(to, field, Value()); });
+        out.add(field.name, [&](Buffer& to) { return write(to, field, ValueView()); });
     }
   }
 
  private:
-  bool stays_in_place(const ProjectedField& field, Value value) const {
+  bool stays_in_place(const ProjectedField& field, ValueView value) const {
     return keeps_others_ || !field.computes || (field.kind == Kind::Parent && value.is_container());
   }
 
-  Type write(Buffer& out, const ProjectedField& field, Value value) const {
+  Type write(Buffer& out, const ProjectedField& field, ValueView value) const {
     const bool is_array = value.is(Type::Array);
     switch (field.kind) {
       case Kind::Include: return bson::write(out, value);
@@ -214,7 +214,7 @@ class Projector {
                        }));
   }
 
-  static Type write_one(Buffer& out, Value item) {
+  static Type write_one(Buffer& out, ValueView item) {
     return bson::write(out, bson::array([item](bson::Builder& items) { items.push(item); }));
   }
 
@@ -338,7 +338,7 @@ bson::View Projection::apply(bson::View document, Evaluation& evaluation) const 
   if (is_identity()) return document;
   evaluation.start(document);
   if (replacement_) {
-    const Value root = replacement_(evaluation);
+    const ValueView root = replacement_(evaluation);
     if (!root.is(Type::Document))
       fail(ErrorCode{40228}, "the new root must be an object, not {}", type_name(root.type()));
     return root.as_document();

@@ -8,7 +8,7 @@ namespace {
 
 using bson::Type;
 
-Type write_pruned(Buffer& out, bson::Value value, const PathSet& paths);
+Type write_pruned(Buffer& out, bson::ValueView value, const PathSet& paths);
 
 void add_pruned(bson::Builder& out, const bson::Element& element, const PathSet& paths) {
   out.add(element.name, [&](Buffer& to) { return write_pruned(to, element.value, paths); });
@@ -27,7 +27,7 @@ void add_items(bson::Builder& out, bson::View array, const PathSet& parts) {
   for (const bson::Element& item : array) add_pruned(out, item, parts);
 }
 
-Type write_pruned(Buffer& out, bson::Value value, const PathSet& paths) {
+Type write_pruned(Buffer& out, bson::ValueView value, const PathSet& paths) {
   if (paths.is_everything() || !value.is_container()) return bson::write(out, value);
   bson::Builder kept(out);
   if (value.is(Type::Document)) {

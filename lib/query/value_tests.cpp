@@ -17,7 +17,7 @@ namespace {
 using bson::Element;
 using bson::KeyRange;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using Comparison = Bounds::Comparison;
 
 /// A bit for each value of a type byte.
@@ -26,7 +26,7 @@ using TypeSet = std::bitset<256>;
 constexpr std::uint64_t sign_bit = 63;
 
 /// Nothing if the value has no bits. A number's sign goes on for ever.
-std::optional<bool> bit_at(Value value, std::uint64_t position) {
+std::optional<bool> bit_at(ValueView value, std::uint64_t position) {
   if (value.is(Type::Binary)) {
     const std::string_view bytes = value.binary_bytes();
     return position / 8 < bytes.size() && (bytes[position / 8] >> position % 8 & 1) != 0;
@@ -39,7 +39,7 @@ class BoundsTest final : public ValueTestNode {
  public:
   explicit BoundsTest(Bounds bounds) : bounds_(std::move(bounds)) {}
 
-  bool passes(Value value) const override { return bounds_.contains(value); }
+  bool passes(ValueView value) const override { return bounds_.contains(value); }
 
  private:
   Bounds bounds_;
@@ -50,7 +50,7 @@ class AlternativesTest final : public ValueTestNode {
  public:
   explicit AlternativesTest(std::vector<ValueTest> tests) : tests_(std::move(tests)) {}
 
-  bool passes(Value value) const override {
+  bool passes(ValueView value) const override {
     return std::ranges::any_of(tests_, [value](const ValueTest& test) { return test(value); });
   }
 
@@ -60,7 +60,7 @@ class AlternativesTest final : public ValueTestNode {
 
 class PresenceTest final : public ValueTestNode {
  public:
-  bool passes(Value value) const override { return static_cast<bool>(value); }
+  bool passes(ValueView value) const override { return static_cast<bool>(value); }
   PathSet paths() const override { return {}; }
 };
 
@@ -68,7 +68,7 @@ class TypeTest final : public ValueTestNode {
  public:
   explicit TypeTest(TypeSet types) : types_(types) {}
 
-  bool passes(Value value) const override { return types_[static_cast<std::size_t>(value.type())]; }
+  bool passes(ValueView value) const override { return types_[static_cast<std::size_t>(value.type())]; }
   PathSet paths() const override { return {}; }
 
  private:
@@ -79,7 +79,7 @@ class SizeTest final : public ValueTestNode {
  public:
   explicit SizeTest(std::int64_t size) : size_(size) {}
 
-  bool passes(Value value) const override {
+  bool passes(ValueView value) const override {
     return value.is(Type::Array) && std::cmp_equal(value.as_document().count(), size_);
   }
   PathSet paths() const override { return {}; }
@@ -92,7 +92,7 @@ class RemainderTest final : public ValueTestNode {
  public:
   RemainderTest(std::int64_t divisor, std::int64_t remainder) : divisor_(divisor), remainder_(remainder) {}
 
-  bool passes(Value value) const override {
+  bool passes(ValueView value) const override {
     const std::optional<std::int64_t> number = truncated(value);
     return number && (divisor_ == -1 ? 0 : *number % divisor_) == remainder_;  // the least long % -1 overflows
   }
@@ -107,7 +107,7 @@ class BitTest final : public ValueTestNode {
  public:
   explicit BitTest(std::vector<std::uint64_t> positions) : positions_(std::move(positions)) {}
 
-  bool passes(Value value) const override {
+  bool passes(ValueView value) const override {
     const auto as_wanted = [&](std::uint64_t position) { return bit_at(value, position) == Set; };
     return bit_at(value, 0).has_value() &&
            (Every ? std::ranges::all_of(positions_, as_wanted) : std::ranges::any_of(positions_, as_wanted));
@@ -122,7 +122,7 @@ class RegexTest final : public ValueTestNode {
  public:
   RegexTest(Regex regex, bson::OwnedValue itself) : regex_(std::move(regex)), itself_(std::move(itself)) {}
 
-  bool passes(Value value) const override {
+  bool passes(ValueView value) const override {
     if (value.is(Type::String) || value.is(Type::Symbol)) return regex_.find(value.as_string()).has_value();
     return value.identical(itself_.get());
   }
@@ -137,10 +137,10 @@ Condition within(const Bounds& bounds) {
 }
 
 /// An index holds an array's items and not the array, so an equal array is found by its first item.
-Condition among(std::span<const Value> operands) {
+Condition among(std::span<const ValueView> operands) {
   std::vector<KeyRange> ranges;
   std::vector<KeyRange> first_items;
-  for (const Value operand : operands) {
+  for (const ValueView operand : operands) {
     if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
     std::ranges::copy(Bounds::of(Comparison::Equal, operand).ranges(), std::back_inserter(ranges));
     if (operand.is(Type::Array)) first_items.push_back(point(operand.as_document().front().value));
@@ -155,10 +155,10 @@ Condition among(std::span<const Value> operands) {
   return condition;
 }
 
-Condition equal_to(Value operand) { return among({&operand, 1}); }
+Condition equal_to(ValueView operand) { return among({&operand, 1}); }
 
 template <Comparison How>
-Condition compared_with(Value operand) {
+Condition compared_with(ValueView operand) {
   if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
   if (operand.is(Type::Regex)) fail(ErrorCode::BadValue, "Can't have RegEx as arg to a comparison");
   Condition condition = within(Bounds::of(How, operand));
@@ -167,9 +167,9 @@ Condition compared_with(Value operand) {
   return condition;
 }
 
-Condition one_of(Value operand) {
+Condition one_of(ValueView operand) {
   if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$in and $nin need an array");
-  std::vector<Value> values;
+  std::vector<ValueView> values;
   std::vector<ValueTest> tests;
   for (const Element& item : operand.as_document()) {
     if (item.value.is(Type::Document) && item.value.as_document().front().name.starts_with('$') &&
@@ -187,9 +187,9 @@ Condition one_of(Value operand) {
   return {.test = ValueTest::of<AlternativesTest>(std::move(tests))};
 }
 
-Condition exists(Value /*operand*/) { return {.test = ValueTest::of<PresenceTest>(), .is_presence = true}; }
+Condition exists(ValueView /*operand*/) { return {.test = ValueTest::of<PresenceTest>(), .is_presence = true}; }
 
-void add_type(TypeSet& types, Value name) {
+void add_type(TypeSet& types, ValueView name) {
   const auto add = [&](Type type) { types.set(static_cast<std::size_t>(type)); };
   if (name.is(Type::String) && name.as_string() == "number") {
     for (const Type type : {Type::Double, Type::Int32, Type::Int64, Type::Decimal}) add(type);
@@ -205,7 +205,7 @@ void add_type(TypeSet& types, Value name) {
   add(*type);
 }
 
-Condition of_type(Value operand) {
+Condition of_type(ValueView operand) {
   TypeSet types;
   if (!operand.is(Type::Array)) add_type(types, operand);
   for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View())
@@ -214,13 +214,13 @@ Condition of_type(Value operand) {
   return {.test = ValueTest::of<TypeTest>(types)};
 }
 
-Condition of_size(Value operand) {
+Condition of_size(ValueView operand) {
   const std::int64_t size = operand.exact_integer().value_or(-1);
   if (size < 0) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
   return {.test = ValueTest::of<SizeTest>(size), .items = false};
 }
 
-Condition with_remainder(Value operand) {
+Condition with_remainder(ValueView operand) {
   const bson::View pair = operand.is(Type::Array) ? operand.as_document() : bson::View();
   const std::optional<std::int64_t> divisor = truncated(pair["0"]);
   const std::optional<std::int64_t> remainder = truncated(pair["1"]);
@@ -230,7 +230,7 @@ Condition with_remainder(Value operand) {
   return {.test = ValueTest::of<RemainderTest>(*divisor, *remainder)};
 }
 
-std::vector<std::uint64_t> bit_positions(Value mask) {
+std::vector<std::uint64_t> bit_positions(ValueView mask) {
   std::vector<std::uint64_t> positions;
   if (mask.is(Type::Array)) {
     for (const Element& item : mask.as_document()) {
@@ -253,11 +253,11 @@ std::vector<std::uint64_t> bit_positions(Value mask) {
 }
 
 template <bool Every, bool Set>
-Condition with_bits(Value operand) {
+Condition with_bits(ValueView operand) {
   return {.test = ValueTest::of<BitTest<Every, Set>>(bit_positions(operand))};
 }
 
-constexpr std::pair<std::string_view, Condition (*)(Value)> operators[] = {
+constexpr std::pair<std::string_view, Condition (*)(ValueView)> operators[] = {
     {"$eq", equal_to},
     {"$lt", compared_with<Comparison::Less>},
     {"$lte", compared_with<Comparison::LessOrEqual>},
@@ -297,9 +297,9 @@ Condition value_test(const Element& operation) {
   fail(ErrorCode::BadValue, "{} operator: {}", geospatial ? "unsupported" : "unknown", operation.name);
 }
 
-Condition equality_test(std::span<const Value> operands) { return among(operands); }
+Condition equality_test(std::span<const ValueView> operands) { return among(operands); }
 
-Condition regex_test(Value pattern, Value options) {
+Condition regex_test(ValueView pattern, ValueView options) {
   const bool literal = pattern.is(Type::Regex);
   if (!literal && !pattern.is(Type::String)) fail(ErrorCode::BadValue, "$regex has to be a string");
   if (options && !options.is(Type::String)) fail(ErrorCode::BadValue, "$options has to be a string");

@@ -10,9 +10,9 @@ namespace docfold::query {
 Condition value_test(const bson::Element& operation);
 
 /// Equality with any of the values.
-Condition equality_test(std::span<const bson::Value> operands);
+Condition equality_test(std::span<const bson::ValueView> operands);
 
 /// `pattern` is a string or a regular expression. `options` may be missing.
-Condition regex_test(bson::Value pattern, bson::Value options);
+Condition regex_test(bson::ValueView pattern, bson::ValueView options);
 
 }  // namespace docfold::query

@@ -22,7 +22,7 @@ namespace docfold::mr {
 namespace {
 
 /// How many steps into the value there may still be an object.
-int depth_of(bson::Value value) {
+int depth_of(bson::ValueView value) {
   if (is_code(value)) return INT_MAX;
   if (!value.is_container()) {
     const bool primitive = value.is_nullish() || value.is(bson::Type::Double) || value.is(bson::Type::Int32) ||
@@ -35,7 +35,7 @@ int depth_of(bson::Value value) {
 }
 
 /// A regular expression with the flag g or y remembers where it stopped.
-bool has_stateful_regex(bson::Value value) {
+bool has_stateful_regex(bson::ValueView value) {
   if (value.is(bson::Type::Regex)) return value.regex_options().find_first_of("gy") != std::string_view::npos;
   return value.is_container() && std::ranges::any_of(value.as_document(), [](const bson::Element& element) {
            return has_stateful_regex(element.value);
@@ -135,7 +135,7 @@ class EffectWalker {
   /// A global that the function has assigned holds whatever was put there, like a local.
   SharedObject shared_global(const std::string& name) const {
     if (assigned_.contains(name) || Traits::of_global(name).has_any(Primitive)) return {};
-    const bson::Value given = globals_.find(name);
+    const bson::ValueView given = globals_.find(name);
     return given ? SharedObject{name, depth_of(given)} : any_builtin();
   }
 
@@ -170,17 +170,17 @@ class EffectWalker {
     if (in_helper_) findings_.effects.named_by_helpers.insert(name);
     if (assigned_.contains(name)) return;
     findings_.read_unassigned.insert(name);
-    if (const bson::Value given = globals_.find(name)) return reach(name, given);
+    if (const bson::ValueView given = globals_.find(name)) return reach(name, given);
     if (Traits::of_global(name).has_any(Prints)) findings_.note_sequential("it prints");
     if (Traits::of_global(name).has_any(Reflects)) findings_.note_unbounded("it uses " + name);
   }
 
-  void reach(const std::string& name, bson::Value given) {
+  void reach(const std::string& name, bson::ValueView given) {
     if (!reached_.insert(name).second) return;
     findings_.effects.reached.insert(name);
     if (has_stateful_regex(given)) findings_.effects.carried.insert(name);
     find_methods(given, own_methods_);
-    for_each_code(given, [&](bson::Value code) {
+    for_each_code(given, [&](bson::ValueView code) {
       helpers_.push_back(globals_.function(code, name).function());
       findings_.effects.helpers.insert(name);
     });

@@ -5,22 +5,22 @@
 
 namespace docfold::mr {
 
-void Globals::set(std::string_view name, bson::Value value) {
+void Globals::set(std::string_view name, bson::ValueView value) {
   values_.insert_or_assign(std::string(name), bson::OwnedValue(value));
 }
 
-bson::Value Globals::find(std::string_view name) const {
+bson::ValueView Globals::find(std::string_view name) const {
   const auto found = values_.find(name);
-  return found != values_.end() ? found->second.get() : bson::Value();
+  return found != values_.end() ? found->second.get() : bson::ValueView();
 }
 
-const js::Tree& Globals::function(bson::Value code, std::string_view name) {
+const js::Tree& Globals::function(bson::ValueView code, std::string_view name) {
   std::unique_ptr<js::Tree>& tree = functions_[code.data()];
   if (!tree) tree = parse_job_function(name, code.as_string());
   return *tree;
 }
 
-void for_each_code(bson::Value value, FunctionRef<void(bson::Value)> visit) {
+void for_each_code(bson::ValueView value, FunctionRef<void(bson::ValueView)> visit) {
   if (is_code(value)) return visit(value);
   if (!value.is_container()) return;
   for (const bson::Element& element : value.as_document()) for_each_code(element.value, visit);

@@ -14,24 +14,24 @@ namespace docfold::mr {
 class Globals {
  public:
   /// Replaces any of the same name.
-  void set(std::string_view name, bson::Value value);
+  void set(std::string_view name, bson::ValueView value);
 
   /// Missing if there is none of this name.
-  bson::Value find(std::string_view name) const;
+  bson::ValueView find(std::string_view name) const;
   const std::map<std::string, bson::OwnedValue, std::less<>>& all() const { return values_; }
 
   /// The parsed function of a code value within the global `name`. Throws Error if it does not parse.
-  const js::Tree& function(bson::Value code, std::string_view name);
+  const js::Tree& function(bson::ValueView code, std::string_view name);
 
  private:
   std::map<std::string, bson::OwnedValue, std::less<>> values_;
   std::map<const char*, std::unique_ptr<js::Tree>> functions_;
 };
 
-inline bool is_code(bson::Value value) { return value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope); }
+inline bool is_code(bson::ValueView value) { return value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope); }
 
 /// Calls `visit` with each code value in `value`, at any depth.
-void for_each_code(bson::Value value, FunctionRef<void(bson::Value)> visit);
+void for_each_code(bson::ValueView value, FunctionRef<void(bson::ValueView)> visit);
 
 /// Parses one of a job's functions. A failure is an Error that names it.
 std::unique_ptr<js::Tree> parse_job_function(std::string_view name, std::string_view source);

@@ -119,7 +119,7 @@ void find_methods(const Node* code, Names& names) {
   });
 }
 
-void find_methods(bson::Value value, Names& names) {
+void find_methods(bson::ValueView value, Names& names) {
   if (!value.is_container()) return;
   for (const bson::Element& element : value.as_document()) {
     if (element.value.is(bson::Type::Code)) names.emplace(element.name);

@@ -41,7 +41,7 @@ std::size_t count_uses(const Node* code, const Binding* variable);
 Traits traits_of(const Node& callee, bool is_variable);
 /// Adds the names under which the code, or a given value, keeps something that may be a function.
 void find_methods(const Node* code, Names& names);
-void find_methods(bson::Value value, Names& names);
+void find_methods(bson::ValueView value, Names& names);
 
 /// Whether the function has a variable of this kind, such as `arguments`, that something names.
 bool uses_variable(const Node& function, Binding::Kind kind);

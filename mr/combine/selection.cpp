@@ -10,7 +10,7 @@ namespace docfold::mr {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 constexpr std::size_t split_offset = sizeof(std::uint32_t);
 constexpr std::size_t value_offset = split_offset + sizeof(std::uint32_t);
@@ -18,7 +18,7 @@ constexpr std::size_t value_offset = split_offset + sizeof(std::uint32_t);
 std::size_t room_of(const char* candidate) { return load<std::uint32_t>(candidate); }
 
 /// As `bson::compare`, without encoding the commonest operands.
-std::weak_ordering order_of(Value a, Value b) {
+std::weak_ordering order_of(ValueView a, ValueView b) {
   if ((a.is_integer() && b.is_integer()) || (a.is(Type::Date) && b.is(Type::Date)))
     return a.as_integer() <=> b.as_integer();
   if (a.is(Type::Double) && b.is(Type::Double) && is_totally_ordered(a.as_double()) &&
@@ -27,10 +27,10 @@ std::weak_ordering order_of(Value a, Value b) {
   return bson::compare(a, b);
 }
 
-bool ignores(AccumulatorKind kind, Value operand) { return kind != AccumulatorKind::Last && operand.is_nullish(); }
+bool ignores(AccumulatorKind kind, ValueView operand) { return kind != AccumulatorKind::Last && operand.is_nullish(); }
 
 /// `is_later` is whether the operand comes after the best in the input. Of equal extremes the earliest is selected.
-bool beats(AccumulatorKind kind, Value operand, Value best, bool is_later) {
+bool beats(AccumulatorKind kind, ValueView operand, ValueView best, bool is_later) {
   if (kind == AccumulatorKind::Last) return is_later;
   assert(kind == AccumulatorKind::Minimum || kind == AccumulatorKind::Maximum);
   const std::weak_ordering order = order_of(operand, best);
@@ -49,8 +49,8 @@ char* add_candidate(GroupTable& table, GroupTable::Group& group, std::string_vie
 
 }  // namespace
 
-void offer_candidate(AccumulatorKind kind, Value operand, char*& candidate, GroupTable& table, GroupTable::Group& group,
-                     std::string_view entry_header) {
+void offer_candidate(AccumulatorKind kind, ValueView operand, char*& candidate, GroupTable& table,
+                     GroupTable::Group& group, std::string_view entry_header) {
   if (ignores(kind, operand)) return;
   if (candidate != nullptr && !beats(kind, operand, bson::load_tagged(candidate + value_offset), true)) return;
   const std::string_view payload = operand.payload();
@@ -63,7 +63,7 @@ void offer_candidate(AccumulatorKind kind, Value operand, char*& candidate, Grou
 }
 
 // One split's candidates all come from one worker, and are in the log in the order in which they were made.
-void BestOperand::offer(Value operand, std::uint32_t split) {
+void BestOperand::offer(ValueView operand, std::uint32_t split) {
   if (ignores(kind_, operand)) return;
   if (!best_.empty() && !beats(kind_, operand, selected(), split >= split_)) return;
   best_.clear();

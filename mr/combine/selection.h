@@ -18,7 +18,7 @@ namespace docfold::mr {
 
 /// The map side. `candidate` is where this accumulator's candidate lies in the table, or null. If a new one is needed,
 /// it is appended to the log after `entry_header`.
-void offer_candidate(AccumulatorKind kind, bson::Value operand, char*& candidate, GroupTable& table,
+void offer_candidate(AccumulatorKind kind, bson::ValueView operand, char*& candidate, GroupTable& table,
                      GroupTable::Group& group, std::string_view entry_header);
 
 /// The reduce side. It takes one key's candidates in the order of its log.
@@ -26,12 +26,12 @@ class BestOperand {
  public:
   explicit BestOperand(AccumulatorKind kind) : kind_(kind) {}
 
-  void offer(bson::Value operand, std::uint32_t split);
+  void offer(bson::ValueView operand, std::uint32_t split);
   /// Reads what `offer_candidate` wrote after the header, and moves `at` past it.
   void take_candidate(const char*& at);
 
   /// Missing if nothing was selected. It lasts until the next change.
-  bson::Value selected() const { return best_.empty() ? bson::Value() : bson::load_tagged(best_.data()); }
+  bson::ValueView selected() const { return best_.empty() ? bson::ValueView() : bson::load_tagged(best_.data()); }
   void clear() { best_.clear(); }
 
  private:

@@ -21,7 +21,7 @@ class TypedSum {
   static constexpr std::size_t slots = count_offset + 1;
 
   /// False if the operand is not a whole number, or the total would no longer be exact. It then belongs in the log.
-  [[nodiscard]] static bool add(GroupTable::Group& group, std::size_t first_slot, bson::Value operand,
+  [[nodiscard]] static bool add(GroupTable::Group& group, std::size_t first_slot, bson::ValueView operand,
                                 TableTape* tape) {
     const auto offset = static_cast<std::size_t>(std::ranges::find(whole_types, operand.type()) - whole_types);
     if (offset == std::size(whole_types)) return false;

@@ -139,14 +139,14 @@ Compiler::VariablePlace Compiler::global(const Node* node) {
   const auto [entry, is_new] = global_slots_.emplace(name, program_.globals.size());
   const VariablePlace place{.slot = entry->second, .global = true};
   if (!is_new) return place;
-  const bson::Value given = effects_.scratch.contains(name) ? bson::Value() : globals_.find(name);
+  const bson::ValueView given = effects_.scratch.contains(name) ? bson::ValueView() : globals_.find(name);
   program_.globals.push_back(given);
-  for_each_code(given, [&](bson::Value code) { helper(code, name); });
+  for_each_code(given, [&](bson::ValueView code) { helper(code, name); });
   return place;
 }
 
 /// Compiles a function that the global `name` holds.
-void Compiler::helper(bson::Value code, const std::string& name) {
+void Compiler::helper(bson::ValueView code, const std::string& name) {
   const js::Tree& tree = globals_.function(code, name);
   FrameLayout outermost{nullptr, &tree};
   FrameLayout* outer = std::exchange(context_, &outermost);

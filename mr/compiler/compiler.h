@@ -90,7 +90,7 @@ class Compiler {
   /// For changing it. Nothing unless the node is a variable, or a field of a document that is kept in variables.
   std::optional<VariablePlace> variable(const Node* node);
   VariablePlace global(const Node* node);
-  void helper(bson::Value code, const std::string& name);
+  void helper(bson::ValueView code, const std::string& name);
   bool is_builtin(const Node* node) const;
   ExpressionCode read(const Node* node);
   ExpressionCode builtin_value(const Node* node);

@@ -9,7 +9,7 @@
 namespace docfold::mr {
 namespace {
 
-std::string key_text(bson::Value key) { return "key " + bson::describe(key); }
+std::string key_text(bson::ValueView key) { return "key " + bson::describe(key); }
 
 js::FieldList top_level_fields(const query::PathSet& paths) {
   if (paths.is_everything()) return std::nullopt;
@@ -64,7 +64,7 @@ void DuktapeTier::map(bson::View document, Buffer& emitted) {
   }
 }
 
-void DuktapeTier::reduce(bson::Value key, Log& values, Buffer& result) {
+void DuktapeTier::reduce(bson::ValueView key, Log& values, Buffer& result) {
   ValueReader reader(values);
   const auto next = [source = &reader] { return source->next(); };
   try {
@@ -74,7 +74,7 @@ void DuktapeTier::reduce(bson::Value key, Log& values, Buffer& result) {
   }
 }
 
-void DuktapeTier::finalize(bson::Value key, bson::Value value, Buffer& result) {
+void DuktapeTier::finalize(bson::ValueView key, bson::ValueView value, Buffer& result) {
   try {
     call(Role::Finalize, [&](js::Heap::Function function) { heap_->finalize(function, key, value, result); });
   } catch (const Error&) {

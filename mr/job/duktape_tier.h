@@ -16,8 +16,8 @@ class DuktapeTier {
   /// Appends a tagged key and a tagged value for each emit.
   void map(bson::View document, Buffer& emitted);
   /// Each appends its result, tagged.
-  void reduce(bson::Value key, Log& values, Buffer& result);
-  void finalize(bson::Value key, bson::Value value, Buffer& result);
+  void reduce(bson::ValueView key, Log& values, Buffer& result);
+  void finalize(bson::ValueView key, bson::ValueView value, Buffer& result);
 
  private:
   void make_heap();

@@ -126,7 +126,7 @@ bool EmitCollector::summarize(Log& values, Buffer& log) {
   tape_ = nullptr;
   try {
     ValueReader reader(values);
-    while (const bson::Value value = reader.next()) {
+    while (const bson::ValueView value = reader.next()) {
       combiner_->reset();
       take({JsValue::number(0), JsValue::bson(value), true}, "-", table);
     }

@@ -56,8 +56,8 @@ class ReplacingOutput final : public PendingOutput {
 
   void commit(JobResult& /*result*/) override {
     const storage::Namespace& name = job_.output.collection.value();
-    storage::Transaction transaction(store_, {name}, job_.resources.interrupt);
-    storage::Collection target = storage::existing_or_new(transaction, name);
+    storage::WriteTransaction transaction(store_, {name}, job_.resources.interrupt);
+    storage::CollectionEntry target = storage::existing_or_new(transaction, name);
     target.temporary = job_.output.temporary;
     storage::replace_documents(transaction, std::move(target), documents_, job_.resources);
     transaction.commit();
@@ -85,14 +85,14 @@ class MergingOutput final : public PendingOutput {
   void commit(JobResult& result) override {
     const storage::RunSet documents(sorters_, spill_, job_.resources);
     const storage::Namespace& name = job_.output.collection.value();
-    storage::Transaction transaction(store_, {name}, job_.resources.interrupt);
+    storage::WriteTransaction transaction(store_, {name}, job_.resources.interrupt);
     const auto resolve = [this](std::optional<bson::View> stored, const storage::Record& incoming, Buffer& scratch,
                                 unsigned worker) {
       const bson::View fresh(incoming.value.data());
       if (!stored || job_.output.mode == Output::Mode::Merge) return std::optional(fresh);
       ListedValues both;
       both.add(fresh["value"]);
-      both.add((*stored)["value"] ? (*stored)["value"] : bson::Value(bson::Type::Undefined));
+      both.add((*stored)["value"] ? (*stored)["value"] : bson::ValueView(bson::Type::Undefined));
       return std::optional(
           KeyReducer(job_, crew_.program(), crew_[worker]).write_document(fresh["_id"], both, scratch));
     };
@@ -111,7 +111,7 @@ class MergingOutput final : public PendingOutput {
 
 }  // namespace
 
-void check_storable_key(bson::Value key) {
+void check_storable_key(bson::ValueView key) {
   try {
     storage::check_id(key);
   } catch (const Error& error) {

@@ -17,7 +17,7 @@ class PendingOutput {
 };
 
 /// Throws Error unless the key can be an `_id`.
-void check_storable_key(bson::Value key);
+void check_storable_key(bson::ValueView key);
 
 /// Borrows its arguments.
 std::unique_ptr<PendingOutput> make_output(const Job& job, storage::Store& store, Crew& crew, storage::SpillFile& spill,

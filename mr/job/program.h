@@ -20,8 +20,8 @@ class Worker {
   virtual void map_rows(const columns::Rows& rows, GroupTable& table);
   virtual void flush(GroupTable& /*table*/) {}
   /// Each appends its result, tagged.
-  virtual void reduce(bson::Value key, Log& values, Buffer& result) = 0;
-  virtual void finalize(bson::Value key, bson::Value value, Buffer& result) = 0;
+  virtual void reduce(bson::ValueView key, Log& values, Buffer& result) = 0;
+  virtual void finalize(bson::ValueView key, bson::ValueView value, Buffer& result) = 0;
 };
 
 /// A job's functions, in whatever language. The engine knows no more of them than this.

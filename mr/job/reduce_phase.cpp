@@ -15,9 +15,9 @@ namespace {
 constexpr std::uint64_t chunk_values = 1000;
 constexpr std::size_t chunk_bytes = 16 << 20;
 
-bson::Value undefined_to_null(const Buffer& tagged) {
-  const bson::Value value = bson::load_tagged(tagged.data());
-  return value.is_nullish() ? bson::Value(bson::Type::Null) : value;
+bson::ValueView undefined_to_null(const Buffer& tagged) {
+  const bson::ValueView value = bson::load_tagged(tagged.data());
+  return value.is_nullish() ? bson::ValueView(bson::Type::Null) : value;
 }
 
 }  // namespace
@@ -51,8 +51,8 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
   result.reduced = all_keys - all_skipped;
 }
 
-bson::View KeyReducer::write_document(bson::Value key, Log& values, Buffer& out) {
-  bson::Value value;
+bson::View KeyReducer::write_document(bson::ValueView key, Log& values, Buffer& out) {
+  bson::ValueView value;
   if (skips_reduce(values)) {
     value = ValueReader(values).next();
   } else {
@@ -73,16 +73,16 @@ bson::View KeyReducer::write_document(bson::Value key, Log& values, Buffer& out)
   return document;
 }
 
-bson::Value KeyReducer::reduce(bson::Value key, Log& values) {
+bson::ValueView KeyReducer::reduce(bson::ValueView key, Log& values) {
   reduced_.clear();
   worker_.reduce(key, values, reduced_);
   return undefined_to_null(reduced_);
 }
 
-bson::Value KeyReducer::reduce_in_chunks(bson::Value key, Log& values) {
+bson::ValueView KeyReducer::reduce_in_chunks(bson::ValueView key, Log& values) {
   ValueReader reader(values);
-  bson::Value so_far;
-  for (bson::Value next = reader.next(); next;) {
+  bson::ValueView so_far;
+  for (bson::ValueView next = reader.next(); next;) {
     ListedValues chunk;
     if (so_far) chunk.add(so_far);
     for (; next && (chunk.count() < 2 || (chunk.count() < chunk_values && chunk.bytes() < chunk_bytes));

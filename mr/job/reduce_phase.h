@@ -17,11 +17,11 @@ class KeyReducer {
   bool skips_reduce(const Log& values) const { return values.count() == 1 && !job_.reduce_singles; }
 
   /// Writes `{_id: key, value: finalize(key, reduce(key, values))}` over `out`. Throws Error if it is past the limits.
-  bson::View write_document(bson::Value key, Log& values, Buffer& out);
+  bson::View write_document(bson::ValueView key, Log& values, Buffer& out);
 
  private:
-  bson::Value reduce(bson::Value key, Log& values);
-  bson::Value reduce_in_chunks(bson::Value key, Log& values);
+  bson::ValueView reduce(bson::ValueView key, Log& values);
+  bson::ValueView reduce_in_chunks(bson::ValueView key, Log& values);
 
   const Job& job_;
   Worker& worker_;

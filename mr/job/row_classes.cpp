@@ -26,7 +26,7 @@ bool is_day(FieldUse use) { return use == FieldUse::UtcDay || use == FieldUse::L
 std::optional<SlotClasses> classes_of(const columns::Selection& field, FieldUse use, std::size_t most) {
   if (use == FieldUse::PassedOn || field.items() != nullptr) return std::nullopt;
   if (!is_day(use)) return SlotClasses::of(field, most);
-  return SlotClasses::of_ranks(field, most, [use](bson::Value entry) -> std::optional<std::int64_t> {
+  return SlotClasses::of_ranks(field, most, [use](bson::ValueView entry) -> std::optional<std::int64_t> {
     if (!entry.is(bson::Type::Date)) return std::nullopt;
     const auto time = static_cast<double>(entry.as_integer());
     if (std::isnan(js::clip_time(time))) return std::nullopt;

@@ -24,7 +24,7 @@ JsValue load_values(Machine& machine, Log& values) {
   return list;
 }
 
-void reduce_compiled(Machine& machine, bson::Value key, Log& values, Combining combining, Buffer& result) {
+void reduce_compiled(Machine& machine, bson::ValueView key, Log& values, Combining combining, Buffer& result) {
   machine.reset();
   std::array<JsValue, 2> arguments = {runtime::from_bson(machine.arena, key)};
   std::optional<runtime::PassRun> pass;
@@ -117,15 +117,15 @@ std::span<EmitCollector::Emit> ScriptWorker::map_on_duktape(bson::View document)
   emits_.clear();
   duktape_.map(document, emitted_);
   for (const char* at = emitted_.data(); at != emitted_.view().end();) {
-    const bson::Value key = bson::take_tagged(at);
-    const bson::Value value = bson::take_tagged(at);
+    const bson::ValueView key = bson::take_tagged(at);
+    const bson::ValueView value = bson::take_tagged(at);
     emits_.push_back(
-        {JsValue::bson(key.is_nullish() ? bson::Value(bson::Type::Null) : key), JsValue::bson(value), true});
+        {JsValue::bson(key.is_nullish() ? bson::ValueView(bson::Type::Null) : key), JsValue::bson(value), true});
   }
   return emits_;
 }
 
-void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
+void ScriptWorker::reduce(bson::ValueView key, Log& values, Buffer& result) {
   const Combining combining = values.is_listed() ? Combining::None : program_.combining();
   if (reduce_.try_call([&](Machine& machine) { reduce_compiled(machine, key, values, combining, result); })) return;
   // Duktape would need the values, and there are only operands.
@@ -135,7 +135,7 @@ void ScriptWorker::reduce(bson::Value key, Log& values, Buffer& result) {
   duktape_.reduce(key, values, result);
 }
 
-void ScriptWorker::finalize(bson::Value key, bson::Value value, Buffer& result) {
+void ScriptWorker::finalize(bson::ValueView key, bson::ValueView value, Buffer& result) {
   const bool compiled = finalize_.try_call([&](Machine& machine) {
     machine.reset();
     const std::array arguments = {runtime::from_bson(machine.arena, key), runtime::from_bson(machine.arena, value)};

@@ -14,8 +14,8 @@ class ScriptWorker final : public Worker {
   void map(bson::View document, GroupTable& table) override;
   void map_rows(const columns::Rows& rows, GroupTable& table) override;
   void flush(GroupTable& table) override;
-  void reduce(bson::Value key, Log& values, Buffer& result) override;
-  void finalize(bson::Value key, bson::Value value, Buffer& result) override;
+  void reduce(bson::ValueView key, Log& values, Buffer& result) override;
+  void finalize(bson::ValueView key, bson::ValueView value, Buffer& result) override;
 
   /// Maps a document, and appends a tagged key and a tagged value for each emit.
   void list_emits(bson::View document, Buffer& pairs);

@@ -6,8 +6,8 @@ Globals load_globals(const storage::Reader& reader, std::string_view database, s
   Globals globals;
   if (const storage::CollectionPointer stored = reader.find({database, "system.js"})) {
     for (const storage::CursorPointer cursor = reader.scan(stored->id); cursor->next();) {
-      const bson::Value name = cursor->document()["_id"];
-      const bson::Value value = cursor->document()["value"];
+      const bson::ValueView name = cursor->document()["_id"];
+      const bson::ValueView value = cursor->document()["value"];
       if (name.is(bson::Type::String) && value) globals.set(name.as_string(), value);
     }
   }

@@ -22,7 +22,7 @@ namespace docfold::mr::pipeline {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using Kind = query::Accumulator::Kind;
 
 /// Followed by the field's position as a varint, and then an operand or a candidate. Lower slots belong to sums.
@@ -89,8 +89,8 @@ class GroupWriter {
   /// If there is a tape, it notes there what it does.
   void add(bson::View document, TableTape* tape) {
     evaluation_.start(document);
-    const Value given = grouping_.key(evaluation_);
-    const Value key = given.is_nullish() ? Value(Type::Null) : given;
+    const ValueView given = grouping_.key(evaluation_);
+    const ValueView key = given.is_nullish() ? ValueView(Type::Null) : given;
     bytes_.clear();
     bson::append_key(bytes_, key);
     GroupTable::Group* group =
@@ -105,7 +105,7 @@ class GroupWriter {
     if (tape != nullptr) tape->counted.push_back(group);
     bytes_.clear();
     for (const AccumulatedField& field : grouping_.fields) {
-      const Value operand = field.operand(evaluation_);
+      const ValueView operand = field.operand(evaluation_);
       if (combine(*group, field, operand, tape)) continue;
       bytes_.append(field.entry_header.view());
       bson::append_tagged(bytes_, operand);
@@ -122,7 +122,7 @@ class GroupWriter {
   }
 
   /// False if the operand has to go in the log.
-  bool combine(GroupTable::Group& group, const AccumulatedField& field, Value operand, TableTape* tape) {
+  bool combine(GroupTable::Group& group, const AccumulatedField& field, ValueView operand, TableTape* tape) {
     if (field.combining == AccumulatorKind::Sum) return TypedSum::add(group, field.place, operand, tape);
     if (field.combining == AccumulatorKind::First) return true;  // the group's first document has given it
     if (!field.selects()) return false;
@@ -153,7 +153,7 @@ class SplitGrouper {
         }))) {}
   SplitGrouper(const SplitGrouper&) = delete;
 
-  void add_all(storage::Cursor& split) {
+  void add_all(storage::RecordCursor& split) {
     const auto add_document = [this](bson::View document) { add(document, nullptr); };
     read_all(
         split, [this](const columns::Rows& rows) { add_rows(rows); }, add_document);
@@ -201,7 +201,7 @@ class SplitGrouper {
 };
 
 /// Gives the documents for one range of keys.
-class GroupCursor final : public storage::Cursor {
+class GroupCursor final : public storage::RecordCursor {
  public:
   GroupCursor(const Grouping& grouping, const storage::RunSet& shuffle, const bson::KeyRange& range)
       : grouping_(grouping), groups_(shuffle, range) {
@@ -328,20 +328,21 @@ class CountingStage final : public Stage {
   static Grouping counting(query::Expression key, std::string_view name) {
     static constexpr std::int32_t one = 1;
     Grouping grouping{std::move(key)};
-    grouping.add(name, Kind::Sum,
-                 query::Expression::of<query::ConstantNode>(Value(Type::Int32, reinterpret_cast<const char*>(&one))));
+    grouping.add(
+        name, Kind::Sum,
+        query::Expression::of<query::ConstantNode>(ValueView(Type::Int32, reinterpret_cast<const char*>(&one))));
     return grouping;
   }
 
   GroupStage counts_;
-  bson::Document operand_;
+  bson::OwnedDocument operand_;
   StagePointer sequel_;
 };
 
 }  // namespace
 
 StagePointer group_stage(const StageSource& source) {
-  const Value key = source.document()["_id"];
+  const ValueView key = source.document()["_id"];
   if (!key) fail(ErrorCode{15955}, "a group specification must include an _id");
   Grouping grouping{query::compile_expression(key, source.constants)};
   for (const auto& [name, value] : source.document()) {
@@ -366,12 +367,12 @@ StagePointer count_stage(const StageSource& source) {
       name.find_first_of(std::string_view(".\0", 2)) != std::string_view::npos) {
     fail(ErrorCode{40156}, "$count takes a plain name for its field");
   }
-  return std::make_unique<CountingStage>(source, query::Expression::of<query::ConstantNode>(Value()), name,
+  return std::make_unique<CountingStage>(source, query::Expression::of<query::ConstantNode>(ValueView()), name,
                                          CountingStage::Sequel{projection_stage, "$project", "_id", 0});
 }
 
 StagePointer sort_by_count_stage(const StageSource& source) {
-  const Value operand = source.operand;
+  const ValueView operand = source.operand;
   const bool is_path = operand.is(Type::String) && operand.as_string().starts_with('$');
   const bool is_operator = operand.is(Type::Document) && operand.as_document().front().name.starts_with('$');
   if (!is_path && !is_operator) {

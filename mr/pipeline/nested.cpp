@@ -12,7 +12,7 @@ namespace docfold::mr::pipeline {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 /// One of the two forms of `$lookup`. Many threads may use it.
 class Join {
@@ -25,7 +25,7 @@ class Join {
   virtual query::PathSet paths() const = 0;
 };
 
-void push_all(storage::Cursor& documents, bson::Builder& out) {
+void push_all(storage::RecordCursor& documents, bson::Builder& out) {
   while (documents.next()) {
     out.push(documents.document());
     bson::check_size(out.size());
@@ -39,8 +39,8 @@ class FieldJoin final : public Join {
       : environment_(environment), from_(std::move(from)), local_(std::move(local)), foreign_(std::move(foreign)) {}
 
   void join(bson::View document, bson::Builder& found) override {
-    std::vector<Value> wanted;
-    local_.any(document, false, [&](Value value, std::string_view /*position*/) {
+    std::vector<ValueView> wanted;
+    local_.any(document, false, [&](ValueView value, std::string_view /*position*/) {
       for (const bson::Element& item : value.is(Type::Array) ? value.as_document() : bson::View())
         wanted.push_back(item.value);
       if (value && !value.is(Type::Array)) wanted.push_back(value);
@@ -55,7 +55,7 @@ class FieldJoin final : public Join {
       return;
     }
     std::set<std::size_t> matches;
-    for (const Value value : wanted) {
+    for (const ValueView value : wanted) {
       const auto [first, last] = by_key_.equal_range(key_of(value));
       std::for_each(first, last, [&](const auto& entry) { matches.insert(entry.second); });
     }
@@ -72,15 +72,17 @@ class FieldJoin final : public Join {
   }
 
  private:
-  static std::string key_of(Value value) { return bson::key_of(value.is_nullish() ? Value(Type::Null) : value); }
+  static std::string key_of(ValueView value) {
+    return bson::key_of(value.is_nullish() ? ValueView(Type::Null) : value);
+  }
 
-  storage::Query query_for(std::span<const Value> values) const {
+  storage::Query query_for(std::span<const ValueView> values) const {
     return {.filter = query::Filter::equal_to_any(foreign_, values), .in_id_order = true};
   }
 
   void prepare() {
     collection_ = environment_.reader->find(from_);
-    const Value any(Type::Int32, "\1\0\0\0");
+    const ValueView any(Type::Int32, "\1\0\0\0");
     if (!collection_ || !storage::make_plan(*collection_, query_for({&any, 1})).reads_everything()) return;
     constexpr std::size_t entry_cost = 96;
     for (const CursorPointer cursor = environment_.reader->scan(collection_->id); cursor->next();) {
@@ -89,7 +91,7 @@ class FieldJoin final : public Join {
         by_key_.clear();
         return;
       }
-      foreign_.any(cursor->document(), true, [&](Value value, std::string_view /*position*/) {
+      foreign_.any(cursor->document(), true, [&](ValueView value, std::string_view /*position*/) {
         by_key_.emplace(key_of(value), documents_.size());
         return false;
       });
@@ -122,7 +124,7 @@ class PipelineJoin final : public Join {
     query::Constants placeholders = constants_;
     for (const auto& [name, value] : variables) {
       bindings_.emplace_back(name, query::compile_expression(value, constants_));
-      placeholders.named[std::string(name)] = Value(Type::Null);
+      placeholders.named[std::string(name)] = ValueView(Type::Null);
     }
     refuse_writers(source, stages);
     [[maybe_unused]] const Pipeline is_valid(outer_, stages, placeholders);

@@ -128,12 +128,12 @@ query::PathSet Pipeline::paths_from(std::size_t first_stage) const {
 CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input, bson::View stages) {
   struct Running {
     std::shared_ptr<Environment> environment;
-    bson::Document stages;
+    bson::OwnedDocument stages;
     query::Constants constants = {};
     Pipeline pipeline{*environment, stages, constants};
   };
   bson::check_limits(stages);
-  const std::shared_ptr<Running> running(new Running{std::move(environment), bson::Document(stages)});
+  const std::shared_ptr<Running> running(new Running{std::move(environment), bson::OwnedDocument(stages)});
   return storage::owning(running,
                          storage::make_cursor([documents = running->pipeline.run(input).whole()](Record& record) {
                            if (!documents->next()) return false;

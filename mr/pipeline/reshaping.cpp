@@ -7,7 +7,7 @@ namespace docfold::mr::pipeline {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 struct Unwinding {
   query::Path path;
@@ -15,7 +15,7 @@ struct Unwinding {
   bool keeps_empty;
 };
 
-class UnwindCursor final : public storage::Cursor {
+class UnwindCursor final : public storage::RecordCursor {
  public:
   UnwindCursor(const Unwinding& how, CursorPointer input) : how_(how), input_(std::move(input)) {}
 
@@ -23,24 +23,24 @@ class UnwindCursor final : public storage::Cursor {
     while (item_ == std::default_sentinel) {
       if (!input_->next()) return false;
       const query::Descent reached = query::descend(input_->document().value(), how_.path.parts());
-      const Value value = reached.rest.empty() ? reached.value : Value();
+      const ValueView value = reached.rest.empty() ? reached.value : ValueView();
       draft_ = query::Draft(input_->document().value());
       index_ = 0;
       if (value.is(Type::Array) && !value.as_document().empty()) {
         item_ = value.as_document().begin();
       } else if (how_.keeps_empty || !(value.is_nullish() || value.is(Type::Array))) {
         if (value.is(Type::Array)) draft_.unset(how_.path.parts());
-        return give(Value(Type::Null));
+        return give(ValueView(Type::Null));
       }
     }
     draft_.set(how_.path.parts(), item_->value);
     ++item_;
     const std::int64_t index = index_++;
-    return give(Value(Type::Int64, reinterpret_cast<const char*>(&index)));
+    return give(ValueView(Type::Int64, reinterpret_cast<const char*>(&index)));
   }
 
  private:
-  bool give(Value index) {
+  bool give(ValueView index) {
     if (how_.index_path) draft_.set(how_.index_path->parts(), index);
     bytes_.clear();
     draft_.write(bytes_);
@@ -50,7 +50,7 @@ class UnwindCursor final : public storage::Cursor {
 
   const Unwinding& how_;
   CursorPointer input_;
-  query::Draft draft_{Value()};
+  query::Draft draft_{ValueView()};
   bson::View::ElementIterator item_;
   std::int64_t index_ = 0;
   Buffer bytes_;

@@ -56,7 +56,7 @@ struct StageSource {
   Environment& environment;
   const query::Constants& constants;
   std::string_view name;
-  bson::Value operand;
+  bson::ValueView operand;
   /// How many documents the stages after it can use, if they start with a limit.
   std::optional<std::uint64_t> wanted = {};
 

@@ -11,7 +11,7 @@ namespace docfold::mr::pipeline {
 namespace {
 
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 /// Gives the documents their `_id`s in the order in which they come, and sorts them by those.
 std::shared_ptr<storage::RunSet> sort_by_id(Environment& environment, const Stream& input) {
@@ -29,14 +29,14 @@ struct Merging {
   std::vector<query::Path> on;
   std::string_view when_matched;
   std::string_view when_not_matched;
-  Value pipeline = {};
+  ValueView pipeline = {};
   bson::View variables = {};
   query::Constants constants = {};
 };
 
 bool is_on_id(const Merging& how) { return how.on.size() == 1 && how.on[0].dotted() == "_id"; }
 
-bson::Document updated_by_pipeline(const Merging& how, bson::View current, bson::View incoming) {
+bson::OwnedDocument updated_by_pipeline(const Merging& how, bson::View current, bson::View incoming) {
   query::Evaluation evaluation;
   evaluation.start(incoming);
   query::Constants constants = how.constants;
@@ -65,7 +65,7 @@ std::optional<bson::View> resolve(const Merging& how, std::optional<bson::View> 
 /// For `on` fields other than `_id`: gives each document the `_id` of the one that it matches.
 class AdoptIdsStage final : public DocumentStage {
  public:
-  AdoptIdsStage(const Merging& how, const storage::Transaction& target, const Interrupt& interrupt)
+  AdoptIdsStage(const Merging& how, const storage::WriteTransaction& target, const Interrupt& interrupt)
       : how_(how), target_(target), interrupt_(interrupt), collection_(target.find(how.into)) {
     const auto is_key = [&](const storage::Index& index) {
       const auto& fields = index.pattern.fields();
@@ -79,7 +79,7 @@ class AdoptIdsStage final : public DocumentStage {
 
   CursorPointer apply(CursorPointer documents) const override {
     return storage::make_cursor(
-        [this, input = std::move(documents), adopted = bson::Document()](Record& record) mutable {
+        [this, input = std::move(documents), adopted = bson::OwnedDocument()](Record& record) mutable {
           if (!input->next()) return false;
           adopted = with_adopted_id(input->document());
           record.value = adopted.view().bytes();
@@ -93,7 +93,7 @@ class AdoptIdsStage final : public DocumentStage {
   query::Filter same_key_as(bson::View document) const {
     return query::Filter(bson::make_document([&](bson::Builder& filter) {
       for (const query::Path& path : how_.on) {
-        const Value value = path.find(document);
+        const ValueView value = path.find(document);
         if (value.is_nullish() || value.is(Type::Array))
           fail(ErrorCode{51132}, "$merge's 'on' field '{}' cannot be missing, null or an array", path.dotted());
         filter.add(path.dotted(), bson::document([&](bson::Builder& test) { test.add("$eq", value); }));
@@ -101,17 +101,17 @@ class AdoptIdsStage final : public DocumentStage {
     }));
   }
 
-  bson::Document with_adopted_id(bson::View document) const {
+  bson::OwnedDocument with_adopted_id(bson::View document) const {
     const CursorPointer match = storage::run_query(target_, collection_, {same_key_as(document)}, interrupt_);
-    const Value id = match->next() ? match->document()["_id"] : Value();
+    const ValueView id = match->next() ? match->document()["_id"] : ValueView();
     if (id && document["_id"] && !bson::equal(id, document["_id"]))
       fail(ErrorCode::ImmutableField, "$merge would change the _id of {}; leave _id out", bson::describe(id));
     return bson::make_document(
-        [&](bson::Builder& out) { out.add("_id", document["_id"] ? Value() : id).add_all(document); });
+        [&](bson::Builder& out) { out.add("_id", document["_id"] ? ValueView() : id).add_all(document); });
   }
 
   const Merging& how_;
-  const storage::Transaction& target_;
+  const storage::WriteTransaction& target_;
   const Interrupt& interrupt_;
   storage::CollectionPointer collection_;
 };
@@ -123,7 +123,7 @@ std::string_view mode(bson::Options& options, std::string_view name, std::initia
   return chosen;
 }
 
-storage::Namespace parse_target(const StageSource& source, Value into) {
+storage::Namespace parse_target(const StageSource& source, ValueView into) {
   if (into.is(Type::String)) return {source.environment.database, into.as_string()};
   if (!into.is(Type::Document))
     fail(ErrorCode{source.name == "$out" ? 16990 : 51178}, "{} needs the name of a collection", source.name);
@@ -136,7 +136,7 @@ storage::Namespace parse_target(const StageSource& source, Value into) {
 Merging parse_merge(const StageSource& source) {
   bson::Options options(source.name, source.operand.is(Type::String) ? bson::View() : source.document());
   Merging how{parse_target(source, source.operand.is(Type::String) ? source.operand : options.required("into"))};
-  const Value on = options.value("on");
+  const ValueView on = options.value("on");
   const bson::OwnedValue one = bson::make_value(bson::array([&](bson::Builder& list) {
     list.push([&](Buffer& out) { return on ? bson::write(out, on) : bson::write(out, "_id"); });
   }));
@@ -166,8 +166,8 @@ class OutStage final : public Stage {
     const auto documents = sort_by_id(environment_, std::exchange(input, {}));
     storage::Store& store = environment_.reader->store();
     environment_.reader = nullptr;
-    storage::Transaction transaction(store, {name_}, environment_.resources.interrupt);
-    storage::Collection target = storage::existing_or_new(transaction, name_);
+    storage::WriteTransaction transaction(store, {name_}, environment_.resources.interrupt);
+    storage::CollectionEntry target = storage::existing_or_new(transaction, name_);
     target.id = {};
     const auto insert = [&](std::optional<bson::View> current, const Record& incoming, Buffer& /*scratch*/,
                             unsigned /*worker*/) {
@@ -194,7 +194,7 @@ class MergeStage final : public Stage {
   Stream run(Stream input) const override {
     storage::Store& store = environment_.reader->store();
     const Interrupt& interrupt = environment_.resources.interrupt;
-    std::optional<storage::Transaction> transaction;
+    std::optional<storage::WriteTransaction> transaction;
     std::optional<AdoptIdsStage> adopt_ids;
     if (!is_on_id(how_)) {
       transaction.emplace(store, std::vector{how_.into}, interrupt);

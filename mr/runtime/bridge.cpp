@@ -95,7 +95,7 @@ bool is_plain(JsValue value, int depth, std::ptrdiff_t& budget) {
 
 }  // namespace
 
-JsValue date_from_bson(CallArena& arena, bson::Value value) {
+JsValue date_from_bson(CallArena& arena, bson::ValueView value) {
   const double time = js::clip_time(static_cast<double>(value.as_integer()));
   return std::isnan(time) ? JsValue::bson(value) : JsValue::date(arena.make<double>(time));
 }

@@ -6,7 +6,7 @@
 namespace docfold::mr::runtime {
 
 /// For a value that needs no memory of its own: any but a document, an array or a date.
-inline JsValue constant_from_bson(bson::Value value) {
+inline JsValue constant_from_bson(bson::ValueView value) {
   switch (value.type()) {
     case bson::Type::Int32: return JsValue::number(value.as_integer());
     case bson::Type::Double: return JsValue::number(value.as_double());
@@ -20,10 +20,10 @@ inline JsValue constant_from_bson(bson::Value value) {
   }
 }
 
-JsValue date_from_bson(CallArena& arena, bson::Value value);
+JsValue date_from_bson(CallArena& arena, bson::ValueView value);
 
 /// The result points into the BSON.
-inline JsValue from_bson(CallArena& arena, bson::Value value) {
+inline JsValue from_bson(CallArena& arena, bson::ValueView value) {
   switch (value.type()) {
     case bson::Type::Document: return JsValue::object(arena.make<Object>(value.as_document()));
     case bson::Type::Array: return JsValue::array(arena.make<Array>(value.as_document()));

@@ -145,7 +145,7 @@ struct Executable {
   std::vector<std::shared_ptr<const void>> constants;
 
   /// By slot: a value from `scope`, or missing for a scratch variable.
-  std::vector<bson::Value> globals;
+  std::vector<bson::ValueView> globals;
   /// The function that each code value in those stands for.
   std::vector<std::pair<const char*, std::size_t>> functions_in_globals;
 

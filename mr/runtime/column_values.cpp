@@ -42,7 +42,7 @@ const ColumnValues* ColumnValues::field(std::string_view name) const {
 }
 
 JsValue ColumnValues::constant_of(columns::Code code) const {
-  const bson::Value entry = selection_->column().entries[code];
+  const bson::ValueView entry = selection_->column().entries[code];
   const bool is_made = entry.is_container() || entry.is(columns::shape_type) || entry.is(columns::list_type);
   if (is_made || !entry || entry.is(bson::Type::Date)) return JsValue::of(Tag::Unset);
   const JsValue value = constant_from_bson(entry);
@@ -51,11 +51,11 @@ JsValue ColumnValues::constant_of(columns::Code code) const {
 
 JsValue ColumnValues::make(CallArena& arena, std::size_t slot) const {
   const columns::Code code = codes_[slot];
-  const bson::Value entry = selection_->column().entries[code];
+  const bson::ValueView entry = selection_->column().entries[code];
   if (entry.is(columns::shape_type)) return make_object(arena, slot, code);
   if (entry.is(columns::list_type)) return make_array(arena, slot, columns::list_length(entry));
   return from_bson(arena,
-                   is_in_array_ && entry ? bson::Value(entry.type(), arena.copy(entry.payload()).data()) : entry);
+                   is_in_array_ && entry ? bson::ValueView(entry.type(), arena.copy(entry.payload()).data()) : entry);
 }
 
 JsValue ColumnValues::make_object(CallArena& arena, std::size_t slot, columns::Code code) const {

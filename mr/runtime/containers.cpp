@@ -24,7 +24,7 @@ JsValue Object::find_packed(CallArena& arena, std::string_view name, bool often)
     return find(arena, name);
   }
   if (const Property* read_before = locate(name)) return read_before->value;
-  const bson::Value field = packed()[name];
+  const bson::ValueView field = packed()[name];
   if (!field) return JsValue::of(Tag::Unset);
   const JsValue value = from_bson(arena, field);
   // The name that was asked for may not last as long as this object, but the one just before the field does.

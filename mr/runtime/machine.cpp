@@ -22,14 +22,14 @@ Machine::Machine(const Executable& program, Interrupt interrupt)
       interrupt_(std::move(interrupt)),
       root_frame_(program.functions[0].frame_size) {
   for (const CompiledFunction& function : program.functions) functions_.push_back(&function);
-  for (const bson::Value global : program.globals) {
+  for (const bson::ValueView global : program.globals) {
     if (!global) scratch_globals_.push_back(globals.size());
     globals.push_back(load_constant(global));
   }
 }
 
 /// Unpacks all of it now, because nothing in it may point into a call's arena.
-JsValue Machine::load_constant(bson::Value value) {
+JsValue Machine::load_constant(bson::ValueView value) {
   const auto function =
       std::ranges::find(program_.functions_in_globals, value.data(), &std::pair<const char*, std::size_t>::first);
   const bool is_code = value.is(bson::Type::Code) || value.is(bson::Type::CodeWithScope);
@@ -54,7 +54,7 @@ JsValue Machine::load_constant(bson::Value value) {
 }
 
 /// One that JavaScript cannot match with stays BSON, so that using it bails.
-JsValue Machine::load_regex(bson::Value regex) {
+JsValue Machine::load_regex(bson::ValueView regex) {
   if (patterns_.size() >= most_patterns) return JsValue::bson(regex);
   try {
     return JsValue::regex(constants_.make<RegExp>(&pattern(regex.regex_pattern(), regex.regex_options()), 0U, true));
@@ -164,7 +164,7 @@ JsValue Machine::call_with_frame(const CompiledFunction& function, Frame environ
 JsValue Machine::copy_as_bson(JsValue value) {
   scratch_.clear();
   const bson::Type type = to_bson(arena, value, scratch_);
-  return JsValue::bson(bson::Value(type, arena.copy(scratch_.view()).data()));
+  return JsValue::bson(bson::ValueView(type, arena.copy(scratch_.view()).data()));
 }
 
 const js::regex::Pattern& Machine::pattern(std::string_view source, std::string_view flags) {

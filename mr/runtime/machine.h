@@ -167,8 +167,8 @@ class Machine {
 
   void bind_rarities(const CompiledFunction& function, Frame frame, JsValue self, Arguments arguments);
   JsValue call_with_frame(const CompiledFunction& function, Frame environment, JsValue self, Arguments arguments);
-  JsValue load_constant(bson::Value value);
-  JsValue load_regex(bson::Value regex);
+  JsValue load_constant(bson::ValueView value);
+  JsValue load_regex(bson::ValueView regex);
   JsValue copy_as_bson(JsValue value);
 
   const Executable& program_;

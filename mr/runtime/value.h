@@ -79,7 +79,7 @@ class JsValue {
   static JsValue array(Array* array) { return {address(array), Tag::Array}; }
   static JsValue date(double* time) { return {address(time), Tag::Date}; }
   static JsValue regex(RegExp* regex) { return {address(regex), Tag::Regex}; }
-  static JsValue bson(bson::Value value) {
+  static JsValue bson(bson::ValueView value) {
     return {address(value.data()), Tag::Bson, static_cast<unsigned>(value.type())};
   }
   /// `code` is an index into the program's functions.
@@ -101,7 +101,9 @@ class JsValue {
   Array& as_array() const { return *pointer<Array>(); }
   double& as_time() const { return *pointer<double>(); }
   RegExp& as_regex() const { return *pointer<RegExp>(); }
-  bson::Value as_bson() const { return bson::Value(static_cast<bson::Type>(meta_ >> 8), pointer<const char>()); }
+  bson::ValueView as_bson() const {
+    return bson::ValueView(static_cast<bson::Type>(meta_ >> 8), pointer<const char>());
+  }
   std::size_t code() const { return meta_ >> 32; }
   JsValue* environment() const { return pointer<JsValue>(); }
 

@@ -10,9 +10,9 @@ namespace {
 using storage::CursorPointer;
 
 /// A split that ends early if an earlier one fails.
-class WatchedSplit final : public storage::Cursor {
+class WatchedSplit final : public storage::RecordCursor {
  public:
-  WatchedSplit(const Splits& splits, storage::Cursor& split, std::size_t number, const EarliestError& errors)
+  WatchedSplit(const Splits& splits, storage::RecordCursor& split, std::size_t number, const EarliestError& errors)
       : split_(split), number_(number), errors_(errors), poll_(splits.interrupt()) {}
 
   bool next() override {
@@ -25,7 +25,7 @@ class WatchedSplit final : public storage::Cursor {
   const columns::Rows* next_rows() override { return split_.next_rows(); }
 
  private:
-  storage::Cursor& split_;
+  storage::RecordCursor& split_;
   std::size_t number_;
   const EarliestError& errors_;
   InterruptPoll poll_;

@@ -14,7 +14,7 @@ void dispatch(Splits& splits, SplitReader read, FunctionRef<void(unsigned worker
 void dispatch(Splits&& splits, SplitReader read);
 
 /// Reads a split to its end, in order: as rows of columns where it can, and else as documents.
-void read_all(storage::Cursor& split, const auto& read_rows, const auto& read_document) {
+void read_all(storage::RecordCursor& split, const auto& read_rows, const auto& read_document) {
   for (;;) {
     if (const columns::Rows* rows = split.next_rows()) {
       read_rows(*rows);

@@ -30,7 +30,7 @@ std::string why_no_columns(const storage::Plan& plan, bool is_window, bool is_sn
 
 }  // namespace
 
-ScanPlan plan_scan(const storage::Reader& reader, const storage::Collection& collection, const Input& input,
+ScanPlan plan_scan(const storage::Reader& reader, const storage::CollectionEntry& collection, const Input& input,
                    const storage::Resources& resources) {
   ScanPlan scan{.query = storage::without_costly_index(reader, collection, input.query)};
   scan.query.in_id_order = true;

@@ -52,7 +52,7 @@ struct ScanPlan {
 };
 
 /// `collection` is the one that the input names.
-ScanPlan plan_scan(const storage::Reader& reader, const storage::Collection& collection, const Input& input,
+ScanPlan plan_scan(const storage::Reader& reader, const storage::CollectionEntry& collection, const Input& input,
                    const storage::Resources& resources);
 
 }  // namespace docfold::mr

@@ -25,7 +25,7 @@ struct OpenSplit {
   std::exception_ptr error = nullptr;
 };
 
-class ReadAheadCursor final : public storage::Cursor {
+class ReadAheadCursor final : public storage::RecordCursor {
  public:
   ReadAheadCursor(Splits splits, Transformer transform)
       : splits_(std::move(splits)), transform_(std::move(transform)) {}

@@ -44,7 +44,7 @@ void GroupReader::load_key() {
   do {
     const char* at = record.value.data();
     count_ += take_varint(at);
-    const bson::Value form = bson::take_tagged(at);
+    const bson::ValueView form = bson::take_tagged(at);
     if (head_list_.empty()) bson::append_tagged(heads_, form);
     const std::size_t begin = heads_.size();
     heads_.append({at, record.value.end()});

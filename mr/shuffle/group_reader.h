@@ -16,7 +16,7 @@ class GroupReader final : public Log {
 
   std::string_view encoded_key() const { return key_.view(); }
   /// As it was first emitted. It lasts until `next_key`.
-  bson::Value key() const { return bson::load_tagged(heads_.data()); }
+  bson::ValueView key() const { return bson::load_tagged(heads_.data()); }
 
   std::uint64_t count() const override { return count_; }
   std::string_view next_block() override;

@@ -17,7 +17,7 @@ constexpr int generation_bits = 32;
 constexpr std::size_t smallest_chunk = 32;
 constexpr std::size_t largest_chunk = 16 << 10;
 
-class TableCursor final : public storage::Cursor {
+class TableCursor final : public storage::RecordCursor {
  public:
   TableCursor(std::span<const KeyIndex::KeyPointer> entries, std::size_t accumulators, std::uint64_t generation)
       : entries_(entries), accumulators_(accumulators), generation_(generation) {}
@@ -89,8 +89,8 @@ class TableRun final : public storage::Run {
 
 }  // namespace
 
-void GroupTable::collect(bson::Value key, bson::Value value) {
-  if (key.is_nullish()) key = bson::Value(bson::Type::Null);
+void GroupTable::collect(bson::ValueView key, bson::ValueView value) {
+  if (key.is_nullish()) key = bson::ValueView(bson::Type::Null);
   key_.clear();
   bson::append_key(key_, key);
   Group* group = count_emit(key_.view(), groups_.hash(key_.view()), [&](Buffer& key_form, Buffer& first_value) {

@@ -92,7 +92,7 @@ class GroupTable {
   }
 
   /// Counts and collects a value. An undefined or missing key counts as null.
-  void collect(bson::Value key, bson::Value value);
+  void collect(bson::ValueView key, bson::ValueView value);
 
   /// Appends whole entries to the group's log. They stay where they are until the next spill.
   char* append(Group& group, std::string_view entries) {

@@ -29,7 +29,7 @@ class Log {
 /// A log of a few values that are at hand.
 class ListedValues final : public Log {
  public:
-  void add(bson::Value value) {
+  void add(bson::ValueView value) {
     entries_.push(value_slot);
     bson::append_tagged(entries_, value);
     ++count_;
@@ -65,7 +65,7 @@ class ValueReader {
   explicit ValueReader(Log& log) : log_(log) {}
 
   /// Missing at the end. It lasts until the next call.
-  bson::Value next() {
+  bson::ValueView next() {
     if (at_ == end_) {
       const std::string_view block = log_.next_block();
       if (block.empty()) return {};

@@ -26,7 +26,7 @@ std::uint64_t hash_surroundings(const storage::Reader& reader, const std::string
 
 }  // namespace
 
-std::optional<Basis> Basis::of_view(const storage::Reader& reader, const storage::Collection& view) {
+std::optional<Basis> Basis::of_view(const storage::Reader& reader, const storage::CollectionEntry& view) {
   std::string stored;
   if (view.view->values == storage::RangeId{} || !reader.get(view.view->values, basis_key, stored)) return std::nullopt;
   return load<Basis>(stored.data());
@@ -38,7 +38,7 @@ Basis Basis::of_source(const storage::Reader& reader, const storage::Namespace& 
                : Basis{};
 }
 
-void Basis::record(storage::Transaction& upkeep, const storage::Collection& view) const {
+void Basis::record(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view) const {
   upkeep.put(view.view->values, basis_key, {reinterpret_cast<const char*>(this), sizeof *this});
 }
 

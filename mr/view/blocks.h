@@ -26,7 +26,7 @@ struct ListEntry {
   /// All of it, as it lies in a block.
   std::string_view bytes;
 
-  bson::Value as_value() const { return bson::load_tagged(bytes.data() + 1); }
+  bson::ValueView as_value() const { return bson::load_tagged(bytes.data() + 1); }
 };
 
 /// The result lasts until `block` next changes.
@@ -65,7 +65,7 @@ struct Replacement {
 
 /// A stored list.
 struct BlockList {
-  const storage::Transaction& transaction;
+  const storage::WriteTransaction& transaction;
   storage::RangeId range;
   std::string prefix;
   std::size_t block_size;

@@ -26,7 +26,7 @@ storage::RunSet map_entries(const Job& job, const Input& input, const storage::S
     for (Buffer keys; documents->next(); progress.add(1)) {
       keys.clear();
       mapper.map(documents->document(), keys,
-                 [&](bson::Value key, std::string_view /*encoded*/, const ListEntry& entry) {
+                 [&](bson::ValueView key, std::string_view /*encoded*/, const ListEntry& entry) {
                    table.collect(key, entry.as_value());
                  });
       for_each_entry(keys.view(), [&](const ListEntry& entry) { cutter.add(entry, keep); });
@@ -71,8 +71,8 @@ void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& v
 
 }  // namespace
 
-void build(storage::Transaction& upkeep, storage::Collection view, const storage::Snapshot& snapshot, const Job& job,
-           ScriptProgram& program) {
+void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, const storage::Snapshot& snapshot,
+           const Job& job, ScriptProgram& program) {
   storage::Store& store = upkeep.store();
   storage::SpillFile spill(store.spill_folder());
   PerThread<ScriptWorker> workers(job.resources.threads,

@@ -36,7 +36,8 @@ class CatchUp {
  public:
   struct TooLarge {};
 
-  CatchUp(storage::Transaction& upkeep, const storage::Collection& view, const Job& job, ScriptProgram& program)
+  CatchUp(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view, const Job& job,
+          ScriptProgram& program)
       : upkeep_(upkeep), view_(view), job_(job), program_(program), worker_(program, job.resources) {}
 
   void run(const storage::Snapshot& snapshot, storage::RangeId source, std::span<const std::string> id_keys) {
@@ -76,7 +77,7 @@ class CatchUp {
       if (!snapshot.get(source, id_key, document) || !job_.input.query.filter.matches(bson::View(document.data())))
         continue;
       mapper.map(bson::View(document.data()), keys,
-                 [&](bson::Value /*key*/, std::string_view key, const ListEntry& entry) {
+                 [&](bson::ValueView /*key*/, std::string_view key, const ListEntry& entry) {
                    spend(entry.bytes.size());
                    touched_[std::string(key)][id_key].append(entry.bytes);
                  });
@@ -129,8 +130,8 @@ class CatchUp {
     writer.apply({existed ? std::optional(bson::View(before.data())) : std::nullopt, after});
   }
 
-  storage::Transaction& upkeep_;
-  const storage::Collection& view_;
+  storage::WriteTransaction& upkeep_;
+  const storage::CollectionEntry& view_;
   const Job& job_;
   const ScriptProgram& program_;
   ScriptWorker worker_;
@@ -141,8 +142,8 @@ class CatchUp {
 
 }  // namespace
 
-bool catch_up(storage::Transaction& upkeep, const storage::Collection& view, const storage::Snapshot& snapshot,
-              const Job& job, ScriptProgram& program) {
+bool catch_up(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view,
+              const storage::Snapshot& snapshot, const Job& job, ScriptProgram& program) {
   const std::optional<Basis> old = Basis::of_view(snapshot, view);
   const Basis now = Basis::of_source(snapshot, view.view->source);
   if (!old || old->source != now.source || old->surroundings != now.surroundings) return false;

@@ -9,9 +9,9 @@ namespace {
 constexpr std::size_t least_gain = 4;
 
 /// An entry's content is the key, tagged, as it was emitted, and then the value.
-std::pair<bson::Value, bson::Value> pair_in(const ListEntry& entry) {
+std::pair<bson::ValueView, bson::ValueView> pair_in(const ListEntry& entry) {
   const char* at = entry.content.data();
-  const bson::Value key = bson::take_tagged(at);
+  const bson::ValueView key = bson::take_tagged(at);
   return {key, bson::load_tagged(at)};
 }
 
@@ -19,7 +19,7 @@ void add_values(std::string_view block, ListedValues& values) {
   for_each_entry(block, [&](const ListEntry& entry) { values.add(pair_in(entry).second); });
 }
 
-bson::Value first_key(std::string_view block) {
+bson::ValueView first_key(std::string_view block) {
   const char* at = block.data();
   return pair_in(take_entry(at)).first;
 }
@@ -53,14 +53,14 @@ class BareValues final : public Log {
 }  // namespace
 
 void EntryMapper::map(bson::View document, Buffer& emitted,
-                      FunctionRef<void(bson::Value, std::string_view, const ListEntry&)> visit) {
+                      FunctionRef<void(bson::ValueView, std::string_view, const ListEntry&)> visit) {
   for (Buffer* buffer : {&pairs_, &id_key_, &keys_}) buffer->clear();
   worker_.list_emits(document, pairs_);
   if (pairs_.empty()) return;
   bson::append_key(id_key_, document.front().value);
   for (const char* at = pairs_.data(); at != pairs_.view().end();) {
     const char* pair = at;
-    const bson::Value key = bson::take_tagged(at);
+    const bson::ValueView key = bson::take_tagged(at);
     bson::take_tagged(at);
     try {
       check_storable_key(key);
@@ -91,7 +91,7 @@ std::string EntryReducer::summarize(std::string_view block) {
 void EntryReducer::add_summary(std::string_view summary) {
   const char* at = summary.data();
   const std::uint64_t count = take_varint(at);
-  const bson::Value key = bson::take_tagged(at);
+  const bson::ValueView key = bson::take_tagged(at);
   if (joined_.count() == 0) {
     key_.clear();
     bson::append_tagged(key_, key);
@@ -102,7 +102,7 @@ void EntryReducer::add_summary(std::string_view summary) {
 
 std::optional<bson::View> EntryReducer::finish_key(std::string_view open_block, Log& blocks) {
   if (joined_.count() == 0 && open_block.empty()) return std::nullopt;
-  const bson::Value key = joined_.count() == 0 ? first_key(open_block) : bson::load_tagged(key_.data());
+  const bson::ValueView key = joined_.count() == 0 ? first_key(open_block) : bson::load_tagged(key_.data());
   add_values(open_block, joined_);
   std::optional<bson::View> document;
   try {

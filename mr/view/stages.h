@@ -23,7 +23,7 @@ class EntryMapper {
   /// Visits the document's entries for the lists of `values`, in the order of its emits, and appends the one for
   /// `emitted`, if it emits at all.
   void map(bson::View document, Buffer& emitted,
-           FunctionRef<void(bson::Value key, std::string_view encoded_key, const ListEntry&)> visit);
+           FunctionRef<void(bson::ValueView key, std::string_view encoded_key, const ListEntry&)> visit);
 
  private:
   ScriptWorker& worker_;

@@ -17,10 +17,10 @@ struct Basis {
   std::uint64_t surroundings = 0;
 
   /// Nothing if the view has never been built.
-  static std::optional<Basis> of_view(const storage::Reader& reader, const storage::Collection& view);
+  static std::optional<Basis> of_view(const storage::Reader& reader, const storage::CollectionEntry& view);
   /// That of a job that ran now.
   static Basis of_source(const storage::Reader& reader, const storage::Namespace& source);
-  void record(storage::Transaction& upkeep, const storage::Collection& view) const;
+  void record(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view) const;
 
   bool operator==(const Basis&) const = default;
 };
@@ -30,10 +30,10 @@ struct Basis {
 ///
 /// Maps only the documents that have changed, and reduces only the keys that they touch. Returns false if that cannot
 /// be done, or not cheaply, and the transaction must then be discarded.
-bool catch_up(storage::Transaction& upkeep, const storage::Collection& view, const storage::Snapshot& snapshot,
-              const Job& job, ScriptProgram& program);
+bool catch_up(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view,
+              const storage::Snapshot& snapshot, const Job& job, ScriptProgram& program);
 /// Starts from nothing, on every core and in bounded memory.
-void build(storage::Transaction& upkeep, storage::Collection view, const storage::Snapshot& snapshot, const Job& job,
-           ScriptProgram& program);
+void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, const storage::Snapshot& snapshot,
+           const Job& job, ScriptProgram& program);
 
 }  // namespace docfold::mr::view

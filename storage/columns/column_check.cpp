@@ -10,7 +10,7 @@
 namespace docfold::storage {
 namespace {
 
-void check_segment(const ColumnStretch& stretch, columns::Segment& segment, Cursor& stored, InterruptPoll& poll) {
+void check_segment(const ColumnStretch& stretch, columns::Segment& segment, RecordCursor& stored, InterruptPoll& poll) {
   const auto has_changed = [&](std::string_view id_key) {
     return std::ranges::binary_search(stretch.changed, id_key, std::less<>());
   };
@@ -25,7 +25,7 @@ void check_segment(const ColumnStretch& stretch, columns::Segment& segment, Curs
   for (std::size_t row = 0; row < segment.rows(); ++row) {
     poll.tick();
     const bson::View document = everything.document(row, scratch);
-    const bson::Value id = document.front().value;
+    const bson::ValueView id = document.front().value;
     if (has_changed(bson::key_of(id))) continue;
     if (!next_unchanged() || stored.record().value != document.bytes())
       fail(ErrorCode::BadValue, "they disagree with the documents at _id {}", bson::describe(id));
@@ -35,7 +35,7 @@ void check_segment(const ColumnStretch& stretch, columns::Segment& segment, Curs
 
 }  // namespace
 
-void check_columns(const Snapshot& snapshot, const Collection& collection, InterruptPoll& poll) {
+void check_columns(const Snapshot& snapshot, const CollectionEntry& collection, InterruptPoll& poll) {
   read_directory(snapshot, collection);  // a scan passes over its damage in silence
   std::string why_not;
   const std::shared_ptr<const StoredColumns> columns = StoredColumns::open(snapshot, collection, why_not);

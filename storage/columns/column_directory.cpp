@@ -86,7 +86,7 @@ std::uint64_t segment_rows(const Store& store) {
   return std::min<std::uint64_t>(store.column_options().segment_rows, columns::most_rows);
 }
 
-ColumnDirectory read_directory(const Snapshot& snapshot, const Collection& collection) {
+ColumnDirectory read_directory(const Snapshot& snapshot, const CollectionEntry& collection) {
   if (!collection.has_columns()) return {};
   std::vector<SegmentEntry> segments = read_entries(snapshot, collection.columns);
   if (segments.empty()) return {};
@@ -124,7 +124,7 @@ bool read_segment_value(const Snapshot& snapshot, RangeId columns, std::string_v
   return true;
 }
 
-void erase_segment(Transaction& transaction, RangeId columns, const SegmentEntry& segment) {
+void erase_segment(WriteTransaction& transaction, RangeId columns, const SegmentEntry& segment) {
   transaction.erase(columns, segment.key());
   for (std::uint64_t value = 0; value < segment.values; ++value)
     transaction.erase(columns, segment_value_key(segment.number, value));

@@ -11,7 +11,7 @@
 
 namespace docfold::storage {
 
-class Transaction;
+class WriteTransaction;
 
 struct SegmentEntry {
   /// It has an end.
@@ -48,7 +48,7 @@ bool deserves_columns(const Store& store, std::uint64_t documents);
 std::uint64_t segment_rows(const Store& store);
 
 /// Throws Error if it is damaged.
-ColumnDirectory read_directory(const Snapshot& snapshot, const Collection& collection);
+ColumnDirectory read_directory(const Snapshot& snapshot, const CollectionEntry& collection);
 
 std::string segment_value_key(std::uint64_t segment, std::uint64_t value);
 void append_checksum(RangeId columns, std::string_view key, Buffer& value);
@@ -57,6 +57,6 @@ void append_checksum(RangeId columns, std::string_view key, Buffer& value);
                                       std::string& value);
 
 /// Removes the entry and its values.
-void erase_segment(Transaction& transaction, RangeId columns, const SegmentEntry& segment);
+void erase_segment(WriteTransaction& transaction, RangeId columns, const SegmentEntry& segment);
 
 }  // namespace docfold::storage

@@ -110,7 +110,7 @@ class ColumnRound {
     const RangeId columns = collection_->columns;
     const std::span<const SegmentEntry> segments = directory.segments;
     for (std::size_t first = 0; first < segments.size(); first += entries_in_batch) {
-      write([&](Transaction& transaction) {
+      write([&](WriteTransaction& transaction) {
         for (const SegmentEntry& segment :
              segments.subspan(first, std::min(entries_in_batch, segments.size() - first))) {
           if (segment.is_outdated) {
@@ -130,7 +130,7 @@ class ColumnRound {
     std::span<const SegmentEntry* const> replaced = rebuild.replaced;
     ColumnBuilder(*snapshot_, documents_, rebuild.keys, census, resources)
         .build(next_number_, [&](BuiltSegment& built) {
-          write([&](Transaction& transaction) {
+          write([&](WriteTransaction& transaction) {
             for (const SegmentEntry* old : std::exchange(replaced, {})) erase_segment(transaction, columns, *old);
             built.write_values(
                 columns, [&](std::string_view key, std::string_view value) { transaction.put(columns, key, value); });
@@ -148,7 +148,7 @@ class ColumnRound {
     StagedRange columns(store_, builder.parts());
     builder.fill(columns);
 
-    const std::unique_ptr<Transaction> transaction = lock_out_writers();
+    const std::unique_ptr<WriteTransaction> transaction = lock_out_writers();
     columns.install(*transaction);
     name_range(*transaction, columns.id());
     columns.keep();
@@ -164,26 +164,26 @@ class ColumnRound {
     return take_snapshot() && collection_->has_columns();
   }
 
-  void name_range(Transaction& transaction, RangeId columns) const {
-    Collection changed = *transaction.require(collection_->name);
+  void name_range(WriteTransaction& transaction, RangeId columns) const {
+    CollectionEntry changed = *transaction.require(collection_->name);
     changed.columns = columns;
     transaction.define(std::move(changed));
     transaction.checkpoint();
   }
 
-  std::unique_ptr<Transaction> lock_out_writers() {
+  std::unique_ptr<WriteTransaction> lock_out_writers() {
     follow_rename();
     auto transaction = collection_->view
-                           ? std::make_unique<Transaction>(store_, Upkeep(), collection_->name, interrupt_)
-                           : std::make_unique<Transaction>(store_, std::vector{collection_->name}, interrupt_);
+                           ? std::make_unique<WriteTransaction>(store_, Upkeep(), collection_->name, interrupt_)
+                           : std::make_unique<WriteTransaction>(store_, std::vector{collection_->name}, interrupt_);
     check_still_current(*transaction);
     return transaction;
   }
 
   /// If the collection is dropped just before the commit, the next opening of the store sweeps up the batch.
-  void write(FunctionRef<void(Transaction&)> change) {
+  void write(FunctionRef<void(WriteTransaction&)> change) {
     follow_rename();
-    Transaction transaction(store_, Upkeep(), collection_->name, interrupt_);
+    WriteTransaction transaction(store_, Upkeep(), collection_->name, interrupt_);
     check_still_current(transaction);
     change(transaction);
     transaction.commit();
@@ -193,7 +193,7 @@ class ColumnRound {
     if (CollectionPointer now = Snapshot(store_).find_by_id(documents_)) collection_ = std::move(now);
   }
 
-  void check_still_current(const Transaction& transaction) const {
+  void check_still_current(const WriteTransaction& transaction) const {
     const CollectionPointer now = transaction.find(collection_->name);
     if (!now || now->id != documents_ || !transaction.follows(*snapshot_))
       fail(ErrorCode::WriteConflict, "{} was replaced while its columns were built", collection_->name.to_string());

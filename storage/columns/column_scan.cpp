@@ -34,7 +34,7 @@ struct Detour {
 
 }  // namespace
 
-class ColumnScan::SegmentCursor final : public Cursor {
+class ColumnScan::SegmentCursor final : public RecordCursor {
  public:
   SegmentCursor(const ColumnScan& scan, std::size_t stretch, const Interrupt& interrupt)
       : scan_(scan), segment_(scan.columns_->segment(stretch)), rows_(segment_->rows()), poll_(interrupt) {
@@ -125,7 +125,7 @@ class ColumnScan::SegmentCursor final : public Cursor {
   bool has_fetched_ = false;
 };
 
-std::shared_ptr<const ColumnScan> ColumnScan::plan(const Snapshot& snapshot, const Collection& collection,
+std::shared_ptr<const ColumnScan> ColumnScan::plan(const Snapshot& snapshot, const CollectionEntry& collection,
                                                    query::Filter filter, query::PathSet paths, unsigned threads,
                                                    std::string& why_not) {
   if (filter.paths().is_everything() || (paths.is_everything() && filter.matches_all())) {

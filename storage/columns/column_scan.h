@@ -13,7 +13,7 @@ class ColumnScan {
  public:
   /// Null if the collection has no columns, or they would not help; `why_not` then says why. `paths` are those that
   /// will be read of the matches.
-  static std::shared_ptr<const ColumnScan> plan(const Snapshot& snapshot, const Collection& collection,
+  static std::shared_ptr<const ColumnScan> plan(const Snapshot& snapshot, const CollectionEntry& collection,
                                                 query::Filter filter, query::PathSet paths, unsigned threads,
                                                 std::string& why_not);
 

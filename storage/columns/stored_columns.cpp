@@ -44,7 +44,7 @@ struct SegmentReader {
 
 }  // namespace
 
-std::shared_ptr<const StoredColumns> StoredColumns::open(const Snapshot& snapshot, const Collection& collection,
+std::shared_ptr<const StoredColumns> StoredColumns::open(const Snapshot& snapshot, const CollectionEntry& collection,
                                                          std::string& why_not) {
   Store& store = snapshot.store();
   const std::uint64_t documents = snapshot.count(collection);
@@ -68,7 +68,8 @@ std::shared_ptr<const StoredColumns> StoredColumns::open(const Snapshot& snapsho
   return std::shared_ptr<const StoredColumns>(new StoredColumns(snapshot, collection, std::move(directory.segments)));
 }
 
-StoredColumns::StoredColumns(const Snapshot& snapshot, const Collection& collection, std::vector<SegmentEntry> segments)
+StoredColumns::StoredColumns(const Snapshot& snapshot, const CollectionEntry& collection,
+                             std::vector<SegmentEntry> segments)
     : snapshot_(snapshot), documents_(collection.id), columns_(collection.columns) {
   const auto add = [this](ColumnStretch stretch, std::uint64_t segment_number) {
     stretches_.push_back(std::move(stretch));

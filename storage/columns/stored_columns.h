@@ -28,7 +28,7 @@ class StoredColumns {
  public:
   /// Null if the collection has none that can be used; `why_not` then says why, such as "the collection is small".
   /// Whatever is missing, stale or damaged, it asks for that to be built.
-  static std::shared_ptr<const StoredColumns> open(const Snapshot& snapshot, const Collection& collection,
+  static std::shared_ptr<const StoredColumns> open(const Snapshot& snapshot, const CollectionEntry& collection,
                                                    std::string& why_not);
 
   /// In order. Together they cover every possible key.
@@ -39,7 +39,7 @@ class StoredColumns {
   std::unique_ptr<columns::Segment> segment(std::size_t stretch) const;
 
  private:
-  StoredColumns(const Snapshot& snapshot, const Collection& collection, std::vector<SegmentEntry> segments);
+  StoredColumns(const Snapshot& snapshot, const CollectionEntry& collection, std::vector<SegmentEntry> segments);
 
   const Snapshot& snapshot_;
   RangeId documents_;

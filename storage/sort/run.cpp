@@ -22,7 +22,7 @@ struct RunBlock {
   std::uint64_t checksum = 0;
 };
 
-class DiskCursor final : public Cursor {
+class DiskCursor final : public RecordCursor {
  public:
   DiskCursor(const File& file, std::span<const RunBlock> blocks, bson::KeyRange range)
       : file_(file), blocks_(blocks), range_(std::move(range)) {}
@@ -77,7 +77,7 @@ class DiskRun final : public Run {
 
 }  // namespace
 
-RunPointer SpillFile::write(Cursor& records) {
+RunPointer SpillFile::write(RecordCursor& records) {
   std::call_once(created_, [this] { file_.emplace(File::anonymous(folder_)); });
   File& file = file_.value();
   std::vector<RunBlock> blocks;

@@ -40,7 +40,7 @@ class SpillFile {
   explicit SpillFile(std::string folder) : folder_(std::move(folder)) {}
 
   /// Copies the records, which must be in order, to disk in checksummed blocks.
-  RunPointer write(Cursor& records);
+  RunPointer write(RecordCursor& records);
 
   std::size_t runs_written() const { return runs_written_; }
 

@@ -35,7 +35,7 @@ class MemoryRun final : public Run {
 };
 
 /// A binary heap of cursors, whose top is the current record.
-class MergeCursor final : public Cursor {
+class MergeCursor final : public RecordCursor {
  public:
   explicit MergeCursor(std::vector<CursorPointer> cursors) : cursors_(std::move(cursors)) {}
 

@@ -93,7 +93,7 @@ void table(std::string_view input) {
 
 /// Keys are compared and never decoded, so what can go wrong is their order. This takes a document's values in pairs.
 void keys(std::string_view input) {
-  bson::Value previous;
+  bson::ValueView previous;
   for (const auto& [name, value] : bson::validate(input)) {
     const std::string key = bson::key_of(value);
     const std::string earlier = bson::key_of(previous);

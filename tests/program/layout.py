@@ -20,7 +20,7 @@ class Layout(unittest.TestCase):
     def test_a_sound_tree_passes(self) -> None:
         self.assertEqual("", self.faults({
             "include/docfold/a.h": "class DOCFOLD_API Cursor {};",
-            "storage/a.h": '#include <rocksdb/db.h>\n#include "docfold/a.h"\nclass Cursor {};\nenum class Kind {};',
+            "storage/a.h": '#include <rocksdb/db.h>\n#include "docfold/a.h"\nclass Part {};\nenum class Kind {};',
             "mr/job/a.h": '#include "mr/scan/a.h"\n#include "mr/job/b.h"\nclass Cursor;\nenum class Kind {};',
             "tests/a.cpp": '// class Cursor {}\nauto script = R"(class Cursor {})";\ntemplate <class Cursor> void f();',
         }))
@@ -50,4 +50,3 @@ class Layout(unittest.TestCase):
         ]:
             with self.subTest(text=text):
                 self.assertIn("Part names a class", self.faults({"storage/a.h": "class Part {};", path: text}))
-        self.assertIn("Value names a class", self.faults({"api/a.h": "class Value {};", "api/b.h": "class Value {};"}))

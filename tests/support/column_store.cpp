@@ -12,17 +12,17 @@ storage::ColumnOptions options_for(ColumnState state, std::uint64_t segment_rows
   return {.fewest_documents = 1, .segment_rows = segment_rows, .background_upkeep = state == ColumnState::Rebuilding};
 }
 
-bson::Document removal(std::string_view id) {
+bson::OwnedDocument removal(std::string_view id) {
   return json(fmt::format("{{'delete': 'input', 'deletes': [{{'q': {{'_id': {}}}, 'limit': 1}}]}}", id));
 }
 
-bson::Document insertion(bson::View document) {
+bson::OwnedDocument insertion(bson::View document) {
   return bson::make_document([&](bson::Builder& command) {
     command.add("insert", "input").add("documents", bson::array([&](bson::Builder& list) { list.push(document); }));
   });
 }
 
-bson::Document with_id(bson::View document, const auto& id) {
+bson::OwnedDocument with_id(bson::View document, const auto& id) {
   return bson::make_document([&](bson::Builder& out) {
     out.add("_id", id);
     for (const bson::Element& field : document) {
@@ -33,7 +33,7 @@ bson::Document with_id(bson::View document, const auto& id) {
 
 }  // namespace
 
-ColumnStore::ColumnStore(std::vector<bson::Document> documents, ColumnState state, std::uint64_t segment_rows)
+ColumnStore::ColumnStore(std::vector<bson::OwnedDocument> documents, ColumnState state, std::uint64_t segment_rows)
     : TestStore({.columns = options_for(state, segment_rows)}), documents_(std::move(documents)) {
   if (state == ColumnState::Absent || state == ColumnState::Fresh) {
     insert("input", documents_);
@@ -53,11 +53,11 @@ void ColumnStore::load_stale(std::uint64_t segment_rows) {
   const std::size_t spacing = std::max<std::size_t>(30, segment_rows / 8);
   const auto other = json("{'n': 99, 'm': 99, 't': 'old', 'a': [99], 'b': 99, 'o': {'old': 1}}");
   Dice dice(documents_.size());
-  std::vector<bson::Document> before;
-  std::vector<bson::Document> changes;
+  std::vector<bson::OwnedDocument> before;
+  std::vector<bson::OwnedDocument> changes;
   std::size_t next_change = dice.below(2) * dice.below(spacing);
   for (std::size_t id = 0; id < documents_.size(); ++id) {
-    const bson::Document& document = documents_[id];
+    const bson::OwnedDocument& document = documents_[id];
     if (id != next_change) {
       before.push_back(document);
       continue;
@@ -78,11 +78,11 @@ void ColumnStore::load_stale(std::uint64_t segment_rows) {
   }
   insert("input", before);
   instance.store.column_upkeep().run_now();
-  for (const bson::Document& change : changes) run(change);
+  for (const bson::OwnedDocument& change : changes) run(change);
 }
 
 void ColumnStore::write_again(bson::View document) {
-  api::Context{instance}.write({{"test", "input"}}, [&](storage::Transaction& transaction) {
+  api::Context{instance}.write({{"test", "input"}}, [&](storage::WriteTransaction& transaction) {
     api::Context within{.instance = instance, .transaction = &transaction};
     Buffer replies;
     api::run_command(within, "test", removal(show(document["_id"])), replies);
@@ -90,8 +90,8 @@ void ColumnStore::write_again(bson::View document) {
   });
 }
 
-std::vector<bson::Document> copies(std::span<const bson::Document> kinds, std::size_t count, Dice& dice) {
-  std::vector<bson::Document> documents;
+std::vector<bson::OwnedDocument> copies(std::span<const bson::OwnedDocument> kinds, std::size_t count, Dice& dice) {
+  std::vector<bson::OwnedDocument> documents;
   while (documents.size() < count) documents.push_back(with_id(dice.pick(kinds), documents.size()));
   return documents;
 }

@@ -21,18 +21,18 @@ inline constexpr ColumnState column_states[] = {ColumnState::Absent, ColumnState
 /// A store whose "input" has these documents, with tiny segments in this state. Their `_id`s count from 0.
 class ColumnStore : public TestStore {
  public:
-  ColumnStore(std::vector<bson::Document> documents, ColumnState state, std::uint64_t segment_rows = 60);
+  ColumnStore(std::vector<bson::OwnedDocument> documents, ColumnState state, std::uint64_t segment_rows = 60);
 
  private:
   void load_stale(std::uint64_t segment_rows);
   /// In one transaction.
   void write_again(bson::View document);
 
-  std::vector<bson::Document> documents_;
+  std::vector<bson::OwnedDocument> documents_;
   std::jthread writer_;
 };
 
 /// So many documents, each like one of `kinds` but for its `_id`. Those count from 0.
-std::vector<bson::Document> copies(std::span<const bson::Document> kinds, std::size_t count, Dice& dice);
+std::vector<bson::OwnedDocument> copies(std::span<const bson::OwnedDocument> kinds, std::size_t count, Dice& dice);
 
 }  // namespace docfold::testing

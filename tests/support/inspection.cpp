@@ -23,8 +23,8 @@ std::string summary(TestStore& store) {
     if (collection->temporary) continue;
     const std::string& name = collection->name.collection;
     std::string bytes;
-    const std::vector<bson::Document> documents = store.fetch(json(fmt::format("{{'find': '{}'}}", name)));
-    for (const bson::Document& document : documents) bytes += document.view().bytes();
+    const std::vector<bson::OwnedDocument> documents = store.fetch(json(fmt::format("{{'find': '{}'}}", name)));
+    for (const bson::OwnedDocument& document : documents) bytes += document.view().bytes();
     text += fmt::format("{}: {} documents, {} indexes, {:x}; ", name, documents.size(), collection->indexes.size(),
                         hash_bytes(bytes));
   }
@@ -59,7 +59,7 @@ void require_no_leftovers(const std::string& folder) {
     const std::string prefix = layout::key(layout::system_range, layout::catalog_prefix);
     const std::unique_ptr<rocksdb::Iterator> entries(db.NewIterator({}, catalog));
     for (entries->Seek(prefix); entries->Valid() && entries->key().starts_with(prefix); entries->Next()) {
-      const auto collection = storage::Collection::decode({"any", "name"}, entries->value().ToStringView());
+      const auto collection = storage::CollectionEntry::decode({"any", "name"}, entries->value().ToStringView());
       REQUIRE(!collection.temporary);
       for (const storage::RangeId range : collection.ranges()) named.insert(range);
     }
@@ -73,8 +73,8 @@ void require_no_leftovers(const std::string& folder) {
   with_rocksdb(folder, look, true);
 }
 
-std::vector<bson::Document> sample_documents(int first_id, int count) {
-  std::vector<bson::Document> documents;
+std::vector<bson::OwnedDocument> sample_documents(int first_id, int count) {
+  std::vector<bson::OwnedDocument> documents;
   for (int id = first_id; id < first_id + count; ++id) {
     std::string text = std::to_string(id);
     while (text.size() < 60) text += fmt::format("{:x}", hash_bytes(text));
@@ -86,9 +86,9 @@ std::vector<bson::Document> sample_documents(int first_id, int count) {
   return documents;
 }
 
-void import_documents(TestStore& store, const std::vector<bson::Document>& documents, bool drop) {
+void import_documents(TestStore& store, const std::vector<bson::OwnedDocument>& documents, bool drop) {
   std::string bytes;
-  for (const bson::Document& document : documents) bytes += document.view().bytes();
+  for (const bson::OwnedDocument& document : documents) bytes += document.view().bytes();
   const TemporaryFolder folder;
   File file(folder.write("input.bson", bytes), O_RDONLY);
   api::import_file(store.context, {"test", "input"}, file, *api::bson_format(), {.drop = drop});

@@ -37,7 +37,7 @@ std::string TemporaryFolder::write(std::string_view name, std::string_view conte
   return path(name);
 }
 
-bson::Document json(std::string_view text) {
+bson::OwnedDocument json(std::string_view text) {
   std::string strict(text);
   std::ranges::replace(strict, '\'', '"');
   std::ranges::replace(strict, '`', '\'');
@@ -48,7 +48,7 @@ bson::OwnedValue json_value(std::string_view text) {
   return bson::OwnedValue(json(fmt::format("{{'v': {}}}", text))["v"]);
 }
 
-std::string show(bson::Value value) { return bson::to_json(value, bson::JsonStyle::Shell); }
+std::string show(bson::ValueView value) { return bson::to_json(value, bson::JsonStyle::Shell); }
 std::string show(bson::View document) { return show(document.value()); }
 
 std::string error_of(FunctionRef<void()> action) {
@@ -73,14 +73,14 @@ void require_same_text(std::string_view actual, std::string_view expected) {
   REQUIRE(std::string(actual.substr(from, 200)) == std::string(expected.substr(from, 200)));
 }
 
-bson::Document TestStore::try_run(bson::View command) {
+bson::OwnedDocument TestStore::try_run(bson::View command) {
   Buffer reply;
   api::run_command(context, "test", command, reply);
-  return bson::Document(std::move(reply));
+  return bson::OwnedDocument(std::move(reply));
 }
 
-bson::Document TestStore::run(bson::View command) {
-  bson::Document reply = try_run(command);
+bson::OwnedDocument TestStore::run(bson::View command) {
+  bson::OwnedDocument reply = try_run(command);
   const bson::View failure =
       reply["writeErrors"] ? reply["writeErrors"].as_document()["0"].as_document() : reply.view();
   if (failure["code"])
@@ -88,10 +88,11 @@ bson::Document TestStore::run(bson::View command) {
   return reply;
 }
 
-void TestStore::insert(std::string_view collection, const std::vector<bson::Document>& documents) {
+void TestStore::insert(std::string_view collection, const std::vector<bson::OwnedDocument>& documents) {
   run(bson::make_document([&](bson::Builder& command) {
     command.add("insert", collection).add("documents", bson::array([&](bson::Builder& list) {
-                                            for (const bson::Document& document : documents) list.push(document.view());
+                                            for (const bson::OwnedDocument& document : documents)
+                                              list.push(document.view());
                                           }));
   }));
 }
@@ -100,9 +101,9 @@ void TestStore::insert(std::string_view collection, std::string_view documents) 
   run(fmt::format("{{'insert': '{}', 'documents': [{}]}}", collection, documents));
 }
 
-std::vector<bson::Document> TestStore::fetch(bson::View command) {
-  std::vector<bson::Document> documents;
-  for (bson::Document reply = run(command);;) {
+std::vector<bson::OwnedDocument> TestStore::fetch(bson::View command) {
+  std::vector<bson::OwnedDocument> documents;
+  for (bson::OwnedDocument reply = run(command);;) {
     const bson::View cursor = reply["cursor"].as_document();
     for (const bson::Element& item : cursor.front().value.as_document())
       documents.emplace_back(item.value.as_document());
@@ -113,7 +114,7 @@ std::vector<bson::Document> TestStore::fetch(bson::View command) {
 
 std::string TestStore::list(std::string_view command) {
   std::string text;
-  for (const bson::Document& document : fetch(json(command))) text += (text.empty() ? "" : " ") + show(document);
+  for (const bson::OwnedDocument& document : fetch(json(command))) text += (text.empty() ? "" : " ") + show(document);
   return text;
 }
 
@@ -121,18 +122,18 @@ std::string TestStore::contents(std::string_view collection) {
   return list(fmt::format("{{'find': '{}'}}", collection));
 }
 
-bson::Document job_options(std::string_view map, std::string_view reduce, std::string_view options) {
-  const bson::Document functions =
+bson::OwnedDocument job_options(std::string_view map, std::string_view reduce, std::string_view options) {
+  const bson::OwnedDocument functions =
       bson::make_document([&](bson::Builder& out) { out.add("map", map).add("reduce", reduce); });
   return with(with(functions, json("{'out': {'inline': 1}, 'verbose': true}")), json(options));
 }
 
-bson::Document job(std::string_view map, std::string_view reduce, std::string_view options) {
+bson::OwnedDocument job(std::string_view map, std::string_view reduce, std::string_view options) {
   return with(json("{'mapReduce': 'input'}"), job_options(map, reduce, options));
 }
 
-std::vector<bson::Document> job_variants() {
-  std::vector<bson::Document> variants;
+std::vector<bson::OwnedDocument> job_variants() {
+  std::vector<bson::OwnedDocument> variants;
   for (const char* engine : {"auto", "duktape"}) {
     for (const int threads : {1, 4}) {
       for (const double megabytes : {256.0, 0.002}) {
@@ -144,7 +145,7 @@ std::vector<bson::Document> job_variants() {
   return variants;
 }
 
-bson::Document with(bson::View command, bson::View more) {
+bson::OwnedDocument with(bson::View command, bson::View more) {
   return bson::make_document([&](bson::Builder& out) {
     for (const bson::Element& field : command) {
       if (!more[field.name]) out.add(field);

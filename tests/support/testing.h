@@ -29,11 +29,11 @@ class TemporaryFolder {
 inline std::filesystem::path source_folder() { return SOURCE_FOLDER; }
 
 /// JSON in which strings may have single quotes, so that tests need no escapes. A backtick stands for a single quote.
-bson::Document json(std::string_view text);
+bson::OwnedDocument json(std::string_view text);
 /// Any JSON value, in the same notation.
 bson::OwnedValue json_value(std::string_view text);
 /// In the shell's notation.
-std::string show(bson::Value value);
+std::string show(bson::ValueView value);
 std::string show(bson::View document);
 
 /// The message of the Error that `action` throws, after its code and a colon; or "no error".
@@ -49,16 +49,16 @@ class TestStore {
   explicit TestStore(storage::StoreOptions options = {}) : instance(std::move(options)) {}
 
   /// The reply, whether or not the command failed.
-  bson::Document try_run(bson::View command);
+  bson::OwnedDocument try_run(bson::View command);
   /// Throws the Error that a failed command, or its first write error, stands for.
-  bson::Document run(bson::View command);
-  bson::Document run(std::string_view command) { return run(json(command)); }
+  bson::OwnedDocument run(bson::View command);
+  bson::OwnedDocument run(std::string_view command) { return run(json(command)); }
 
-  void insert(std::string_view collection, const std::vector<bson::Document>& documents);
+  void insert(std::string_view collection, const std::vector<bson::OwnedDocument>& documents);
   /// `documents` is the inside of a JSON array.
   void insert(std::string_view collection, std::string_view documents);
   /// Every document that a command's cursor gives.
-  std::vector<bson::Document> fetch(bson::View command);
+  std::vector<bson::OwnedDocument> fetch(bson::View command);
   /// The same, in the shell's notation, with a space between documents.
   std::string list(std::string_view command);
   std::string contents(std::string_view collection);
@@ -68,13 +68,13 @@ class TestStore {
 };
 
 /// A `mapReduce` command on "input", inline unless `options` says otherwise.
-bson::Document job(std::string_view map, std::string_view reduce, std::string_view options = "{}");
+bson::OwnedDocument job(std::string_view map, std::string_view reduce, std::string_view options = "{}");
 
 /// The same without the command's name.
-bson::Document job_options(std::string_view map, std::string_view reduce, std::string_view options);
+bson::OwnedDocument job_options(std::string_view map, std::string_view reduce, std::string_view options);
 /// The options for each way of running a job. None of them may change its result.
-std::vector<bson::Document> job_variants();
-bson::Document with(bson::View command, bson::View more);
+std::vector<bson::OwnedDocument> job_variants();
+bson::OwnedDocument with(bson::View command, bson::View more);
 
 /// Seeded choices.
 class Dice {

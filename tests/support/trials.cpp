@@ -11,8 +11,9 @@ std::string draw(const Grammar& grammar, Dice& dice, std::string_view rule, std:
   return grammar.expand(dice, rule, static_cast<int>(depth), allowed);
 }
 
-std::vector<bson::Document> random_documents(Dice& dice, std::size_t count, std::size_t oddness, ChoiceFilter allowed) {
-  std::vector<bson::Document> documents;
+std::vector<bson::OwnedDocument> random_documents(Dice& dice, std::size_t count, std::size_t oddness,
+                                                  ChoiceFilter allowed) {
+  std::vector<bson::OwnedDocument> documents;
   while (documents.size() < count) {
     const std::string fields = draw(document_grammar(), dice, "%D", oddness, allowed);
     documents.push_back(json(fmt::format("{{'_id': {}, {}}}", documents.size(), fields)));
@@ -25,13 +26,13 @@ bool has_read_columns(bson::View stats) { return stats["columns"].as_document()[
 /// Whether the reply shows that columns were read if, and only if, they could be.
 bool fits_state(bson::View stats, ColumnState state) {
   if (state == ColumnState::Rebuilding) return true;
-  const bson::Value because = stats["columns"].as_document()["rowsBecause"];
+  const bson::ValueView because = stats["columns"].as_document()["rowsBecause"];
   const bool reads_whole = because && because.as_string() == "whole documents are read";
   return has_read_columns(stats) == (state != ColumnState::Absent && !reads_whole);
 }
 
 void count_coverage(const Trial& trial, bson::View stats, Coverage& coverage) {
-  const bson::Value repeated = stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"];
+  const bson::ValueView repeated = stats["functions"].as_document()["map"].as_document()["repeatedOnDuktape"];
   coverage.mapped_natively += repeated.exact_integer() == 0 ? 1 : 0;
   coverage.spilled += stats["spilledRuns"].is_truthy() ? 1 : 0;
   coverage.sequential += stats["sequentialBecause"] ? 1 : 0;
@@ -44,7 +45,7 @@ void count_coverage(const Trial& trial, bson::View stats, Coverage& coverage) {
 
 }  // namespace
 
-bson::Document trial_scope() {
+bson::OwnedDocument trial_scope() {
   return json(R"({
     'rate': 1.25, 'list': [2, 'a', 1], 'table': {'a': 1, '7': 2, 'x': 3}, 'pattern': {'$regex': 'E', '$options': 'i'},
     'twice': {'$code': 'function (x) { return x * 2; }'}, 'tools': {'half': {'$code': 'x => x / 2'}},
@@ -82,18 +83,18 @@ Trial on_columns(Trial trial, Dice& dice) {
   return trial;
 }
 
-void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::Value)> describe,
-                 std::span<const bson::Document> variants, Coverage& coverage) {
+void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::ValueView)> describe,
+                 std::span<const bson::OwnedDocument> variants, Coverage& coverage) {
   INFO(trial.map, "\n", trial.reduce, "\n", trial.finalize);
   ColumnStore store(trial.documents, trial.columns);
-  const bson::Document command = with(job(trial.map, trial.reduce), bson::make_document([&](bson::Builder& out) {
-                                        out.add("scope", trial_scope().view()).add("finalize", trial.finalize);
-                                      }));
+  const bson::OwnedDocument command = with(job(trial.map, trial.reduce), bson::make_document([&](bson::Builder& out) {
+                                             out.add("scope", trial_scope().view()).add("finalize", trial.finalize);
+                                           }));
   ++coverage.trials;
   coverage.failed += expected.empty() ? 1 : 0;
-  std::optional<bson::Document> first;
-  for (const bson::Document& variant : variants) {
-    const bson::Document reply = store.try_run(with(command, variant));
+  std::optional<bson::OwnedDocument> first;
+  for (const bson::OwnedDocument& variant : variants) {
+    const bson::OwnedDocument reply = store.try_run(with(command, variant));
     INFO(show(variant), " ", reply["errmsg"] ? show(reply["errmsg"]) : "");
     require_same_text(reply["results"] ? describe(reply["results"]) : "", expected);
     const char* outcome = expected.empty() ? "errmsg" : "results";

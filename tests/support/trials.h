@@ -9,7 +9,7 @@
 namespace docfold::testing {
 
 struct Trial {
-  std::vector<bson::Document> documents;
+  std::vector<bson::OwnedDocument> documents;
   std::string map;
   std::string reduce;
   std::string finalize = {};
@@ -19,7 +19,7 @@ struct Trial {
 };
 
 /// The globals that every trial is given.
-bson::Document trial_scope();
+bson::OwnedDocument trial_scope();
 
 /// A map, reduce and finalize that go together. One time in three, the input makes groups of one, two or three.
 Trial job_trial(Dice& dice, ChoiceFilter allowed);
@@ -48,7 +48,8 @@ struct Coverage {
 
 /// Runs the trial with each variant's options, and requires that `describe` gives `expected` for its results, or that
 /// it fails if that is empty. Coverage is counted for the second variant.
-void check_trial(const Trial& trial, std::string_view expected, FunctionRef<std::string(bson::Value results)> describe,
-                 std::span<const bson::Document> variants, Coverage& coverage);
+void check_trial(const Trial& trial, std::string_view expected,
+                 FunctionRef<std::string(bson::ValueView results)> describe,
+                 std::span<const bson::OwnedDocument> variants, Coverage& coverage);
 
 }  // namespace docfold::testing

@@ -9,14 +9,14 @@ namespace {
 using bson::Type;
 
 /// Converts the values on the stack to BSON, after `self` if there is one, and returns what `call` makes of them.
-bson::Value call_on_bson(duk_context* context, bson::Value self, const auto& call, Buffer& result) {
+bson::ValueView call_on_bson(duk_context* context, bson::ValueView self, const auto& call, Buffer& result) {
   Interpreter& interpreter = Interpreter::of(context);
   Buffer tagged;
   for (duk_idx_t index = 0; index < duk_get_top(context); ++index) append_tagged(interpreter, index, tagged);
-  std::vector<bson::Value> arguments(self ? 1 : 0, self);
+  std::vector<bson::ValueView> arguments(self ? 1 : 0, self);
   for (const char* at = tagged.data(); at != tagged.view().end();) arguments.push_back(bson::take_tagged(at));
   const Type type = call(BsonArguments(arguments), result);
-  return bson::Value(type, result.data());
+  return bson::ValueView(type, result.data());
 }
 
 duk_ret_t call_function(duk_context* context) {
@@ -26,7 +26,7 @@ duk_ret_t call_function(duk_context* context) {
       (duk_get_top(context) == 0 || duk_is_null_or_undefined(context, 0))) {
     fail(ErrorCode::BadValue, "{} was given no value, and a view cannot make one up", function.name);
   }
-  const bson::Value result = call_on_bson(context, {}, function.call, bytes);
+  const bson::ValueView result = call_on_bson(context, {}, function.call, bytes);
   if (result.is(Type::Int32)) {
     push_wrapper(Interpreter::of(context), result);
   } else {
@@ -38,7 +38,7 @@ duk_ret_t call_function(duk_context* context) {
 duk_ret_t call_member(duk_context* context) {
   const BsonMember& member = bson_members()[current_variant(context)];
   duk_push_this(context);
-  const bson::Value self = wrapped_value(context, -1);
+  const bson::ValueView self = wrapped_value(context, -1);
   duk_pop(context);
   if (wrapper_type(self.type()) != member.owner) {
     if (member.is_getter) return 0;
@@ -153,7 +153,7 @@ void install_bson_types(Interpreter& interpreter) {
     define_native<return_callee>(context, name, 0);
     duk_get_global_string(context, name);
     name_function(context, name);
-    wrap(context, bson::Value(type));
+    wrap(context, bson::ValueView(type));
     interpreter.prototypes[static_cast<std::size_t>(type)] = interpreter.retain();
   }
 }

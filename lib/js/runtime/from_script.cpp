@@ -71,7 +71,7 @@ class Converter {
       time = duk_to_number(context_, -1);
     }
     if (kind == ObjectClass::Date) duk_pop(context_);
-    if (const bson::Value wrapped = wrapped_value(context_, -1); wrapped && std::isnan(time))
+    if (const bson::ValueView wrapped = wrapped_value(context_, -1); wrapped && std::isnan(time))
       return bson::write(out_, wrapped);
     switch (kind) {
       case ObjectClass::Date: return bson::write(out_, bson::Date{stored_millis(time)});
@@ -158,12 +158,12 @@ void append_tagged(Interpreter& interpreter, duk_idx_t index, Buffer& out) {
   bson::write_tagged(out, Converter(interpreter, out));
 }
 
-bson::Value wrapped_value(duk_context* context, duk_idx_t index) {
+bson::ValueView wrapped_value(duk_context* context, duk_idx_t index) {
   if (duk_is_object(context, index) == 0) return {};
   duk_get_prop_literal(context, index, wrapped_key);
   const void* tagged = duk_get_buffer(context, -1, nullptr);
   duk_pop(context);
-  return tagged != nullptr ? bson::load_tagged(static_cast<const char*>(tagged)) : bson::Value();
+  return tagged != nullptr ? bson::load_tagged(static_cast<const char*>(tagged)) : bson::ValueView();
 }
 
 std::optional<std::string_view> source_of(Interpreter& interpreter, duk_idx_t function_index) {

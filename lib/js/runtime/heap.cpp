@@ -67,7 +67,7 @@ void Heap::define(std::string_view name, HostFunction function) {
   interpreter_->protect([&] { define_host_function(*interpreter_, name, std::move(function)); });
 }
 
-void Heap::set_global(std::string_view name, bson::Value value) {
+void Heap::set_global(std::string_view name, bson::ValueView value) {
   interpreter_->protect([&] {
     const std::string script_name(name);
     duk_push_global_object(interpreter_->context());
@@ -94,10 +94,10 @@ void Heap::run_library(std::string_view source) {
   });
 }
 
-void Heap::call(std::string_view name, std::span<const bson::Value> arguments, Buffer& result) {
+void Heap::call(std::string_view name, std::span<const bson::ValueView> arguments, Buffer& result) {
   interpreter_->protect([&] {
     duk_get_global_lstring(interpreter_->context(), name.data(), name.size());
-    for (const bson::Value argument : arguments) push_value(*interpreter_, argument);
+    for (const bson::ValueView argument : arguments) push_value(*interpreter_, argument);
     duk_call(interpreter_->context(), static_cast<duk_idx_t>(arguments.size()));
     append_tagged(*interpreter_, -1, result);
   });
@@ -136,14 +136,14 @@ void Heap::map(Function function, bson::View document, const FieldList& fields, 
   });
 }
 
-void Heap::reduce(Function function, bson::Value key, FunctionRef<bson::Value()> next, Buffer& result) {
+void Heap::reduce(Function function, bson::ValueView key, FunctionRef<bson::ValueView()> next, Buffer& result) {
   interpreter_->protect([&] {
     duk_context* context = interpreter_->context();
     push_function(*interpreter_, function);
     push_value(*interpreter_, key);
     duk_push_array(context);
     duk_uarridx_t count = 0;
-    while (const bson::Value value = next()) {
+    while (const bson::ValueView value = next()) {
       push_value(*interpreter_, value);
       duk_put_prop_index(context, -2, count++);
     }
@@ -152,7 +152,7 @@ void Heap::reduce(Function function, bson::Value key, FunctionRef<bson::Value()>
   });
 }
 
-void Heap::finalize(Function function, bson::Value key, bson::Value value, Buffer& result) {
+void Heap::finalize(Function function, bson::ValueView key, bson::ValueView value, Buffer& result) {
   interpreter_->protect([&] {
     push_function(*interpreter_, function);
     push_value(*interpreter_, key);

@@ -80,14 +80,14 @@ class Heap {
   void set_interrupt(Interrupt interrupt);
   void define(std::string_view name, HostFunction function);
   /// Code, at any depth, becomes functions.
-  void set_global(std::string_view name, bson::Value value);
+  void set_global(std::string_view name, bson::ValueView value);
 
   /// Errors call the script `name`. If `show` names a global function, it gets the value of the last statement.
   void run(std::string source, const std::string& name, std::string_view show = {});
   /// Runs code that is ours: errors in it are reported at the user's line that called it.
   void run_library(std::string_view source);
   /// Calls a global function, and appends its result, tagged.
-  void call(std::string_view name, std::span<const bson::Value> arguments, Buffer& result);
+  void call(std::string_view name, std::span<const bson::ValueView> arguments, Buffer& result);
 
   /// Takes any form of function that `parse_function` does.
   Function compile(std::string source, const std::string& name);
@@ -99,8 +99,8 @@ class Heap {
   /// Calls it on a document, and appends a tagged key and a tagged value for each `emit`.
   void map(Function function, bson::View document, const FieldList& fields, Buffer& emitted);
   /// Calls it with a key and the array of what `next` gives before a missing value. Appends the result, tagged.
-  void reduce(Function function, bson::Value key, FunctionRef<bson::Value()> next, Buffer& result);
-  void finalize(Function function, bson::Value key, bson::Value value, Buffer& result);
+  void reduce(Function function, bson::ValueView key, FunctionRef<bson::ValueView()> next, Buffer& result);
+  void finalize(Function function, bson::ValueView key, bson::ValueView value, Buffer& result);
   /// Calls it on a document, which is also the global `obj`, and tells whether the result is truthy.
   bool test(Function function, bson::View document);
 

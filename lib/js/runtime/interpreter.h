@@ -78,12 +78,12 @@ inline constexpr char wrapped_key[] = DUK_HIDDEN_SYMBOL("bson");
 
 void push_text(duk_context* context, std::string_view utf8);
 /// An int32 becomes a number. `script_name` asks that code become functions, and names them in errors.
-void push_value(Interpreter& interpreter, bson::Value value, const std::string* script_name = nullptr);
+void push_value(Interpreter& interpreter, bson::ValueView value, const std::string* script_name = nullptr);
 void push_fields(Interpreter& interpreter, bson::View document, const std::vector<std::string>& names);
 /// Pushes an object that only carries the value.
-void push_wrapper(Interpreter& interpreter, bson::Value value);
+void push_wrapper(Interpreter& interpreter, bson::ValueView value);
 /// Makes the object on top of the stack stand for the value.
-void wrap(duk_context* context, bson::Value value);
+void wrap(duk_context* context, bson::ValueView value);
 
 // from_script.cpp
 
@@ -93,7 +93,7 @@ std::string_view raw_text(duk_context* context, duk_idx_t index);
 std::string text_at(duk_context* context, duk_idx_t index);
 void append_tagged(Interpreter& interpreter, duk_idx_t index, Buffer& out);
 /// Missing unless the value at `index` is a wrapper.
-bson::Value wrapped_value(duk_context* context, duk_idx_t index);
+bson::ValueView wrapped_value(duk_context* context, duk_idx_t index);
 std::optional<std::string_view> source_of(Interpreter& interpreter, duk_idx_t function_index);
 
 // errors.cpp
@@ -110,7 +110,7 @@ ScriptError to_script_error(Interpreter& interpreter);
 void install_regexps(Interpreter& interpreter);
 /// Pushes a RegExp that also carries the BSON. If JavaScript lacks its syntax or an option, only matching with it
 /// fails.
-void push_regexp(duk_context* context, bson::Value stored);
+void push_regexp(duk_context* context, bson::ValueView stored);
 
 // repairs.cpp and bindings.cpp
 

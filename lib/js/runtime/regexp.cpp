@@ -409,7 +409,7 @@ void compile_regexp(duk_context* context) {
   push_text(context, text);
 }
 
-void push_regexp(duk_context* context, bson::Value stored) {
+void push_regexp(duk_context* context, bson::ValueView stored) {
   const std::string_view pattern = stored.regex_pattern();
   std::string flags(stored.regex_options());
   std::erase_if(flags, std::not_fn(is_letter));

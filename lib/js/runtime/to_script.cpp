@@ -24,7 +24,7 @@ void put_field(Interpreter& interpreter, const bson::Element& field, const std::
   }
 }
 
-void push_container(Interpreter& interpreter, bson::Value container, const std::string* script_name) {
+void push_container(Interpreter& interpreter, bson::ValueView container, const std::string* script_name) {
   duk_context* context = interpreter.context();
   duk_require_stack(context, 8);
   if (container.is(Type::Array)) {
@@ -44,7 +44,7 @@ void push_container(Interpreter& interpreter, bson::Value container, const std::
   }
 }
 
-void push_date(Interpreter& interpreter, bson::Value date) {
+void push_date(Interpreter& interpreter, bson::ValueView date) {
   const auto time = static_cast<double>(date.as_integer());
   duk_push_heapptr(interpreter.context(), interpreter.date_constructor);
   duk_push_number(interpreter.context(), time);
@@ -64,7 +64,7 @@ void push_text(duk_context* context, std::string_view utf8) {
   }
 }
 
-void push_value(Interpreter& interpreter, bson::Value value, const std::string* script_name) {
+void push_value(Interpreter& interpreter, bson::ValueView value, const std::string* script_name) {
   duk_context* context = interpreter.context();
   switch (value.type()) {
     case Type::Double: return duk_push_number(context, value.as_double());
@@ -102,7 +102,7 @@ void push_fields(Interpreter& interpreter, bson::View document, const std::vecto
   }
 }
 
-void push_wrapper(Interpreter& interpreter, bson::Value value) {
+void push_wrapper(Interpreter& interpreter, bson::ValueView value) {
   duk_context* context = interpreter.context();
   duk_push_bare_object(context);
   wrap(context, value);
@@ -110,7 +110,7 @@ void push_wrapper(Interpreter& interpreter, bson::Value value) {
   duk_set_prototype(context, -2);
 }
 
-void wrap(duk_context* context, bson::Value value) {
+void wrap(duk_context* context, bson::ValueView value) {
   auto* tagged = static_cast<char*>(duk_push_fixed_buffer(context, 1 + value.payload().size()));
   tagged[0] = static_cast<char>(value.type());
   copy_bytes(tagged + 1, value.payload());

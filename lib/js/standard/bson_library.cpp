@@ -20,23 +20,23 @@ namespace {
 
 using bson::Decimal;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 using bson::write;
 using Arguments = BsonArguments;
 
 constexpr std::uint8_t uuid_subtype = 4;
 constexpr std::uint8_t md5_subtype = 5;
 
-[[noreturn]] void reject(std::string_view function, Value given, std::string_view wanted) {
+[[noreturn]] void reject(std::string_view function, ValueView given, std::string_view wanted) {
   fail(ErrorCode::BadValue, "{} needs {}, not {}", function, wanted, given ? bson::describe(given) : "nothing");
 }
 
-std::string_view text_of(std::string_view function, Value given) {
+std::string_view text_of(std::string_view function, ValueView given) {
   if (!given.is(Type::String)) reject(function, given, "a string");
   return given.as_string();
 }
 
-std::string hex_bytes(std::string_view function, Value given, std::size_t size) {
+std::string hex_bytes(std::string_view function, ValueView given, std::size_t size) {
   std::string digits(text_of(function, given));
   if (function == "UUID") std::erase(digits, '-');
   std::optional<std::string> bytes = from_hex(digits);
@@ -46,7 +46,7 @@ std::string hex_bytes(std::string_view function, Value given, std::size_t size) 
   return *std::move(bytes);
 }
 
-std::uint64_t bounded(std::string_view function, Value given, std::int64_t most) {
+std::uint64_t bounded(std::string_view function, ValueView given, std::int64_t most) {
   const std::int64_t number = given.exact_integer().value_or(-1);
   if (number < 0 || number > most) reject(function, given, fmt::format("a whole number from 0 to {}", most));
   return static_cast<std::uint64_t>(number);
@@ -68,7 +68,7 @@ Type number_long(Arguments in, Buffer& out) {
 }
 
 Type number_int(Arguments in, Buffer& out) {
-  const Value given = in[0];
+  const ValueView given = in[0];
   return write(out, to_int32(given.is(Type::String) ? string_to_number(given.as_string())
                              : given.is_number()    ? given.to_double()
                                                  : static_cast<double>(given.is(Type::Boolean) && given.as_boolean())));
@@ -138,10 +138,10 @@ Type hex_md5(Arguments in, Buffer& out) {
 
 template <class Operation>
 Type decimal_arithmetic(Arguments in, Buffer& out) {
-  for (const Value operand : {in[0], in[1]}) {
+  for (const ValueView operand : {in[0], in[1]}) {
     if (!operand.is_number()) reject("decimal arithmetic", operand, "numbers");
   }
-  const auto exact = [](Value number) {
+  const auto exact = [](ValueView number) {
     const std::optional<std::int64_t> whole = number.is(Type::Double) ? number.exact_integer() : std::nullopt;
     return whole ? Decimal(*whole) : Decimal(number);
   };
@@ -253,7 +253,8 @@ constexpr BsonMember members[] = {
     {Type::Code, "toString", as_text},
     {Type::DbPointer, "ns", as_text, true},
     {Type::DbPointer, "id",
-     [](Arguments in, Buffer& out) { return write(out, Value(Type::ObjectId, in[0].as_string().end() + 1)); }, true},
+     [](Arguments in, Buffer& out) { return write(out, ValueView(Type::ObjectId, in[0].as_string().end() + 1)); },
+     true},
     {Type::DbPointer, "toString", as_notation},
 };
 

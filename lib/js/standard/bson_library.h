@@ -11,13 +11,15 @@ namespace docfold::js {
 /// The arguments of a call. Those past the last are missing values.
 class BsonArguments {
  public:
-  explicit BsonArguments(std::span<const bson::Value> values) : values_(values) {}
+  explicit BsonArguments(std::span<const bson::ValueView> values) : values_(values) {}
 
-  bson::Value operator[](std::size_t index) const { return index < values_.size() ? values_[index] : bson::Value(); }
+  bson::ValueView operator[](std::size_t index) const {
+    return index < values_.size() ? values_[index] : bson::ValueView();
+  }
   std::size_t size() const { return values_.size(); }
 
  private:
-  std::span<const bson::Value> values_;
+  std::span<const bson::ValueView> values_;
 };
 
 /// Appends the result's payload and returns its type, or throws Error. An Int32 result stands for a NumberInt.

@@ -9,7 +9,7 @@ namespace {
 using bson::Decimal;
 using Rounding = Decimal::Rounding;
 
-Value shifted(const OperatorCall& call, std::int64_t millis, Value amount, int sign) {
+ValueView shifted(const OperatorCall& call, std::int64_t millis, ValueView amount, int sign) {
   const double rounded = amount.is_integer() ? 0
                          : sign > 0          ? std::round(amount.to_double())
                                              : std::trunc(amount.to_double());
@@ -21,25 +21,25 @@ Value shifted(const OperatorCall& call, std::int64_t millis, Value amount, int s
   return call.make(bson::Date{millis});
 }
 
-Value add_all(const OperatorCall& call) {
+ValueView add_all(const OperatorCall& call) {
   Sum sum;
-  Value date;
+  ValueView date;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value value = call[i];
+    const ValueView value = call[i];
     if (value.is_nullish()) return null();
     call.require(value.is_number() || value.is(Type::Date), 16554, "numbers or a date", value);
     if (value.is(Type::Date) && std::exchange(date, value))
       fail(ErrorCode{16612}, "only one date allowed in an $add expression");
     sum.add(value);
   }
-  const Value total = call.make([&](Buffer& out) { return sum.write_total(out); });
+  const ValueView total = call.make([&](Buffer& out) { return sum.write_total(out); });
   return date ? shifted(call, date.as_integer(), total, 1) : total;
 }
 
-Value multiply_all(const OperatorCall& call) {
-  Value product(Type::Int32, "\1\0\0\0");
+ValueView multiply_all(const OperatorCall& call) {
+  ValueView product(Type::Int32, "\1\0\0\0");
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value value = call[i];
+    const ValueView value = call[i];
     if (value.is_nullish()) return null();
     call.require(value.is_number(), 16555, "numbers", value);
     product = i == 0 ? value : call.make([&](Buffer& out) { return multiply(out, product, value); });
@@ -47,13 +47,13 @@ Value multiply_all(const OperatorCall& call) {
   return product;
 }
 
-Value difference(const OperatorCall& call) {
-  const Value a = call[0];
-  const Value b = call[1];
+ValueView difference(const OperatorCall& call) {
+  const ValueView a = call[0];
+  const ValueView b = call[1];
   if (a.is_nullish() || b.is_nullish()) return null();
   if (a.is(Type::Date) && b.is(Type::Date)) {
     return call.make(
-        [&](Buffer& out) { return subtract(out, Value(Type::Int64, a.data()), Value(Type::Int64, b.data())); });
+        [&](Buffer& out) { return subtract(out, ValueView(Type::Int64, a.data()), ValueView(Type::Int64, b.data())); });
   }
   call.require(b.is_number(), a.is(Type::Date) ? 16613 : 16556, "a number to subtract", b);
   if (a.is(Type::Date)) return shifted(call, a.as_integer(), b, -1);
@@ -62,24 +62,24 @@ Value difference(const OperatorCall& call) {
 }
 
 /// Null if either operand is.
-Value on_two_numbers(const OperatorCall& call, int code, const auto& compute) {
-  const Value a = call[0];
-  const Value b = call[1];
+ValueView on_two_numbers(const OperatorCall& call, int code, const auto& compute) {
+  const ValueView a = call[0];
+  const ValueView b = call[1];
   if (a.is_nullish() || b.is_nullish()) return null();
   call.require(a.is_number() && b.is_number(), code, "numbers", a.is_number() ? b : a);
   return call.make([&](Buffer& out) { return compute(out, a, b, wider(a.type(), b.type())); });
 }
 
-Value quotient(const OperatorCall& call) {
-  return on_two_numbers(call, 16609, [](Buffer& out, Value a, Value b, Type type) {
+ValueView quotient(const OperatorCall& call) {
+  return on_two_numbers(call, 16609, [](Buffer& out, ValueView a, ValueView b, Type type) {
     if (!b.is_truthy()) fail(ErrorCode{16608}, "can't $divide by zero");
     return type == Type::Decimal ? bson::write(out, Decimal(a) / Decimal(b))
                                  : bson::write(out, a.to_double() / b.to_double());
   });
 }
 
-Value remainder(const OperatorCall& call) {
-  return on_two_numbers(call, 16611, [](Buffer& out, Value a, Value b, Type type) {
+ValueView remainder(const OperatorCall& call) {
+  return on_two_numbers(call, 16611, [](Buffer& out, ValueView a, ValueView b, Type type) {
     if (!b.is_truthy()) fail(ErrorCode{16610}, "can't $mod by zero");
     if (type == Type::Decimal) return bson::write(out, Decimal(a) % Decimal(b));
     // A whole double as the divisor leaves an integer an integer.
@@ -100,8 +100,8 @@ std::optional<std::int64_t> integer_power(std::int64_t base, std::int64_t expone
   return exponent < 0 ? std::nullopt : std::optional(result);
 }
 
-Value power(const OperatorCall& call) {
-  return on_two_numbers(call, 28762, [](Buffer& out, Value a, Value b, Type type) {
+ValueView power(const OperatorCall& call) {
+  return on_two_numbers(call, 28762, [](Buffer& out, ValueView a, ValueView b, Type type) {
     if (!a.is_truthy() && b.to_double() < 0)
       fail(ErrorCode{28764}, "$pow cannot take a base of 0 and a negative exponent");
     if (type == Type::Decimal) return bson::write(out, Decimal(a).pow(Decimal(b)));
@@ -111,8 +111,8 @@ Value power(const OperatorCall& call) {
   });
 }
 
-Value logarithm(const OperatorCall& call) {
-  return on_two_numbers(call, 28756, [](Buffer& out, Value a, Value b, Type type) {
+ValueView logarithm(const OperatorCall& call) {
+  return on_two_numbers(call, 28756, [](Buffer& out, ValueView a, ValueView b, Type type) {
     if (a.to_double() <= 0) fail(ErrorCode{28758}, "$log's argument must be a positive number");
     if (b.to_double() <= 0 || b.to_double() == 1)
       fail(ErrorCode{28759}, "$log's base must be a positive number not equal to 1");
@@ -121,8 +121,8 @@ Value logarithm(const OperatorCall& call) {
   });
 }
 
-Value on_number(const OperatorCall& call, int code, const auto& compute) {
-  const Value value = call[0];
+ValueView on_number(const OperatorCall& call, int code, const auto& compute) {
+  const ValueView value = call[0];
   if (value.is_nullish()) return null();
   call.require(value.is_number(), code, "a number", value);
   return compute(value);
@@ -130,8 +130,8 @@ Value on_number(const OperatorCall& call, int code, const auto& compute) {
 
 /// `out_of_domain` is the code for a negative argument, and with `Positive` for zero too; 0 if any will do.
 template <Decimal (Decimal::*OnDecimal)() const, double (*OnDouble)(double), int OutOfDomain, bool Positive>
-Value real_function(const OperatorCall& call) {
-  return on_number(call, 28765, [&](Value value) {
+ValueView real_function(const OperatorCall& call) {
+  return on_number(call, 28765, [&](ValueView value) {
     if (OutOfDomain != 0 && (Positive ? value.to_double() <= 0 : value.to_double() < 0)) {
       fail(ErrorCode{OutOfDomain}, "{}'s argument must be {}", call.name,
            Positive ? "a positive number" : "greater than or equal to 0");
@@ -140,8 +140,8 @@ Value real_function(const OperatorCall& call) {
   });
 }
 
-Value absolute(const OperatorCall& call) {
-  return on_number(call, 28765, [&](Value value) {
+ValueView absolute(const OperatorCall& call) {
+  return on_number(call, 28765, [&](ValueView value) {
     if (value.is(Type::Decimal)) return Decimal(value).is_negative() ? call.make(-Decimal(value)) : value;
     if (value.is(Type::Double)) return call.make(std::abs(value.as_double()));
     if (value.as_integer() == INT64_MIN) fail(ErrorCode{28680}, "can't take $abs of long long min");
@@ -150,9 +150,9 @@ Value absolute(const OperatorCall& call) {
 }
 
 template <Rounding How>
-Value rounded(const OperatorCall& call) {
-  return on_number(call, How == Rounding::Up || How == Rounding::Down ? 28765 : 51081, [&](Value value) {
-    const Value given = call[1];
+ValueView rounded(const OperatorCall& call) {
+  return on_number(call, How == Rounding::Up || How == Rounding::Down ? 28765 : 51081, [&](ValueView value) {
+    const ValueView given = call[1];
     if (call.size() > 1 && given.is_nullish()) return null();
     const int places = given ? call.integer(given, 51082) : 0;
     if (places < -20 || places > 100) fail(ErrorCode{51083}, "{} takes from -20 to 100 places", call.name);
@@ -174,10 +174,10 @@ Value rounded(const OperatorCall& call) {
 }
 
 /// An accumulator over the arguments, or over the items of the only one.
-Value accumulate(const OperatorCall& call) {
+ValueView accumulate(const OperatorCall& call) {
   Accumulator accumulator(Accumulator::named(call.name).value());
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value value = call[i];
+    const ValueView value = call[i];
     const bool spreads = call.size() == 1 && value.is(Type::Array);
     for (const bson::Element& item : spreads ? value.as_document() : bson::View()) accumulator.add(item.value);
     if (!spreads) accumulator.add(value);

@@ -7,24 +7,24 @@
 namespace docfold::query {
 namespace {
 
-std::vector<Value> items_of(bson::View array) {
-  std::vector<Value> items;
+std::vector<ValueView> items_of(bson::View array) {
+  std::vector<ValueView> items;
   for (const bson::Element& item : array) items.push_back(item.value);
   return items;
 }
 
-Value make_array(const OperatorCall& call, std::span<const Value> items) {
+ValueView make_array(const OperatorCall& call, std::span<const ValueView> items) {
   return call.make(bson::array([&](bson::Builder& out) {
-    for (const Value item : items) {
+    for (const ValueView item : items) {
       out.push(item);
       call.evaluation.check_size();
     }
   }));
 }
 
-Value item_at(const OperatorCall& call) {
-  const Value list = call[0];
-  const Value given = call[1];
+ValueView item_at(const OperatorCall& call) {
+  const ValueView list = call[0];
+  const ValueView given = call[1];
   if (list.is_nullish() || given.is_nullish()) return null();
   const bson::View items = call.array(list, 28689);
   std::int64_t index = call.integer(given, given.is_number() ? 28691 : 28690);
@@ -35,27 +35,27 @@ Value item_at(const OperatorCall& call) {
   return {};
 }
 
-Value concatenated(const OperatorCall& call) {
-  std::vector<Value> all;
+ValueView concatenated(const OperatorCall& call) {
+  std::vector<ValueView> all;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value list = call[i];
+    const ValueView list = call[i];
     if (list.is_nullish()) return null();
     for (const bson::Element& item : call.array(list, 28664)) all.push_back(item.value);
   }
   return make_array(call, all);
 }
 
-Value is_in(const OperatorCall& call) {
-  const Value wanted = call[0];
+ValueView is_in(const OperatorCall& call) {
+  const ValueView wanted = call[0];
   return boolean(std::ranges::any_of(call.array(call[1], 40081),
                                      [&](const bson::Element& item) { return bson::equal(item.value, wanted); }));
 }
 
-Value index_of(const OperatorCall& call) {
-  const Value list = call[0];
+ValueView index_of(const OperatorCall& call) {
+  const ValueView list = call[0];
   if (list.is_nullish()) return null();
-  const std::vector<Value> items = items_of(call.array(list, 40090));
-  const Value wanted = call[1];
+  const std::vector<ValueView> items = items_of(call.array(list, 40090));
+  const ValueView wanted = call[1];
   const std::int32_t begin = call.has(2) ? call.integer(call[2], 40096) : 0;
   const std::int32_t end = call.has(3) ? call.integer(call[3], 40096) : INT32_MAX;
   if (begin < 0 || end < 0) fail(ErrorCode{40097}, "$indexOfArray needs positions that are not negative");
@@ -66,7 +66,7 @@ Value index_of(const OperatorCall& call) {
   return call.make(-1);
 }
 
-Value range(const OperatorCall& call) {
+ValueView range(const OperatorCall& call) {
   const std::int64_t begin = call.integer(call[0], 34443);
   const std::int64_t end = call.integer(call[1], 34445);
   const std::int64_t step = call.has(2) ? call.integer(call[2], 34447) : 1;
@@ -79,20 +79,20 @@ Value range(const OperatorCall& call) {
   }));
 }
 
-Value reversed(const OperatorCall& call) {
-  const Value list = call[0];
+ValueView reversed(const OperatorCall& call) {
+  const ValueView list = call[0];
   if (list.is_nullish()) return null();
-  std::vector<Value> items = items_of(call.array(list, 34435));
+  std::vector<ValueView> items = items_of(call.array(list, 34435));
   std::ranges::reverse(items);
   return make_array(call, items);
 }
 
-Value slice(const OperatorCall& call) {
-  const Value list = call[0];
-  const Value second = call[1];
-  const Value third = call[2];
+ValueView slice(const OperatorCall& call) {
+  const ValueView list = call[0];
+  const ValueView second = call[1];
+  const ValueView third = call[2];
   if (list.is_nullish() || second.is_nullish() || (call.has(2) && third.is_nullish())) return null();
-  const std::vector<Value> items = items_of(call.array(list, 28724));
+  const std::vector<ValueView> items = items_of(call.array(list, 28724));
   const auto size = static_cast<std::int64_t>(items.size());
   const std::int64_t first = call.integer(second, second.is_number() ? 28726 : 28725);
   const std::int64_t count = third ? call.integer(third, third.is_number() ? 28728 : 28727) : std::abs(first);
@@ -102,31 +102,31 @@ Value slice(const OperatorCall& call) {
                                                    static_cast<std::size_t>(std::min(count, size - begin))));
 }
 
-Value zip(const OperatorCall& call) {
-  std::vector<std::vector<Value>> lists;
+ValueView zip(const OperatorCall& call) {
+  std::vector<std::vector<ValueView>> lists;
   for (const bson::Element& input : call.array(call[0], 34461)) {
     if (input.value.is_nullish()) return null();
     lists.push_back(items_of(call.array(input.value, 34468)));
   }
   const bool longest = call[1].is_truthy();
-  const std::vector<Value> defaults =
+  const std::vector<ValueView> defaults =
       call.has(2) ? items_of(call.array(call[2], 34462)) : std::vector(lists.size(), null());
   if (lists.empty() || defaults.size() != lists.size() || (call.has(2) && !longest)) {
     fail(ErrorCode{34467}, "$zip needs some inputs, and takes defaults, one for each, only with useLongestLength");
   }
-  const auto [shortest_list, longest_list] = std::ranges::minmax_element(lists, {}, &std::vector<Value>::size);
-  std::vector<Value> rows;
+  const auto [shortest_list, longest_list] = std::ranges::minmax_element(lists, {}, &std::vector<ValueView>::size);
+  std::vector<ValueView> rows;
   for (std::size_t index = 0; index < (longest ? longest_list : shortest_list)->size(); ++index) {
-    std::vector<Value> row;
-    for (const std::vector<Value>& list : lists)
+    std::vector<ValueView> row;
+    for (const std::vector<ValueView>& list : lists)
       row.push_back(index < list.size() ? list[index] : defaults[row.size()]);
     rows.push_back(make_array(call, row));
   }
   return make_array(call, rows);
 }
 
-Value object_to_array(const OperatorCall& call) {
-  const Value object = call[0];
+ValueView object_to_array(const OperatorCall& call) {
+  const ValueView object = call[0];
   if (object.is_nullish()) return null();
   call.require(object.is(Type::Document), 40390, "a document", object);
   return call.make(bson::array([&](bson::Builder& out) {
@@ -135,15 +135,15 @@ Value object_to_array(const OperatorCall& call) {
   }));
 }
 
-Value array_to_object(const OperatorCall& call) {
-  const Value list = call[0];
+ValueView array_to_object(const OperatorCall& call) {
+  const ValueView list = call[0];
   if (list.is_nullish()) return null();
   Accumulator merged(Accumulator::Kind::MergeObjects);
   for (const bson::Element& item : call.array(list, 40386)) {
     const bool named = item.value.is(Type::Document);
     call.require(item.value.is_container(), 40398, "pairs", item.value);
     const bson::View pair = item.value.as_document();
-    const Value value = pair[named ? "v" : "1"];
+    const ValueView value = pair[named ? "v" : "1"];
     if (pair.count() != 2 || !value)
       fail(ErrorCode{named ? 40392 : 40397}, "$arrayToObject needs [name, value] or {{k: name, v: value}}");
     const std::string_view name = call.string(pair[named ? "k" : "0"], named ? 40394 : 40395);

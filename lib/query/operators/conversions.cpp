@@ -14,43 +14,43 @@ using bson::Decimal;
 
 // Each of these gives a missing value where there is no such conversion.
 
-std::optional<std::int64_t> to_whole(Value value) {
+std::optional<std::int64_t> to_whole(ValueView value) {
   if (value.is(Type::String)) return parse_integer(value.as_string());
   return value.is(Type::Boolean) ? std::optional<std::int64_t>(value.as_boolean()) : truncated(value);
 }
 
-Value to_int(const OperatorCall& call, Value value) {
+ValueView to_int(const OperatorCall& call, ValueView value) {
   const std::int64_t number = to_whole(value).value_or(INT64_MAX);
-  return std::in_range<std::int32_t>(number) ? call.make(static_cast<std::int32_t>(number)) : Value();
+  return std::in_range<std::int32_t>(number) ? call.make(static_cast<std::int32_t>(number)) : ValueView();
 }
 
-Value to_long(const OperatorCall& call, Value value) {
+ValueView to_long(const OperatorCall& call, ValueView value) {
   const std::optional<std::int64_t> number = value.is(Type::Date) ? value.as_integer() : to_whole(value);
-  return number ? call.make(*number) : Value();
+  return number ? call.make(*number) : ValueView();
 }
 
-Value to_double(const OperatorCall& call, Value value) {
+ValueView to_double(const OperatorCall& call, ValueView value) {
   if (value.is_number()) return call.make(value.to_double());
   if (!value.is(Type::String)) {
-    const Value whole = to_long(call, value);
+    const ValueView whole = to_long(call, value);
     return whole ? call.make(whole.to_double()) : whole;
   }
   const std::string_view text = value.as_string().substr(value.as_string().starts_with('+') ? 1 : 0);
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? call.make(number) : Value();
+  return error == std::errc() && end == text.end() ? call.make(number) : ValueView();
 }
 
-Value to_decimal(const OperatorCall& call, Value value) {
+ValueView to_decimal(const OperatorCall& call, ValueView value) {
   if (value.is(Type::String)) {
     const std::optional<Decimal> parsed = Decimal::parse(value.as_string());
-    return parsed ? call.make(*parsed) : Value();
+    return parsed ? call.make(*parsed) : ValueView();
   }
-  const Value number = value.is_number() ? value : to_long(call, value);
+  const ValueView number = value.is_number() ? value : to_long(call, value);
   return number ? call.make(Decimal(number)) : number;
 }
 
-Value to_string(const OperatorCall& call, Value value) {
+ValueView to_string(const OperatorCall& call, ValueView value) {
   switch (value.type()) {
     case Type::String: return value;
     case Type::Int32:
@@ -64,20 +64,20 @@ Value to_string(const OperatorCall& call, Value value) {
   }
 }
 
-Value to_date(const OperatorCall& call, Value value) {
+ValueView to_date(const OperatorCall& call, ValueView value) {
   std::optional<std::int64_t> millis = value.is_number() && !value.is(Type::Int32) ? truncated(value) : time_of(value);
   if (const auto parsed = value.is(Type::String) ? calendar::parse_iso(value.as_string()) : std::nullopt)
     millis = parsed->millis();
-  return millis ? call.make(bson::Date{*millis}) : Value();
+  return millis ? call.make(bson::Date{*millis}) : ValueView();
 }
 
-Value to_object_id(const OperatorCall& call, Value value) {
-  if (!value.is(Type::String)) return value.is(Type::ObjectId) ? value : Value();
+ValueView to_object_id(const OperatorCall& call, ValueView value) {
+  if (!value.is(Type::String)) return value.is(Type::ObjectId) ? value : ValueView();
   const std::string bytes = from_hex(value.as_string()).value_or("");
-  return bytes.size() == bson::object_id_size ? call.make(Value(Type::ObjectId, bytes.data())) : Value();
+  return bytes.size() == bson::object_id_size ? call.make(ValueView(Type::ObjectId, bytes.data())) : ValueView();
 }
 
-Value convert(const OperatorCall& call, Value value, Type type) {
+ValueView convert(const OperatorCall& call, ValueView value, Type type) {
   switch (type) {
     case Type::Int32: return to_int(call, value);
     case Type::Int64: return to_long(call, value);
@@ -91,8 +91,8 @@ Value convert(const OperatorCall& call, Value value, Type type) {
   }
 }
 
-Value convert_or_fail(const OperatorCall& call, Value value, Type type) {
-  const Value converted = value.is_nullish() ? null() : convert(call, value, type);
+ValueView convert_or_fail(const OperatorCall& call, ValueView value, Type type) {
+  const ValueView converted = value.is_nullish() ? null() : convert(call, value, type);
   if (!converted)
     fail(ErrorCode::ConversionFailure, "cannot convert {} to {}, and there is no onError", bson::describe(value),
          type_name(type));
@@ -100,13 +100,13 @@ Value convert_or_fail(const OperatorCall& call, Value value, Type type) {
 }
 
 template <Type Wanted>
-Value shorthand(const OperatorCall& call) {
+ValueView shorthand(const OperatorCall& call) {
   return convert_or_fail(call, call[0], Wanted);
 }
 
-Value general(const OperatorCall& call) {
-  const Value value = call[0];
-  const Value target = call[1];
+ValueView general(const OperatorCall& call) {
+  const ValueView value = call[0];
+  const ValueView target = call[1];
   const std::optional<Type> type = bson::type_named(
       target.is(Type::String) ? target.as_string()
                               : bson::type_name(static_cast<Type>(target.exact_integer().value_or(0))));
@@ -114,7 +114,7 @@ Value general(const OperatorCall& call) {
     fail(ErrorCode::BadValue, "$convert does not know the type {}", bson::describe(target));
   if (value.is_nullish() && call.has(3)) return call[3];
   if (!type) return null();
-  const Value converted = value.is_nullish() ? null() : convert(call, value, *type);
+  const ValueView converted = value.is_nullish() ? null() : convert(call, value, *type);
   return converted ? converted : call.has(2) ? call[2] : convert_or_fail(call, value, *type);
 }
 

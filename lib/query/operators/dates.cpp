@@ -17,7 +17,7 @@ constexpr std::int64_t minute_millis = 60 * second_millis;
 /// UTC, an offset such as "+02:00", or a name such as "Europe/Oslo".
 class Zone {
  public:
-  Zone(const OperatorCall& call, Value given) {
+  Zone(const OperatorCall& call, ValueView given) {
     if (!given) return;
     const std::string_view name = call.string(given, 40517);
     if (name == "UTC" || name == "GMT") return;
@@ -73,8 +73,8 @@ struct LocalTime : DateTime {
 };
 
 /// Nothing if the date, or a zone that is given, is null.
-std::optional<LocalTime> local_time(const OperatorCall& call, Value date, std::size_t zone_argument) {
-  const Value zone = call[zone_argument];
+std::optional<LocalTime> local_time(const OperatorCall& call, ValueView date, std::size_t zone_argument) {
+  const ValueView zone = call[zone_argument];
   if (date.is_nullish() || (call.has(zone_argument) && zone.is_nullish())) return std::nullopt;
   const std::optional<std::int64_t> millis = time_of(date);
   call.require(millis.has_value(), 16006, "a date", date);
@@ -84,7 +84,7 @@ std::optional<LocalTime> local_time(const OperatorCall& call, Value date, std::s
 }
 
 template <auto Part>
-Value part(const OperatorCall& call) {
+ValueView part(const OperatorCall& call) {
   const std::optional<LocalTime> time = local_time(call, call[0], 1);
   return time ? call.make(static_cast<std::int32_t>(std::invoke(Part, *time))) : null();
 }
@@ -113,9 +113,9 @@ std::string format_part(const LocalTime& time, char letter) {
   }
 }
 
-Value to_string(const OperatorCall& call) {
-  const Value date = call[0];
-  const Value given = call[1];
+ValueView to_string(const OperatorCall& call) {
+  const ValueView date = call[0];
+  const ValueView given = call[1];
   const std::optional<LocalTime> time = local_time(call, date, 2);
   if (!time || (call.has(1) && given.is_nullish())) return date.is_nullish() && call.has(3) ? call[3] : null();
   const std::string_view format = given ? call.string(given, 18533) : "%Y-%m-%dT%H:%M:%S.%LZ";
@@ -156,10 +156,10 @@ std::string as_iso(std::string_view text, std::string_view format) {
                       : "";
 }
 
-Value from_string(const OperatorCall& call) {
-  const Value text = call[0];
-  const Value format = call[1];
-  const Value zone = call[2];
+ValueView from_string(const OperatorCall& call) {
+  const ValueView text = call[0];
+  const ValueView format = call[1];
+  const ValueView zone = call[2];
   if (text.is_nullish()) return call.has(3) ? call[3] : null();
   if ((call.has(1) && format.is_nullish()) || (call.has(2) && zone.is_nullish())) return null();
   const std::optional<calendar::IsoTime> parsed =
@@ -173,7 +173,7 @@ Value from_string(const OperatorCall& call) {
        "$dateFromString needs a string in ISO 8601 or in the given format, with a time zone in at most one place");
 }
 
-Value from_parts(const OperatorCall& call) {
+ValueView from_parts(const OperatorCall& call) {
   enum DatePart : std::size_t {
     Year,
     Month,
@@ -213,7 +213,7 @@ Value from_parts(const OperatorCall& call) {
   return call.make(bson::Date{Zone(call, call[TimeZone]).from_local(millis)});
 }
 
-Value to_parts(const OperatorCall& call) {
+ValueView to_parts(const OperatorCall& call) {
   const std::optional<LocalTime> found = local_time(call, call[0], 1);
   if (!found) return null();
   return call.make(bson::document([time = *found, iso = call[2].is_truthy()](bson::Builder& out) {
@@ -258,7 +258,7 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::optional<std::int64_t> time_of(Value value) {
+std::optional<std::int64_t> time_of(ValueView value) {
   if (value.is(Type::Date)) return value.as_integer();
   if (value.is(Type::Timestamp)) return load<std::uint32_t>(value.data() + 4) * second_millis;
   if (value.is(Type::ObjectId)) return __builtin_bswap32(load<std::uint32_t>(value.data())) * second_millis;

@@ -8,20 +8,20 @@ namespace docfold::query {
 namespace {
 
 std::weak_ordering order_of(const OperatorCall& call) {
-  const Value left = call[0];
-  const Value right = call[1];
+  const ValueView left = call[0];
+  const ValueView right = call[1];
   return bson::compare(left, right);
 }
 
 template <bool Settles>
-Value all_or_any(const OperatorCall& call) {
+ValueView all_or_any(const OperatorCall& call) {
   return boolean(std::ranges::any_of(call.arguments, [&](const Expression& test) {
                    return test(call.evaluation).is_truthy() == Settles;
                  }) == Settles);
 }
 
-Value if_null(const OperatorCall& call) {
-  const Value value = call[0];
+ValueView if_null(const OperatorCall& call) {
+  const ValueView value = call[0];
   return value.is_nullish() ? call[1] : value;
 }
 
@@ -30,7 +30,7 @@ class CondNode final : public ExpressionNode {
   /// The test, and the results if it is true and if it is false.
   explicit CondNode(std::vector<Expression> parts) : ExpressionNode(std::move(parts)) {}
 
-  Value evaluate(Evaluation& evaluation) const override {
+  ValueView evaluate(Evaluation& evaluation) const override {
     return test()(evaluation).is_truthy() ? if_true()(evaluation) : if_false()(evaluation);
   }
 
@@ -45,7 +45,7 @@ class SwitchNode final : public ExpressionNode {
   /// Each branch's test and result, and then the default if there is one.
   explicit SwitchNode(std::vector<Expression> parts) : ExpressionNode(std::move(parts)) {}
 
-  Value evaluate(Evaluation& evaluation) const override {
+  ValueView evaluate(Evaluation& evaluation) const override {
     std::span<const Expression> rest = operands();
     for (; rest.size() >= 2; rest = rest.subspan(2)) {
       if (rest[0](evaluation).is_truthy()) return rest[1](evaluation);
@@ -61,8 +61,8 @@ class LetNode final : public ExpressionNode {
   /// The variables' values, and then the body.
   explicit LetNode(std::vector<Expression> parts) : ExpressionNode(std::move(parts)) {}
 
-  Value evaluate(Evaluation& evaluation) const override {
-    std::vector<Value> given;
+  ValueView evaluate(Evaluation& evaluation) const override {
+    std::vector<ValueView> given;
     for (const Expression& value : values()) given.push_back(value(evaluation));
     return evaluate_with(evaluation, given, body());
   }
@@ -78,13 +78,13 @@ class EachItemNode final : public ExpressionNode {
   EachItemNode(std::string_view name, Expression input, Expression body)
       : ExpressionNode({std::move(input), std::move(body)}), name_(name), filters_(name == "$filter") {}
 
-  Value evaluate(Evaluation& evaluation) const override {
-    const Value list = input()(evaluation);
+  ValueView evaluate(Evaluation& evaluation) const override {
+    const ValueView list = input()(evaluation);
     if (list.is_nullish()) return null();
     const bson::View items = OperatorCall{evaluation, name_}.array(list, filters_ ? 28651 : 16883);
     return evaluation.make(bson::array([&](bson::Builder& out) {
       for (const bson::Element& item : items) {
-        const Value result = evaluate_with(evaluation, {&item.value, 1}, body());
+        const ValueView result = evaluate_with(evaluation, {&item.value, 1}, body());
         if (!filters_ || result.is_truthy()) out.push(filters_ ? item.value : or_null(result));
         evaluation.check_size();
       }
@@ -104,10 +104,10 @@ class ReduceNode final : public ExpressionNode {
   ReduceNode(Expression input, Expression initial, Expression body)
       : ExpressionNode({std::move(input), std::move(initial), std::move(body)}) {}
 
-  Value evaluate(Evaluation& evaluation) const override {
-    const Value list = input()(evaluation);
+  ValueView evaluate(Evaluation& evaluation) const override {
+    const ValueView list = input()(evaluation);
     if (list.is_nullish()) return null();
-    Value total = initial()(evaluation);
+    ValueView total = initial()(evaluation);
     for (const bson::Element& item : OperatorCall{evaluation, "$reduce"}.array(list, 40080))
       total = evaluate_with(evaluation, std::array{total, item.value}, body());
     return total;
@@ -119,18 +119,18 @@ class ReduceNode final : public ExpressionNode {
   const Expression& body() const { return operands()[2]; }
 };
 
-bson::Options fields_of(std::string_view name, Value operand) {
+bson::Options fields_of(std::string_view name, ValueView operand) {
   if (!operand.is(Type::Document)) fail(ErrorCode::FailedToParse, "{} takes an object", name);
   return {name, operand.as_document()};
 }
 
 /// A field that must be there, though it may be null.
-Value present(bson::Options& options, Value operand, std::string_view field) {
-  const Value value = operand.as_document()[field];
+ValueView present(bson::Options& options, ValueView operand, std::string_view field) {
+  const ValueView value = operand.as_document()[field];
   return value.is_nullish() && value ? value : options.required(field);
 }
 
-Expression conditional(ExpressionCompiler& compiler, std::string_view name, Value operand) {
+Expression conditional(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   std::vector<Expression> parts;
   if (operand.is(Type::Document)) {
     bson::Options options = fields_of(name, operand);
@@ -143,7 +143,7 @@ Expression conditional(ExpressionCompiler& compiler, std::string_view name, Valu
   return Expression::of<CondNode>(std::move(parts));
 }
 
-Expression choice(ExpressionCompiler& compiler, std::string_view name, Value operand) {
+Expression choice(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   bson::Options options = fields_of(name, operand);
   std::vector<Expression> parts;
   for (const bson::Element& branch : options.array("branches")) {
@@ -152,14 +152,14 @@ Expression choice(ExpressionCompiler& compiler, std::string_view name, Value ope
     fields.finish(ErrorCode{40063});
   }
   if (parts.empty()) fail(ErrorCode{40068}, "$switch requires at least one branch.");
-  const Value otherwise = operand.as_document()["default"];
+  const ValueView otherwise = operand.as_document()["default"];
   options.accept({"default"});
   options.finish(ErrorCode{40067});
   if (otherwise) parts.push_back(compiler.compile(otherwise));
   return Expression::of<SwitchNode>(std::move(parts));
 }
 
-Expression let(ExpressionCompiler& compiler, std::string_view name, Value operand) {
+Expression let(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   bson::Options options = fields_of(name, operand);
   std::vector<std::string_view> names;
   std::vector<Expression> parts;
@@ -173,7 +173,7 @@ Expression let(ExpressionCompiler& compiler, std::string_view name, Value operan
   return Expression::of<LetNode>(std::move(parts));
 }
 
-Expression each_item(ExpressionCompiler& compiler, std::string_view name, Value operand) {
+Expression each_item(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   bson::Options options = fields_of(name, operand);
   const bool filters = name == "$filter";
   const Expression input = compiler.compile(present(options, operand, "input"));
@@ -183,7 +183,7 @@ Expression each_item(ExpressionCompiler& compiler, std::string_view name, Value 
   return Expression::of<EachItemNode>(name, input, body);
 }
 
-Expression reduce(ExpressionCompiler& compiler, std::string_view name, Value operand) {
+Expression reduce(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   bson::Options options = fields_of(name, operand);
   const Expression input = compiler.compile(present(options, operand, "input"));
   const Expression initial = compiler.compile(present(options, operand, "initialValue"));
@@ -193,7 +193,7 @@ Expression reduce(ExpressionCompiler& compiler, std::string_view name, Value ope
   return Expression::of<ReduceNode>(input, initial, body);
 }
 
-Expression literal(ExpressionCompiler& /*compiler*/, std::string_view /*name*/, Value operand) {
+Expression literal(ExpressionCompiler& /*compiler*/, std::string_view /*name*/, ValueView operand) {
   return Expression::of<ConstantNode>(operand);
 }
 

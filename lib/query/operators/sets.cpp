@@ -6,7 +6,7 @@
 namespace docfold::query {
 namespace {
 
-using Set = std::map<std::string, Value>;
+using Set = std::map<std::string, ValueView>;
 
 Set set_of(bson::View array) {
   Set set;
@@ -15,10 +15,10 @@ Set set_of(bson::View array) {
 }
 
 template <bool Union>
-Value combined(const OperatorCall& call) {
+ValueView combined(const OperatorCall& call) {
   Set result;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value list = call[i];
+    const ValueView list = call[i];
     if (list.is_nullish()) return null();
     Set next = set_of(call.array(list, Union ? 17043 : 17047));
     if (Union || i == 0) {
@@ -32,9 +32,9 @@ Value combined(const OperatorCall& call) {
   }));
 }
 
-Value difference(const OperatorCall& call) {
-  const Value left = call[0];
-  const Value right = call[1];
+ValueView difference(const OperatorCall& call) {
+  const ValueView left = call[0];
+  const ValueView right = call[1];
   if (left.is_nullish() || right.is_nullish()) return null();
   const bson::View items = call.array(left, 17048);
   Set excluded = set_of(call.array(right, 17049));
@@ -49,7 +49,7 @@ bool is_within(const Set& inner, const Set& outer) {
   return std::ranges::includes(outer, inner, {}, &Set::value_type::first, &Set::value_type::first);
 }
 
-Value are_equal(const OperatorCall& call) {
+ValueView are_equal(const OperatorCall& call) {
   const Set first = set_of(call.array(call[0], 17044));
   for (std::size_t i = 1; i < call.size(); ++i) {
     const Set other = set_of(call.array(call[i], 17044));
@@ -58,7 +58,7 @@ Value are_equal(const OperatorCall& call) {
   return boolean(true);
 }
 
-Value is_subset(const OperatorCall& call) {
+ValueView is_subset(const OperatorCall& call) {
   const Set inner = set_of(call.array(call[0], 17046));
   return boolean(is_within(inner, set_of(call.array(call[1], 17042))));
 }

@@ -15,7 +15,7 @@ constexpr std::string_view white_space =
     "\0 \t\n\v\f\r\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A"sv;
 
 /// The looser conversion that `$toUpper` and `$substr` make, in which null is empty.
-std::string_view coerced(const OperatorCall& call, Value value) {
+std::string_view coerced(const OperatorCall& call, ValueView value) {
   if (value.is(Type::String) || value.is(Type::Symbol)) return value.as_string();
   if (value.is_nullish()) return "";
   call.require(value.is_number() || value.is(Type::Date), 16007, "a string", value);
@@ -40,10 +40,10 @@ std::string_view skip_code_points(std::string_view text, std::size_t count) {
   return text.substr(at);
 }
 
-Value concat(const OperatorCall& call) {
+ValueView concat(const OperatorCall& call) {
   std::string joined;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value part = call[i];
+    const ValueView part = call[i];
     if (part.is_nullish()) return null();
     joined += call.string(part, 16702);
     if (joined.size() > bson::max_document_size) fail(ErrorCode{16493}, "$concat made a string of over 16 MiB");
@@ -51,10 +51,10 @@ Value concat(const OperatorCall& call) {
   return call.make(joined);
 }
 
-Value substring_by_bytes(const OperatorCall& call) {
+ValueView substring_by_bytes(const OperatorCall& call) {
   const std::string_view text = coerced(call, call[0]);
   const auto number = [&](std::size_t index, int code) {
-    const Value given = call[index];
+    const ValueView given = call[index];
     call.require(given.is_number(), code, "a number", given);
     return static_cast<std::size_t>(truncated(given).value_or(-1));
   };
@@ -67,22 +67,22 @@ Value substring_by_bytes(const OperatorCall& call) {
   return call.make(part);
 }
 
-std::size_t position(const OperatorCall& call, Value given, int not_whole, int negative) {
+std::size_t position(const OperatorCall& call, ValueView given, int not_whole, int negative) {
   const std::int32_t number = call.integer(given, not_whole);
   if (number < 0)
     fail(static_cast<ErrorCode>(negative), "{} needs a number that is not negative, not {}", call.name, number);
   return static_cast<std::size_t>(number);
 }
 
-Value substring_by_code_points(const OperatorCall& call) {
+ValueView substring_by_code_points(const OperatorCall& call) {
   const std::string_view text = coerced(call, call[0]);
   const std::string_view rest = skip_code_points(text, position(call, call[1], 34450, 34455));
   return call.make(rest.substr(0, rest.size() - skip_code_points(rest, position(call, call[2], 34452, 34454)).size()));
 }
 
 template <bool ByCodePoints>
-Value index_of(const OperatorCall& call) {
-  const Value subject = call[0];
+ValueView index_of(const OperatorCall& call) {
+  const ValueView subject = call[0];
   if (subject.is_nullish()) return null();
   const std::string_view text = call.string(subject, ByCodePoints ? 40093 : 40091);
   const std::string_view wanted = call.string(call[1], ByCodePoints ? 40094 : 40092);
@@ -97,9 +97,9 @@ Value index_of(const OperatorCall& call) {
                                          : call.make(ByCodePoints ? count_code_points(text.substr(0, found)) : found);
 }
 
-Value split(const OperatorCall& call) {
-  const Value subject = call[0];
-  const Value given = call[1];
+ValueView split(const OperatorCall& call) {
+  const ValueView subject = call[0];
+  const ValueView given = call[1];
   if (subject.is_nullish() || given.is_nullish()) return null();
   const std::string_view text = call.string(subject, 40085);
   const std::string_view separator = call.string(given, 40086);
@@ -113,9 +113,9 @@ Value split(const OperatorCall& call) {
 }
 
 template <bool Start, bool End>
-Value trim(const OperatorCall& call) {
-  const Value subject = call[0];
-  const Value given = call[1];
+ValueView trim(const OperatorCall& call) {
+  const ValueView subject = call[0];
+  const ValueView given = call[1];
   if (subject.is_nullish() || (call.has(1) && given.is_nullish())) return null();
   std::string_view text = call.string(subject, 50699);
   const std::string_view unwanted = given ? call.string(given, 50700) : white_space;
@@ -134,7 +134,7 @@ Value trim(const OperatorCall& call) {
   return text.size() == subject.as_string().size() ? subject : call.make(text);
 }
 
-Value compare_ignoring_case(const OperatorCall& call) {
+ValueView compare_ignoring_case(const OperatorCall& call) {
   const std::string left = changed_case(coerced(call, call[0]), ascii_upper);
   const int order = left.compare(changed_case(coerced(call, call[1]), ascii_upper));
   return call.make(order < 0 ? -1 : order > 0 ? 1 : 0);
@@ -162,10 +162,10 @@ void describe_match(bson::Builder& out, std::string_view text, const Regex::Matc
 }
 
 /// `$regexMatch`, `$regexFind` and `$regexFindAll`.
-Value search(const OperatorCall& call) {
-  const Value subject = call[0];
-  const Value pattern = call[1];
-  const Value options = call[2];
+ValueView search(const OperatorCall& call) {
+  const ValueView subject = call[0];
+  const ValueView pattern = call[1];
+  const ValueView options = call[2];
   if (subject.is_nullish() || pattern.is_nullish()) {
     return call.name == "$regexMatch"  ? boolean(false)
            : call.name == "$regexFind" ? null()

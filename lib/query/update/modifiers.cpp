@@ -16,11 +16,11 @@ namespace {
 
 using bson::Element;
 using bson::Type;
-using bson::Value;
-using Items = std::vector<Value>;
+using bson::ValueView;
+using Items = std::vector<ValueView>;
 
 Modifier set(const Element& field) {
-  return {[operand = field.value](Value, Buffer& out) { return bson::write(out, operand); }};
+  return {[operand = field.value](ValueView, Buffer& out) { return bson::write(out, operand); }};
 }
 
 template <bool Multiplies>
@@ -28,9 +28,9 @@ Modifier arithmetic(const Element& field) {
   const std::string_view name = Multiplies ? "$mul" : "$inc";
   if (!field.value.is_number())
     fail(ErrorCode::TypeMismatch, "{} of '{}' needs a number, not {}", name, field.name, bson::describe(field.value));
-  return {[field, name](Value current, Buffer& out) {
+  return {[field, name](ValueView current, Buffer& out) {
     if (!current)
-      return Multiplies ? multiply(out, field.value, Value(Type::Int32, "\0\0\0")) : bson::write(out, field.value);
+      return Multiplies ? multiply(out, field.value, ValueView(Type::Int32, "\0\0\0")) : bson::write(out, field.value);
     if (!current.is_number())
       fail(ErrorCode::TypeMismatch, "Cannot apply {} to '{}', which is of non-numeric type {}", name, field.name,
            type_name(current.type()));
@@ -43,7 +43,7 @@ Modifier arithmetic(const Element& field) {
 
 template <bool Greater>
 Modifier extreme(const Element& field) {
-  return {[operand = field.value](Value current, Buffer& out) {
+  return {[operand = field.value](ValueView current, Buffer& out) {
     return !current || (Greater ? bson::compare(operand, current) > 0 : bson::compare(operand, current) < 0)
                ? bson::write(out, operand)
                : Type::Missing;
@@ -51,15 +51,15 @@ Modifier extreme(const Element& field) {
 }
 
 Modifier current_date(const Element& field) {
-  const Value named = field.value.is(Type::Document) && field.value.as_document().count() == 1
-                          ? field.value.as_document()["$type"]
-                          : Value();
+  const ValueView named = field.value.is(Type::Document) && field.value.as_document().count() == 1
+                              ? field.value.as_document()["$type"]
+                              : ValueView();
   const std::string_view type = field.value.is(Type::Boolean) ? "date"
                                 : named.is(Type::String)      ? named.as_string()
                                                               : "";
   if (type != "date" && type != "timestamp")
     fail(ErrorCode::BadValue, "$currentDate takes true, {{$type: 'date'}} or {{$type: 'timestamp'}}");
-  return {[type](Value, Buffer& out) {
+  return {[type](ValueView, Buffer& out) {
     static std::atomic<std::uint32_t> increment = 0;
     const std::int64_t millis = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
     if (type == "date") return bson::write(out, bson::Date{millis});
@@ -77,7 +77,7 @@ Modifier bitwise(const Element& field) {
   };
   if (steps.empty() || !std::ranges::all_of(steps, is_step))
     fail(ErrorCode::BadValue, "$bit takes an object of 'and', 'or' and 'xor', each with an int or a long");
-  return {[field, steps](Value current, Buffer& out) {
+  return {[field, steps](ValueView current, Buffer& out) {
     if (current && !current.is_integer())
       fail(ErrorCode::BadValue, "Cannot apply $bit to '{}', which is of type {}", field.name,
            type_name(current.type()));
@@ -101,7 +101,7 @@ Items items_of(bson::View array) {
 
 /// A modifier that edits an array's items. Unless it `creates`, it leaves a missing field alone.
 Modifier on_items(std::string_view name, const Element& field, bool creates, std::function<void(Items&)> edit) {
-  return {[name, path = field.name, creates, edit = std::move(edit)](Value current, Buffer& out) {
+  return {[name, path = field.name, creates, edit = std::move(edit)](ValueView current, Buffer& out) {
     if (!current && !creates) return Type::Missing;
     if (current && !current.is(Type::Array)) {
       fail(name == "$pop" ? ErrorCode::TypeMismatch : ErrorCode::BadValue,
@@ -110,21 +110,21 @@ Modifier on_items(std::string_view name, const Element& field, bool creates, std
     Items items = current ? items_of(current.as_document()) : Items();
     edit(items);
     return bson::write(out, bson::array([&](bson::Builder& list) {
-                         for (const Value item : items) list.push(item);
+                         for (const ValueView item : items) list.push(item);
                        }));
   }};
 }
 
 /// What `$each` lists, or else the one operand.
-Items each(std::string_view name, Value operand) {
-  const Value list = operand.is(Type::Document) ? operand.as_document()["$each"] : Value();
+Items each(std::string_view name, ValueView operand) {
+  const ValueView list = operand.is(Type::Document) ? operand.as_document()["$each"] : ValueView();
   if (list && !list.is(Type::Array))
     fail(name == "$push" ? ErrorCode::BadValue : ErrorCode::TypeMismatch, "$each in {} needs an array", name);
   return list ? items_of(list.as_document()) : Items{operand};
 }
 
-std::function<std::string(Value)> item_order(Value specification) {
-  const auto direction = [](Value given) {
+std::function<std::string(ValueView)> item_order(ValueView specification) {
+  const auto direction = [](ValueView given) {
     if (given.exact_integer() != 1 && given.exact_integer() != -1)
       fail(ErrorCode::BadValue, "$sort in $push takes 1, -1, or fields with those");
     return given.exact_integer() == -1;
@@ -133,11 +133,11 @@ std::function<std::string(Value)> item_order(Value specification) {
   for (const Element& field : specification.is(Type::Document) ? specification.as_document() : bson::View())
     fields.emplace_back(Path(field.name), direction(field.value));
   if (fields.empty()) fields.emplace_back(std::nullopt, direction(specification));
-  return [fields](Value item) {
+  return [fields](ValueView item) {
     Buffer key;
     for (const auto& [path, descending] : fields) {
-      const Value value = !path ? item : item.is(Type::Document) ? path->find(item.as_document()) : Value();
-      bson::append_key(key, value ? value : Value(Type::Null), descending);
+      const ValueView value = !path ? item : item.is(Type::Document) ? path->find(item.as_document()) : ValueView();
+      bson::append_key(key, value ? value : ValueView(Type::Null), descending);
     }
     return std::string(key.view());
   };
@@ -162,9 +162,9 @@ Modifier push(const Element& field) {
         };
         items.insert(position ? place(*position) : items.end(), added.begin(), added.end());
         if (order) {
-          std::multimap<std::string, Value> sorted;
-          for (const Value item : items) sorted.emplace(order(item), item);
-          std::ranges::transform(sorted, items.begin(), &std::pair<const std::string, Value>::second);
+          std::multimap<std::string, ValueView> sorted;
+          for (const ValueView item : items) sorted.emplace(order(item), item);
+          std::ranges::transform(sorted, items.begin(), &std::pair<const std::string, ValueView>::second);
         }
         if (slice && *slice < 0) items.erase(items.begin(), place(*slice));
         if (slice && *slice >= 0) items.erase(place(*slice), items.end());
@@ -173,7 +173,7 @@ Modifier push(const Element& field) {
 
 std::set<std::string> keys_of(const Items& items) {
   std::set<std::string> keys;
-  for (const Value item : items) keys.insert(bson::key_of(item));
+  for (const ValueView item : items) keys.insert(bson::key_of(item));
   return keys;
 }
 
@@ -184,7 +184,7 @@ Modifier add_to_set(const Element& field) {
   return on_items("$addToSet", field, true, [added = each("$addToSet", field.value)](Items& items) {
     std::set<std::string> present = keys_of(items);
     std::ranges::copy_if(added, std::back_inserter(items),
-                         [&](Value item) { return present.insert(bson::key_of(item)).second; });
+                         [&](ValueView item) { return present.insert(bson::key_of(item)).second; });
   });
 }
 
@@ -198,16 +198,18 @@ Modifier pop(const Element& field) {
 }
 
 Modifier pull(const Element& field) {
-  const Value operand = field.value;
-  std::function<bool(Value)> unwanted = [operand](Value item) { return bson::equal(item, operand); };
+  const ValueView operand = field.value;
+  std::function<bool(ValueView)> unwanted = [operand](ValueView item) { return bson::equal(item, operand); };
   if (operand.is(Type::Regex) || (operand.is(Type::Document) && is_value_condition(operand.as_document()))) {
     // As a condition on a field, it also looks into an item that is an array.
-    const auto wrapped = [](Value value) {
+    const auto wrapped = [](ValueView value) {
       return bson::make_document([value](bson::Builder& out) { out.add("item", value); });
     };
-    unwanted = [filter = Filter(wrapped(operand)), wrapped](Value item) { return filter.matches(wrapped(item)); };
+    unwanted = [filter = Filter(wrapped(operand)), wrapped](ValueView item) { return filter.matches(wrapped(item)); };
   } else if (operand.is(Type::Document)) {
-    unwanted = [test = item_test(operand.as_document())](Value item) { return item.is(Type::Document) && test(item); };
+    unwanted = [test = item_test(operand.as_document())](ValueView item) {
+      return item.is(Type::Document) && test(item);
+    };
   }
   return on_items("$pull", field, false, [unwanted](Items& items) { std::erase_if(items, unwanted); });
 }
@@ -215,7 +217,7 @@ Modifier pull(const Element& field) {
 Modifier pull_all(const Element& field) {
   if (!field.value.is(Type::Array)) fail(ErrorCode::BadValue, "$pullAll requires an array argument");
   return on_items("$pullAll", field, false, [unwanted = keys_of(items_of(field.value.as_document()))](Items& items) {
-    std::erase_if(items, [&](Value item) { return unwanted.contains(bson::key_of(item)); });
+    std::erase_if(items, [&](ValueView item) { return unwanted.contains(bson::key_of(item)); });
   });
 }
 

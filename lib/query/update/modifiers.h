@@ -10,7 +10,7 @@ namespace docfold::query {
 struct Modifier {
   /// Gets the current value, which may be missing. It appends the new one's payload and returns its type, or returns
   /// Missing to leave things as they are. Throws Error if the value is of the wrong kind.
-  std::function<bson::Type(bson::Value current, Buffer& out)> change = {};
+  std::function<bson::Type(bson::ValueView current, Buffer& out)> change = {};
 
   enum class Kind { Change, ChangeOnInsert, Unset, Rename };
   Kind kind = Kind::Change;

@@ -15,7 +15,7 @@ namespace {
 
 using bson::Element;
 using bson::Type;
-using bson::Value;
+using bson::ValueView;
 
 bool is_all_items(std::string_view part) { return part.starts_with("$[") && part.ends_with(']'); }
 bool is_dynamic(std::string_view part) { return part == "$" || is_all_items(part); }
@@ -27,7 +27,7 @@ void check_stored_name(std::string_view name) {
   }
 }
 
-void check_stored_names(Value value) {
+void check_stored_names(ValueView value) {
   for (const Element& element : value.is_container() ? value.as_document() : bson::View()) {
     check_stored_name(element.name);
     check_stored_names(element.value);
@@ -87,7 +87,7 @@ void rename(Draft& draft, const Path& from, Draft::Parts to) {
 
 }  // namespace
 
-DocumentUpdate::DocumentUpdate(Value specification, bson::View array_filters, const Constants& constants) {
+DocumentUpdate::DocumentUpdate(ValueView specification, bson::View array_filters, const Constants& constants) {
   if (!specification.is_container())
     fail(ErrorCode::FailedToParse, "Update argument must be either an object or an array");
   bson::check_limits(specification.as_document());
@@ -181,7 +181,7 @@ void DocumentUpdate::expand(const FieldUpdate& step, Parts done, Draft& draft, s
       continue;
     }
     Draft* found = draft.find(done);
-    const bson::OwnedValue array(found != nullptr ? found->value() : Value());
+    const bson::OwnedValue array(found != nullptr ? found->value() : ValueView());
     if (!array.get().is(Type::Array))
       fail(ErrorCode::BadValue, "'{}' needs an array at '{}'", part, fmt::format("{}", fmt::join(done, ".")));
     const auto filter = array_filters_.find(identifier_of(part));
@@ -198,7 +198,8 @@ void DocumentUpdate::expand(const FieldUpdate& step, Parts done, Draft& draft, s
 }
 
 // As in MongoDB, changes are made in the order of their paths, which is the order that new fields get.
-bson::Document DocumentUpdate::apply_operators(bson::View document, std::string_view position, bool inserting) const {
+bson::OwnedDocument DocumentUpdate::apply_operators(bson::View document, std::string_view position,
+                                                    bool inserting) const {
   Draft draft(document.value());
   Targets targets;
   for (const FieldUpdate& step : steps_) {
@@ -220,22 +221,23 @@ bson::Document DocumentUpdate::apply_operators(bson::View document, std::string_
     bool blocked = false;
     Draft* current = draft.find(path, &blocked);
     bytes.clear();
-    const Type type = step->modifier.change(current != nullptr ? current->value() : Value(), bytes);
+    const Type type = step->modifier.change(current != nullptr ? current->value() : ValueView(), bytes);
     if (type == Type::Missing && !blocked) continue;
-    check_stored_names(Value(type, bytes.data()));
-    draft.set(path, Value(type, bytes.data()));
+    check_stored_names(ValueView(type, bytes.data()));
+    draft.set(path, ValueView(type, bytes.data()));
   }
   bytes.clear();
   draft.write(bytes);
-  return bson::Document(std::move(bytes));
+  return bson::OwnedDocument(std::move(bytes));
 }
 
-bson::Document DocumentUpdate::change(bson::View document, std::string_view position, bool inserting) const {
-  const Value id = document["_id"];
-  bson::Document changed = kind_ == Kind::Operators ? apply_operators(document, position, inserting)
-                                                    : bson::Document(is_replacement() ? replacement_ : document);
+bson::OwnedDocument DocumentUpdate::change(bson::View document, std::string_view position, bool inserting) const {
+  const ValueView id = document["_id"];
+  bson::OwnedDocument changed = kind_ == Kind::Operators
+                                    ? apply_operators(document, position, inserting)
+                                    : bson::OwnedDocument(is_replacement() ? replacement_ : document);
   Evaluation evaluation;
-  for (const Projection& stage : stages_) changed = bson::Document(stage.apply(changed, evaluation));
+  for (const Projection& stage : stages_) changed = bson::OwnedDocument(stage.apply(changed, evaluation));
   if (kind_ == Kind::Pipeline) check_stored_names(changed.view().value());
   if (id && !changed["_id"] && kind_ != Kind::Operators) {
     return bson::make_document([&](bson::Builder& out) { out.add("_id", id).add_all(changed); });
@@ -246,13 +248,13 @@ bson::Document DocumentUpdate::change(bson::View document, std::string_view posi
   return changed;
 }
 
-bson::Document DocumentUpdate::apply(bson::View document, const Filter& filter) const {
+bson::OwnedDocument DocumentUpdate::apply(bson::View document, const Filter& filter) const {
   std::string_view position;
   if (has_positional_) filter.matches(document, &position);
   return change(document, position, false);
 }
 
-bson::Document DocumentUpdate::insertion(const Filter& filter) const {
+bson::OwnedDocument DocumentUpdate::insertion(const Filter& filter) const {
   std::vector<const Condition*> equalities;
   for (const Condition& condition : filter.conjuncts()) {
     if (condition.equals && (!is_replacement() || condition.path[0] == "_id")) equalities.push_back(&condition);

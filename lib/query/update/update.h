@@ -12,15 +12,15 @@ class Draft;
 class DocumentUpdate {
  public:
   /// `specification` is a document, or an array for a pipeline. Throws Error if it is invalid.
-  DocumentUpdate(bson::Value specification, bson::View array_filters, const Constants& constants = {});
+  DocumentUpdate(bson::ValueView specification, bson::View array_filters, const Constants& constants = {});
 
   bool is_replacement() const { return kind_ == Kind::Replacement; }
 
   /// The document after the update. `filter` is the one that found it, for `$`. Throws Error if the update does not fit
   /// the document, or would change its `_id`.
-  bson::Document apply(bson::View document, const Filter& filter) const;
+  bson::OwnedDocument apply(bson::View document, const Filter& filter) const;
   /// The document that an upsert inserts, from the filter's equalities. It may lack an `_id`.
-  bson::Document insertion(const Filter& filter) const;
+  bson::OwnedDocument insertion(const Filter& filter) const;
 
  private:
   enum class Kind { Replacement, Operators, Pipeline };
@@ -39,8 +39,8 @@ class DocumentUpdate {
   void add_step(std::string_view name, const bson::Element& field);
   void parse_array_filters(bson::View filters, const Constants& constants);
   void expand(const FieldUpdate& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const;
-  bson::Document apply_operators(bson::View document, std::string_view position, bool inserting) const;
-  bson::Document change(bson::View document, std::string_view position, bool inserting) const;
+  bson::OwnedDocument apply_operators(bson::View document, std::string_view position, bool inserting) const;
+  bson::OwnedDocument change(bson::View document, std::string_view position, bool inserting) const;
 
   Kind kind_ = Kind::Replacement;
   bson::View replacement_;

@@ -18,20 +18,20 @@ Native find_in(Builtins builtins, std::string_view name) {
   return found != builtins.end() ? found->call : nullptr;
 }
 
-JsValue call_on_bson(CallArena& arena, js::BsonCall call, bson::Value self, Arguments arguments) {
+JsValue call_on_bson(CallArena& arena, js::BsonCall call, bson::ValueView self, Arguments arguments) {
   thread_local Buffer bytes;
-  std::array<bson::Value, most_bson_arguments + 1> values = {self};
+  std::array<bson::ValueView, most_bson_arguments + 1> values = {self};
   std::size_t count = self ? 1 : 0;
   require(arguments.size() <= most_bson_arguments);
   for (const JsValue& argument : arguments) {
     bytes.clear();
     const bson::Type type = to_bson(arena, argument, bytes);
-    values[count++] = bson::Value(type, arena.copy(bytes.view()).data());
+    values[count++] = bson::ValueView(type, arena.copy(bytes.view()).data());
   }
   try {
     bytes.clear();
     const bson::Type type = call(js::BsonArguments({values.data(), count}), bytes);
-    const bson::Value result(type, arena.copy(bytes.view()).data());
+    const bson::ValueView result(type, arena.copy(bytes.view()).data());
     return result.is(bson::Type::Int32) ? JsValue::bson(result) : from_bson(arena, result);
   } catch (const Error&) {
     bail();

@@ -46,7 +46,7 @@ JsValue delegate(Machine& machine, std::string_view helper, std::string_view nam
   }
   require(given.view().find("$ref") == std::string_view::npos);  // its copy would be a DBRef
   const char* at = given.data();
-  const std::array<bson::Value, 3> values = {bson::take_tagged(at), bson::take_tagged(at), bson::take_tagged(at)};
+  const std::array<bson::ValueView, 3> values = {bson::take_tagged(at), bson::take_tagged(at), bson::take_tagged(at)};
   Buffer result;
   try {
     machine.heap_with(helpers).call(helper, values, result);
