@@ -7,8 +7,18 @@
 #include "lib/bson/json_writer.h"
 
 namespace docfold::bson {
+namespace {
+
+std::uint64_t length_bit(std::string_view name) { return std::uint64_t{1} << name.size() % 64; }
+
+}  // namespace
+
+Options::Options(std::string_view owner, View document) : owner_(owner), document_(document) {
+  for (const Element& option : document) name_lengths_ |= length_bit(option.name);
+}
 
 ValueView Options::value(std::string_view name) {
+  if ((name_lengths_ & length_bit(name)) == 0) return {};
   const ValueView found = document_[name];
   if (found) known_.push_back(name);
   return found.is_nullish() ? ValueView() : found;

@@ -15,7 +15,7 @@ namespace docfold::bson {
 class Options {
  public:
   /// `owner` names the command in messages. Both arguments are borrowed.
-  Options(std::string_view owner, View document) : owner_(owner), document_(document) {}
+  Options(std::string_view owner, View document);
 
   ValueView value(std::string_view name);
   ValueView required(std::string_view name);
@@ -44,6 +44,8 @@ class Options {
 
   std::string_view owner_;
   View document_;
+  /// A bit for the length of each name in it. Most options that are asked for are absent, and this mostly says so.
+  std::uint64_t name_lengths_ = 0;
   std::vector<std::string_view> known_;
 };
 

@@ -25,12 +25,11 @@ function __docfold_require_filter(method, filter) {
 function __docfold_limit_arguments(type, ...unlimited) {
   Object.getOwnPropertyNames(type.prototype).forEach(name => {
     if (name[0] === "_" || name === "constructor" || name === "tojson" || unlimited.includes(name)) return;
-    const method = type.prototype[name], most = method.length;
-    __docfold.method(type.prototype, name, "", function () {
-      for (let at = most; at < arguments.length; at++) {
+    const method = type.prototype[name];
+    __docfold.method(type.prototype, name, "", __docfold_check_extra(method, function () {
+      for (let at = method.length; at < arguments.length; at++) {
         if (arguments[at] != null) throw new Error(`${name} does not support argument ${at + 1}: ${tojson(arguments[at])}`);
       }
-      return method.apply(this, arguments);
-    });
+    }));
   });
 }

@@ -28,7 +28,8 @@ __docfold_limit_arguments(MapReduceResult, "find");
 
 class DBCollection {
   constructor(db, name) {
-    Object.defineProperties(this, {_db: {value: db}, _name: {value: name}});
+    // Scripts hold a proxy, and so `this` is one. `_plain` spares the commonest calls its cost.
+    Object.defineProperties(this, {_db: {value: db}, _name: {value: name}, _plain: {value: this}});
     return __docfold_with_collections(this, part => db.getCollection(`${name}.${part}`));
   }
 
@@ -66,9 +67,9 @@ class DBCollection {
   }
 
   findOne(filter, projection, options) {
-    const command = {find: this._name, filter: this._filter(filter), projection, limit: 1};
+    const plain = this._plain, command = {find: plain._name, filter: plain._filter(filter), projection, limit: 1};
     if (options != null) Object.assign(command, __docfold_object(options), {limit: 1, batchSize: 1});
-    const found = this._db._run(command).cursor.firstBatch;
+    const found = plain._db._run(command).cursor.firstBatch;
     return found.length > 0 ? found[0] : null;
   }
 

@@ -11,7 +11,10 @@ function __docfold_stats_options(given) { return typeof given === "number" ? {sc
 /** Lets `target.anything` be the collection that `open("anything")` gives. */
 function __docfold_with_collections(target, open) {
   return new Proxy(target, {
-    get: (object, name) => typeof name !== "string" || name in object || name[0] === "_" || name === "toJSON" ? object[name] : open(name)
+    get(object, name) {
+      const own = object[name];
+      return own !== undefined || typeof name !== "string" || name[0] === "_" || name === "toJSON" || name in object ? own : open(name);
+    }
   });
 }
 

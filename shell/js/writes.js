@@ -24,7 +24,14 @@ class WriteResult {
 
 class BulkWriteResult {
   constructor() {
-    Object.assign(this, {writeErrors: [], writeConcernErrors: [], nInserted: 0, nUpserted: 0, nMatched: 0, nModified: 0, nRemoved: 0, upserted: []});
+    this.writeErrors = [];
+    this.writeConcernErrors = [];
+    this.nInserted = 0;
+    this.nUpserted = 0;
+    this.nMatched = 0;
+    this.nModified = 0;
+    this.nRemoved = 0;
+    this.upserted = [];
   }
 
   hasWriteErrors() { return this.writeErrors.length > 0; }
@@ -64,7 +71,11 @@ const __docfold_operation_fields = {
 class BulkWrite {
   /** Of the options, it takes those that are for the commands, and not for one statement. */
   constructor(collection, {ordered, writeConcern, w}, wantsIds) {
-    Object.assign(this, {_collection: collection, _ordered: ordered ?? true, _wantsIds: wantsIds, _batches: [], _count: 0});
+    this._collection = collection._plain;
+    this._ordered = ordered ?? true;
+    this._wantsIds = wantsIds;
+    this._batches = [];
+    this._count = 0;
     this._writeConcern = w == null ? writeConcern : {w};
   }
 

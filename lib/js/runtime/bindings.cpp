@@ -103,6 +103,35 @@ duk_ret_t append_items(duk_context* context) {
   return 1;
 }
 
+/// Calls one of the functions that the running native holds, with its own `this` and arguments.
+void forward_to(duk_context* context, const char* held, duk_idx_t arguments) {
+  duk_require_stack(context, arguments + 3);
+  duk_push_current_function(context);
+  duk_get_prop_string(context, -1, held);
+  duk_push_this(context);
+  for (duk_idx_t index = 0; index < arguments; ++index) duk_dup(context, index);
+  duk_call_method(context, arguments);
+}
+
+duk_ret_t call_checked(duk_context* context) {
+  const duk_idx_t arguments = duk_get_top(context);
+  if (static_cast<std::size_t>(arguments) > current_variant(context))
+    forward_to(context, DUK_HIDDEN_SYMBOL("check"), arguments);
+  forward_to(context, DUK_HIDDEN_SYMBOL("method"), arguments);
+  return 1;
+}
+
+/// Wraps a method, so that a call with more arguments than it declares goes to a check first. In a script, reading
+/// `arguments` would cost more than most methods do.
+duk_ret_t check_extra_arguments(duk_context* context) {
+  duk_push_c_function(context, guarded<call_checked>, DUK_VARARGS);
+  duk_set_magic(context, -1, static_cast<duk_int_t>(duk_get_length(context, 0)));
+  duk_insert(context, 0);
+  duk_put_prop_string(context, 0, DUK_HIDDEN_SYMBOL("check"));
+  duk_put_prop_string(context, 0, DUK_HIDDEN_SYMBOL("method"));
+  return 1;
+}
+
 duk_ret_t return_callee(duk_context* context) {
   duk_push_current_function(context);
   return 1;
@@ -171,6 +200,7 @@ void install_bindings(Interpreter& interpreter) {
   define_native<print>(context, "print", DUK_VARARGS);
   define_native<address_of>(context, "__docfold_address", 1);
   define_native<append_items>(context, "__docfold_append", 2);
+  define_native<check_extra_arguments>(context, "__docfold_check_extra", 2);
   install_bson_types(interpreter);
 }
 
