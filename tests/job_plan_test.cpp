@@ -3,7 +3,6 @@
 
 #include <fmt/ranges.h>
 
-#include "mr/analysis/field_use.h"
 #include "tests/support/trials.h"
 
 namespace docfold::testing {
@@ -108,25 +107,6 @@ TEST_CASE("a plan has what the job may do to state that outlives a call") {
           {"doc => emit(new Date(), new Date(0))", "it calls Date()"},
       },
       describe_effects);
-}
-
-TEST_CASE("all that map does with a field is known") {
-  const auto describe = [](const mr::JobPlan& plan) {
-    constexpr std::array names = {"any", "passed on", "UTC day", "local day"};
-    return std::string(names.at(static_cast<std::size_t>(mr::use_of_field(*plan.functions[0].tree->function(), "a"))));
-  };
-  check_maps(
-      {
-          {"doc => { emit(1, doc.a); emit(2, {a: doc.a, n: 1}); }", "passed on"},
-          {"doc => emit(doc.a, doc.a)", "any"},
-          {"doc => emit(1, {inner: {a: doc.a}})", "any"},
-          {"doc => emit(doc.a.getUTCMonth(), doc.a.getUTCDay())", "UTC day"},
-          {"({a}) => emit(a.getFullYear(), a.getDate())", "local day"},
-          {"doc => emit(doc.a.getUTCDate(), doc.a.getDate())", "any"},
-          {"doc => { const d = doc.a; d.setHours(30); emit(d.getDate(), 1); }", "any"},
-          {"doc => { const d = doc.a; [1].forEach(() => emit(d.getDate(), d)); }", "any"},
-      },
-      describe);
 }
 
 TEST_CASE("a plan has how the reducer takes its values") {

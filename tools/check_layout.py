@@ -21,6 +21,7 @@ LAYERS = [
     ["mr/analysis"],
     ["mr/runtime"],
     ["mr/compiler"],
+    ["mr/batch"],
     ["mr/job"],
     ["mr/pipeline", "mr/view"],
     ["api"],

@@ -8,50 +8,49 @@
 #include <cassert>
 #include <map>
 
+#include "lib/base/numbering.h"
+
 namespace docfold::columns {
 namespace {
 
 /// Running a function for a class costs several times what running it for a row does.
 constexpr std::size_t fewest_rows_in_class = 3;
-/// If nearly all of this many slots are different, the rest are not looked at.
-constexpr std::size_t sample_size = 2048;
-constexpr std::size_t most_distinct_in_sample = 1850;
+/// Up to this many possible pairs for each place, a table of them all is quicker than hashing.
+constexpr std::size_t widest_table = 2;
 
-/// Gives each distinct pair the next number.
-class PairNumbers {
- public:
-  /// It has room for `most` pairs and one more.
-  PairNumbers(Code first_number, std::size_t most) : slots_(std::bit_ceil(2 * most + 2)), next_(first_number) {}
-
-  Code number(Code a, Code b) {
-    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    const std::uint64_t pair = (std::uint64_t{a} << 32 | b) + 1;
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = (pair * golden_ratio >> 32) & mask;
-    while (slots_[at].first != pair && slots_[at].first != 0) at = (at + 1) & mask;
-    if (slots_[at].first == 0) slots_[at] = {pair, next_++};
-    return slots_[at].second;
-  }
-
-  std::size_t limit() const { return next_; }
-
- private:
-  std::vector<std::pair<std::uint64_t, Code>> slots_;
-  Code next_;
-};
-
-bool is_hopeless(std::size_t slot, std::size_t classes, std::size_t most) {
-  return classes > most || (slot == sample_size && classes > most_distinct_in_sample);
+Code number_of_pair(Numbering<std::uint64_t>& pairs, Code a, Code b) {
+  const std::uint64_t pair = std::uint64_t{a} << 32 | b;
+  return pairs.number(pair, pair + (std::uint64_t{a} << 16));
 }
 
 }  // namespace
 
-std::size_t SlotClasses::most_worthwhile(const Selection& selection) {
-  return selection.column().codes.size() / fewest_rows_in_class;
+std::optional<std::size_t> pair_up(Classes a, Classes b, std::size_t most, Code* paired) {
+  const std::size_t size = a.codes.size();
+  const std::size_t possible = a.limit * b.limit;
+  if (possible > std::max(most, widest_table * size)) {
+    Numbering<std::uint64_t> pairs;
+    for (std::size_t place = 0; place < size; ++place) {
+      paired[place] = number_of_pair(pairs, a.codes[place], b.codes[place]);
+      if (are_too_varied(place, pairs.size(), most)) return std::nullopt;
+    }
+    return pairs.size();
+  }
+  const auto width = static_cast<Code>(b.limit);
+  for (std::size_t place = 0; place < size; ++place) paired[place] = a.codes[place] * width + b.codes[place];
+  if (possible <= most) return possible;
+
+  std::vector<Code> from_one(possible);
+  Code used = 0;
+  for (Code& code : std::span(paired, size)) {
+    if (from_one[code] == 0) from_one[code] = ++used;
+    code = from_one[code] - 1;
+  }
+  return used <= most ? std::optional<std::size_t>(used) : std::nullopt;
 }
 
 std::optional<SlotClasses> SlotClasses::of(const Selection& selection) {
-  return of(selection, most_worthwhile(selection));
+  return of(selection, selection.column().codes.size() / fewest_rows_in_class);
 }
 
 std::optional<SlotClasses> SlotClasses::of(const Selection& selection, std::size_t most) {
@@ -94,48 +93,17 @@ SlotClasses SlotClasses::of_entries(const Selection& selection) {
   return classes;
 }
 
-std::optional<SlotClasses> SlotClasses::of_ranks(
-    const Selection& selection, std::size_t most,
-    FunctionRef<std::optional<std::int64_t>(bson::ValueView entry)> rank_of) {
-  const Column& column = selection.column();
-  if (column.has_shapes || column.items) return std::nullopt;
-  PairNumbers numbers(0, most);
-  std::vector<Code> of_codes;
-  of_codes.reserve(column.entries.size());
-  for (const bson::ValueView entry : column.entries) {
-    const std::optional<std::int64_t> rank = rank_of(entry);
-    assert(!rank || *rank == static_cast<std::int32_t>(*rank));
-    of_codes.push_back(
-        numbers.number(rank ? 1 : 0, rank ? static_cast<Code>(*rank) : static_cast<Code>(of_codes.size())));
-    if (numbers.limit() > most) return std::nullopt;
-  }
-  SlotClasses classes({}, numbers.limit());
-  classes.owned_.resize(column.codes.size());
-  std::ranges::transform(column.codes, classes.owned_.begin(), [&](Code code) { return of_codes[code]; });
-  return classes;
-}
-
 bool SlotClasses::refine(SlotClasses field, std::size_t most) {
   if (field.limit_ == 1) return true;
   if (limit_ == 1) {
     *this = std::move(field);
     return true;
   }
-  const std::span<const Code> outer = by_slot();
-  const std::span<const Code> inner = field.by_slot();
-  std::vector<Code> refined(outer.size());
-  if (limit_ * field.limit_ <= most) {
-    const auto width = static_cast<Code>(field.limit_);
-    for (std::size_t slot = 0; slot < outer.size(); ++slot) refined[slot] = outer[slot] * width + inner[slot];
-    limit_ *= width;
-  } else {
-    PairNumbers pairs(0, most);
-    for (std::size_t slot = 0; slot < outer.size(); ++slot) {
-      refined[slot] = pairs.number(outer[slot], inner[slot]);
-      if (is_hopeless(slot, pairs.limit(), most)) return false;
-    }
-    limit_ = pairs.limit();
-  }
+  std::vector<Code> refined(by_slot().size());
+  const std::optional<std::size_t> limit =
+      pair_up({by_slot(), limit_}, {field.by_slot(), field.limit_}, most, refined.data());
+  if (!limit) return false;
+  limit_ = *limit;
   owned_ = std::move(refined);
   return true;
 }
@@ -145,16 +113,16 @@ bool SlotClasses::refine_by_items(const Column& column, const SlotClasses& items
   const std::span<const Code> outer = by_slot();
   const std::span<const Code> inner = items.by_slot();
   std::vector<Code> refined(outer.size());
-  PairNumbers pairs(static_cast<Code>(limit_), most);
+  Numbering<std::uint64_t> pairs;
   for (std::size_t slot = 0; slot < outer.size(); ++slot) {
     const std::size_t end = slot + 1 < outer.size() ? column.item_starts[slot + 1] : inner.size();
     Code so_far = outer[slot];
-    for (std::size_t item = column.item_starts[slot]; item < end && pairs.limit() <= most; ++item)
-      so_far = pairs.number(so_far, inner[item]);
+    for (std::size_t item = column.item_starts[slot]; item < end && pairs.size() <= most; ++item)
+      so_far = static_cast<Code>(limit_) + number_of_pair(pairs, so_far, inner[item]);
     refined[slot] = so_far;
-    if (is_hopeless(slot, pairs.limit(), most)) return false;
+    if (are_too_varied(slot, limit_ + pairs.size(), most)) return false;
   }
-  limit_ = pairs.limit();
+  limit_ += pairs.size();
   owned_ = std::move(refined);
   return true;
 }

@@ -12,6 +12,8 @@ struct Rows {
   const Selection* selection;
   /// Ascending.
   std::span<const std::uint32_t> numbers;
+  /// Those of this batch and of all the others from that segment.
+  std::span<const std::uint32_t> in_segment;
   /// Whether these are the first from that segment. What a reader has worked out for an earlier one no longer holds.
   bool opens_segment;
 };

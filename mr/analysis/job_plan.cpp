@@ -34,10 +34,12 @@ void find_effects(JobPlan& plan, Globals& globals, const PlanOptions& options) {
 }
 
 void find_pass(JobPlan& plan) {
-  js::Tree& reducer = *plan.functions[static_cast<std::size_t>(Role::Reduce)].tree;
+  FunctionPlan& function = plan.functions[static_cast<std::size_t>(Role::Reduce)];
+  js::Tree& reducer = *function.tree;
   const std::optional<Node*> pass = rewrite_as_pass(reducer, plan.assumed);
   plan.streams = pass.has_value();
   if (pass) plan.fold = rewrite_as_fold(reducer, *pass, plan.assumed);
+  if (plan.fold && *pass != nullptr) function.batches = plan_batches(reducer, **pass, plan.assumed);
 }
 
 }  // namespace
@@ -58,7 +60,11 @@ JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions&
   if (plan.assumed.unbounded) duktape_because = "the job is not pure: " + plan.assumed.sequential_because;
   if (!options.compile) duktape_because = "engine is \"duktape\"";
   for (FunctionPlan& function : plan.functions) function.duktape_because = duktape_because;
-  if (duktape_because.empty()) find_pass(plan);
+  if (!duktape_because.empty()) return plan;
+  find_pass(plan);
+  FunctionPlan& map = plan.functions.front();
+  if (plan.assumed.sequential_because.empty())
+    map.batches = plan_batches(*map.tree, *map.tree->function(), plan.assumed);
   return plan;
 }
 

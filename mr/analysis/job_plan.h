@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/query/path_set.h"
+#include "mr/analysis/batch_plan.h"
 #include "mr/analysis/fold.h"
 
 /// The first stage of a job: from the text of its functions to a plan. It runs nothing.
@@ -24,6 +25,8 @@ struct FunctionPlan {
   /// Why it runs on Duktape, such as "it uses Math.random (line 2, column 8)". Empty if it is compiled. Analysis gives
   /// the reasons that hold for the whole job, and the compiler adds what it does not handle.
   std::string duktape_because = {};
+  /// For `map` and for the pass of a fold, if they can run on many inputs at once.
+  std::optional<BatchPlan> batches = {};
 };
 
 struct JobPlan {

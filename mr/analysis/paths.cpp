@@ -45,10 +45,6 @@ bool is_opaque(const Node& map) {
          js::contains(&map, reflects) || std::ranges::any_of(map.statements(), is_own_rest);
 }
 
-bool is_nullish_literal(const Node* node) {
-  return node->is(Kind::Null) || node->is(Kind::Undefined) || node->is_global("undefined");
-}
-
 class DemandWalker {
  public:
   explicit DemandWalker(const Node& map) : map_(map), this_owner_(&map) {}
@@ -174,6 +170,12 @@ class DemandWalker {
   PathSet demand_on_receiver(const Node& call) {
     const std::string* name = property_name(*call.callee());
     const Node* callback = call.argument(0);
+    if (is_method_call(call, "hasOwnProperty", 1) && callback->is(Kind::String) && !is_own_method(*name)) {
+      PathSet names;
+      names.within(callback->text);
+      names.within(*name);  // a field of that name would hide the method
+      return names;
+    }
     if (name == nullptr || callback == nullptr || !callback->is(Kind::Function)) return everything();
     const bool reduces_from_start = (*name == "reduce" || *name == "reduceRight") && call.arguments().size() == 2;
     if (!reduces_from_start && !Traits::of_member(*name).has_any(OnlyVisitsItems)) return everything();

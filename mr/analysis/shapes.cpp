@@ -62,6 +62,10 @@ bool is_number(const Node* node, double number) {
   return node != nullptr && node->is(Kind::Number) && node->number == number;
 }
 
+bool is_nullish_literal(const Node* node) {
+  return node->is(Kind::Null) || node->is(Kind::Undefined) || node->is_global("undefined");
+}
+
 std::string global_path(const Node& node) {
   if (!node.is(Kind::Member)) return node.is_global() ? node.text : "";
   const std::string outer = global_path(*node.object());

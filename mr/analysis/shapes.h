@@ -25,6 +25,7 @@ bool is_method_call(const Node& node, std::string_view name);
 /// The same, with this many arguments.
 bool is_method_call(const Node& node, std::string_view name, std::size_t arguments);
 bool is_number(const Node* node, double number);
+bool is_nullish_literal(const Node* node);
 /// "Math.max", for a path of names that starts at a global. Otherwise empty.
 std::string global_path(const Node& node);
 /// The global at which a path of names starts, or null.

@@ -15,27 +15,18 @@ namespace docfold::mr {
 /// It borrows the table and the segment. Not thread-safe.
 class ClassReplay {
  public:
-  /// Makes a row's emits, and notes them on the tape. To spill the table meanwhile, it has to `settle` and spoil the
-  /// tape.
+  /// Makes a row's emits, and notes them on the tape. It may spill the table.
   using Runner = FunctionRef<void(std::uint32_t row, TableTape& tape)>;
-  /// Makes the emits of rows that no tape stands for. It too has to `settle` before it spills the table.
-  using BatchRunner = FunctionRef<void(std::span<const std::uint32_t> rows)>;
+  /// How the owner of the accumulators makes an addition again, so many times.
+  using Adder = std::function<void(const TableTape::Addition& addition, std::uint32_t times)>;
 
-  /// How the owner of the accumulators does what a tape says.
-  struct Player {
-    /// Makes an addition again, so many times.
-    std::function<void(const TableTape::Addition& addition, std::uint32_t times)> add;
-    /// These two are for tapes with origins. The first gives NaN for a row that has no number there.
-    std::function<double(std::uint32_t origin, std::uint32_t row)> read = {};
-    std::function<void(const TableTape::Appendix& noted, double number)> pass = {};
-  };
-
-  ClassReplay(columns::SlotClasses classes, GroupTable& table, Player player);
+  ClassReplay(columns::SlotClasses classes, GroupTable& table, Adder add);
+  ClassReplay(const ClassReplay&) = delete;
 
   /// Spills the table when that is full.
-  void take(std::span<const std::uint32_t> rows, Runner run, BatchRunner run_all);
-  /// Plays the rows that have only been counted. Call it at the segment's end, and before anyone else spills the table.
-  void settle();
+  void take(std::span<const std::uint32_t> rows, Runner run);
+  /// Call it at the segment's end.
+  void finish();
 
  private:
   /// A stretch of one of the tape's lists.
@@ -54,23 +45,18 @@ class ClassReplay {
     std::uint32_t unsettled = 0;
   };
 
-  /// In `uses_`: the class has no recording yet, has one that has to be played for each row as it comes, or can have
-  /// none.
+  /// In `uses_`: the class has no recording yet, or has one that has to be played for each row as it comes.
   static constexpr std::int32_t unrecorded = -1;
   static constexpr std::int32_t played_in_order = -2;
-  static constexpr std::int32_t run_for_each_row = -3;
 
-  void run_waiting(BatchRunner run_all);
   void record(std::uint32_t row, columns::Code row_class, Runner run);
-  /// False, with nothing done, if the row lacks a number that it needs.
-  bool play_appendices(Recording& recording, std::uint32_t row);
-  /// Forgets the tape if the table has spilled.
-  void follow_table();
+  void play_appendices(Recording& recording);
+  /// Plays the rows that have only been counted, and forgets the tape.
+  void settle();
 
   columns::SlotClasses classes_;
   GroupTable& table_;
-  Player player_;
-  std::size_t spills_seen_;
+  Adder add_;
   TableTape tape_;
   /// By class.
   std::vector<Recording> recordings_;
@@ -78,10 +64,6 @@ class ClassReplay {
   std::vector<std::int32_t> uses_;
   /// The classes that have a recording.
   std::vector<columns::Code> recorded_;
-  /// Rows that have to be run, before any later one is run or played in order.
-  std::vector<std::uint32_t> waiting_;
-  /// The numbers of the row that is being played.
-  std::vector<double> numbers_;
 };
 
 }  // namespace docfold::mr

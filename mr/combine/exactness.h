@@ -4,9 +4,11 @@
 // Every test here is false for NaN. A caller passes that for an operand that is not a number.
 #pragma once
 
+#include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "mr/combine/accumulator_kind.h"
 
@@ -17,6 +19,17 @@ inline constexpr double exact_limit = 0x1p52;
 
 inline bool is_exact_integer(double number) {
   return std::abs(number) < exact_limit && static_cast<double>(static_cast<std::int64_t>(number)) == number;
+}
+
+/// The sum of their magnitudes, or NaN unless they are all such integers.
+inline double exact_magnitude(std::span<const double> numbers) {
+  std::uint64_t magnitude = 0;
+  for (const double number : numbers) {
+    if (!is_exact_integer(number)) return NAN;
+    magnitude = std::min(magnitude + static_cast<std::uint64_t>(static_cast<std::int64_t>(std::abs(number))),
+                         std::uint64_t{1} << 62);
+  }
+  return static_cast<double>(magnitude);
 }
 
 /// Whether the least or the greatest of such numbers is the same in any order. NaN has no order, and -0 ties with 0.

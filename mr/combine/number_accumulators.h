@@ -25,13 +25,8 @@ class NumberAccumulators {
   /// Notes what it does on this tape from now on, or on none.
   void record_on(TableTape* tape) { tape_ = tape; }
 
-  /// Calls `take`, which gives the slot a number that differs from row to row. A tape notes only where it came from.
-  void take_passed(GroupTable::Group& group, std::size_t slot, std::uint32_t origin, const auto& take) {
-    TableTape* tape = std::exchange(tape_, nullptr);
-    if (tape != nullptr) tape->appendices.push_back({&group, {}, origin, static_cast<std::uint32_t>(slot)});
-    take();
-    tape_ = tape;
-  }
+  /// For whoever adds integers by `add_to_total`: the sum of their magnitudes.
+  [[nodiscard]] bool reserve(double magnitude) { return allowance_.spend(magnitude); }
 
   [[nodiscard]] bool add(GroupTable::Group& group, std::size_t slot, double operand) {
     if (!allowance_.spend(operand)) return false;

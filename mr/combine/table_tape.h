@@ -20,13 +20,10 @@ struct TableTape {
 
     void repeat(std::uint32_t times) const { store(total, load<double>(total) + operand * times); }
   };
-  /// What has to be done for each row in turn: to append some entries, or to give a slot that row's own number.
+  /// Entries that have to be appended for each row in turn.
   struct Appendix {
     GroupTable::Group* group;
     std::string_view entries;
-    /// Where the number comes from, or 0.
-    std::uint32_t origin = 0;
-    std::uint32_t slot = 0;
   };
 
   /// One for each emit.
@@ -35,8 +32,6 @@ struct TableTape {
   std::vector<Appendix> appendices;
   /// Set by an emit that did what a tape cannot repeat, such as making a new group.
   bool is_spoilt = false;
-  /// Set by code that read what the rows of a class do not share.
-  bool holds_for_one_row = false;
 };
 
 }  // namespace docfold::mr

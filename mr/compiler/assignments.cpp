@@ -1,52 +1,17 @@
 // Arithmetic, and the assignments that are built on it.
-#include "lib/js/standard/math.h"
-#include "lib/js/standard/number.h"
 #include "mr/compiler/compiler.h"
+#include "mr/runtime/arithmetic.h"
 
 namespace docfold::mr::compiler {
-namespace {
-
-double remainder(double a, double b) {
-  constexpr double exact = 0x1p53;
-  if (a > 0 && a < exact && b >= 1 && b < exact) {  // fmod is slow, and operands are mostly whole
-    const auto whole_a = static_cast<std::int64_t>(a);
-    const auto whole_b = static_cast<std::int64_t>(b);
-    if (static_cast<double>(whole_a) == a && static_cast<double>(whole_b) == b)
-      return static_cast<double>(whole_a % whole_b);
-  }
-  return std::fmod(a, b);
-}
-
-std::uint32_t bits(double number) { return static_cast<std::uint32_t>(js::to_int32(number)); }
-double as_signed(std::uint32_t bits) { return static_cast<std::int32_t>(bits); }
-
-constexpr std::pair<Operator, double (*)(double, double)> rarer_operators[] = {
-    {Operator::Remainder, remainder},
-    {Operator::Power, js::power},
-    {Operator::BitAnd, [](double a, double b) { return as_signed(bits(a) & bits(b)); }},
-    {Operator::BitOr, [](double a, double b) { return as_signed(bits(a) | bits(b)); }},
-    {Operator::BitXor, [](double a, double b) { return as_signed(bits(a) ^ bits(b)); }},
-    {Operator::ShiftLeft, [](double a, double b) { return as_signed(bits(a) << (bits(b) & 31)); }},
-    {Operator::ShiftRight, [](double a, double b) -> double { return js::to_int32(a) >> (bits(b) & 31); }},
-    {Operator::ShiftRightUnsigned, [](double a, double b) -> double { return bits(a) >> (bits(b) & 31); }},
-};
-
-auto on_numbers(auto operation) {
-  return [operation](CallArena& arena, JsValue a, JsValue b) {
-    return JsValue::number(operation(to_number(arena, a), to_number(arena, b)));
-  };
-}
-
-}  // namespace
 
 template <class Use>
 ExpressionCode Compiler::with_arithmetic(Operator op, const Use& use) {
   if (op == Operator::Add) return use([](CallArena& arena, JsValue a, JsValue b) { return add(arena, a, b); });
-  if (op == Operator::Subtract) return use(on_numbers(std::minus()));
-  if (op == Operator::Multiply) return use(on_numbers(std::multiplies()));
-  if (op == Operator::Divide) return use(on_numbers(std::divides()));
-  return use(
-      on_numbers(std::ranges::find_if(rarer_operators, [op](const auto& entry) { return entry.first == op; })->second));
+  return with_number_operator(op, [&use](auto operation) {
+    return use([operation](CallArena& arena, JsValue a, JsValue b) {
+      return JsValue::number(operation(to_number(arena, a), to_number(arena, b)));
+    });
+  });
 }
 
 ExpressionCode Compiler::arithmetic(const Node* node) {

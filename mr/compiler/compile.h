@@ -12,5 +12,8 @@ struct Refusal {
 
 /// Compiles one of a plan's functions, and whatever it calls, or throws Refusal. The result borrows `globals`.
 runtime::Executable compile(const JobPlan& plan, const FunctionPlan& function, Globals& globals);
+/// The same for the kernels of a plan for running that function in batches.
+runtime::Executable compile_kernels(const JobPlan& plan, const FunctionPlan& function, const BatchPlan& batch,
+                                    Globals& globals);
 
 }  // namespace docfold::mr::compiler

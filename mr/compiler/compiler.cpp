@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "mr/analysis/field_use.h"
 #include "mr/analysis/paths.h"
 
 namespace docfold::mr::compiler {
@@ -14,14 +13,16 @@ Executable compile(const JobPlan& plan, const FunctionPlan& function, Globals& g
   return Compiler(plan, globals).compile(function);
 }
 
-Executable Compiler::compile(const FunctionPlan& planned) && {
+void Compiler::start(const FunctionPlan& planned) {
   role_ = planned.role;
   root_ = planned.tree->function();
-  if (role_ == Role::Map) program_.fields = fields_named(*root_);
-  for (const std::string& name : program_.fields.value_or(std::vector<std::string>()))
-    program_.field_uses.push_back(use_of_field(*root_, name));
-  if (role_ == Role::Reduce && plan_.streams) program_.pass.emplace();
   for (const std::string& name : effects_.reached) find_methods(globals_.find(name), own_methods_);
+}
+
+Executable Compiler::compile(const FunctionPlan& planned) && {
+  start(planned);
+  if (role_ == Role::Map) program_.fields = fields_named(*root_);
+  if (role_ == Role::Reduce && plan_.streams) program_.pass.emplace();
   FrameLayout outermost{nullptr, planned.tree.get()};
   context_ = &outermost;
   function(root_, false);
@@ -170,9 +171,12 @@ ExpressionCode Compiler::read(const Node* node) {
   }
   if (const std::optional<ExpressionCode> in_document = document_read(node)) return *in_document;
   const std::optional<VariablePlace> place = variable(node);
-  if (!place) return access(node);
-  if (!node->checked && !place->global && place->hops == 0) return ExpressionCode(place->slot);
-  return value_of([place = *place](Machine& machine, Frame frame) {
+  return place ? read(*place, node->checked || batch_helpers_.contains(node->binding)) : access(node);
+}
+
+ExpressionCode Compiler::read(VariablePlace place, bool may_be_unset) {
+  if (!may_be_unset && !place.global && place.hops == 0) return ExpressionCode(place.slot);
+  return value_of([place](Machine& machine, Frame frame) {
     const JsValue value = place(machine, frame);
     require(!value.is(Tag::Unset));
     return value;

@@ -18,6 +18,7 @@ class Compiler {
   Compiler(const JobPlan& plan, Globals& globals) : plan_(plan), globals_(globals), effects_(plan.assumed) {}
 
   Executable compile(const FunctionPlan& planned) &&;
+  Executable compile_kernels(const FunctionPlan& planned, const BatchPlan& batch) &&;
 
  private:
   /// A place in the frame that is `hops` functions out, or among the machine's globals.
@@ -79,6 +80,7 @@ class Compiler {
   StatementCode action_of(auto lambda) { return StatementCode(make_closure<Flow>(std::move(lambda))); }
 
   // compiler.cpp: functions and variables.
+  void start(const FunctionPlan& planned);
   [[noreturn]] void refuse(const Node* at, std::string_view what) const;
   std::size_t function(const Node* node, bool inlined);
   void function_body(const Node* node, CompiledFunction& compiled);
@@ -93,6 +95,7 @@ class Compiler {
   void helper(bson::ValueView code, const std::string& name);
   bool is_builtin(const Node* node) const;
   ExpressionCode read(const Node* node);
+  ExpressionCode read(VariablePlace place, bool may_be_unset);
   ExpressionCode builtin_value(const Node* node);
   ExpressionCode constant(JsValue value);
   std::string_view keep(std::string text);
@@ -104,6 +107,10 @@ class Compiler {
   std::optional<ExpressionCode> document_read(const Node* node);
   ExpressionCode emit(const Node* node);
   ExpressionCode emitted(const Node* argument);
+
+  // kernels.cpp
+  CompiledKernel kernel(const Kernel& planned);
+  CompiledKernel::Parameter kernel_variable(const Node* identifier);
 
   // expressions.cpp
   ExpressionCode expression(const Node* node);
@@ -181,8 +188,10 @@ class Compiler {
   std::unordered_map<std::string, std::size_t> global_slots_;
   /// Whether this is the body of a fold's pass, which also runs on values that have not been copied.
   bool in_fold_ = false;
-  /// The expressions whose values `emit` only hands on.
-  std::unordered_set<const Node*> passed_on_;
+  /// In a kernel: the expressions that have been worked out beforehand. Each has a slot, as a variable does.
+  std::unordered_set<const Node*> inputs_;
+  /// A batch's helpers, which are Unset until they are made.
+  std::unordered_set<const Binding*> batch_helpers_;
   /// The functions whose FrameLayout `ends_with_block`.
   std::unordered_set<const Node*> block_helpers_;
   /// Names under which the job keeps functions in objects.

@@ -1,5 +1,4 @@
 // What only `map` does: it reads a document, and emits.
-#include "mr/analysis/field_use.h"
 #include "mr/analysis/paths.h"
 #include "mr/compiler/compiler.h"
 
@@ -56,26 +55,24 @@ std::optional<ExpressionCode> Compiler::document_read(const Node* node) {
   }
   if (!field) return std::nullopt;
   const VariablePlace place = field_place(*field);
-  const bool is_passed_on = passed_on_.contains(node);
   const ExpressionCode stepwise =
       !names.empty() ? access(node) : value_of([number = *field, place](Machine& machine, Frame frame) {
         JsValue& value = place(machine, frame);
         if (value.is(Tag::Unset)) value = machine.read_field(number);
         return value;
       });
-  if (names.empty() && !is_passed_on) return stepwise;
+  if (names.empty()) return stepwise;
   const std::size_t number = program_.paths.size();
   program_.paths.push_back({*field, std::move(names)});
   return value_of([=](Machine& machine, Frame frame) {
     // Once the field has been made, it may have been changed.
     if (!place(machine, frame).is(Tag::Unset)) return stepwise(machine, frame);
-    const JsValue constant = machine.read_path(number, is_passed_on);
+    const JsValue constant = machine.read_path(number);
     return constant.is(Tag::Unset) ? stepwise(machine, frame) : constant;
   });
 }
 
 ExpressionCode Compiler::emit(const Node* node) {
-  for (const Node* passed : passed_on_by(*node)) passed_on_.insert(passed);
   const EmitSite site{.makes_key = node->argument(0)->is(Kind::Object),
                       .makes_value = node->argument(1)->is(Kind::Object),
                       .ends_call = !root_->statements().empty() && ends_with(root_->statements().back(), node)};

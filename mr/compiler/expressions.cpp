@@ -26,6 +26,7 @@ struct LiteralMember {
 }  // namespace
 
 ExpressionCode Compiler::expression(const Node* node) {
+  if (inputs_.contains(node)) return read(local(node, node), false);
   switch (node->kind) {
     case Kind::Number: return constant(JsValue::number(node->number));
     case Kind::True:

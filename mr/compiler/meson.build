@@ -4,6 +4,7 @@ sources += files(
   'compiler.cpp',
   'document.cpp',
   'expressions.cpp',
+  'kernels.cpp',
   'pass_code.cpp',
   'statements.cpp',
 )

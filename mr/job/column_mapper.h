@@ -1,27 +1,30 @@
 #pragma once
 
+#include "lib/columns/rows.h"
 #include "mr/combine/class_replay.h"
+#include "mr/job/batch_collector.h"
 #include "mr/job/compiled_tier.h"
 #include "mr/job/emit_collector.h"
 #include "mr/runtime/column_values.h"
 
 namespace docfold::mr {
 
-/// Maps the rows of one segment, with the closures that map documents, on values that come straight from the columns.
-/// If the rows fall into few classes, `map` runs only once for each. It borrows its arguments. Not thread-safe.
+/// Maps the rows of one segment, in the best of three ways: all at once as a batch; once for each class of rows, if
+/// they fall into few; or one by one. It borrows its arguments. Not thread-safe.
 class ColumnMapper {
  public:
   /// Maps a row at which compiled code has bailed.
   using Fallback = FunctionRef<void(std::uint32_t row)>;
 
-  /// `map` is compiled.
-  ColumnMapper(const columns::Selection& selection, CompiledTier& map, EmitCollector& collector, GroupTable& table);
+  /// `map` is compiled, and the rows are the segment's first.
+  ColumnMapper(const columns::Rows& rows, CompiledTier& map, BatchTier& batches, EmitCollector& collector,
+               GroupTable& table);
   ColumnMapper(const ColumnMapper&) = delete;
 
   /// Spills the table when that is full.
   void map(std::span<const std::uint32_t> rows, Fallback fallback);
-  /// Call it at the segment's end, and before anyone else spills the table.
-  void settle();
+  /// Call it at the segment's end.
+  void finish();
 
  private:
   bool try_row(std::uint32_t row);
@@ -33,6 +36,7 @@ class ColumnMapper {
   EmitCollector& collector_;
   GroupTable& table_;
   runtime::ColumnValues values_;
+  std::optional<BatchCollector> batch_;
   std::optional<ClassReplay> replay_;
 };
 

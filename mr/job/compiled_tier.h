@@ -19,6 +19,13 @@ class CompiledTier {
   /// Null if the function is not compiled.
   runtime::Machine* machine() { return machine_ ? &*machine_ : nullptr; }
 
+  /// Emits are held back until there are enough for their cache misses to overlap.
+  bool has_room_for_emits() const {
+    return machine_ && machine_->emits.size() < most_held_emits && machine_->arena.used() < most_held_bytes;
+  }
+  static constexpr std::size_t most_held_emits = 32;
+  static constexpr std::size_t most_held_bytes = 16 << 10;
+
   /// Whether `call(machine)` ran to its end. If not, it has emitted nothing, and Duktape has to make the call.
   bool try_call(const auto& call) {
     if (!machine_) return false;

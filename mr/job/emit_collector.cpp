@@ -35,86 +35,55 @@ EmitCollector::EmitCollector(const ScriptProgram& program, const storage::Resour
     combiner_.emplace(*program.compiled(Role::Reduce), program.combining(), accumulators_, resources.interrupt);
 }
 
-// In stages, so that the cache misses for the keys overlap.
 void EmitCollector::take_all(std::span<Emit> emits, GroupTable& table, TableTape* tape) {
-  if (std::exchange(spills_seen_, table.spills()) != table.spills()) expect_entries(group_of_entry_.size());
-  tape_ = tape;
+  prepare_keys(emits, table);
   accumulators_.record_on(tape);
-  keys_.clear();
-  for (Emit& emit : emits) {
-    emit.key_begin = keys_.size();
-    if (const GroupTable::Group* known = group_of_entry_[emit.key.entry_number()]) {
-      __builtin_prefetch(known);
-    } else {
-      append_key(keys_, emit.key);
-    }
-    emit.key_size = keys_.size() - emit.key_begin;
-  }
-  if (!keys_.empty()) hash_keys(emits, table.keys());
-  for (const Emit& emit : emits) {
-    if (emit.key_size > 0) {
-      take(emit, {keys_.data() + emit.key_begin, emit.key_size}, table);
-    } else {
-      GroupTable::Group& group = *group_of_entry_[emit.key.entry_number()];
-      table.count_emits(group, 1);
-      add_value(emit, group, table);
-    }
-  }
+  for (const Emit& emit : emits) take(emit, table, tape);
   accumulators_.record_on(nullptr);
+  release();
+}
+
+void EmitCollector::release() {
   unpacked_.reset();
   if (combiner_) combiner_->reset();
 }
 
-// Apart from encoding them, because to load a word of bytes that have just been stored stalls the processor.
-void EmitCollector::hash_keys(std::span<Emit> emits, const KeyTable& table) const {
+// In stages, so that the cache misses for the keys overlap. To hash bytes that have just been stored would stall, too.
+void EmitCollector::prepare_keys(std::span<Emit> emits, const GroupTable& table) {
+  keys_.clear();
   for (Emit& emit : emits) {
-    if (emit.key_size > 0) emit.key_hash = table.hash({keys_.data() + emit.key_begin, emit.key_size});
+    emit.key_begin = keys_.size();
+    append_key(keys_, emit.key);
+    emit.key_size = keys_.size() - emit.key_begin;
   }
-  if (!table.outgrows_cache()) return;
-  for (const Emit& emit : emits) {
-    if (emit.key_size > 0) table.prefetch_key(emit.key_hash);
-  }
+  for (Emit& emit : emits) emit.key_hash = table.keys().hash({keys_.data() + emit.key_begin, emit.key_size});
+  if (!table.keys().outgrows_cache()) return;
+  for (const Emit& emit : emits) table.keys().prefetch_key(emit.key_hash);
 }
 
 void EmitCollector::repeat(const TableTape::Addition& addition, std::uint32_t times) {
   if (!accumulators_.repeat(addition, times)) throw Restart{Combining::Operands};
 }
 
-bool EmitCollector::follows_origins(std::span<const Emit> emits) const {
-  return std::ranges::all_of(emits, [this](const Emit& emit) {
-    return !emit.copied && (combiner_ ? combiner_->follows_origins(emit.value) : emit.value.is_primitive());
-  });
-}
-
-void EmitCollector::pass(const TableTape::Appendix& noted, double number, GroupTable& table) {
-  if (combiner_) return combiner_->take_number(table, *noted.group, noted.slot, number);
-  accumulators_.log_number(table, *noted.group, value_slot, number);
-}
-
-void EmitCollector::take(const Emit& emit, std::string_view encoded_key, GroupTable& table) {
+GroupTable::FoundGroup EmitCollector::find_group(const Emit& emit, GroupTable& table, FunctionRef<JsValue()> value) {
   // Emitting has made sure that both can be written.
-  GroupTable::Group* group = table.count_emit(encoded_key, emit.key_hash, [&](Buffer& key_form, Buffer& first_value) {
-    runtime::append_tagged(unpacked_, emit.key, key_form);
-    runtime::append_tagged(unpacked_, emit.value, first_value);
-  });
-  if (group == nullptr) {
-    if (tape_ != nullptr) tape_->is_spoilt = true;
-    return;
-  }
-  if (emit.key.entry_number() != 0) group_of_entry_[emit.key.entry_number()] = group;
-  add_value(emit, *group, table);
+  return table.find_group({keys_.data() + emit.key_begin, emit.key_size}, emit.key_hash,
+                          [&](Buffer& key_form, Buffer& first_value) {
+                            runtime::append_tagged(unpacked_, emit.key, key_form);
+                            runtime::append_tagged(unpacked_, value(), first_value);
+                          });
 }
 
-void EmitCollector::add_value(const Emit& emit, GroupTable::Group& group, GroupTable& table) {
-  if (tape_ != nullptr) tape_->counted.push_back(&group);
-  if (combiner_) {
-    const JsValue value = emit.copied ? runtime::from_bson(combiner_->arena(), emit.value.as_bson()) : emit.value;
-    return combiner_->fold(table, group, value);
+inline void EmitCollector::take(const Emit& emit, GroupTable& table, TableTape* tape) {
+  const auto [group, is_new] = find_group(emit, table, [&emit] { return emit.value; });
+  if (tape != nullptr) {
+    tape->is_spoilt |= is_new;
+    tape->counted.push_back(&group);
   }
-  const auto log_number = [&] { accumulators_.log_number(table, group, value_slot, emit.value.as_number()); };
-  if (emit.value.origin() != 0) return accumulators_.take_passed(group, value_slot, emit.value.origin(), log_number);
-  if (emit.value.is(Tag::Number)) return log_number();
-  accumulators_.log(table, group, value_slot, [&](Buffer& out) { runtime::append_tagged(unpacked_, emit.value, out); });
+  if (is_new) return;
+  table.count_emits(group, 1);
+  const bool unpacks = emit.copied && combiner_;
+  add_value(unpacks ? runtime::from_bson(combiner_->arena(), emit.value.as_bson()) : emit.value, group, table);
 }
 
 bool EmitCollector::summarize(Log& values, Buffer& log) {
@@ -123,12 +92,11 @@ bool EmitCollector::summarize(Log& values, Buffer& log) {
   GroupTable table(never_used, SIZE_MAX, program_.accumulators());
   // The values are neighbours, so no sum on the way through them is further from its start than one allowance.
   accumulators_.renew_allowance();
-  tape_ = nullptr;
   try {
     ValueReader reader(values);
     while (const bson::ValueView value = reader.next()) {
-      combiner_->reset();
-      take({JsValue::number(0), JsValue::bson(value), true}, "-", table);
+      Emit emit{JsValue::number(0), JsValue::bson(value), true};
+      take_all({&emit, 1}, table);
     }
   } catch (const Restart&) {
     return false;

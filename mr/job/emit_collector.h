@@ -18,22 +18,28 @@ class EmitCollector {
   /// Makes a tape's addition again, so many times.
   void repeat(const TableTape::Addition& addition, std::uint32_t times);
 
-  /// Whether a tape of these would note where each number that has an `origin` goes.
-  bool follows_origins(std::span<const Emit> emits) const;
-  /// Gives another row's number to the slot that a tape has noted.
-  void pass(const TableTape::Appendix& noted, double number, GroupTable& table);
-
-  /// From now on, keys that have an `entry_number` come from one segment, and those numbers are below this. So each
-  /// number's group is looked up once.
-  void expect_entries(std::size_t limit) { group_of_entry_.assign(limit, nullptr); }
+  // The parts of that, for whoever has emits in bulk.
+  /// Encodes and hashes the keys. They last until the next call.
+  void prepare_keys(std::span<Emit> emits, const GroupTable& table);
+  /// For one of those emits. Only a new group needs its value.
+  GroupTable::FoundGroup find_group(const Emit& emit, GroupTable& table, FunctionRef<runtime::JsValue()> value);
+  /// For an emit that has been counted, and is not its group's first. The value is plain, and lasts until `release`.
+  [[gnu::always_inline]] inline void add_value(runtime::JsValue value, GroupTable::Group& group, GroupTable& table) {
+    if (combiner_) return combiner_->fold(table, group, value);
+    if (value.is(runtime::Tag::Number)) return accumulators_.log_number(table, group, value_slot, value.as_number());
+    accumulators_.log(table, group, value_slot, [&](Buffer& out) { runtime::append_tagged(unpacked_, value, out); });
+  }
+  /// Frees what it has made of the values so far.
+  void release();
+  NumberAccumulators& accumulators() { return accumulators_; }
+  /// Null unless the job combines.
+  runtime::Combiner* combiner() { return combiner_ ? &*combiner_ : nullptr; }
 
   /// Appends the log that a table would hold after these values of one key. False unless a fold combines them.
   bool summarize(Log& values, Buffer& log);
 
  private:
-  void hash_keys(std::span<Emit> emits, const KeyTable& table) const;
-  void take(const Emit& emit, std::string_view encoded_key, GroupTable& table);
-  [[gnu::always_inline]] inline void add_value(const Emit& emit, GroupTable::Group& group, GroupTable& table);
+  void take(const Emit& emit, GroupTable& table, TableTape* tape);
 
   const ScriptProgram& program_;
   NumberAccumulators accumulators_;
@@ -41,10 +47,6 @@ class EmitCollector {
   /// For the parts of an emitted value that are unpacked only to be written.
   runtime::CallArena unpacked_;
   Buffer keys_;
-  /// Null where it is not known yet, as for the number 0.
-  std::vector<GroupTable::Group*> group_of_entry_ = {nullptr};
-  std::size_t spills_seen_ = 0;
-  TableTape* tape_ = nullptr;
 };
 
 }  // namespace docfold::mr

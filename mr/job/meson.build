@@ -1,4 +1,6 @@
 sources += files(
+  'batch_collector.cpp',
+  'batch_tier.cpp',
   'column_mapper.cpp',
   'duktape_tier.cpp',
   'emit_collector.cpp',
@@ -9,7 +11,6 @@ sources += files(
   'program.cpp',
   'reduce_phase.cpp',
   'report.cpp',
-  'row_classes.cpp',
   'script_program.cpp',
   'script_worker.cpp',
   'stored_globals.cpp',

@@ -75,6 +75,7 @@ void write_columns(const Job& job, const ScriptProgram* program, const ColumnUse
             add_names(columns, "paths", shown_paths(paths));
             if (!use.rows_because.empty()) columns.add("rowsBecause", use.rows_because);
             if (has_run) columns.add("splits", use.splits);
+            if (has_run && program != nullptr) columns.add("batches", program->batches_run().load());
           }));
 }
 

@@ -46,6 +46,10 @@ class ScriptProgram final : public Program {
   Combining combining() const { return combining_; }
   /// Null if the job has no such function, or it runs on Duktape.
   const runtime::Executable* compiled(Role role) const;
+  /// Those of the function's BatchPlan. Null if it has none.
+  const runtime::Executable* kernels(Role role) const;
+  /// How many segments `map` has taken as a batch.
+  std::atomic<std::uint64_t>& batches_run() const { return batches_run_; }
   /// How many compiled calls Duktape has had to repeat.
   std::atomic<std::uint64_t>& repeated(Role role) const { return repeated_[static_cast<std::size_t>(role)]; }
 
@@ -53,13 +57,17 @@ class ScriptProgram final : public Program {
   static constexpr std::size_t role_count = 3;
 
   void prepare(const PlanOptions& options);
+  void compile(FunctionPlan& function);
   Combining most_combining() const;
+  bool keep_in_order(std::size_t slot);
 
   JobSources sources_;
   Globals globals_;
   ScriptOptions options_;
   JobPlan plan_;
   std::array<std::optional<runtime::Executable>, role_count> code_;
+  std::array<std::optional<runtime::Executable>, role_count> kernels_;
+  mutable std::atomic<std::uint64_t> batches_run_ = 0;
   mutable std::array<std::atomic<std::uint64_t>, role_count> repeated_{};
   Combining combining_ = Combining::None;
 };

@@ -8,10 +8,6 @@ namespace {
 using runtime::JsValue;
 using runtime::Machine;
 
-/// For a large table, emits are held back until there are this many, so that their cache misses overlap.
-constexpr std::size_t batch_emits = 24;
-constexpr std::size_t batch_bytes = 16 << 10;
-
 JsValue load_values(Machine& machine, Log& values) {
   const JsValue list = runtime::new_array(machine.arena);
   for (std::string_view block = values.next_block(); !block.empty(); block = values.next_block()) {
@@ -45,25 +41,25 @@ ScriptWorker::ScriptWorker(const ScriptProgram& program, const storage::Resource
       reduce_(program, Role::Reduce, resources.interrupt),
       finalize_(program, Role::Finalize, resources.interrupt),
       duktape_(program, resources.interrupt),
-      collector_(program, resources) {}
+      collector_(program, resources),
+      batches_(program, resources.interrupt) {}
 
 void ScriptWorker::map(bson::View document, GroupTable& table) {
-  const bool batches = !column_mapper_ && table.keys().outgrows_cache() && document.bytes().size() < batch_bytes;
+  const bool batches =
+      !column_mapper_ && table.keys().outgrows_cache() && document.bytes().size() < CompiledTier::most_held_bytes;
   const bool compiled = map_.try_call([&](Machine& machine) {
     // What is emitted points into the document.
     machine.call_map(batches ? bson::View(machine.arena.copy(document.bytes()).data()) : document);
   });
-  if (compiled && batches && map_.machine()->emits.size() < batch_emits && map_.machine()->arena.used() < batch_bytes)
-    return;
+  if (compiled && batches && map_.has_room_for_emits()) return;
   take_held_back(table);
   if (!compiled) collector_.take_all(map_on_duktape(document), table);
-  if (column_mapper_ && table.is_full()) column_mapper_->settle();  // the caller is about to spill it
 }
 
 void ScriptWorker::map_rows(const columns::Rows& rows, GroupTable& table) {
   if (map_.machine() == nullptr) return Worker::map_rows(rows, table);
   take_held_back(table);
-  if (rows.opens_segment) column_mapper_.emplace(*rows.selection, map_, collector_, table);
+  if (rows.opens_segment) column_mapper_.emplace(rows, map_, batches_, collector_, table);
   Buffer document;
   column_mapper_.value().map(rows.numbers, [&](std::uint32_t row) {
     if (!selection_with_id_) selection_with_id_ = select_with_id(*rows.segment);
@@ -83,7 +79,7 @@ columns::Selection ScriptWorker::select_with_id(columns::Segment& segment) const
 
 void ScriptWorker::flush(GroupTable& table) {
   take_held_back(table);
-  if (column_mapper_) column_mapper_->settle();
+  if (column_mapper_) column_mapper_->finish();
   column_mapper_.reset();
   selection_with_id_.reset();
 }

@@ -33,6 +33,7 @@ class ScriptWorker final : public Worker {
   CompiledTier finalize_;
   DuktapeTier duktape_;
   EmitCollector collector_;
+  BatchTier batches_;
   /// For the split that is under way, if it is a segment.
   std::optional<ColumnMapper> column_mapper_;
   /// The same segment's columns for Duktape, once a call has bailed.

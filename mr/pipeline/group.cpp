@@ -93,26 +93,27 @@ class GroupWriter {
     const ValueView key = given.is_nullish() ? ValueView(Type::Null) : given;
     bytes_.clear();
     bson::append_key(bytes_, key);
-    GroupTable::Group* group =
-        table_.count_emit(bytes_.view(), table_.keys().hash(bytes_.view()), [&](Buffer& key_form, Buffer& operands) {
+    const auto [group, is_new] =
+        table_.find_group(bytes_.view(), table_.keys().hash(bytes_.view()), [&](Buffer& key_form, Buffer& operands) {
           bson::append_tagged(key_form, key);
           bson::write_tagged(operands, bson::document([this](bson::Builder& out) { add_first_operands(out); }));
         });
-    if (group == nullptr) {
+    if (is_new) {
       if (tape != nullptr) tape->is_spoilt = true;
       return;
     }
-    if (tape != nullptr) tape->counted.push_back(group);
+    table_.count_emits(group, 1);
+    if (tape != nullptr) tape->counted.push_back(&group);
     bytes_.clear();
     for (const AccumulatedField& field : grouping_.fields) {
       const ValueView operand = field.operand(evaluation_);
-      if (combine(*group, field, operand, tape)) continue;
+      if (combine(group, field, operand, tape)) continue;
       bytes_.append(field.entry_header.view());
       bson::append_tagged(bytes_, operand);
     }
     if (bytes_.empty()) return;
-    const char* entries = table_.append(*group, bytes_.view());
-    if (tape != nullptr) tape->appendices.push_back({group, {entries, bytes_.size()}});
+    const char* entries = table_.append(group, bytes_.view());
+    if (tape != nullptr) tape->appendices.push_back({&group, {entries, bytes_.size()}});
   }
 
  private:
@@ -157,24 +158,20 @@ class SplitGrouper {
     const auto add_document = [this](bson::View document) { add(document, nullptr); };
     read_all(
         split, [this](const columns::Rows& rows) { add_rows(rows); }, add_document);
-    if (replay_) replay_->settle();
+    if (replay_) replay_->finish();
   }
 
  private:
   void add_rows(const columns::Rows& rows) {
     if (rows.opens_segment && is_pure_) {
       if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(*rows.selection))
-        replay_.emplace(*std::move(classes), table_, ClassReplay::Player{&TableTape::Addition::repeat});
+        replay_.emplace(*std::move(classes), table_, &TableTape::Addition::repeat);
     }
     const auto add_row = [&](std::uint32_t row, TableTape* tape) {
       add(rows.selection->document(row, assembled_), tape);
     };
-    const auto add_each = [&](std::span<const std::uint32_t> numbers) {
-      for (const std::uint32_t row : numbers) add_row(row, nullptr);
-    };
-    if (!replay_) return add_each(rows.numbers);
-    replay_->take(
-        rows.numbers, [&](std::uint32_t row, TableTape& tape) { add_row(row, &tape); }, add_each);
+    if (replay_) return replay_->take(rows.numbers, [&](std::uint32_t row, TableTape& tape) { add_row(row, &tape); });
+    for (const std::uint32_t row : rows.numbers) add_row(row, nullptr);
   }
 
   void add(bson::View document, TableTape* tape) {
@@ -182,9 +179,6 @@ class SplitGrouper {
     waiting_ = document.bytes();
     while (transformed_->next()) {
       writer_.add(transformed_->document(), tape);
-      if (!table_.is_full()) continue;
-      if (tape != nullptr) tape->is_spoilt = true;
-      if (replay_) replay_->settle();
       table_.spill_if_full();
     }
   }

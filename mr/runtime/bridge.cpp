@@ -111,4 +111,10 @@ bool is_plain(JsValue value) {
   return is_plain(value, 0, budget);
 }
 
+std::size_t plain_size(JsValue value) {
+  auto budget = static_cast<std::ptrdiff_t>(most_plain_bytes);
+  require(is_plain(value, 0, budget));
+  return most_plain_bytes - static_cast<std::size_t>(budget);
+}
+
 }  // namespace docfold::mr::runtime

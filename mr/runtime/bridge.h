@@ -40,6 +40,8 @@ inline constexpr std::size_t most_plain_bytes = 1 << 20;
 
 /// Whether the value is small, and would come back from BSON just as it is.
 bool is_plain(JsValue value);
+/// About how many bytes it takes there. It bails unless the value is plain.
+std::size_t plain_size(JsValue value);
 
 /// Whether it is a small object of only numbers and strings, as most emitted objects are. Such a one is plain.
 inline bool is_record(JsValue value) {

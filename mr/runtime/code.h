@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "mr/combine/accumulator_kind.h"
-#include "mr/combine/field_use.h"
 #include "mr/runtime/value.h"
 
 /// What compiling makes. It never changes afterwards, so every thread's Machine can run it.
@@ -136,6 +135,19 @@ struct CompiledPass {
   std::vector<std::string> reserved_names = {};
 };
 
+/// A kernel of a BatchPlan. It runs in the frame of the Executable's first function.
+struct CompiledKernel {
+  /// A slot of that frame, or one of the machine's globals.
+  struct Parameter {
+    std::size_t slot;
+    bool global;
+  };
+  ExpressionCode code;
+  /// Its inputs, and then the variables that it reads.
+  std::vector<Parameter> given;
+  std::vector<Parameter> written;
+};
+
 /// One of a job's functions, with the helpers that it calls.
 struct Executable {
   /// The first is the job's function.
@@ -151,13 +163,13 @@ struct Executable {
 
   /// For a map function that only uses fields of its document: their names. They follow its own variables in its frame.
   std::optional<std::vector<std::string>> fields;
-  /// By field.
-  std::vector<FieldUse> field_uses;
   std::vector<InnerPath> paths;
   bool assigns_fields = false;
   /// Whether it may change an object after emitting it.
   bool mutates = false;
   std::optional<CompiledPass> pass;
+  /// One that was compiled from a BatchPlan has these, in the same order, and its first function has no body.
+  std::vector<CompiledKernel> kernels;
 };
 
 }  // namespace docfold::mr::runtime

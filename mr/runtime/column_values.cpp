@@ -6,34 +6,25 @@
 
 namespace docfold::mr::runtime {
 
-ColumnValues::ColumnValues(const columns::Selection& selection)
-    : selection_(&selection), codes_(selection.column().codes.data()) {
-  prepare(entry_limit_);
-}
-
-ColumnValues::ColumnValues(const columns::Selection& selection, bool is_in_array, std::size_t& next_entry)
+ColumnValues::ColumnValues(const columns::Selection& selection, bool is_in_array)
     : selection_(&selection),
       codes_(selection.column().codes.data()),
       name_(selection.column().name),
       is_in_array_(is_in_array) {
-  prepare(next_entry);
-}
-
-void ColumnValues::prepare(std::size_t& next_entry) {
-  const columns::Column& column = selection_->column();
-  if (column.entries.size() * 4 <= column.codes.size() * 3) {
-    const bool numbers_entries = next_entry + column.entries.size() <= UINT16_MAX;
-    constants_.reserve(column.entries.size());
-    for (columns::Code code = 0; code < column.entries.size(); ++code) {
-      const JsValue value = constant_of(code);
-      constants_.push_back(numbers_entries ? value.with_entry_number(static_cast<std::uint16_t>(next_entry++)) : value);
-    }
-  }
-  for (const columns::Selection& field : selection_->fields()) {
-    fields_.push_back(ColumnValues(field, is_in_array_, next_entry));
+  for (const columns::Selection& field : selection.fields()) {
+    fields_.emplace_back(field, is_in_array);
     has_index_names_ |= !field.column().name.empty() && is_digit(field.column().name.front());
   }
-  if (selection_->items() != nullptr) items_.reset(new ColumnValues(*selection_->items(), true, next_entry));
+  if (selection.items() != nullptr) items_ = std::make_unique<ColumnValues>(*selection.items(), true);
+}
+
+void ColumnValues::decode_entries() {
+  if (column().entries.size() * 4 <= column().codes.size() * 3) {
+    constants_.reserve(column().entries.size());
+    for (columns::Code code = 0; code < column().entries.size(); ++code) constants_.push_back(constant_of(code));
+  }
+  for (ColumnValues& field : fields_) field.decode_entries();
+  if (items_) items_->decode_entries();
 }
 
 const ColumnValues* ColumnValues::field(std::string_view name) const {

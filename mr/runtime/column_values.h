@@ -9,8 +9,10 @@ namespace docfold::mr::runtime {
 /// values point into the columns, which it borrows.
 class ColumnValues {
  public:
-  /// At the root of a segment.
-  explicit ColumnValues(const columns::Selection& selection);
+  explicit ColumnValues(const columns::Selection& selection, bool is_in_array = false);
+
+  /// Makes a value of each entry that repeats, here and below, for a reader that will visit every slot.
+  void decode_entries();
 
   JsValue read(CallArena& arena, std::size_t slot) const {
     const JsValue constant = read_constant(slot);
@@ -23,13 +25,14 @@ class ColumnValues {
 
   /// Null if it is not selected, or no object has it.
   const ColumnValues* field(std::string_view name) const;
-  /// At the root: every `entry_number` is below this.
-  std::size_t entry_limit() const { return entry_limit_; }
+  /// Null if no array has an item.
+  const ColumnValues* items() const { return items_.get(); }
+  /// Whether its own entries are all that is selected of it.
+  bool is_leaf() const { return fields_.empty() && !items_; }
+  const columns::Selection& selection() const { return *selection_; }
+  const columns::Column& column() const { return selection_->column(); }
 
  private:
-  ColumnValues(const columns::Selection& selection, bool is_in_array, std::size_t& next_entry);
-
-  void prepare(std::size_t& next_entry);
   JsValue constant_of(columns::Code code) const;
   JsValue make(CallArena& arena, std::size_t slot) const;
   JsValue make_object(CallArena& arena, std::size_t slot, columns::Code code) const;
@@ -38,7 +41,7 @@ class ColumnValues {
   const columns::Selection* selection_;
   const columns::Code* codes_;
   std::string_view name_;
-  /// By code. Empty if the entries hardly repeat.
+  /// By code. Empty unless they have been decoded.
   std::vector<JsValue> constants_;
   std::vector<ColumnValues> fields_;
   std::unique_ptr<ColumnValues> items_;
@@ -46,7 +49,6 @@ class ColumnValues {
   bool is_in_array_ = false;
   /// Such names come first when an object is enumerated.
   bool has_index_names_ = false;
-  std::size_t entry_limit_ = 1;
 };
 
 }  // namespace docfold::mr::runtime

@@ -14,25 +14,11 @@ Combiner::Combiner(const Executable& reducer, Combining combining, NumberAccumul
   machine_.operands = this;
 }
 
-void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) {
-  if (!pass_.has_body) return;
+void Combiner::start_over_on_bail(GroupTable& table, GroupTable::Group& group, const auto& work) {
   table_ = &table;
   group_ = &group;
   try {
-    if (!pass_.direct_operands) {
-      frame_[pass_.value_slot] = value;
-      pass_.body(machine_, frame_.data());
-      return;
-    }
-    for (const DirectOperand& direct : *pass_.direct_operands) {
-      JsValue operand = direct.property ? get(machine_.arena, value, *direct.property) : value;
-      if (direct.constant) operand = JsValue::number(*direct.constant);
-      if (operand.origin() == 0) {
-        take_unnamed(direct.slot, operand);
-      } else {
-        accumulators_.take_passed(group, direct.slot, operand.origin(), [&] { take_unnamed(direct.slot, operand); });
-      }
-    }
+    work();
   } catch (const Bail&) {
     throw Restart{Combining::None};
   } catch (const Arena::Full&) {
@@ -40,16 +26,24 @@ void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) 
   }
 }
 
-bool Combiner::follows_origins(JsValue value) const {
-  if (!pass_.has_body) return true;
-  const auto is_part = [](const DirectOperand& direct) { return direct.constant || direct.property; };
-  return pass_.direct_operands && (value.is_primitive() || std::ranges::all_of(*pass_.direct_operands, is_part));
+void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) {
+  if (!pass_.has_body) return;
+  start_over_on_bail(table, group, [&] {
+    if (!pass_.direct_operands) {
+      frame_[pass_.value_slot] = value;
+      pass_.body(machine_, frame_.data());
+      return;
+    }
+    for (const DirectOperand& direct : *pass_.direct_operands) {
+      const JsValue operand = direct.property ? get(machine_.arena, value, *direct.property) : value;
+      take_unnamed(direct.slot, direct.constant ? JsValue::number(*direct.constant) : operand);
+    }
+  });
 }
 
-void Combiner::take_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double operand) {
-  table_ = &table;
-  group_ = &group;
-  take_unnamed(slot, JsValue::number(operand));
+void Combiner::take_operand(GroupTable& table, GroupTable::Group& group, std::size_t slot, JsValue operand,
+                            JsValue key) {
+  start_over_on_bail(table, group, [&] { take(slot, operand, key); });
 }
 
 void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
@@ -72,10 +66,10 @@ void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
 }
 
 void Combiner::take_unnamed(std::size_t slot, JsValue operand) {
-  const AccumulatorKind kind = pass_.accumulators[slot - 1].kind;
-  if (combines_ && kind == AccumulatorKind::Sum)
-    return require_exact(accumulators_.add(*group_, slot, as_operand(kind, operand)));
-  if (combines_ && kind != AccumulatorKind::Ordered)
+  const AccumulatorKind kind = treatment(slot);
+  if (kind == AccumulatorKind::Sum)
+    return require_exact(accumulators_.add(*group_, slot, as_operand(kind, operand)), slot);
+  if (kind != AccumulatorKind::Ordered)
     return require_exact(NumberAccumulators::keep_extreme(*group_, slot, kind, as_operand(kind, operand)));
   if (operand.is(Tag::Number)) return accumulators_.log_number(*table_, *group_, slot, operand.as_number());
   // What is not plain would come back from the log as something else.

@@ -15,10 +15,10 @@ inline double as_operand(AccumulatorKind kind, JsValue value) {
   return is_sum && value.is(Tag::Bson) && value.as_bson().is_integer() ? value.as_bson().to_double() : NAN;
 }
 
-/// Starts the job again without combining, unless that is exact.
-inline void require_exact(bool is_exact) {
+/// Starts the job again with less combining, unless that is exact. `slot` is the accumulator, if it is known.
+inline void require_exact(bool is_exact, std::size_t slot = 0) {
   if (!is_exact) [[unlikely]] {
-    throw Restart{Combining::Operands};
+    throw Restart{.next = Combining::Operands, .inexact_slot = slot};
   }
 }
 
@@ -36,15 +36,19 @@ class Combiner final : private OperandSink {
 
   /// The value may be changed to point into this combiner's memory, which lasts until `reset`.
   void fold(GroupTable& table, GroupTable::Group& group, JsValue value);
-  /// Whether a tape would note where each number in this value that has an `origin` goes.
-  bool follows_origins(JsValue value) const;
-  /// Gives a slot an operand, as such a tape says.
-  void take_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double operand);
+  /// Takes one operand that the body would have given.
+  void take_operand(GroupTable& table, GroupTable::Group& group, std::size_t slot, JsValue operand, JsValue key);
+  /// How it takes an accumulator's operands: Ordered if it only logs them.
+  AccumulatorKind treatment(std::size_t slot) const {
+    return combines_ ? pass_.accumulators[slot - 1].kind : AccumulatorKind::Ordered;
+  }
+
   void reset() { machine_.reset(); }
   CallArena& arena() { return machine_.arena; }
 
  private:
   void take(std::size_t slot, JsValue operand, JsValue key) override;
+  void start_over_on_bail(GroupTable& table, GroupTable::Group& group, const auto& work);
   [[gnu::always_inline]] inline void take_unnamed(std::size_t slot, JsValue operand);
 
   Machine machine_;

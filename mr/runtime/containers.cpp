@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/hash.h"
+#include "lib/base/parallel.h"
 #include "lib/js/standard/number.h"
 #include "mr/runtime/bridge.h"
 
@@ -13,6 +14,27 @@ constexpr std::uint32_t largest_without_index = 16;
 constexpr std::size_t largest_to_scan_often = 256;
 constexpr std::size_t longest_uncounted = 6;
 constexpr std::size_t longest_array = 1 << 28;
+
+void freeze_part(CallArena& arena, JsValue& part) {
+  if (part.is_primitive() || part.is(Tag::Unset)) return;
+  require(!stack_is_low());
+  part = frozen_slow(arena, part);
+}
+
+void freeze_object(CallArena& arena, Object& object) {
+  if (object.is_frozen()) return;
+  const std::span<Property> properties = object.properties(arena);
+  object.freeze();
+  for (Property& property : properties) freeze_part(arena, property.value);
+}
+
+void freeze_array(CallArena& arena, Array& array) {
+  if (array.is_frozen()) return;
+  const std::span<JsValue> items = array.writable(arena);
+  array.freeze();
+  for (JsValue& item : items) freeze_part(arena, item);
+  if (array.match_groups() != nullptr) frozen(arena, *array.match_groups());
+}
 
 }  // namespace
 
@@ -155,6 +177,18 @@ Array* Array::continued(CallArena& arena, std::size_t extra) {
 void Array::append(std::span<const JsValue> more) {
   std::ranges::copy(more, items_ + size_);
   size_ += static_cast<std::uint32_t>(more.size());
+}
+
+JsValue frozen_slow(CallArena& arena, JsValue value) {
+  switch (value.tag()) {
+    case Tag::Bson: break;
+    case Tag::Date: return JsValue::date(&value.as_time(), JsValue::Frozen);
+    case Tag::Regex: value.as_regex().is_frozen = true; break;
+    case Tag::Object: freeze_object(arena, value.as_object()); break;
+    case Tag::Array: freeze_array(arena, value.as_array()); break;
+    default: bail();
+  }
+  return value;
 }
 
 JsValue copy_array(CallArena& arena, std::span<const JsValue> items) {

@@ -153,7 +153,10 @@ class Array {
   /// Negative unless it is one.
   std::int32_t match_index() const { return match_index_; }
 
-  void freeze() { frozen_ = true; }
+  void freeze() {
+    frozen_ = true;
+    capacity_ = size_;  // so that `push` finds no room, and looks
+  }
   bool is_frozen() const { return frozen_; }
   void relocate(CallArena& arena) {
     move_items(arena, slots(arena).size());
@@ -182,8 +185,7 @@ class Array {
 struct RegExp {
   const js::regex::Pattern* pattern;
   std::size_t last_index = 0;
-  /// It is from `scope`, and so must not change.
-  bool is_given = false;
+  bool is_frozen = false;
 };
 
 inline JsValue new_array(CallArena& arena) { return JsValue::array(arena.make<Array>()); }
@@ -191,5 +193,12 @@ inline JsValue new_object(CallArena& arena, Tag tag = Tag::Object) {
   return JsValue::object(arena.make<Object>(), tag);
 }
 JsValue copy_array(CallArena& arena, std::span<const JsValue> items);
+
+JsValue frozen_slow(CallArena& arena, JsValue value);
+/// The same value, for many calls to share: all of it is unpacked, and any change to it bails. So does freezing a
+/// function, a Map or a Set.
+inline JsValue frozen(CallArena& arena, JsValue value) {
+  return value.is_primitive() ? value : frozen_slow(arena, value);
+}
 
 }  // namespace docfold::mr::runtime

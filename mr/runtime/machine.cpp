@@ -42,7 +42,7 @@ JsValue Machine::load_constant(bson::ValueView value) {
     array.as_array().freeze();
     return array;
   }
-  if (!value.is(bson::Type::Document)) return from_bson(constants_, value);
+  if (!value.is(bson::Type::Document)) return frozen(constants_, from_bson(constants_, value));
   const JsValue object = new_object(constants_);
   for (const bson::Element& field : value.as_document()) {
     const JsValue loaded = load_constant(field.value);
@@ -92,19 +92,25 @@ void Machine::call_map(bson::View document) {
   run(map, root_frame_.data(), {}, {});
 }
 
-void Machine::read_from(const ColumnValues& documents, std::span<const std::string_view> watched_fields) {
+void Machine::read_from(const ColumnValues& documents) {
   documents_ = &documents;
-  field_sources_.clear();
-  path_sources_.clear();
-  has_read_watched_ = !watched_fields.empty();  // for good, if it takes the whole document
+  field_columns_.clear();
+  path_columns_.clear();
   if (!program_.fields) return;
-  for (const std::string& name : *program_.fields)
-    field_sources_.push_back({documents.field(name), std::ranges::find(watched_fields, name) != watched_fields.end()});
+  for (const std::string& name : *program_.fields) field_columns_.push_back(documents.field(name));
   for (const InnerPath& path : program_.paths) {
-    Source& source = path_sources_.emplace_back(field_sources_[path.field]);
-    for (const std::string& name : path.names)
-      source.column = source.column != nullptr ? source.column->field(name) : nullptr;
+    const ColumnValues* column = field_columns_[path.field];
+    for (const std::string& name : path.names) column = column != nullptr ? column->field(name) : nullptr;
+    path_columns_.push_back(column);
   }
+}
+
+Frame Machine::start_batch() {
+  arena.rewind();
+  emits.clear();
+  start_call();
+  std::ranges::fill(root_frame_, JsValue::of(Tag::Unset));
+  return root_frame_.data();
 }
 
 void Machine::call_map(std::size_t row) {
@@ -116,10 +122,8 @@ void Machine::call_map(std::size_t row) {
     run(map, root_frame_.data(), whole, {{&whole, 1}});
     return;
   }
-  has_read_watched_ = false;
-  has_passed_watched_ = false;
   JsValue* fields = root_frame_.data() + map.end_slot;
-  const std::size_t count = field_sources_.size();
+  const std::size_t count = field_columns_.size();
   for (std::size_t number = 0; number < count; ++number)
     fields[number] = program_.assigns_fields ? read_field(number) : JsValue::of(Tag::Unset);
   run(map, root_frame_.data(), {}, {});

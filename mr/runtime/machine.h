@@ -60,32 +60,20 @@ class Machine {
   void call_map(bson::View document);
   /// The same for a row of the columns that it was last given, which it borrows.
   void call_map(std::size_t row);
-  void read_from(const ColumnValues& documents, std::span<const std::string_view> watched_fields);
-  /// Whether the call for the last row has used any part of a watched field, other than to hand on a number.
-  bool has_read_watched() const { return has_read_watched_; }
-  /// Whether it has handed one on, which then has an `origin`.
-  bool has_passed_watched() const { return has_passed_watched_; }
-  /// What a row has at such an origin, or NaN if that is no number.
-  double number_at(std::size_t origin, std::size_t row) const {
-    const JsValue value = path_sources_[origin - 1].column->read_constant(row);
-    return value.is(Tag::Number) ? value.as_number() : NAN;
-  }
-
+  void read_from(const ColumnValues& documents);
   /// A row's fields are Unset in the frame until they are used. This gives one of the program's `fields`.
   JsValue read_field(std::size_t number) {
-    const Source& source = field_sources_[number];
-    has_read_watched_ |= source.is_watched;
-    return source.column != nullptr ? source.column->read(arena, row_) : JsValue();
+    const ColumnValues* column = field_columns_[number];
+    return column != nullptr ? column->read(arena, row_) : JsValue();
   }
   /// One of the program's `paths`, without the objects on the way. Unset unless the row has a constant there.
-  JsValue read_path(std::size_t number, bool is_passed_on) {
-    const Source& source = path_sources_[number];
-    const JsValue value = source.column != nullptr ? source.column->read_constant(row_) : JsValue::of(Tag::Unset);
-    if (!source.is_watched) return value;
-    const bool passes = is_passed_on && value.is(Tag::Number);
-    (passes ? has_passed_watched_ : has_read_watched_) = true;
-    return passes ? value.with_origin(number + 1) : value;
+  JsValue read_path(std::size_t number) const {
+    const ColumnValues* column = path_columns_[number];
+    return column != nullptr ? column->read_constant(row_) : JsValue::of(Tag::Unset);
   }
+
+  /// Forgets the batch before, and gives the frame in which the program's kernels run.
+  Frame start_batch();
 
   JsValue call(JsValue callee, JsValue self, Arguments arguments) {
     require(callee.is(Tag::Function));
@@ -115,8 +103,6 @@ class Machine {
     added.value = keeps_value ? value : copy_as_bson(value);
     added.copied = !keeps_value;
   }
-  /// Whether a date is from `scope`, and so must not change. Objects and arrays there are frozen.
-  bool is_given(JsValue value) const { return constants_.owns(value.identity()); }
   /// A heap of its own, which has run the library. It is made on the first call.
   js::Heap& heap_with(std::string_view library);
 
@@ -141,13 +127,6 @@ class Machine {
 
  private:
   static constexpr std::size_t most_emits = 1 << 22;
-
-  /// Where a field or a path is, in the columns.
-  struct Source {
-    /// Null if no document has it.
-    const ColumnValues* column;
-    bool is_watched;
-  };
 
   [[gnu::always_inline]] JsValue run(const CompiledFunction& function, Frame frame, JsValue self, Arguments arguments) {
     for (std::size_t i = 0; i < function.parameters; ++i) frame[function.first_slot + i] = arguments[i];
@@ -180,11 +159,10 @@ class Machine {
   int depth_ = 0;
   std::vector<JsValue> root_frame_;
   const ColumnValues* documents_ = nullptr;
-  std::vector<Source> field_sources_;
-  std::vector<Source> path_sources_;
+  /// Null where no document has the field or the path.
+  std::vector<const ColumnValues*> field_columns_;
+  std::vector<const ColumnValues*> path_columns_;
   std::size_t row_ = 0;
-  bool has_read_watched_ = false;
-  bool has_passed_watched_ = false;
   CallArena constants_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const js::regex::Pattern>> patterns_;
   Buffer scratch_;

@@ -1,4 +1,5 @@
 sources += files(
+  'arithmetic.cpp',
   'bridge.cpp',
   'builtins/array.cpp',
   'builtins/builtins.cpp',

@@ -46,14 +46,14 @@ void PassRun::take(std::size_t slot, JsValue operand, JsValue key) {
   if (is_held(slot)) put_back(slot);
   machine_.operand = operand;
   machine_.tally_key = key;
-  if (guarded_) guard(accumulator, operand, key);
+  if (guarded_) guard(slot, operand, key);
   accumulator.apply(machine_, frame_);
 }
 
 bool PassRun::hold(std::size_t slot) {
-  if (guarded_ || slot == value_slot || slot >= held_totals_.size()) return false;
+  if (slot == value_slot || slot >= held_totals_.size()) return false;
   const FoldAccumulator& accumulator = machine_.program().pass.value().accumulators[slot - 1];
-  if (!accumulator.assign) return false;
+  if (!accumulator.assign || (guarded_ && accumulator.kind != AccumulatorKind::Ordered)) return false;
   const JsValue total = accumulator.current(machine_, frame_);
   if (!total.is(Tag::Number)) return false;
   held_totals_[slot] = total.as_number();
@@ -67,13 +67,14 @@ void PassRun::put_back(std::size_t slot) {
   machine_.program().pass.value().accumulators[slot - 1].assign.value()(machine_, frame_);
 }
 
-void PassRun::guard(const FoldAccumulator& accumulator, JsValue operand, JsValue key) {
+void PassRun::guard(std::size_t slot, JsValue operand, JsValue key) {
+  const FoldAccumulator& accumulator = machine_.program().pass.value().accumulators[slot - 1];
   const AccumulatorKind kind = accumulator.kind;
   if (kind == AccumulatorKind::Ordered) return;
   if (kind == AccumulatorKind::Mark)
     return require_exact(!is_reserved(machine_.program().pass.value(), to_text(machine_.arena, key)));
   const double current = as_operand(kind, accumulator.current(machine_, frame_));
-  require_exact(exactness_.admits(kind, current, as_operand(kind, operand)));
+  require_exact(exactness_.admits(kind, current, as_operand(kind, operand)), slot);
 }
 
 }  // namespace docfold::mr::runtime

@@ -25,7 +25,7 @@ class PassRun final : public OperandSink {
   void take(std::size_t slot, JsValue operand, JsValue key) override;
 
  private:
-  void guard(const FoldAccumulator& accumulator, JsValue operand, JsValue key);
+  void guard(std::size_t slot, JsValue operand, JsValue key);
 
   // A sum that only gets numbers is held here meanwhile, and added to without running the reducer's statement.
   bool is_held(std::size_t slot) const { return slot < held_totals_.size() && (held_slots_ >> slot & 1) != 0; }

@@ -45,7 +45,7 @@ JsValue match_property(const Array& match, std::string_view name) {
 
 void set_last_index(RegExp& regex, JsValue value) {
   const std::optional<std::uint32_t> index = to_index(value);
-  if (regex.is_given || !value.is(Tag::Number) || !index || std::signbit(value.as_number())) bail();
+  if (regex.is_frozen || !value.is(Tag::Number) || !index || std::signbit(value.as_number())) bail();
   regex.last_index = *index;
 }
 

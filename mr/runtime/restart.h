@@ -19,6 +19,8 @@ struct Restart {
   Combining next;
   /// Unless it is empty: how one call could affect another, although that was not expected.
   std::string breach = {};
+  /// Unless it is 0: the one accumulator that has met what cannot be combined.
+  std::size_t inexact_slot = 0;
 };
 
 }  // namespace docfold::mr

@@ -53,8 +53,8 @@ inline constexpr std::size_t tag_count = static_cast<std::size_t>(Tag::Unset) + 
 /// Two words, so that it travels in registers.
 class JsValue {
  public:
-  /// What is known about a string's bytes, which are always valid UTF-8.
-  enum Flags : std::uint8_t { Ascii = 1, Growable = 2 };
+  /// What is known about a string's bytes, which are always valid UTF-8; and that a date must not change.
+  enum Flags : std::uint8_t { Ascii = 1, Growable = 2, Frozen = 4 };
 
   JsValue() = default;
   JsValue(const JsValue&) = default;
@@ -77,7 +77,7 @@ class JsValue {
   static JsValue string(std::string_view text) { return string(text, is_ascii(text) ? Ascii : 0); }
   static JsValue object(Object* object, Tag tag = Tag::Object) { return {address(object), tag}; }
   static JsValue array(Array* array) { return {address(array), Tag::Array}; }
-  static JsValue date(double* time) { return {address(time), Tag::Date}; }
+  static JsValue date(double* time, unsigned flags = 0) { return {address(time), Tag::Date, flags}; }
   static JsValue regex(RegExp* regex) { return {address(regex), Tag::Regex}; }
   static JsValue bson(bson::ValueView value) {
     return {address(value.data()), Tag::Bson, static_cast<unsigned>(value.type())};
@@ -106,16 +106,6 @@ class JsValue {
   }
   std::size_t code() const { return meta_ >> 32; }
   JsValue* environment() const { return pointer<JsValue>(); }
-
-  /// A value that comes straight from a column's dictionary has a number, from 1, that no other value of its segment
-  /// has. Any other has 0.
-  std::uint16_t entry_number() const { return static_cast<std::uint16_t>(meta_ >> 16); }
-  JsValue with_entry_number(std::uint16_t number) const { return {bits_, meta_ | std::uint64_t{number} << 16}; }
-
-  /// A number that `map` only hands on from a column says which: one of its paths, counted from 1. Any other value has
-  /// 0.
-  std::uint32_t origin() const { return is(Tag::Number) ? static_cast<std::uint32_t>(meta_ >> 32) : 0; }
-  JsValue with_origin(std::size_t origin) const { return {bits_, meta_ | origin << 32}; }
 
   const void* identity() const { return pointer<const void>(); }
   /// The same kind of value at another address.

@@ -93,15 +93,17 @@ void GroupTable::collect(bson::ValueView key, bson::ValueView value) {
   if (key.is_nullish()) key = bson::ValueView(bson::Type::Null);
   key_.clear();
   bson::append_key(key_, key);
-  Group* group = count_emit(key_.view(), groups_.hash(key_.view()), [&](Buffer& key_form, Buffer& first_value) {
-    bson::append_tagged(key_form, key);
-    bson::append_tagged(first_value, value);
-  });
-  if (group == nullptr) return;
+  const auto [group, is_new] =
+      find_group(key_.view(), groups_.hash(key_.view()), [&](Buffer& key_form, Buffer& first_value) {
+        bson::append_tagged(key_form, key);
+        bson::append_tagged(first_value, value);
+      });
+  if (is_new) return;
+  count_emits(group, 1);
   scratch_.clear();
   scratch_.push(value_slot);
   bson::append_tagged(scratch_, value);
-  append(*group, scratch_.view());
+  append(group, scratch_.view());
 }
 
 void GroupTable::add_group(KeyTable::Bucket& bucket, std::string_view encoded_key,
@@ -123,6 +125,7 @@ void GroupTable::add_group(KeyTable::Bucket& bucket, std::string_view encoded_ke
   bucket.sized_key = reinterpret_cast<char*>(group + 1);
   copy_bytes(bucket.sized_key, scratch_.view());
   index_.add(bucket.sized_key);
+  ++emits_;
 }
 
 void GroupTable::add_chunk(Group& group, std::size_t at_least) {
@@ -170,6 +173,7 @@ storage::RunPointer GroupTable::take_run() {
 }
 
 void GroupTable::spill() {
+  if (settle_) settle_();
   if (index_.size() > 0) runs_.push_back(spill_->write(*take_run()->open({})));
 }
 

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cassert>
+#include <functional>
 
 #include "lib/base/function_ref.h"
 #include "mr/shuffle/key_table.h"
@@ -70,19 +71,18 @@ class GroupTable {
   /// For `hash` and `prefetch_key`.
   const KeyTable& keys() const { return groups_; }
 
-  /// Counts one emit, and returns the key's group. A new key has none yet: `write_head` is then asked for its tagged
-  /// form and its tagged first value, and the result is null.
-  Group* count_emit(std::string_view encoded_key, std::uint64_t hash,
-                    FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
-    ++emits_;
+  struct FoundGroup {
+    Group& group;
+    /// The emit has then been counted and taken whole, as the group's first value.
+    bool is_new;
+  };
+  /// The group for an emit. For a new key, `write_head` is asked for its tagged form and its tagged first value.
+  FoundGroup find_group(std::string_view encoded_key, std::uint64_t hash,
+                        FunctionRef<void(Buffer& key_form, Buffer& first_value)> write_head) {
     KeyTable::Bucket& bucket = groups_.find(encoded_key, hash);
-    if (bucket.sized_key == nullptr) {
-      add_group(bucket, encoded_key, write_head);
-      return nullptr;
-    }
-    Group* group = reinterpret_cast<Group*>(bucket.sized_key) - 1;
-    ++group->count;
-    return group;
+    const bool is_new = bucket.sized_key == nullptr;
+    if (is_new) add_group(bucket, encoded_key, write_head);
+    return {*(reinterpret_cast<Group*>(bucket.sized_key) - 1), is_new};
   }
 
   /// Counts emits to a group that it has already given.
@@ -124,10 +124,12 @@ class GroupTable {
     return memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >=
            memory_limit_;
   }
-  /// Call it between documents.
+  /// Call it between emits.
   void spill_if_full() {
     if (is_full()) spill();
   }
+  /// For whoever holds back what belongs in the table's groups. It is called until it is replaced.
+  void before_spilling(std::function<void()> settle) { settle_ = std::move(settle); }
   /// It changes when the table's groups go.
   std::size_t spills() const { return runs_.size(); }
 
@@ -154,6 +156,7 @@ class GroupTable {
   KeyTable notes_;
   storage::KeyIndex index_;
   std::vector<storage::RunPointer> runs_;
+  std::function<void()> settle_;
   Buffer key_;
   Buffer head_;
   Buffer scratch_;

@@ -59,7 +59,7 @@ class ColumnScan::SegmentCursor final : public RecordCursor {
     const auto first = rows_.begin() + static_cast<std::ptrdiff_t>(next_row_);
     const auto end = has_detour() ? std::lower_bound(first, rows_.end(), detours_[next_detour_].row) : rows_.end();
     if (first == end) return nullptr;
-    batch_ = {segment_.get(), &selection_.value(), {first, end}, batch_.segment == nullptr};
+    batch_ = {segment_.get(), &selection_.value(), {first, end}, rows_, batch_.segment == nullptr};
     next_row_ += batch_.numbers.size();
     return &batch_;
   }

@@ -8,6 +8,9 @@
 /// ECMAScript's dates, for both tiers. A time is milliseconds since 1970, or NaN. Local time follows `TZ`.
 namespace docfold::js {
 
+/// No date is further than this from 1970.
+inline constexpr double max_time = 8.64e15;
+
 enum class Zone : bool { Utc, Local };
 
 /// Year, month from 0, day from 1, hours, minutes, seconds, milliseconds. Each may overflow into the one before.

@@ -92,6 +92,10 @@ Node* Node::assigned() const {
   return is_iteration() ? variable() : nullptr;
 }
 
+Nodes Node::part_as_list(const Node* child) const {
+  return child != nullptr ? Nodes(std::ranges::find(children, child), 1) : Nodes();
+}
+
 void Node::replace(const Node* child, Node* replacement) {
   const auto place = std::ranges::find(children, child);
   assert(place != children.end());

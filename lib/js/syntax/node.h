@@ -226,6 +226,8 @@ struct Node {
 
   /// The variable or the property that this node itself assigns or deletes, or null.
   Node* assigned() const;
+  /// One of its children, as a list of one. Empty for null.
+  Nodes part_as_list(const Node* child) const;
   /// Puts `replacement` in the place of one of its children.
   void replace(const Node* child, Node* replacement);
 };

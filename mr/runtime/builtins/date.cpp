@@ -27,7 +27,7 @@ JsValue get_field(Machine& /*machine*/, JsValue self, Arguments /*in*/) {
 /// Each setter may also be given the smaller fields, down to the day or the millisecond.
 template <Field First, Zone In>
 JsValue set_fields(Machine& machine, JsValue self, Arguments in) {
-  require(!std::isnan(self.as_time()) && in.size() > 0 && !machine.is_given(self));
+  require(!std::isnan(self.as_time()) && in.size() > 0 && !self.has(JsValue::Frozen));
   js::DateFields fields;
   std::copy_n(fields_of(self.as_time(), In).begin(), fields.size(), fields.begin());
   for (std::size_t i = 0; i < in.size() && First + i <= (First <= Day ? Day : Milliseconds); ++i) {
@@ -49,7 +49,7 @@ JsValue to_iso(Machine& machine, JsValue self, Arguments /*in*/) {
 JsValue get_time(Machine& /*machine*/, JsValue self, Arguments /*in*/) { return JsValue::number(self.as_time()); }
 
 JsValue set_time(Machine& machine, JsValue self, Arguments in) {
-  require(!machine.is_given(self));
+  require(!self.has(JsValue::Frozen));
   return JsValue::number(self.as_time() = js::clip_time(to_number(machine.arena, in[0])));
 }
 

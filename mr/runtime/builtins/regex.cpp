@@ -23,7 +23,7 @@ class StringSearch {
 
   bool execute() {
     if (regex_ == nullptr) return search_.find(0);
-    require(!regex_->is_given || (!is_global() && !regex_->pattern->flags().sticky));
+    require(!regex_->is_frozen || (!is_global() && !regex_->pattern->flags().sticky));
     return search_.execute(regex_->last_index);
   }
 
