@@ -13,6 +13,7 @@ add_project_arguments(
     '-Wshadow=local',
     '-Wno-missing-field-initializers',
     '-Wno-restrict', # GCC 12 sees overlapping copies in plain std::string code (its bug 105329)
+    '-fvect-cost-model=dynamic', # at -O2, GCC otherwise leaves loops over columns unvectorised
     '-fno-tree-slp-vectorize', # pairing 8-byte stores with 16-byte loads stalls the compiled tier
   ),
   '-DDOCFOLD_VERSION="@0@"'.format(meson.project_version()),

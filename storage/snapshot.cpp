@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "storage/columns/column_upkeep.h"
 #include "storage/engine.h"
 #include "storage/layout.h"
 #include "storage/rocks.h"
@@ -75,6 +76,12 @@ Snapshot::Snapshot(Store& store) : store_(store) {
 Snapshot::~Snapshot() {
   engine_->db().ReleaseSnapshot(snapshot_);
   --store_.snapshots_;
+  for (const RangeId documents : wanting_columns_) store_.column_upkeep().request(documents, {.builds = true});
+}
+
+void Snapshot::build_columns_later(RangeId documents) const {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::find(wanting_columns_, documents) == wanting_columns_.end()) wanting_columns_.push_back(documents);
 }
 
 bool Snapshot::get(RangeId range, std::string_view key, std::string& value) const {

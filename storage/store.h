@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <shared_mutex>
 
@@ -158,6 +159,10 @@ class Snapshot final : public Reader {
   /// Cuts the keys into about `parts` ranges of similar size, in order.
   std::vector<bson::KeyRange> split(RangeId range, const bson::KeyRange& keys, std::size_t parts) const;
 
+  /// Asks for the collection's columns to be built once this has gone, so that its own scans keep the cores.
+  /// Thread-safe.
+  void build_columns_later(RangeId documents) const;
+
   /// Reads every table file of the store, and throws Error at a bad checksum.
   void verify_files() const;
 
@@ -168,6 +173,8 @@ class Snapshot final : public Reader {
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
   const rocksdb::Snapshot* snapshot_;
+  mutable std::mutex mutex_;
+  mutable std::vector<RangeId> wanting_columns_;
 };
 
 }  // namespace docfold::storage

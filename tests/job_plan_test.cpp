@@ -44,9 +44,10 @@ std::string describe_reducer(const mr::JobPlan& plan) {
   if (!plan.streams) return "array";
   if (!plan.fold) return "pass";
   const std::map<mr::AccumulatorKind, std::string> names = {
-      {mr::AccumulatorKind::Sum, "sum"},     {mr::AccumulatorKind::Minimum, "min"},
-      {mr::AccumulatorKind::Maximum, "max"}, {mr::AccumulatorKind::Tally, "tally"},
-      {mr::AccumulatorKind::Mark, "set"},    {mr::AccumulatorKind::Ordered, "ordered"}};
+      {mr::AccumulatorKind::Sum, "sum"},          {mr::AccumulatorKind::Minimum, "min"},
+      {mr::AccumulatorKind::Maximum, "max"},      {mr::AccumulatorKind::Tally, "tally"},
+      {mr::AccumulatorKind::Mark, "set"},         {mr::AccumulatorKind::Ordered, "ordered"},
+      {mr::AccumulatorKind::Distinct, "distinct"}};
   std::string text = plan.fold->may_combine ? "fold" : "fold in order";
   for (const mr::FoldUpdate& update : plan.fold->updates) text += " " + names.at(update.kind);
   return text;

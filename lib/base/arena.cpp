@@ -31,14 +31,6 @@ void Arena::adopt(Arena other) {
   reserved_ += other.reserved_;
 }
 
-void Arena::rewind() {
-  if (blocks_.size() > 1) {
-    blocks_.clear();
-    add_block(std::exchange(reserved_, 0));
-  }
-  reset();
-}
-
 void Arena::keep_one_block() {
   blocks_.erase(blocks_.begin(), blocks_.end() - 1);
   reserved_ = blocks_.front().size;

@@ -58,8 +58,6 @@ class Arena {
     }
     next_ = end_ - reserved_;
   }
-  /// The same, but it keeps as much room as it had, for work of the same size.
-  void rewind();
 
  private:
   static constexpr std::size_t alignment = 8;

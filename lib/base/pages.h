@@ -14,8 +14,8 @@ struct PageDeleter {
 
 using Pages = std::unique_ptr<char[], PageDeleter>;
 
-/// Memory that is not initialised. A large block asks for huge pages, which makes random access to it much cheaper, and
-/// goes straight back to the system when it is freed.
+/// Memory that is not initialised. A large block asks for huge pages, which makes random access to it much cheaper. It
+/// goes back to the system when it is freed, but for a few single pages, which the system may take whenever it likes.
 Pages allocate_pages(std::size_t size);
 
 }  // namespace docfold

@@ -18,6 +18,13 @@ constexpr std::size_t fewest_rows_in_class = 3;
 /// Up to this many possible pairs for each place, a table of them all is quicker than hashing.
 constexpr std::size_t widest_table = 2;
 
+bool has_varied_column(const Selection& selection, std::size_t most) {
+  if (!selection.column().has_shapes && selection.column().entries.size() > most) return true;
+  if (selection.items() != nullptr && has_varied_column(*selection.items(), most)) return true;
+  return std::ranges::any_of(selection.fields(),
+                             [most](const Selection& field) { return has_varied_column(field, most); });
+}
+
 Code number_of_pair(Numbering<std::uint64_t>& pairs, Code a, Code b) {
   const std::uint64_t pair = std::uint64_t{a} << 32 | b;
   return pairs.number(pair, pair + (std::uint64_t{a} << 16));
@@ -55,11 +62,7 @@ std::optional<SlotClasses> SlotClasses::of(const Selection& selection) {
 
 std::optional<SlotClasses> SlotClasses::of(const Selection& selection, std::size_t most) {
   // This costs nothing, and so comes before any pairing.
-  const auto is_too_varied = [most](const Selection& field) {
-    return !field.column().has_shapes && field.column().entries.size() > most;
-  };
-  if (std::ranges::any_of(selection.fields(), is_too_varied)) return std::nullopt;
-
+  if (has_varied_column(selection, most)) return std::nullopt;
   SlotClasses classes = of_entries(selection);
   if (classes.limit_ > most) return std::nullopt;
   for (const Selection& field : selection.fields()) {
@@ -115,7 +118,8 @@ bool SlotClasses::refine_by_items(const Column& column, const SlotClasses& items
   std::vector<Code> refined(outer.size());
   Numbering<std::uint64_t> pairs;
   for (std::size_t slot = 0; slot < outer.size(); ++slot) {
-    const std::size_t end = slot + 1 < outer.size() ? column.item_starts[slot + 1] : inner.size();
+    const bson::ValueView entry = column.at(slot);
+    const std::size_t end = column.item_starts[slot] + (entry.is(list_type) ? list_length(entry) : 0);
     Code so_far = outer[slot];
     for (std::size_t item = column.item_starts[slot]; item < end && pairs.size() <= most; ++item)
       so_far = static_cast<Code>(limit_) + number_of_pair(pairs, so_far, inner[item]);

@@ -32,13 +32,14 @@ class SlotClasses {
  public:
   /// Nothing if there would be too many classes for that to pay. It borrows the selection's columns.
   static std::optional<SlotClasses> of(const Selection& selection);
+  /// The same with a limit of one's own.
+  static std::optional<SlotClasses> of(const Selection& selection, std::size_t most);
 
   std::size_t limit() const { return limit_; }
   std::span<const Code> by_slot() const { return owned_.empty() ? borrowed_ : std::span<const Code>(owned_); }
 
  private:
   SlotClasses(std::span<const Code> codes, std::size_t limit) : borrowed_(codes), limit_(limit) {}
-  static std::optional<SlotClasses> of(const Selection& selection, std::size_t most);
   static SlotClasses of_entries(const Selection& selection);
   /// Each splits the classes by those of a part, and gives false if there would be too many.
   [[nodiscard]] bool refine(SlotClasses field, std::size_t most);

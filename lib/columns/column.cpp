@@ -1,6 +1,7 @@
 #include "lib/columns/column.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <numeric>
 
@@ -24,32 +25,55 @@ void read_codes(const char*& at, std::span<Code> codes) {
   }
 }
 
-void read_tagged(const char* at, std::span<bson::ValueView> entries) {
-  for (bson::ValueView& entry : entries) {
-    entry = bson::load_tagged(at);
+void read_tagged(const char* at, std::size_t count, Column& column) {
+  while (column.entries.size() < count) {
+    const bson::ValueView entry = column.entries.emplace_back(bson::load_tagged(at));
     const bool is_ours = entry.is(shape_type) || entry.is(list_type);
-    at = entry.data() + (is_ours ? load<std::uint32_t>(entry.data()) : entry.payload().size());
+    const std::size_t size = is_ours ? load<std::uint32_t>(entry.data()) : entry.payload().size();
+    column.has_shapes |= entry.is(shape_type);
+    column.largest_entry = std::max(column.largest_entry, size);
+    at = entry.data() + size;
   }
 }
 
-void read_planes(const char* at, std::span<bson::ValueView> entries, Buffer& unpacked) {
+/// Fills one word of each value, from those planes that lie in it. `at` moves past them.
+void read_word(const char*& at, std::uint64_t first, unsigned varying, std::span<std::uint64_t> words) {
+  for (std::size_t place = 0; place < sizeof first; ++place) {
+    if ((varying >> place & 1) != 0) first &= ~(std::uint64_t{UINT8_MAX} << 8 * place);
+  }
+  std::ranges::fill(words, first);
+  for (std::size_t place = 0; place < sizeof first; ++place) {
+    if ((varying >> place & 1) == 0) continue;
+    const auto* plane = reinterpret_cast<const std::uint8_t*>(std::exchange(at, at + words.size()));
+    for (std::size_t code = 0; code < words.size(); ++code) words[code] |= std::uint64_t{plane[code]} << 8 * place;
+  }
+}
+
+/// Each value is put together in one word or two, since whole words are much quicker to write than their bytes.
+void read_planes(const char* at, std::size_t count, Column& column) {
   const std::string_view first = take_sized(at);
   const auto type = static_cast<bson::Type>(first.front());
-  const std::string_view payload = first.substr(1);
   const auto varying = load<std::uint16_t>(at);
   at += sizeof varying;
-  const std::size_t size = payload.size();
-  const std::size_t count = entries.size();
-  char* values = unpacked.extend(size * count);
-  for (std::size_t code = 0; code < count; ++code) {
-    copy_bytes(values + code * size, payload);
-    entries[code] = bson::ValueView(type, values + code * size);
+  std::array<std::uint64_t, 2> first_words{};
+  first.copy(reinterpret_cast<char*>(first_words.data()), sizeof first_words, 1);
+  column.has_shapes = type == shape_type;
+  column.largest_entry = first.size() - 1;
+
+  const std::size_t words = column.largest_entry <= sizeof(std::uint64_t) ? 1 : 2;
+  column.unpacked = std::make_unique_for_overwrite<std::uint64_t[]>(words * count);
+  std::uint64_t* values = column.unpacked.get();
+  if (words == 1) {
+    read_word(at, first_words[0], varying, {values, count});
+  } else {
+    std::vector<std::uint64_t> half(count);
+    for (std::size_t word = 0; word < words; ++word) {
+      read_word(at, first_words[word], varying >> word * sizeof(std::uint64_t), half);
+      for (std::size_t code = 0; code < count; ++code) values[words * code + word] = half[code];
+    }
   }
-  for (std::size_t place = 0; place < size; ++place) {
-    if ((varying >> place & 1) == 0) continue;
-    for (std::size_t code = 0; code < count; ++code) values[code * size + place] = at[code];
-    at += count;
-  }
+  for (std::size_t code = 0; code < count; ++code)
+    column.entries.emplace_back(type, reinterpret_cast<const char*>(values + words * code));
 }
 
 bool has_field(bson::ValueView entry, std::size_t place) {
@@ -94,18 +118,18 @@ void find_item_starts(Column& column) {
 
 void Column::decode(const Column* parent, std::size_t place) {
   const char* at = chunk.data();
-  codes.resize(take_varint(at));
+  const std::size_t slots = take_varint(at);
+  codes.reserve(slots + 1);
+  codes.resize(slots);
   const std::size_t count = take_varint(at);
   entries.reserve(count + 1);
-  entries.resize(count);
   read_codes(at, codes);
   if (static_cast<Packing>(*at++) == Packing::Planes) {
-    read_planes(at, entries, unpacked);
+    read_planes(at, count, *this);
   } else {
-    read_tagged(at, entries);
+    read_tagged(at, count, *this);
   }
   if (parent != nullptr && codes.size() < parent->codes.size()) spread_over_parent(*this, *parent, place);
-  has_shapes = std::ranges::any_of(entries, [](bson::ValueView entry) { return entry.is(shape_type); });
   if (items) find_item_starts(*this);
 }
 

@@ -47,8 +47,10 @@ struct Column {
   /// By slot, where its items start. Only if there is an items' column.
   std::vector<std::uint32_t> item_starts;
   bool has_shapes = false;
+  /// In bytes of payload.
+  std::size_t largest_entry = 0;
   std::string chunk;
-  Buffer unpacked;
+  std::unique_ptr<std::uint64_t[]> unpacked;
 
   bool is_loaded() const { return !entries.empty(); }
   bson::ValueView at(std::size_t slot) const { return entries[codes[slot]]; }

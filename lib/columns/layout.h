@@ -21,6 +21,8 @@ inline constexpr auto shape_type = static_cast<bson::Type>(0x40);
 inline constexpr auto list_type = static_cast<bson::Type>(0x41);
 
 inline constexpr std::size_t most_rows = 1 << 15;
+/// In a segment that is made in memory, of another's items.
+inline constexpr std::size_t most_unwound_rows = 8 * most_rows;
 
 /// How a chunk holds its dictionary.
 enum class Packing : std::uint8_t {

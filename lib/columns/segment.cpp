@@ -62,7 +62,7 @@ Selection Segment::select(Column& column, const PathSet& paths) {
   for (std::size_t place = 0; place < column.fields.size(); ++place) {
     Column& field = column.fields[place];
     const PathSet* parts = paths.is_everything() ? &paths : paths.find(field.name);
-    if (parts == nullptr) continue;
+    if (parts == nullptr || (!source_ && !field.is_loaded())) continue;
     load(field, &column, place);
     fields.push_back(select(field, *parts));
     places.push_back(place);

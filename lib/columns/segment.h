@@ -15,6 +15,8 @@ class Segment {
 
   /// Trusts the schema, and loads the root.
   Segment(std::string_view schema, ChunkSource source);
+  /// Of columns that are in memory already. A selection leaves out those that are not loaded.
+  explicit Segment(Column root) : root_(std::move(root)) {}
   Segment(const Segment&) = delete;
 
   std::size_t rows() const { return root_.codes.size(); }

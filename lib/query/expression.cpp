@@ -60,6 +60,8 @@ PathSet Expression::paths() const {
   return paths;
 }
 
+PathParts Expression::plain_path() const { return node_->plain_path(); }
+
 Clock stopped_clock() {
   const bson::Date now{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)};
   return [now] { return now; };

@@ -59,6 +59,8 @@ class Expression {
   bson::ValueView operator()(Evaluation& evaluation) const;
   /// What it reads of the document.
   PathSet paths() const;
+  /// Empty unless it is just `"$a.b"`.
+  PathParts plain_path() const;
 
  private:
   std::shared_ptr<const ExpressionNode> node_;
@@ -74,6 +76,7 @@ class ExpressionNode {
   /// Adds what it reads of the document itself, and not through its operands.
   virtual void add_paths(PathSet& /*paths*/) const {}
 
+  virtual PathParts plain_path() const { return {}; }
   std::span<const Expression> operands() const { return operands_; }
 
  private:

@@ -37,6 +37,7 @@ class VariablePathNode final : public ExpressionNode {
 
   bson::ValueView evaluate(Evaluation& evaluation) const override;
   void add_paths(PathSet& paths) const override;
+  PathParts plain_path() const override { return slot_ == root_slot ? PathParts(parts_) : PathParts(); }
 
  private:
   std::size_t slot_;

@@ -55,18 +55,21 @@ bool makes_object(const Node* statement) {
 
 class BatchPlanner {
  public:
-  BatchPlanner(js::Tree& tree, const Node& root, const Effects& effects)
-      : nodes_(tree), effects_(effects), plan_{&root}, cutter_(root, effects, plan_.helpers) {}
+  BatchPlanner(js::Tree& tree, Nodes roots, const Effects& effects)
+      : nodes_(tree),
+        effects_(effects),
+        plan_{{roots.begin(), roots.end()}},
+        cutter_(*roots.front(), effects, plan_.helpers) {}
 
   std::optional<BatchPlan> plan() && {
-    const Node& root = *plan_.root;
     const auto is_shared = [this](const std::string& name) { return effects_.named_by_helpers.contains(name); };
-    if (root.height > tallest || has_rest_parameter(root) || uses_variable(root, Binding::Kind::OwnName) ||
-        std::ranges::any_of(effects_.scratch, is_shared)) {
-      return std::nullopt;
+    if (std::ranges::any_of(effects_.scratch, is_shared)) return std::nullopt;
+    for (const Node* root : plan_.roots) {
+      if (root->height > tallest || has_rest_parameter(*root) || uses_variable(*root, Binding::Kind::OwnName))
+        return std::nullopt;
+      if (root->is(Kind::Function)) find_helpers(*root);
+      statements(body_of(*root));
     }
-    if (root.is(Kind::Function)) find_helpers(root);
-    statements(body_of(root));
     return is_possible_ ? std::optional(std::move(plan_)) : std::nullopt;
   }
 
@@ -243,7 +246,7 @@ class BatchPlanner {
 
   bool emit(const Node& call) {
     if (!call.callee()->is_global("emit") || call.arguments().size() != 2 || has_spread(call.arguments())) return false;
-    is_possible_ &= plan_.root->is(Kind::Function) && effects_.is_builtin(*call.callee());
+    is_possible_ &= plan_.roots.front()->is(Kind::Function) && effects_.is_builtin(*call.callee());
     expressions(call.arguments());
     return true;
   }
@@ -295,8 +298,8 @@ class BatchPlanner {
 
 }  // namespace
 
-std::optional<BatchPlan> plan_batches(js::Tree& tree, const Node& root, const Effects& effects) {
-  return BatchPlanner(tree, root, effects).plan();
+std::optional<BatchPlan> plan_batches(js::Tree& tree, Nodes roots, const Effects& effects) {
+  return BatchPlanner(tree, roots, effects).plan();
 }
 
 }  // namespace docfold::mr

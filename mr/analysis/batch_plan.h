@@ -47,8 +47,8 @@ struct Kernel {
 };
 
 struct BatchPlan {
-  /// A map function, or the pass of a fold.
-  const Node* root;
+  /// A map function, or the passes of a fold.
+  std::vector<const Node*> roots;
   std::vector<Kernel> kernels = {};
   /// By expression, or by first statement: the number of its kernel. The batch runs all other nodes itself.
   std::unordered_map<const Node*, std::size_t> kernel_of = {};
@@ -59,6 +59,6 @@ struct BatchPlan {
 };
 
 /// Nothing if an emit or an update is where a batch cannot reach it. It adds nodes to the tree, and changes none.
-std::optional<BatchPlan> plan_batches(js::Tree& tree, const Node& root, const Effects& effects);
+std::optional<BatchPlan> plan_batches(js::Tree& tree, Nodes roots, const Effects& effects);
 
 }  // namespace docfold::mr

@@ -11,36 +11,39 @@
 #include "lib/base/text.h"
 #include "mr/analysis/fold_overlap.h"
 #include "mr/analysis/node_maker.h"
+#include "mr/analysis/tally.h"
 
 namespace docfold::mr {
 namespace {
 
 constexpr std::size_t most_accumulators = 100;
 
-/// The one statement or expression in a statement, through any braces.
-Node* unwrapped(Node* node) {
-  if (node == nullptr) return nullptr;
-  if (node->is(Kind::Expression)) return node->expression();
-  return node->is(Kind::Block) && node->statements().size() == 1 ? unwrapped(node->statements().front()) : node;
+/// The call in `list.indexOf(x) < 0`, `list.indexOf(x) === -1` or `!list.includes(x)`, or null.
+const Node* search_that_fails(const Node& test) {
+  if (test.is(Kind::Unary, Operator::Not))
+    return is_method_call(*test.operand(), "includes", 1) ? test.operand() : nullptr;
+  if (!test.is(Kind::Binary) || !is_method_call(*test.left(), "indexOf", 1)) return nullptr;
+  const Node* bound = test.right();
+  const bool is_minus_one = bound->is(Kind::Unary, Operator::Negate) && is_number(bound->operand(), 1);
+  const bool fails = (test.op == Operator::Less && is_number(bound, 0)) ||
+                     ((test.op == Operator::Equal || test.op == Operator::StrictEqual) && is_minus_one);
+  return fails ? test.left() : nullptr;
 }
-
-bool has_effects(const Node* expression) {
-  return js::contains(expression, [](const Node& node) { return node.assigned() != nullptr; });
-}
-
-/// The `x` of `target += x`, or null.
-Node* added_by(const Node* change) { return change->is(Kind::Assign, Operator::Add) ? change->value() : nullptr; }
 
 class FoldFinder {
  public:
-  FoldFinder(js::Tree& tree, Node& pass, const Effects& effects)
-      : nodes_(tree), reducer_(*tree.function()), pass_(pass), effects_(effects) {}
+  FoldFinder(js::Tree& tree, const Effects& effects) : nodes_(tree), reducer_(*tree.function()), effects_(effects) {}
 
-  std::optional<FoldPlan> rewrite() && {
-    known_.insert(pass_.variable()->binding);
-    if (pass_.index() != nullptr || !accepts(pass_.body()) || plan_.updates.size() > most_accumulators)
-      return std::nullopt;
-    if (keeps_operands_ && may_observe_sharing(reducer_, pass_, plan_.updates, effects_)) return std::nullopt;
+  std::optional<FoldPlan> rewrite(Nodes passes) && {
+    for (const Node* pass : passes) {
+      pass_ = pass;
+      known_ = {pass->variable()->binding};
+      if (pass->index() != nullptr || !accepts(pass->body())) return std::nullopt;
+    }
+    // To push onto an operand that has been stored would change the value that it came from.
+    const auto is_stored = [this](const std::string& name) { return stored_in_.contains(name); };
+    if (plan_.updates.size() > most_accumulators || std::ranges::any_of(added_to_, is_stored)) return std::nullopt;
+    if (keeps_operands_ && may_observe_sharing(reducer_, *passes.front(), plan_.updates, effects_)) return std::nullopt;
     plan_.may_combine = !updates_may_interfere(plan_.updates);
     plan_.reserved_names = names_on_the_way(plan_.updates);
     for (FoldUpdate& update : plan_.updates) {
@@ -59,7 +62,7 @@ class FoldFinder {
     if (!node->is(Kind::Identifier)) return false;
     if (node->is_global() && (!effects_.scratch.contains(node->text) || effects_.named_by_helpers.contains(node->text)))
       return false;
-    return count_uses(&reducer_, node->binding) == count_uses(&pass_, node->binding);
+    return count_uses(&reducer_, node->binding) == count_uses(pass_, node->binding);
   }
 
   /// A variable from outside the body, or a path of plain names from one.
@@ -150,7 +153,7 @@ class FoldFinder {
       case Kind::Declare: return accepts_declaration(*node);
       case Kind::Expression: return accepts_effect(*node->expression());
       case Kind::If:
-        return conditional_tally(*node) || conditional_extreme(*node) ||
+        return conditional_tally(*node) || conditional_extreme(*node) || conditional_append(*node) ||
                (is_operand(node->test()) && may_accept(node->consequent()) && may_accept(node->alternate()));
       case Kind::ForIn:
       case Kind::ForOf:
@@ -160,7 +163,7 @@ class FoldFinder {
         inner_loops_.insert(node);
         return accepts(node->start()) && is_operand(node->test()) && may_be_operand(node->step()) &&
                may_accept(node->body());
-      case Kind::Continue: return node->jump_target == &pass_ || inner_loops_.contains(node->jump_target);
+      case Kind::Continue: return node->jump_target == pass_ || inner_loops_.contains(node->jump_target);
       case Kind::Break: return inner_loops_.contains(node->jump_target);
       case Kind::Return:
         // Only from an inner `forEach`, which ignores the result, as in `item => total += item`.
@@ -210,15 +213,18 @@ class FoldFinder {
   Node* operand() const { return nodes_.intrinsic(Intrinsic::Operand); }
 
   bool update(Node& change) {
-    if (change.is(Kind::Call)) return append(change);
-    if (change.is(Kind::Update, Operator::Increment)) return increment(change);
-    if (!change.is(Kind::Assign)) return false;
+    if (change.is(Kind::Call)) return append(change) || add_to_set(change);
+    if (!change.is(Kind::Assign) && !change.is(Kind::Update, Operator::Increment)) return false;
     Node* target = change.target();
-    if (target->is(Kind::Index)) return change.is_plain_assignment() && (tally_with_default(change) || mark(change));
+    if (target->is(Kind::Index)) return mark(change) || tally(change, find_tally(change));
     if (!is_accumulator(target)) return false;
+    if (change.is(Kind::Update)) return increment(change);
     if (Node* added = added_by(&change))
       return add_update(change, AccumulatorKind::Sum, target, added, nodes_.assign(target, operand(), Operator::Add));
-    return change.is_plain_assignment() && combination(change);
+    if (!change.is_plain_assignment()) return false;
+    if (combination(change)) return true;
+    stored_in_.insert(target->text);
+    return add_update(change, AccumulatorKind::Ordered, target, change.value(), nodes_.assign(target, operand()));
   }
 
   /// `count++`. Unlike `+= 1`, it never joins strings.
@@ -226,7 +232,7 @@ class FoldFinder {
     Node* target = change.target();
     Node* as_number = nodes_.operation(Kind::Unary, Operator::Plus, {target});
     Node* apply = nodes_.assign(target, nodes_.operation(Kind::Binary, Operator::Add, {as_number, operand()}));
-    return is_accumulator(target) && add_update(change, AccumulatorKind::Sum, target, nodes_.number(1), apply);
+    return add_update(change, AccumulatorKind::Sum, target, nodes_.number(1), apply);
   }
 
   /// `total = total + x`, `list = list.concat(x)` and `least = Math.min(least, x)`.
@@ -278,49 +284,56 @@ class FoldFinder {
     Node* apply = nodes_.operation(Kind::Logical, Operator::And, {is_better, nodes_.assign(target, operand())});
     const bool is_less = test->op == Operator::Less || test->op == Operator::LessOrEqual;
     keeps_operands_ = true;
+    stored_in_.insert(target->text);
     return add_update(statement, is_less == target_is_left ? AccumulatorKind::Maximum : AccumulatorKind::Minimum,
                       target, change->value(), apply);
   }
 
-  /// `counts[name] = (counts[name] || 0) + x`
-  bool tally_with_default(Node& change) {
-    if (!change.value()->is(Kind::Binary, Operator::Add)) return false;
-    const Node* current = change.value()->left();
-    return current->is(Kind::Logical) && current->op != Operator::And &&
-           same_expression(current->left(), change.target()) && is_number(current->right(), 0) &&
-           add_tally(change, *change.target(), change.value()->right(), current->op);
+  /// `set.add(x)`
+  bool add_to_set(Node& call) {
+    if (!is_method_call(call, "add", 1) || !is_accumulator(call.callee()->object())) return false;
+    Node* apply = nodes_.make(Kind::Call, {call.callee(), operand()});
+    return add_update(call, AccumulatorKind::Distinct, call.callee()->object(), call.argument(0), apply);
   }
 
-  /// `if (counts[name]) counts[name] += 1; else counts[name] = 1;`
-  bool conditional_tally(Node& statement) {
-    const Node* increase = unwrapped(statement.consequent());
-    const Node* first = unwrapped(statement.alternate());
-    Node* added = added_by(increase);
-    // Only for a positive number is `0 + x` sure to be x.
-    if (first == nullptr || added == nullptr || !added->is(Kind::Number) || added->number <= 0) return false;
-    const Node* entry = statement.test();
-    return same_expression(increase->target(), entry) && first->is_plain_assignment() &&
-           same_expression(first->target(), entry) && same_expression(first->value(), added) &&
-           add_tally(statement, *entry, added, Operator::Or);
+  /// `if (list.indexOf(x) < 0) list.push(x);`
+  bool conditional_append(Node& statement) {
+    const Node* push = unwrapped(statement.consequent());
+    const Node* search = search_that_fails(*statement.test());
+    if (statement.alternate() != nullptr || search == nullptr || !is_method_call(*push, "push", 1)) return false;
+    Node* list = push->callee()->object();
+    Node* item = push->argument(0);
+    if (!is_accumulator(list) || !same_expression(search->callee()->object(), list) ||
+        !same_expression(search->argument(0), item) || has_effects(item)) {
+      return false;
+    }
+    Node* is_absent = nodes_.copy(*statement.test());
+    is_absent->replace(search, nodes_.make(Kind::Call, {search->callee(), operand()}));
+    Node* apply = nodes_.operation(Kind::Logical, Operator::And,
+                                   {is_absent, nodes_.make(Kind::Call, {push->callee(), operand()})});
+    return add_update(statement, AccumulatorKind::Distinct, list, item, apply);
   }
+
+  bool conditional_tally(Node& statement) { return tally(statement, find_tally(statement)); }
 
   /// `if (!counts[name]) counts[name] = 0;` and then `counts[name] += x;`
   bool ensured_tally(Node& ensure, Node& next) {
-    if (!ensure.is(Kind::If) || ensure.alternate() != nullptr || !ensure.test()->is(Kind::Unary, Operator::Not))
-      return false;
-    const Node* entry = ensure.test()->operand();
-    const Node* reset = unwrapped(ensure.consequent());
-    const Node* increase = unwrapped(&next);
-    if (!reset->is_plain_assignment() || !same_expression(reset->target(), entry) || !is_number(reset->value(), 0))
-      return false;
-    if (added_by(increase) == nullptr || !same_expression(increase->target(), entry)) return false;
-    if (!add_tally(next, *entry, added_by(increase), Operator::Or)) return false;
+    if (!tally(next, find_tally(ensure, next))) return false;
     edits_.emplace_back(&ensure, nodes_.make(Kind::Block));
+    return true;
+  }
+
+  bool tally(Node& replaced, const std::optional<TallyForm>& form) {
+    if (!form || !is_named_entry(*form->entry) || !is_operand(form->added)) return false;
+    const auto [current, apply] = spell_out_tally(*form, nodes_);
+    plan_update(replaced, {AccumulatorKind::Tally, form->entry->object(), current, apply},
+                form->added != nullptr ? form->added : nodes_.number(1), form->entry->key());
     return true;
   }
 
   /// `seen[name] = true`, or `= 1`.
   bool mark(Node& change) {
+    if (!change.is_plain_assignment()) return false;
     const Node& entry = *change.target();
     Node* constant = change.value();
     if (!(constant->is(Kind::True) || constant->is(Kind::Number)) || !is_named_entry(entry)) return false;
@@ -336,20 +349,11 @@ class FoldFinder {
            is_operand(entry.key());
   }
 
-  /// `entry` is `counts[name]`, and `fallback` the operator that turns a missing count into 0.
-  bool add_tally(Node& replaced, const Node& entry, Node* added, Operator fallback) {
-    if (!is_named_entry(entry) || !is_operand(added)) return false;
-    Node* count = nodes_.make(Kind::Index, {entry.object(), nodes_.intrinsic(Intrinsic::TallyKey)});
-    Node* current = nodes_.operation(Kind::Logical, fallback, {count, nodes_.number(0)});
-    Node* apply = nodes_.assign(count, nodes_.operation(Kind::Binary, Operator::Add, {current, operand()}));
-    plan_update(replaced, {AccumulatorKind::Tally, entry.object(), current, nodes_.statement(apply)}, added,
-                entry.key());
-    return true;
-  }
-
   bool add_update(Node& replaced, AccumulatorKind kind, Node* target, Node* value, Node* apply) {
     if (value->is(Kind::Spread) || !is_operand(value)) return false;
     keeps_operands_ |= kind == AccumulatorKind::Ordered;
+    if (!apply->is(Kind::Assign) && kind != AccumulatorKind::Minimum && kind != AccumulatorKind::Maximum)
+      added_to_.insert(target->text);
     plan_update(replaced, {kind, target, target, nodes_.statement(apply)}, value, nullptr);
     return true;
   }
@@ -364,7 +368,7 @@ class FoldFinder {
 
   NodeMaker nodes_;
   const Node& reducer_;
-  Node& pass_;
+  const Node* pass_ = nullptr;
   const Effects& effects_;
   /// The temporaries that certainly hold something from this value.
   std::unordered_set<const Binding*> known_;
@@ -372,6 +376,9 @@ class FoldFinder {
   int inner_callbacks_ = 0;
   /// Whether an accumulator may come to hold an operand itself.
   bool keeps_operands_ = false;
+  /// The names of the accumulators that are set to an operand, and of those that are changed by a method.
+  Names stored_in_;
+  Names added_to_;
   FoldPlan plan_;
   /// Nodes, each with what it is to become.
   std::vector<std::pair<Node*, Node*>> edits_;
@@ -379,8 +386,8 @@ class FoldFinder {
 
 }  // namespace
 
-std::optional<FoldPlan> rewrite_as_fold(js::Tree& reducer, Node* pass, const Effects& effects) {
-  return pass == nullptr ? FoldPlan() : FoldFinder(reducer, *pass, effects).rewrite();
+std::optional<FoldPlan> rewrite_as_fold(js::Tree& reducer, Nodes passes, const Effects& effects) {
+  return FoldFinder(reducer, effects).rewrite(passes);
 }
 
 }  // namespace docfold::mr

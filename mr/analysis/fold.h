@@ -26,7 +26,7 @@ struct FoldUpdate {
   /// The variable or the property that is the accumulator. If its operands are named, the object that holds those.
   const Node* place;
   /// Reads the accumulator, and updates it. Both may use Intrinsic::Operand and Intrinsic::TallyKey. For a set,
-  /// `current` is its constant.
+  /// `current` is its constant, or else the Set or the array.
   Node* current;
   Node* apply;
   /// Sets it to Intrinsic::Operand. Only for a sum that no other accumulator can be or reach.
@@ -42,7 +42,8 @@ struct FoldPlan {
   std::vector<std::string> reserved_names;
 };
 
-/// If the pass that `rewrite_as_pass` gave is a fold, this replaces each update in it with a Kind::Accumulate.
-std::optional<FoldPlan> rewrite_as_fold(js::Tree& reducer, Node* pass, const Effects& effects);
+/// If the passes that `rewrite_as_passes` gave are all folds, this replaces each update in them with a
+/// Kind::Accumulate.
+std::optional<FoldPlan> rewrite_as_fold(js::Tree& reducer, Nodes passes, const Effects& effects);
 
 }  // namespace docfold::mr

@@ -30,6 +30,7 @@ bool any_passes_through_stored(Updates updates) {
 }
 
 bool may_interfere(const FoldUpdate& a, const FoldUpdate& b) {
+  if (a.kind == AccumulatorKind::Distinct && has_names(b)) return true;  // the name may be a list's index
   if (is_set(a) && is_set(b)) return !same_expression(a.current, b.current);
   if (is_set(a) || is_set(b)) return has_names(a) && has_names(b);  // see `names_on_the_way` for the rest
   if (a.kind == b.kind || (is_sum(a) && is_sum(b))) return false;   // they commute, or both keep their order

@@ -33,13 +33,15 @@ void find_effects(JobPlan& plan, Globals& globals, const PlanOptions& options) {
   plan.assumed = speculates ? plan.possible.if_pure().value_or(plan.possible) : plan.possible;
 }
 
-void find_pass(JobPlan& plan) {
-  FunctionPlan& function = plan.functions[static_cast<std::size_t>(Role::Reduce)];
-  js::Tree& reducer = *function.tree;
-  const std::optional<Node*> pass = rewrite_as_pass(reducer, plan.assumed);
-  plan.streams = pass.has_value();
-  if (pass) plan.fold = rewrite_as_fold(reducer, *pass, plan.assumed);
-  if (plan.fold && *pass != nullptr) function.batches = plan_batches(reducer, **pass, plan.assumed);
+/// False if the reducer now has several passes that are no fold, which would be wrong.
+bool find_passes(JobPlan& plan, std::size_t most) {
+  FunctionPlan& reducer = plan.functions[static_cast<std::size_t>(Role::Reduce)];
+  const std::optional<std::vector<Node*>> passes = rewrite_as_passes(*reducer.tree, plan.assumed, most);
+  plan.streams = passes.has_value();
+  if (!passes) return true;
+  plan.fold = rewrite_as_fold(*reducer.tree, *passes, plan.assumed);
+  if (plan.fold && !passes->empty()) reducer.batches = plan_batches(*reducer.tree, *passes, plan.assumed);
+  return plan.fold || passes->size() == 1;
 }
 
 }  // namespace
@@ -61,10 +63,13 @@ JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions&
   if (!options.compile) duktape_because = "engine is \"duktape\"";
   for (FunctionPlan& function : plan.functions) function.duktape_because = duktape_because;
   if (!duktape_because.empty()) return plan;
-  find_pass(plan);
+  if (!find_passes(plan, SIZE_MAX)) {
+    plan.functions[static_cast<std::size_t>(Role::Reduce)].tree = parse_job_function("reduce", sources.reduce);
+    find_passes(plan, 1);
+  }
   FunctionPlan& map = plan.functions.front();
   if (plan.assumed.sequential_because.empty())
-    map.batches = plan_batches(*map.tree, *map.tree->function(), plan.assumed);
+    map.batches = plan_batches(*map.tree, std::array{map.tree->function()}, plan.assumed);
   return plan;
 }
 

@@ -40,7 +40,7 @@ struct JobPlan {
   Effects assumed;
   /// Whether reduce has been rewritten to take its values one by one: see pass.h.
   bool streams = false;
-  /// Set if that pass is a fold.
+  /// Set if its passes are folds.
   std::optional<FoldPlan> fold = {};
 };
 

@@ -11,5 +11,6 @@ sources += files(
   'pass.cpp',
   'paths.cpp',
   'shapes.cpp',
+  'tally.cpp',
   'variation.cpp',
 )

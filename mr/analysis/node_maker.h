@@ -23,6 +23,9 @@ class NodeMaker {
   Node* assign(Node* target, Node* value, Operator op = Operator::None) const {
     return operation(Kind::Assign, op, {target, value});
   }
+  Node* member(Node* object, std::string name) const {
+    return tree_.make(Kind::Member, function_->span, {object}, std::move(name));
+  }
   Node* statement(Node* expression) const { return make(Kind::Expression, {expression}); }
   Node* number(double value) const {
     Node* literal = make(Kind::Number);

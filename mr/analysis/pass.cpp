@@ -1,6 +1,6 @@
-// Finds a reducer's one pass over its values, in three steps.
+// Finds a reducer's passes over its values, in three steps.
 //
-// 1. Look for the pass in code that runs at most once, and plan its rewrite without changing anything.
+// 1. Look for passes in code that runs at most once, and plan their rewrite without changing anything.
 // 2. Count the uses of `values`. Each has to be part of that plan, or be `values.length` or `values[0]`.
 // 3. Only then apply the plan. Nodes are rewritten where they stand, so a jump to a loop becomes a jump to the pass.
 #include "mr/analysis/pass.h"
@@ -37,20 +37,22 @@ class PassFinder {
   PassFinder(js::Tree& tree, const Effects& effects)
       : nodes_(tree), effects_(effects), reducer_(tree.function()), values_(reducer_->parameters()[1]->binding) {}
 
-  std::optional<Node*> rewrite() {
+  std::optional<std::vector<Node*>> rewrite(std::size_t most) {
     Node* body = reducer_->body();
     if (js::contains(body, [this](const Node& node) { return changes_values(node); })) return std::nullopt;
     transform(body, [this](Node& node) { return plan_pass(node); });
     const auto is_at_hand = [this](const Node& node) { return is_count(node) || is_first(node); };
     if (planned_uses_ + js::count_nodes(body, is_at_hand) != count_uses(body, values_)) return std::nullopt;
 
-    Node* pass = apply_plan_ ? apply_plan_() : nullptr;
+    if (plans_.size() > most) return std::nullopt;
+    std::vector<Node*> passes;
+    for (const std::function<Node*()>& apply : plans_) passes.push_back(apply());
     transform(body, [&](Node& node) {
       if (!is_at_hand(node)) return false;
       node = *nodes_.intrinsic(is_count(node) ? Intrinsic::ValueCount : Intrinsic::FirstValue);
       return true;
     });
-    return pass;
+    return passes;
   }
 
  private:
@@ -70,19 +72,21 @@ class PassFinder {
 
   /// Returns true if there is no pass to be found below the node.
   bool plan_pass(Node& node) {
-    if (apply_plan_ || node.is(Kind::Function)) return true;
+    if (node.is(Kind::Function)) return true;
     if (node.is_loop()) {
       if (has_only_callbacks(&node) && !plan_for_of(node)) plan_indexed(node);
       return true;
     }
     if (node.is(Kind::Expression)) return plan_for_each(*node.expression());
+    if (node.is(Kind::New)) return plan_set(node);
+    if (node.is(Kind::Member, "length")) return plan_count(node);
     return node.is(Kind::Call) && (plan_reduce(node) || plan_sum(node) || plan_extreme(node));
   }
 
   /// `uses` is how many uses of `values` the plan takes care of. `apply` returns the pass.
   bool planned(std::size_t uses, std::function<Node*()> apply) {
-    planned_uses_ = uses;
-    apply_plan_ = std::move(apply);
+    planned_uses_ += uses;
+    plans_.push_back(std::move(apply));
     return true;
   }
 
@@ -230,8 +234,10 @@ class PassFinder {
         std::vector<Node*>& statements = pass->body()->children;
         statements.insert(statements.begin(), nodes_.statement(assign(value, item(*source, *nodes_.name(value)))));
       }
-      call = *nodes_.make(Kind::Sequence, {assign(total, initial != nullptr ? initial : first_item(*source)), pass,
-                                           nodes_.name(total)});
+      std::vector<Node*> steps = {assign(total, initial != nullptr ? initial : first_item(*source))};
+      if (Node* copy = update_in_place(*pass, total)) steps.push_back(copy);
+      steps.insert(steps.end(), {pass, nodes_.name(total)});
+      call = *nodes_.make(Kind::Sequence, std::move(steps));
       return pass;
     });
   }
@@ -280,7 +286,73 @@ class PassFinder {
     });
   }
 
+  /// `new Set(values)`
+  bool plan_set(Node& call) {
+    const bool makes_set = is_builtin(call.callee(), "Set") && call.arguments().size() == 1;
+    const std::optional<PassSource> source = makes_set ? source_of(call.argument(0)) : std::nullopt;
+    if (!source) return false;
+    return planned(1, [=, this, &call] {
+      Binding* set = nodes_.new_variable();
+      Binding* value = nodes_.new_variable();
+      Node* add = nodes_.make(Kind::Call, {nodes_.member(nodes_.name(set), "add"), item(*source, *nodes_.name(value))});
+      Node* pass = make_pass(value, nullptr, nodes_.statement(add), source->start);
+      call =
+          *nodes_.make(Kind::Sequence, {assign(set, nodes_.make(Kind::New, {call.callee()})), pass, nodes_.name(set)});
+      return pass;
+    });
+  }
+
+  /// `values.filter(value => …).length`
+  bool plan_count(Node& length) {
+    const Node& call = *length.object();
+    const bool filters = is_method_call(call, "filter", 1) && call.callee()->object()->names(values_);
+    const Node* test = filters ? inert_conversion(call.argument(0)) : nullptr;
+    if (test == nullptr) return false;
+    return planned(1, [=, this, &length] {
+      Binding* count = nodes_.new_variable();
+      Binding* value = nodes_.new_variable();
+      Node* increase = nodes_.statement(nodes_.assign(nodes_.name(count), nodes_.number(1), Operator::Add));
+      Node* body = nodes_.make(Kind::If, {substitute(test, *nodes_.name(value)), increase, nullptr});
+      Node* pass = make_pass(value, nullptr, body, 0);
+      length = *nodes_.make(Kind::Sequence, {assign(count, nodes_.number(0)), pass, nodes_.name(count)});
+      return pass;
+    });
+  }
+
   // Step 3.
+
+  /// `total = {a: total.a + value.a, …}` makes a new total at each step. If each member needs only its own old value,
+  /// one new total will do, whose members are then accumulators. This rewrites the body so, and returns what makes it.
+  Node* update_in_place(Node& pass, Binding* total) const {
+    std::vector<Node*>& statements = pass.body()->children;
+    const Node* last = statements.back()->is(Kind::Expression) ? statements.back()->expression() : nullptr;
+    if (last == nullptr || !last->is_plain_assignment() || !last->target()->names(total)) return nullptr;
+    const Node* record = last->value();
+    if (!record->is(Kind::Object) || !has_fixed_names(*record) || may_change_values(*record)) return nullptr;
+    if (count_uses(pass.body(), total) != count_uses(last, total) ||
+        js::contains(&pass, [](const Node& node) { return node.is(Kind::Function) || node.jump_target != nullptr; })) {
+      return nullptr;
+    }
+
+    std::vector<Node*> updates;
+    Node* copy = nodes_.make(Kind::Object);
+    for (const Node* member : record->members()) {
+      const auto own = [&] { return nodes_.member(nodes_.name(total), member->key()->text); };
+      const auto is_own = [&](const Node& node) {
+        return node.is(Kind::Member, member->key()->text) && node.object()->names(total);
+      };
+      const auto sets_total = [total](const Node& node) { return node.assigned() && node.assigned()->names(total); };
+      if (js::count_nodes(member, is_own) != count_uses(member, total) || js::contains(member, sets_total))
+        return nullptr;
+      copy->children.push_back(nodes_.make(Kind::Property, {member->key(), own()}));
+      if (!is_own(*member->value())) updates.push_back(nodes_.statement(nodes_.assign(own(), member->value())));
+    }
+    statements.pop_back();
+    statements.insert(statements.end(), updates.begin(), updates.end());
+    Node* count = nodes_.intrinsic(Intrinsic::ValueCount);
+    Node* has_steps = nodes_.operation(Kind::Binary, Operator::Greater, {count, nodes_.number(pass.number)});
+    return nodes_.operation(Kind::Logical, Operator::And, {has_steps, assign(total, copy)});
+  }
 
   Node* assign(Binding* variable, Node* value) const { return nodes_.assign(nodes_.name(variable), value); }
 
@@ -338,19 +410,19 @@ class PassFinder {
   Node* reducer_;
   const Binding* values_;
   std::size_t planned_uses_ = 0;
-  std::function<Node*()> apply_plan_;
+  std::vector<std::function<Node*()>> plans_;
 };
 
 }  // namespace
 
-std::optional<Node*> rewrite_as_pass(js::Tree& reducer, const Effects& effects) {
+std::optional<std::vector<Node*>> rewrite_as_passes(js::Tree& reducer, const Effects& effects, std::size_t most) {
   const Node& function = *reducer.function();
   if (uses_variable(function, Binding::Kind::OwnName) || uses_variable(function, Binding::Kind::Arguments) ||
       has_rest_parameter(function)) {
     return std::nullopt;
   }
-  if (function.parameters().size() < 2) return nullptr;
-  return PassFinder(reducer, effects).rewrite();
+  if (function.parameters().size() < 2) return std::vector<Node*>();
+  return PassFinder(reducer, effects).rewrite(most);
 }
 
 }  // namespace docfold::mr

@@ -66,6 +66,19 @@ bool is_nullish_literal(const Node* node) {
   return node->is(Kind::Null) || node->is(Kind::Undefined) || node->is_global("undefined");
 }
 
+Node* unwrapped(Node* statement) {
+  if (statement == nullptr) return nullptr;
+  if (statement->is(Kind::Expression)) return statement->expression();
+  const bool has_one = statement->is(Kind::Block) && statement->statements().size() == 1;
+  return has_one ? unwrapped(statement->statements().front()) : statement;
+}
+
+bool has_effects(const Node* expression) {
+  return js::contains(expression, [](const Node& node) { return node.assigned() != nullptr; });
+}
+
+Node* added_by(const Node* change) { return change->is(Kind::Assign, Operator::Add) ? change->value() : nullptr; }
+
 std::string global_path(const Node& node) {
   if (!node.is(Kind::Member)) return node.is_global() ? node.text : "";
   const std::string outer = global_path(*node.object());

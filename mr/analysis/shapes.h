@@ -26,6 +26,13 @@ bool is_method_call(const Node& node, std::string_view name);
 bool is_method_call(const Node& node, std::string_view name, std::size_t arguments);
 bool is_number(const Node* node, double number);
 bool is_nullish_literal(const Node* node);
+/// The one statement or expression in a statement, through any braces.
+Node* unwrapped(Node* statement);
+/// Whether anything in it assigns or deletes.
+bool has_effects(const Node* expression);
+/// The `x` of `target += x`, or null.
+Node* added_by(const Node* change);
+
 /// "Math.max", for a path of names that starts at a global. Otherwise empty.
 std::string global_path(const Node& node);
 /// The global at which a path of names starts, or null.

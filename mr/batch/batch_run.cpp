@@ -29,10 +29,11 @@ std::vector<Yield> BatchRun::run(const Vector& inputs) {
   kernels_.start(inputs.size);
   inputs_ = {space_.counting(inputs.size), inputs};
 
-  const Node& root = *plan_.root;
-  if (root.is(Kind::Pass)) assign(*root.variable(), inputs_);
-  if (root.is(Kind::Function) && !root.parameters().empty()) assign(*root.parameters().front(), inputs_);
-  statements(root.part_as_list(root.body()), inputs_.lanes);
+  for (const Node* root : plan_.roots) {
+    if (root->is(Kind::Pass)) assign(*root->variable(), inputs_);
+    if (root->is(Kind::Function) && !root->parameters().empty()) assign(*root->parameters().front(), inputs_);
+    body(*root, inputs_.lanes);
+  }
   return std::move(yields_);
 }
 

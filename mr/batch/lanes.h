@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "mr/batch/vector.h"
@@ -27,9 +29,13 @@ Lanes without(Workspace& space, Lanes lanes, Lanes others);
 Places filter(Workspace& space, Places items, const auto& keeps) {
   auto* kept = space.make<std::uint32_t>(items.size());
   std::size_t count = 0;
-  for (std::size_t place = 0; place < items.size(); ++place) {
-    kept[count] = items[place];
-    count += keeps(place) ? 1 : 0;
+  // By way of a mask: to store where the last test says would make each test wait for the one before.
+  constexpr std::size_t mask_bits = 64;
+  for (std::size_t first = 0; first < items.size(); first += mask_bits) {
+    std::uint64_t mask = 0;
+    for (std::size_t place = std::min(items.size(), first + mask_bits); place-- > first;)
+      mask = 2 * mask + (keeps(place) ? 1 : 0);
+    for (; mask != 0; mask &= mask - 1) kept[count++] = items[first + static_cast<std::size_t>(std::countr_zero(mask))];
   }
   return count < items.size() ? Places(kept, count) : items;
 }

@@ -88,15 +88,18 @@ Vector join_entries(Workspace& space, std::span<const Vector> vectors, std::size
   return Vector::of_codes({codes, size}, {kept, entries.size()});
 }
 
-std::size_t most_bytes_in(const columns::Selection& selection) {
-  std::size_t most = 0;
-  std::size_t most_items = 0;
-  for (const bson::ValueView entry : selection.column().entries) {
-    most = std::max(most, entry.payload().size());
-    if (entry.is(columns::list_type)) most_items = std::max<std::size_t>(most_items, columns::list_length(entry));
+std::size_t longest_list(const columns::Column& column) {
+  std::size_t longest = 0;
+  for (const bson::ValueView entry : column.entries) {
+    if (entry.is(columns::list_type)) longest = std::max<std::size_t>(longest, columns::list_length(entry));
   }
+  return longest;
+}
+
+std::size_t most_bytes_in(const columns::Selection& selection) {
+  std::size_t most = selection.column().largest_entry;
   for (const columns::Selection& field : selection.fields()) most += field.column().name.size() + most_bytes_in(field);
-  if (selection.items() != nullptr) most += most_items * most_bytes_in(*selection.items());
+  if (selection.items() != nullptr) most += longest_list(selection.column()) * most_bytes_in(*selection.items());
   require(most < runtime::most_plain_bytes);
   return bytes_for_part + most;
 }

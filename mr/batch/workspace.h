@@ -30,7 +30,7 @@ class Workspace {
  public:
   /// Forgets the segment before, and all that was made for it.
   void reset() {
-    arena_.rewind();
+    arena_.reset();
     counting_ = {};
     zeros_ = {};
     column_classes_.clear();

@@ -13,6 +13,8 @@ enum class AccumulatorKind : std::uint8_t {
   Tally,
   /// The same constant under each of many names, as an object that serves as a set has.
   Mark,
+  /// The members of a Set, or of a list that takes only what it lacks. They are primitives.
+  Distinct,
   /// Anything that needs all of its operands, in input order.
   Ordered,
   First,

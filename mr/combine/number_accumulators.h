@@ -88,12 +88,15 @@ class NumberAccumulators {
 
   /// `log` for a number, which needs no copying.
   void log_number(GroupTable& table, GroupTable::Group& group, std::size_t slot, double number) {
-    constexpr std::size_t size = 2 + sizeof number;
-    char* entry = table.extend(group, size);
+    char* entry = table.extend(group, number_entry_size);
+    write_number(entry, slot, number);
+    if (tape_ != nullptr) tape_->appendices.push_back({&group, {entry, number_entry_size}});
+  }
+  static constexpr std::size_t number_entry_size = 2 + sizeof(double);
+  static void write_number(char* entry, std::size_t slot, double number) {
     entry[0] = static_cast<char>(slot);
     entry[1] = static_cast<char>(bson::Type::Double);
     store(entry + 2, std::isnan(number) ? double{NAN} : number);  // NaN has many encodings
-    if (tape_ != nullptr) tape_->appendices.push_back({&group, {entry, size}});
   }
 
  private:

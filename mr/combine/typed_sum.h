@@ -15,7 +15,7 @@ class TypedSum {
   static constexpr std::size_t count_offset = std::size(whole_types);
   /// Totals stop here, which leaves room for all that a tape can add to them unchecked in one segment.
   static constexpr double largest_total = exact_limit / 4;
-  static constexpr double largest_repeated = exact_limit / TableTape::longest / columns::most_rows;
+  static constexpr double largest_repeated = exact_limit / TableTape::longest / columns::most_unwound_rows;
 
  public:
   static constexpr std::size_t slots = count_offset + 1;

@@ -173,6 +173,7 @@ class Compiler {
 
   // pass_code.cpp
   StatementCode pass(const Node* node);
+  SlotRange accumulators_of(const Node* pass);
   ExpressionCode accumulate(const Node* node);
   ExpressionCode pass_intrinsic(const Node* node);
 

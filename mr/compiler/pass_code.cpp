@@ -29,32 +29,45 @@ bool find_direct_operands(const Node& code, const Node& value, std::vector<Direc
 
 }  // namespace
 
+/// Compiles those that one pass of a fold updates.
+SlotRange Compiler::accumulators_of(const Node* pass) {
+  const FoldPlan& fold = plan_.fold.value();
+  CompiledPass& compiled = program_.pass.value();
+  compiled.reserved_names = fold.reserved_names;
+  compiled.accumulators.resize(fold.updates.size());
+  if (compiled.direct_operands && !find_direct_operands(*pass->body(), *pass->variable(), *compiled.direct_operands))
+    compiled.direct_operands.reset();
+
+  SlotRange slots{SIZE_MAX, 0};
+  js::for_each_node(pass, [&](const Node& node) {
+    if (!node.is(Kind::Accumulate)) return;
+    const auto slot = static_cast<std::size_t>(node.number);
+    slots = {std::min(slots.first, slot), std::max(slots.last, slot)};
+    const FoldUpdate& update = fold.updates[slot - 1];
+    compiled.accumulators[slot - 1] = {
+        update.kind, expression(update.current), statement(update.apply),
+        update.assign != nullptr ? std::optional(statement(update.assign)) : std::nullopt};
+  });
+  return slots;
+}
+
 StatementCode Compiler::pass(const Node* node) {
   const std::size_t first_own = context_->frame_size;
   declare(node, true);
   const std::size_t end_own = context_->frame_size;
   const JumpTarget target = enter_target(node);
-  CompiledPass& compiled = program_.pass.value();
-  compiled.value_slot = local(node->variable()->binding, node).slot;
+  const std::size_t value_slot = local(node->variable()->binding, node).slot;
   in_fold_ = plan_.fold.has_value();
-  compiled.body = statement(node->body());
+  const StatementCode body = statement(node->body());
   in_fold_ = false;
-  compiled.has_body = true;
   current_.targets.pop_back();
-  if (plan_.fold) {
-    for (const FoldUpdate& update : plan_.fold->updates) {
-      compiled.accumulators.push_back(
-          {update.kind, expression(update.current), statement(update.apply),
-           update.assign != nullptr ? std::optional(statement(update.assign)) : std::nullopt});
-    }
-    compiled.reserved_names = plan_.fold->reserved_names;
-    if (!find_direct_operands(*node->body(), *node->variable(), compiled.direct_operands.emplace()))
-      compiled.direct_operands.reset();
-  }
+  program_.pass.value().bodies.push_back({body, value_slot});
+  const SlotRange slots = plan_.fold ? accumulators_of(node) : SlotRange();
+
   return action_of(
-      [=, body = compiled.body, value_slot = compiled.value_slot, start = static_cast<std::size_t>(node->number),
+      [=, start = static_cast<std::size_t>(node->number),
        index = node->index() != nullptr ? variable(node->index()) : std::nullopt](Machine& machine, Frame frame) {
-        const Flow end = machine.pass->run(frame, start, [&](JsValue value, std::size_t position) {
+        const Flow end = machine.pass->run(frame, start, slots, [&](JsValue value, std::size_t position) {
           std::fill(frame + first_own, frame + end_own, JsValue());
           frame[value_slot] = value;
           if (index) (*index)(machine, frame) = JsValue::number(position);

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "lib/base/numbering.h"
 #include "mr/job/compiled_tier.h"
 
 namespace docfold::mr {
@@ -34,6 +35,7 @@ BatchCollector::BatchCollector(MappedBatch mapped, runtime::Machine& machine, Em
       class_of_(mapped_.classes.codes.begin(), mapped_.classes.codes.end()),
       spare_class_(static_cast<Code>(mapped_.classes.limit)),
       groups_(spare_class_ + 1),
+      is_missing_(spare_class_),
       counts_(spare_class_ + 1),
       totals_(mapped_.combined.empty() ? 0 : spare_class_ + 1),
       named_counts_(mapped_.named_classes ? mapped_.named_classes->limit : 0) {
@@ -63,14 +65,17 @@ void BatchCollector::take_rows(std::size_t count) {
 void BatchCollector::take_emits(Stretch emits) {
   if (std::exchange(spills_seen_, table_.spills()) != table_.spills()) std::ranges::fill(groups_, nullptr);
   count_classes(emits);
-  find_groups();
+  find_groups(emits);
   for (const CombinedOperands& operands : mapped_.combined) combine(operands, emits);
   for (const Code code : touched_) table_.count_emits(*groups_[code], std::exchange(counts_[code], 0));
 
+  const Stretch operands = within(mapped_.ordered.lanes, emits);
   if (mapped_.named_classes) {
-    take_named(within(mapped_.ordered.lanes, emits));
+    take_named(operands);
+  } else if (mapped_.ordered_numbers != nullptr) {
+    log_numbers(operands);
   } else {
-    take_ordered(within(mapped_.ordered.lanes, emits));
+    take_ordered(operands);
   }
   for (std::size_t emit = emits.begin; mapped_.folds_each && emit < emits.end; ++emit) {
     if (GroupTable::Group* group = group_of(emit))
@@ -89,25 +94,36 @@ void BatchCollector::release_now_and_then() {
 }
 
 void BatchCollector::count_classes(Stretch emits) {
-  firsts_.resize(std::min<std::size_t>(emits.end - emits.begin, spare_class_) + 1);
-  std::uint32_t* next = firsts_.data();
-  const Code* class_of = class_of_.data();
+  const std::span<const Code> codes = std::span(class_of_).subspan(emits.begin, emits.end - emits.begin);
   std::uint32_t* counts = counts_.data();
-  for (std::size_t emit = emits.begin; emit < emits.end; ++emit) {
-    *next = static_cast<std::uint32_t>(emit);
-    next += counts[class_of[emit]]++ == 0 ? 1 : 0;
-  }
-  firsts_.resize(static_cast<std::size_t>(next - firsts_.data()));
   touched_.clear();
-  for (const std::uint32_t emit : firsts_) touched_.push_back(class_of[emit]);
+  if (codes.size() < 2 * std::size_t{spare_class_}) {
+    for (const Code code : codes) {
+      if (counts[code]++ == 0) touched_.push_back(code);
+    }
+    return;
+  }
+  for (const Code code : codes) ++counts[code];
+  for (Code code = 0; code < spare_class_; ++code) {
+    if (counts[code] > 0) touched_.push_back(code);
+  }
 }
 
-void BatchCollector::find_groups() {
-  std::erase_if(firsts_, [this](std::uint32_t emit) { return group_of(emit) != nullptr; });
-  for (std::span<const std::uint32_t> rest = firsts_; !rest.empty();) {
-    const std::size_t count = std::min(rest.size(), CompiledTier::most_held_emits);
-    find_groups(rest.first(count));
-    rest = rest.subspan(count);
+void BatchCollector::find_groups(Stretch emits) {
+  std::size_t missing = 0;
+  for (const Code code : touched_) {
+    is_missing_[code] = groups_[code] == nullptr ? 1 : 0;
+    missing += is_missing_[code];
+  }
+  std::array<std::uint32_t, CompiledTier::most_held_emits> firsts;
+  for (std::size_t emit = emits.begin; missing > 0;) {
+    const std::size_t wanted = std::min(missing, firsts.size());
+    for (std::size_t found = 0; found < wanted; ++emit) {
+      firsts[found] = static_cast<std::uint32_t>(emit);
+      found += std::exchange(is_missing_[class_of_[emit]], 0);
+    }
+    find_groups(std::span(firsts).first(wanted));
+    missing -= wanted;
   }
 }
 
@@ -167,34 +183,66 @@ void BatchCollector::combine(const CombinedOperands& operands, Stretch emits) {
   }
 }
 
+std::size_t BatchCollector::slot_at(std::size_t place) {
+  return static_cast<std::size_t>(mapped_.ordered.slots.at(machine_.arena, place).as_number());
+}
+
 void BatchCollector::take_operand(std::size_t place, JsValue operand) {
   const batch::Yield& ordered = mapped_.ordered;
   GroupTable::Group& group = *group_of(ordered.lanes[place]);
   if (runtime::Combiner* combiner = collector_.combiner()) {
-    const auto slot = static_cast<std::size_t>(ordered.slots.at(machine_.arena, place).as_number());
-    combiner->take_operand(table_, group, slot, operand, ordered.keys.at(machine_.arena, place));
+    combiner->take_operand(table_, group, slot_at(place), operand, ordered.keys.at(machine_.arena, place));
   } else {
     collector_.add_value(operand, group, table_);
   }
   release_now_and_then();
 }
 
+/// Starts fetching what taking an operand will need.
+void BatchCollector::expect(std::size_t place) {
+  const batch::Yield& ordered = mapped_.ordered;
+  GroupTable::Group* group = group_of(ordered.lanes[place]);
+  __builtin_prefetch(group);
+  if (group == nullptr || !table_.has_many_notes()) return;
+  const JsValue name = ordered.keys.at(machine_.arena, place);
+  if (name.is(runtime::Tag::String)) table_.expect_note(*group, static_cast<char>(slot_at(place)), name.as_string());
+}
+
 void BatchCollector::take_ordered(Stretch operands) {
   const batch::Yield& ordered = mapped_.ordered;
-  NumberAccumulators& accumulators = collector_.accumulators();
-  const bool prefetches = table_.keys().outgrows_cache();
   for (std::size_t place = operands.begin; place < operands.end; ++place) {
-    if (prefetches && place + prefetch_distance < operands.end)
-      __builtin_prefetch(group_of(ordered.lanes[place + prefetch_distance]));
-    GroupTable::Group* group = group_of(ordered.lanes[place]);
-    if (group == nullptr) continue;
-    if (mapped_.ordered_numbers == nullptr) {
-      take_operand(place, ordered.values.at(machine_.arena, place));
-      continue;
-    }
-    const auto slot = static_cast<std::size_t>(ordered.slots.at(machine_.arena, place).as_number());
-    accumulators.log_number(table_, *group, slot, mapped_.ordered_numbers[place]);
+    if (place + prefetch_distance < operands.end) expect(place + prefetch_distance);
+    if (group_of(ordered.lanes[place]) != nullptr) take_operand(place, ordered.values.at(machine_.arena, place));
   }
+}
+
+/// Each class's entries get their room in its group's log at once.
+void BatchCollector::log_numbers(Stretch operands) {
+  constexpr std::size_t entry_size = NumberAccumulators::number_entry_size;
+  const batch::Lanes lanes = mapped_.ordered.lanes;
+  const Code* class_of = class_of_.data();
+  if (has_shared_groups()) return take_ordered(operands);
+  for (std::size_t place = operands.begin; place < operands.end; ++place) ++counts_[class_of[lanes[place]]];
+  ends_.resize(spare_class_);
+  for (const Code code : touched_) {
+    if (counts_[code] > 0) ends_[code] = table_.extend(*groups_[code], entry_size * std::exchange(counts_[code], 0));
+  }
+  const bool has_one_slot = mapped_.ordered.slots.is(batch::Vector::Form::Constant);
+  const std::size_t first_slot = slot_at(0);
+  char** ends = ends_.data();
+  for (std::size_t place = operands.begin; place < operands.end; ++place) {
+    const Code code = class_of[lanes[place]];
+    if (code == spare_class_) continue;
+    NumberAccumulators::write_number(std::exchange(ends[code], ends[code] + entry_size),
+                                     has_one_slot ? first_slot : slot_at(place), mapped_.ordered_numbers[place]);
+  }
+}
+
+/// Keys that a script can tell apart, such as 1 and NumberLong(1), may be one to the table.
+bool BatchCollector::has_shared_groups() const {
+  Numbering<const GroupTable::Group*> distinct;
+  for (const Code code : touched_) distinct.number(groups_[code], reinterpret_cast<std::uintptr_t>(groups_[code]));
+  return distinct.size() < touched_.size();
 }
 
 /// Operands of one class are taken as one, in the place of the first.
@@ -206,11 +254,14 @@ void BatchCollector::take_named(Stretch operands) {
     if (class_of_[named.lanes[place]] != spare_class_ && named_counts_[class_of[place]]++ == 0)
       firsts_.push_back(static_cast<std::uint32_t>(place));
   }
-  for (const std::uint32_t place : firsts_) {
+  for (std::size_t i = 0; i < firsts_.size(); ++i) {
+    if (i + prefetch_distance < firsts_.size()) expect(firsts_[i + prefetch_distance]);
+    const std::uint32_t place = firsts_[i];
     const double times = std::exchange(named_counts_[class_of[place]], 0);
-    const auto slot = static_cast<std::size_t>(named.slots.at(machine_.arena, place).as_number());
     const JsValue operand = named.values.at(machine_.arena, place);
-    if (collector_.combiner()->treatment(slot) != AccumulatorKind::Tally) {
+    if (collector_.combiner()->treatment(slot_at(place)) != AccumulatorKind::Tally) {
+      // A list may take every NaN, each in its own place.
+      runtime::require_exact(!operand.is(runtime::Tag::Number) || !std::isnan(operand.as_number()));
       take_operand(place, operand);
       continue;
     }

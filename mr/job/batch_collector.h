@@ -25,10 +25,14 @@ class BatchCollector {
 
   void take_emits(Stretch emits);
   void count_classes(Stretch emits);
-  void find_groups();
+  void find_groups(Stretch emits);
   void find_groups(std::span<const std::uint32_t> emits);
   void combine(const CombinedOperands& operands, Stretch emits);
   void take_ordered(Stretch operands);
+  void log_numbers(Stretch operands);
+  bool has_shared_groups() const;
+  void expect(std::size_t place);
+  std::size_t slot_at(std::size_t place);
   void take_named(Stretch operands);
   void take_operand(std::size_t place, runtime::JsValue operand);
   /// Null for one that has become a group's first value.
@@ -49,11 +53,14 @@ class BatchCollector {
   columns::Code spare_class_;
   /// By class. The counts and the totals are those of the emits in hand.
   std::vector<GroupTable::Group*> groups_;
+  std::vector<std::uint8_t> is_missing_;
   std::vector<std::uint32_t> counts_;
   std::vector<double> totals_;
-  /// The first emit in hand of each class that has one, and those classes.
-  std::vector<std::uint32_t> firsts_;
+  std::vector<char*> ends_;
+  /// The classes of the emits in hand.
   std::vector<columns::Code> touched_;
+  /// The first named operand in hand of each class.
+  std::vector<std::uint32_t> firsts_;
   /// By class of named operands.
   std::vector<std::uint32_t> named_counts_;
 };

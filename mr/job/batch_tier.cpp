@@ -64,7 +64,7 @@ std::optional<MappedBatch> BatchTier::map(const runtime::ColumnValues& documents
 
   MappedBatch folded = mapped;
   if (fold_ && attempt(fold_credit_, [&] { run_fold(*combiner, folded); })) return folded;
-  mapped.folds_each = program_.compiled(Role::Reduce)->pass.value().has_body;
+  mapped.folds_each = !program_.compiled(Role::Reduce)->pass.value().bodies.empty();
   return mapped;
 }
 
@@ -83,9 +83,10 @@ void BatchTier::run_fold(const runtime::Combiner& combiner, MappedBatch& mapped)
   bool are_all_named = true;
   for (const Yield& operands : fold_.value().run(mapped.emits.values)) {
     const AccumulatorKind kind = combiner.treatment(slot_of(operands));
-    if (kind == AccumulatorKind::Ordered || is_named(kind)) {
+    const bool keeps_one_of_each = is_named(kind) || kind == AccumulatorKind::Distinct;
+    if (kind == AccumulatorKind::Ordered || keeps_one_of_each) {
       ordered.push_back(operands);
-      are_all_named &= is_named(kind);
+      are_all_named &= keeps_one_of_each;
     } else {
       mapped.combined.push_back(combined(operands, kind, mapped.emits.lanes.size()));
     }
@@ -118,10 +119,12 @@ void BatchTier::put_in_order(std::span<const Yield> yields, MappedBatch& mapped)
   mapped.ordered = in_order(space_, yields);
   mapped.bytes_per_emit += yields.size() * (most_bytes(mapped.ordered.keys) + most_bytes(mapped.ordered.values));
   const std::optional<FoldPlan>& fold = program_.plan().fold;
-  const auto has_names = [&fold](const Yield& operands) {
-    return slot_of(operands) != value_slot && is_named(fold.value().updates[slot_of(operands) - 1].kind);
+  const auto is_set_or_tally = [&fold](const Yield& operands) {
+    if (slot_of(operands) == value_slot) return false;
+    const AccumulatorKind kind = fold.value().updates[slot_of(operands) - 1].kind;
+    return is_named(kind) || kind == AccumulatorKind::Distinct;
   };
-  if (std::ranges::any_of(yields, has_names)) return;
+  if (std::ranges::any_of(yields, is_set_or_tally)) return;
   if (const auto numbers = as_numbers(space_, mapped.ordered.values, batch::Plain))
     mapped.ordered_numbers = numbers->values;
 }

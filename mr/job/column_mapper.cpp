@@ -3,18 +3,28 @@
 #include <cassert>
 
 namespace docfold::mr {
+namespace {
+
+/// With classes this large, counting their rows is quicker than any batch.
+constexpr std::size_t rows_in_large_class = 40;
+
+}  // namespace
 
 ColumnMapper::ColumnMapper(const columns::Rows& rows, CompiledTier& map, BatchTier& batches, EmitCollector& collector,
                            GroupTable& table)
     : map_(map), machine_(*map.machine()), collector_(collector), table_(table), values_(*rows.selection) {
-  if (std::optional<MappedBatch> mapped = batches.map(values_, rows.in_segment, collector.combiner())) {
-    batch_.emplace(*std::move(mapped), machine_, collector, table);
-    return;
+  using columns::SlotClasses;
+  std::optional<SlotClasses> classes = SlotClasses::of(*rows.selection, rows.in_segment.size() / rows_in_large_class);
+  if (!classes) {
+    if (std::optional<MappedBatch> mapped = batches.map(values_, rows.in_segment, collector.combiner())) {
+      batch_.emplace(*std::move(mapped), machine_, collector, table);
+      return;
+    }
+    classes = SlotClasses::of(*rows.selection);
   }
   values_.decode_entries();
   machine_.read_from(values_);
-  if (std::optional<columns::SlotClasses> classes = columns::SlotClasses::of(*rows.selection))
-    replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
+  if (classes) replay_.emplace(*std::move(classes), table, std::bind_front(&EmitCollector::repeat, &collector));
 }
 
 void ColumnMapper::map(std::span<const std::uint32_t> rows, Fallback fallback) {

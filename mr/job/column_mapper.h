@@ -9,8 +9,8 @@
 
 namespace docfold::mr {
 
-/// Maps the rows of one segment, in the best of three ways: all at once as a batch; once for each class of rows, if
-/// they fall into few; or one by one. It borrows its arguments. Not thread-safe.
+/// Maps the rows of one segment, in the best of three ways: once for each class of rows, if they fall into few; all at
+/// once as a batch; or one by one. It borrows its arguments. Not thread-safe.
 class ColumnMapper {
  public:
   /// Maps a row at which compiled code has bailed.

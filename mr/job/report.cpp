@@ -19,7 +19,8 @@ std::string_view name_of(AccumulatorKind kind) {
     case AccumulatorKind::Minimum: return "minimum";
     case AccumulatorKind::Maximum: return "maximum";
     case AccumulatorKind::Tally: return "tally";
-    case AccumulatorKind::Mark: return "set";
+    case AccumulatorKind::Mark:
+    case AccumulatorKind::Distinct: return "set";
     default: return "ordered";
   }
 }

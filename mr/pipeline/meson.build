@@ -1,5 +1,6 @@
 sources += files(
   'group.cpp',
+  'grouping.cpp',
   'nested.cpp',
   'ordering.cpp',
   'pipeline.cpp',

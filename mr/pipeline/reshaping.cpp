@@ -64,6 +64,11 @@ class UnwindStage final : public DocumentStage {
     return std::make_unique<UnwindCursor>(how_, std::move(documents));
   }
 
+  std::string_view unwound_field() const override {
+    const bool is_plain = how_.path.parts().size() == 1 && !how_.index_path && !how_.keeps_empty;
+    return is_plain ? std::string_view(how_.path.dotted()) : std::string_view();
+  }
+
   /// On an array a set already stands for the parts of each item, so what is wanted carries over.
   query::PathSet paths(const query::PathSet& wanted) const override {
     query::PathSet read = wanted;

@@ -49,6 +49,8 @@ class DocumentStage : public Stage {
   virtual CursorPointer apply(CursorPointer documents) const = 0;
   /// Whether equal documents always give equal results.
   virtual bool is_pure() const { return true; }
+  /// Empty unless all that it does is unwind this top-level field.
+  virtual std::string_view unwound_field() const { return {}; }
 };
 
 /// What compiling a stage needs.

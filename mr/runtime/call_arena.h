@@ -23,10 +23,6 @@ class CallArena : public Arena {
     last_place.text = {};
     long_subjects.clear();
   }
-  void rewind() {
-    Arena::rewind();
-    reset();
-  }
 
   PlaceInString last_place;
   js::regex::SubjectCache long_subjects;

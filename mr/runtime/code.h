@@ -121,16 +121,27 @@ struct DirectOperand {
   std::optional<std::string> property = {};
 };
 
-/// A reducer's one pass over its values: see mr/analysis/pass.h.
+/// The accumulators of one pass.
+struct SlotRange {
+  std::size_t first = 1;
+  std::size_t last = 0;
+  bool contains(std::size_t slot) const { return slot >= first && slot <= last; }
+};
+
+struct PassBody {
+  /// Runs once for each value, which is in `value_slot`.
+  StatementCode code;
+  std::size_t value_slot;
+};
+
+/// A reducer's passes over its values: see mr/analysis/pass.h.
 struct CompiledPass {
-  /// Runs once for each value, which is in `value_slot`. A reducer that only counts has none.
-  bool has_body = false;
-  StatementCode body = {};
-  std::size_t value_slot = 0;
+  /// A reducer that only counts has none.
+  std::vector<PassBody> bodies = {};
   /// By slot, from 1. Only a fold has any.
   std::vector<FoldAccumulator> accumulators = {};
-  /// If all that a fold's body does is hand over such operands, they stand for it on the map side.
-  std::optional<std::vector<DirectOperand>> direct_operands = {};
+  /// If all that a fold's bodies do is hand over such operands, they stand for them on the map side.
+  std::optional<std::vector<DirectOperand>> direct_operands = std::vector<DirectOperand>();
   /// See FoldPlan.
   std::vector<std::string> reserved_names = {};
 };

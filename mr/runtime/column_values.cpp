@@ -32,8 +32,7 @@ const ColumnValues* ColumnValues::field(std::string_view name) const {
   return found != fields_.end() ? &*found : nullptr;
 }
 
-JsValue ColumnValues::constant_of(columns::Code code) const {
-  const bson::ValueView entry = selection_->column().entries[code];
+JsValue ColumnValues::rarer_constant(bson::ValueView entry) const {
   const bool is_made = entry.is_container() || entry.is(columns::shape_type) || entry.is(columns::list_type);
   if (is_made || !entry || entry.is(bson::Type::Date)) return JsValue::of(Tag::Unset);
   const JsValue value = constant_from_bson(entry);

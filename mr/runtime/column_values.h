@@ -33,7 +33,14 @@ class ColumnValues {
   const columns::Column& column() const { return selection_->column(); }
 
  private:
-  JsValue constant_of(columns::Code code) const;
+  JsValue constant_of(columns::Code code) const {
+    const bson::ValueView entry = column().entries[code];
+    if (entry.is(bson::Type::String)) return JsValue::string(entry.as_string());
+    if (entry.is(bson::Type::Int32)) return JsValue::number(entry.as_integer());
+    if (entry.is(bson::Type::Double)) return JsValue::number(entry.as_double());
+    return rarer_constant(entry);
+  }
+  JsValue rarer_constant(bson::ValueView entry) const;
   JsValue make(CallArena& arena, std::size_t slot) const;
   JsValue make_object(CallArena& arena, std::size_t slot, columns::Code code) const;
   JsValue make_array(CallArena& arena, std::size_t slot, std::uint32_t length) const;

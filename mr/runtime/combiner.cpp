@@ -27,11 +27,12 @@ void Combiner::start_over_on_bail(GroupTable& table, GroupTable::Group& group, c
 }
 
 void Combiner::fold(GroupTable& table, GroupTable::Group& group, JsValue value) {
-  if (!pass_.has_body) return;
   start_over_on_bail(table, group, [&] {
     if (!pass_.direct_operands) {
-      frame_[pass_.value_slot] = value;
-      pass_.body(machine_, frame_.data());
+      for (const PassBody& body : pass_.bodies) {
+        frame_[body.value_slot] = value;
+        body.code(machine_, frame_.data());
+      }
       return;
     }
     for (const DirectOperand& direct : *pass_.direct_operands) {
@@ -65,7 +66,20 @@ void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
   }
 }
 
+void Combiner::take_distinct(std::size_t slot, JsValue operand) {
+  // An object is a member by its identity, which a log does not keep.
+  require(operand.is_primitive() && is_plain(operand));
+  member_.clear();
+  append_tagged(machine_.arena, operand, member_);
+  const auto write = [this](Buffer& out) { out.append(member_.view()); };
+  // `indexOf` never finds NaN.
+  const bool may_repeat = !combines_ || (operand.is(Tag::Number) && std::isnan(operand.as_number()));
+  if (may_repeat) return accumulators_.log(*table_, *group_, slot, write);
+  accumulators_.log_once(*table_, *group_, slot, member_.view(), write);
+}
+
 void Combiner::take_unnamed(std::size_t slot, JsValue operand) {
+  if (pass_.accumulators[slot - 1].kind == AccumulatorKind::Distinct) return take_distinct(slot, operand);
   const AccumulatorKind kind = treatment(slot);
   if (kind == AccumulatorKind::Sum)
     return require_exact(accumulators_.add(*group_, slot, as_operand(kind, operand)), slot);

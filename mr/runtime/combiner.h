@@ -8,11 +8,13 @@
 
 namespace docfold::mr::runtime {
 
-/// The number that a value is to an accumulator of this kind, or NaN. A sum also takes a NumberLong or a NumberInt.
+/// The number that a value is to an accumulator of this kind, or NaN. A sum also takes a NumberLong or a NumberInt. A
+/// tally may set a count to its first operand, so it takes only what is the same as 0 plus itself.
 inline double as_operand(AccumulatorKind kind, JsValue value) {
-  if (value.is(Tag::Number)) return value.as_number();
-  const bool is_sum = kind == AccumulatorKind::Sum || kind == AccumulatorKind::Tally;
-  return is_sum && value.is(Tag::Bson) && value.as_bson().is_integer() ? value.as_bson().to_double() : NAN;
+  if (value.is(Tag::Number))
+    return kind != AccumulatorKind::Tally || is_totally_ordered(value.as_number()) ? value.as_number() : NAN;
+  const bool is_long = value.is(Tag::Bson) && value.as_bson().is_integer();
+  return kind == AccumulatorKind::Sum && is_long ? value.as_bson().to_double() : NAN;
 }
 
 /// Starts the job again with less combining, unless that is exact. `slot` is the accumulator, if it is known.
@@ -51,10 +53,13 @@ class Combiner final : private OperandSink {
   void start_over_on_bail(GroupTable& table, GroupTable::Group& group, const auto& work);
   [[gnu::always_inline]] inline void take_unnamed(std::size_t slot, JsValue operand);
 
+  void take_distinct(std::size_t slot, JsValue operand);
+
   Machine machine_;
   const CompiledPass& pass_;
   std::vector<JsValue> frame_;
   bool combines_;
+  Buffer member_;
   NumberAccumulators& accumulators_;
   GroupTable* table_ = nullptr;
   GroupTable::Group* group_ = nullptr;

@@ -106,8 +106,7 @@ void Machine::read_from(const ColumnValues& documents) {
 }
 
 Frame Machine::start_batch() {
-  arena.rewind();
-  emits.clear();
+  reset();
   start_call();
   std::ranges::fill(root_frame_, JsValue::of(Tag::Unset));
   return root_frame_.data();

@@ -8,7 +8,7 @@
 
 namespace docfold::mr::runtime {
 
-/// Feeds one key's log to a reducer that `rewrite_as_pass` has rewritten: values to the pass's body, and a fold's
+/// Feeds one key's log to a reducer that `rewrite_as_passes` has rewritten: values to a pass's body, and a fold's
 /// operands to its accumulators. However long the log, it keeps only what the reducer can still reach.
 class PassRun final : public OperandSink {
  public:
@@ -19,12 +19,14 @@ class PassRun final : public OperandSink {
   JsValue first() const { return first_; }
 
   /// Calls `step` with each value from index `start` on, and its index, until it gives something other than Next.
-  Flow run(Frame frame, std::size_t start, FunctionRef<Flow(JsValue, std::size_t)> step);
+  /// Of the operands, it applies those for these slots.
+  Flow run(Frame frame, std::size_t start, SlotRange slots, FunctionRef<Flow(JsValue, std::size_t)> step);
 
   /// Applies an operand to an accumulator. Throws Restart if operands were combined, and that may not have been exact.
   void take(std::size_t slot, JsValue operand, JsValue key) override;
 
  private:
+  void skip_first();
   void guard(std::size_t slot, JsValue operand, JsValue key);
 
   // A sum that only gets numbers is held here meanwhile, and added to without running the reducer's statement.
@@ -38,6 +40,7 @@ class PassRun final : public OperandSink {
   std::string_view block_;
   JsValue first_;
   bool guarded_;
+  bool has_run_ = false;
   ExactnessGuard exactness_;
   std::uint32_t held_slots_ = 0;
   std::array<double, 32> held_totals_;

@@ -1,5 +1,7 @@
 #include "mr/shuffle/group_table.h"
 
+#include "lib/base/hash.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -16,6 +18,11 @@ using storage::KeyIndex;
 constexpr int generation_bits = 32;
 constexpr std::size_t smallest_chunk = 32;
 constexpr std::size_t largest_chunk = 16 << 10;
+
+std::uint64_t hash_of_note(const Group& group, char slot, std::string_view name) {
+  const std::uint64_t owner = reinterpret_cast<std::uintptr_t>(&group) << 8 | static_cast<std::uint8_t>(slot);
+  return XXH3_64bits_withSeed(name.data(), name.size(), owner);
+}
 
 class TableCursor final : public storage::RecordCursor {
  public:
@@ -150,12 +157,16 @@ void GroupTable::add_chunk(Group& group, std::size_t at_least) {
   group.filled = 0;
 }
 
+void GroupTable::expect_note(const Group& group, char slot, std::string_view name) const {
+  notes_.prefetch_bucket(hash_of_note(group, slot, name));
+}
+
 char*& GroupTable::note(const Group& group, char slot, std::string_view name) {
   key_.clear();
   key_.append_number(reinterpret_cast<std::uintptr_t>(&group));
   key_.push(slot);
   key_.append(name);
-  KeyTable::Bucket& found = notes_.find(key_.view(), notes_.hash(key_.view()));
+  KeyTable::Bucket& found = notes_.find(key_.view(), hash_of_note(group, slot, name));
   if (found.sized_key == nullptr) {
     scratch_.clear();
     scratch_.append_number<char*>(nullptr);

@@ -119,6 +119,9 @@ class GroupTable {
 
   /// A pointer that is kept for this name in this group until the next spill. It starts as null.
   char*& note(const Group& group, char slot, std::string_view name);
+  /// Starts fetching one, which pays once there are many.
+  void expect_note(const Group& group, char slot, std::string_view name) const;
+  bool has_many_notes() const { return notes_.outgrows_cache(); }
 
   bool is_full() const {
     return memory_.used() + groups_.bytes() + notes_.bytes() + index_.size() * storage::KeyIndex::bytes_per_entry >=

@@ -8,7 +8,7 @@ namespace docfold::mr {
 
 std::uint64_t KeyTable::hash(std::string_view key) const {
   const std::uint64_t hash = hash_bytes(key);
-  if (!buckets_.empty()) __builtin_prefetch(&buckets_[hash & (buckets_.size() - 1)]);
+  prefetch_bucket(hash);
   return hash;
 }
 

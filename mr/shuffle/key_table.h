@@ -19,6 +19,10 @@ class KeyTable {
   /// Hashes a key, and starts fetching its bucket. With many keys in hand, hash them all before finding the first.
   std::uint64_t hash(std::string_view key) const;
 
+  void prefetch_bucket(std::uint64_t hash) const {
+    if (!buckets_.empty()) __builtin_prefetch(&buckets_[hash & (buckets_.size() - 1)]);
+    asm volatile("");  // or GCC finds that the function has no effect, and drops its calls
+  }
   /// The key's bucket. If it is free, the caller must set `sized_key` before the next call.
   Bucket& find(std::string_view key, std::uint64_t hash) {
     if (room_ == 0) [[unlikely]] {
@@ -43,7 +47,7 @@ class KeyTable {
     const auto key = reinterpret_cast<std::uintptr_t>(buckets_[hash & (buckets_.size() - 1)].sized_key);
     __builtin_prefetch(std::bit_cast<const char*>(key - prefetched_before_key));
     __builtin_prefetch(std::bit_cast<const char*>(key + prefetched_into_key));
-    asm volatile("");  // or GCC finds that the function has no effect, and drops its calls
+    asm volatile("");
   }
 
   /// Whether a lookup is likely to wait for memory.

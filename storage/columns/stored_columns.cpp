@@ -60,7 +60,7 @@ std::shared_ptr<const StoredColumns> StoredColumns::open(const Snapshot& snapsho
     why_not = "they cannot be read";
     return nullptr;
   }
-  if (needs_refresh(store, directory, documents)) store.column_upkeep().request(collection.id, {.builds = true});
+  if (needs_refresh(store, directory, documents)) snapshot.build_columns_later(collection.id);
   if (std::ranges::none_of(directory.segments, is_usable)) {
     why_not = why_none_is_usable(store, directory);
     return nullptr;

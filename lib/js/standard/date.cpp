@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ctime>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -170,18 +171,18 @@ int local_offset(double time) {
   if (!(std::abs(time) <= 2 * max_time)) return 0;
   // localtime_r takes a process-wide lock, so each thread remembers the days on which the offset does not change.
   struct Day {
-    double start = NAN;
+    std::int64_t number = INT64_MIN;
     int offset = 0;
   };
   constexpr std::size_t remembered_days = 4096;
-  thread_local std::vector<Day> days(remembered_days);
-  const double number = std::floor(time / calendar::day_millis);
-  const double start = number * calendar::day_millis;
-  Day& day = days[static_cast<std::size_t>(static_cast<std::int64_t>(number)) % remembered_days];
-  if (day.start == start) return day.offset;
+  thread_local std::unique_ptr<Day[]> days = std::make_unique<Day[]>(remembered_days);
+  const std::int64_t number = calendar::day_of(static_cast<std::int64_t>(time));
+  Day& day = days[static_cast<std::size_t>(number) % remembered_days];
+  if (day.number == number) return day.offset;
+  const auto start = static_cast<double>(number * calendar::day_millis);
   const auto offset_at = [](double when) { return static_cast<int>(local_calendar(when).tm_gmtoff); };
   const int offset = offset_at(time);
-  if (offset == offset_at(start) && offset == offset_at(start + calendar::day_millis - 1)) day = {start, offset};
+  if (offset == offset_at(start) && offset == offset_at(start + calendar::day_millis - 1)) day = {number, offset};
   return offset;
 }
 
