@@ -32,6 +32,7 @@ libraries = [
   dependency('libpcre2-8'),
   dependency('double-conversion'),
   dependency('libmd'),
+  dependency('libzstd'),
   compiler.find_library('cctz', has_headers: 'cctz/time_zone.h'),
 ]
 decimal_library = compiler.find_library('bidgcc000', has_headers: 'bid_functions.h')

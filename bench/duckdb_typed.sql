@@ -21,9 +21,10 @@ FROM read_json('$path', sample_size = -1) AS typed POSITIONAL JOIN read_ndjson_o
 CREATE TABLE bluesky AS
 SELECT * REPLACE (unhex(_id."$oid") AS _id)
 FROM read_json('$path', sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0);
--- job: load rides
-CREATE TABLE rides AS
-SELECT * REPLACE (unhex(_id."$oid") AS _id, started."$date"::TIMESTAMP AS started) FROM read_json('$path', sample_size = -1);
+-- job: load loans
+CREATE TABLE loans AS
+SELECT * REPLACE (unhex(_id."$oid") AS _id, borrowed."$date"::TIMESTAMP AS borrowed, returned."$date"::TIMESTAMP AS returned)
+FROM read_json('$path', sample_size = -1);
 -- job: list
 SELECT to_json(result) FROM result;
 
@@ -152,23 +153,25 @@ WHERE a < b GROUP BY ALL;
 SELECT json_array(status, country)::VARCHAR, n
 FROM (SELECT status, customer.country, count(*) AS n FROM orders GROUP BY ALL);
 
--- job: departures
-SELECT origin.station, count(*) FROM rides GROUP BY ALL;
--- job: district_flows
-SELECT origin.district AS origin, destination.district AS destination, count(*), sum(seconds) FROM rides GROUP BY ALL;
--- job: km_by_plan
-SELECT coalesce(rider.plan, 'casual'), sum(km) FROM rides GROUP BY ALL;
--- job: weekday_mean
-SELECT dayofweek(started), avg(seconds) FROM rides GROUP BY ALL;
--- job: income_by_reason
-SELECT charge.reason, sum(charge.cents) FROM (SELECT unnest(charges) AS charge FROM rides) GROUP BY ALL;
--- job: longest_by_bike
-SELECT bike, max(km) FROM rides GROUP BY ALL;
--- job: age_bands
-SELECT (2025 - rider.born) // 10 * 10, count(*) FROM rides WHERE rider IS NOT NULL AND electric GROUP BY ALL;
--- job: round_trips
-SELECT origin.station, count(*), count(*) FILTER (origin.station = destination.station) FROM rides GROUP BY ALL;
--- job: bikes_by_district
-SELECT origin.district, count(DISTINCT bike) FROM rides GROUP BY ALL;
--- job: speed_bands
-SELECT floor(km / seconds * 3600)::INTEGER, count(*) FROM rides WHERE seconds >= 300 GROUP BY ALL;
+-- job: genre_decades
+SELECT book.genre, book.year // 10 * 10 AS decade, count(*) FROM loans GROUP BY ALL;
+-- job: days_out
+SELECT branch, avg((epoch_ms(returned) - epoch_ms(borrowed)) / 86400000) FROM loans WHERE returned IS NOT NULL GROUP BY ALL;
+-- job: member_fines
+SELECT member, sum(fine) FROM loans WHERE fine > 0 GROUP BY ALL;
+-- job: subject_pages
+SELECT subject, count(*), sum(pages) FROM (SELECT unnest(subjects) AS subject, book.pages FROM loans) GROUP BY ALL;
+-- job: monthly_channels
+SELECT strftime(borrowed, '%Y-%m'), count(*) FILTER (channel = 'app'), count(*) FILTER (channel = 'desk'),
+       count(*) FILTER (channel = 'kiosk')
+FROM loans GROUP BY ALL;
+-- job: thickest_book
+SELECT branch, (arg_max(book, book.pages)).pages FROM loans GROUP BY ALL;
+-- job: branch_members
+SELECT branch, count(DISTINCT member) FROM loans GROUP BY ALL;
+-- job: renewal_kinds
+SELECT CASE WHEN renewals = 0 THEN 'never' WHEN renewals < 3 THEN 'some' ELSE 'often' END, count(*) FROM loans GROUP BY ALL;
+-- job: late_by_weekday
+SELECT dayofweek(borrowed), count(fine) / count(*) FROM loans GROUP BY ALL;
+-- job: shelf_life
+SELECT book.isbn, epoch_ms(max(borrowed)) - epoch_ms(min(borrowed)) FROM loans GROUP BY ALL;

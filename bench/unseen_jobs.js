@@ -1,88 +1,113 @@
-// Ten jobs over the `rides` of generate.py, to show the speed of work that the engine was not tuned on. Whoever profiles
+// Ten jobs over the `loans` of generate.py, to show the speed of work that the engine was not tuned on. Whoever profiles
 // them should replace them. The file loads in both shells, after jobs.js, and each reducer can take its own output.
 (function () {
   const sum = function (key, values) { return Array.sum(values); };
   const total = (key, value) => ({$group: {_id: key, value: {$sum: value}}});
+  const viaChannel = name => ({$sum: {$cond: [{$eq: ["$channel", name]}, 1, 0]}});
 
   const unseen = {
-    departures: {
-      map: function () { emit(this.origin.station, 1); },
+    genre_decades: {
+      map: function () { emit({genre: this.book.genre, decade: this.book.year - this.book.year % 10}, 1); },
       reduce: sum,
-      pipeline: [total("$origin.station", 1)]
+      pipeline: [total({genre: "$book.genre", decade: {$subtract: ["$book.year", {$mod: ["$book.year", 10]}]}}, 1)]
     },
-    district_flows: {
+    days_out: {
       map: function () {
-        emit({from: this.origin.district, to: this.destination.district}, {rides: 1, seconds: this.seconds});
+        if (!this.returned) return;
+        emit(this.branch, {days: (this.returned - this.borrowed) / 86400000, loans: 1});
       },
       reduce: function (key, values) {
-        return values.reduce((a, b) => ({rides: a.rides + b.rides, seconds: a.seconds + b.seconds}));
-      },
-      pipeline: [{$group: {_id: {from: "$origin.district", to: "$destination.district"}, rides: {$sum: 1},
-                           seconds: {$sum: "$seconds"}}}]
-    },
-    km_by_plan: {
-      map: function () { emit(this.rider ? this.rider.plan : "casual", this.km); },
-      reduce: sum,
-      pipeline: [total({$ifNull: ["$rider.plan", "casual"]}, "$km")]
-    },
-    weekday_mean: {
-      map: function () { emit(this.started.getUTCDay(), {seconds: this.seconds, rides: 1}); },
-      reduce: function (key, values) {
-        var all = {seconds: 0, rides: 0};
-        for (const value of values) {
-          all.seconds += value.seconds;
-          all.rides += value.rides;
-        }
+        var all = {days: 0, loans: 0};
+        values.forEach(function (value) {
+          all.days += value.days;
+          all.loans += value.loans;
+        });
         return all;
       },
-      finalize: function (key, all) { return all.seconds / all.rides; },
-      pipeline: [{$group: {_id: {$subtract: [{$dayOfWeek: "$started"}, 1]}, value: {$avg: "$seconds"}}}]
+      finalize: function (key, all) { return all.days / all.loans; },
+      pipeline: [{$match: {returned: {$exists: true}}},
+                 {$group: {_id: "$branch", value: {$avg: {$divide: [{$subtract: ["$returned", "$borrowed"]}, 86400000]}}}}]
     },
-    income_by_reason: {
-      map: function () { this.charges.forEach(charge => emit(charge.reason, charge.cents)); },
-      reduce: sum,
-      pipeline: [{$unwind: "$charges"}, total("$charges.reason", "$charges.cents")]
+    member_fines: {
+      map: function () { if (this.fine > 0) emit(this.member, this.fine); },
+      reduce: function (key, values) { return values.reduce((a, b) => a + b, 0); },
+      pipeline: [{$match: {fine: {$gt: 0}}}, total("$member", "$fine")]
     },
-    longest_by_bike: {
-      map: function () { emit(this.bike, this.km); },
-      reduce: function (key, values) { return Math.max(...values); },
-      pipeline: [{$group: {_id: "$bike", value: {$max: "$km"}}}]
-    },
-    age_bands: {
-      map: function () { if (this.rider && this.electric) emit(Math.floor((2025 - this.rider.born) / 10) * 10, 1); },
-      reduce: sum,
-      pipeline: [{$match: {rider: {$exists: true}, electric: true}},
-                 total({$multiply: [{$floor: {$divide: [{$subtract: [2025, "$rider.born"]}, 10]}}, 10]}, 1)]
-    },
-    round_trips: {
+    subject_pages: {
       map: function () {
-        var station = this.origin.station;
-        emit(station, {rides: 1, round: station == this.destination.station ? 1 : 0});
+        for (var i = 0; i < this.subjects.length; i++) emit(this.subjects[i], {loans: 1, pages: this.book.pages});
       },
       reduce: function (key, values) {
-        return {rides: Array.sum(values.map(value => value.rides)), round: Array.sum(values.map(value => value.round))};
+        var loans = 0, pages = 0;
+        for (var i = 0; i < values.length; i++) {
+          loans += values[i].loans;
+          pages += values[i].pages;
+        }
+        return {loans: loans, pages: pages};
       },
-      pipeline: [{$group: {_id: "$origin.station", rides: {$sum: 1},
-                           round: {$sum: {$cond: [{$eq: ["$origin.station", "$destination.station"]}, 1, 0]}}}}]
+      pipeline: [{$unwind: "$subjects"}, {$group: {_id: "$subjects", loans: {$sum: 1}, pages: {$sum: "$book.pages"}}}]
     },
-    bikes_by_district: {
-      map: function () { emit(this.origin.district, {bikes: [this.bike]}); },
-      reduce: function (key, values) {
-        var bikes = new Set();
-        values.forEach(value => value.bikes.forEach(bike => bikes.add(bike)));
-        return {bikes: Array.from(bikes)};
-      },
-      finalize: function (key, value) { return value.bikes.length; },
-      pipeline: [{$group: {_id: "$origin.district", bikes: {$addToSet: "$bike"}}}, {$project: {value: {$size: "$bikes"}}}]
-    },
-    speed_bands: {
+    monthly_channels: {
       map: function () {
-        if (this.seconds < 300) return;
-        emit(Math.floor(this.km / this.seconds * 3600), 1);
+        var counts = {app: 0, desk: 0, kiosk: 0};
+        counts[this.channel] = 1;
+        emit(this.borrowed.toISOString().substring(0, 7), counts);
+      },
+      reduce: function (key, values) {
+        var all = {app: 0, desk: 0, kiosk: 0};
+        for (const counts of values) for (const channel in counts) all[channel] += counts[channel];
+        return all;
+      },
+      pipeline: [{$group: {_id: {$dateToString: {date: "$borrowed", format: "%Y-%m"}}, app: viaChannel("app"),
+                           desk: viaChannel("desk"), kiosk: viaChannel("kiosk")}}]
+    },
+    thickest_book: {
+      map: function () { emit(this.branch, {pages: this.book.pages, isbn: this.book.isbn}); },
+      reduce: function (key, values) { return values.reduce((best, book) => book.pages > best.pages ? book : best); },
+      finalize: function (key, book) { return book.pages; },
+      pipeline: [{$group: {_id: "$branch", book: {$max: {pages: "$book.pages", isbn: "$book.isbn"}}}},
+                 {$project: {value: "$book.pages"}}]
+    },
+    branch_members: {
+      map: function () { emit(this.branch, {members: [this.member]}); },
+      reduce: function (key, values) {
+        var seen = {};
+        values.forEach(function (value) { value.members.forEach(function (member) { seen[member] = true; }); });
+        return {members: Object.keys(seen)};
+      },
+      finalize: function (key, value) { return value.members.length; },
+      pipeline: [{$group: {_id: "$branch", members: {$addToSet: "$member"}}}, {$project: {value: {$size: "$members"}}}]
+    },
+    renewal_kinds: {
+      map: function () {
+        var kind = "often";
+        if (this.renewals === 0) kind = "never";
+        else if (this.renewals < 3) kind = "some";
+        emit(kind, 1);
       },
       reduce: sum,
-      pipeline: [{$match: {seconds: {$gte: 300}}}, total({$floor: {$multiply: [{$divide: ["$km", "$seconds"]}, 3600]}}, 1)]
+      pipeline: [total({$cond: [{$eq: ["$renewals", 0]}, "never", {$cond: [{$lt: ["$renewals", 3]}, "some", "often"]}]}, 1)]
+    },
+    late_by_weekday: {
+      map: function () { emit(this.borrowed.getUTCDay(), {late: this.fine ? 1 : 0, all: 1}); },
+      reduce: function (key, values) { return values.reduce((a, b) => ({late: a.late + b.late, all: a.all + b.all})); },
+      finalize: function (key, counts) { return counts.late / counts.all; },
+      pipeline: [{$group: {_id: {$subtract: [{$dayOfWeek: "$borrowed"}, 1]}, value: {$avg: {$cond: ["$fine", 1, 0]}}}}]
+    },
+    shelf_life: {
+      map: function () { emit(this.book.isbn, {first: this.borrowed, last: this.borrowed}); },
+      reduce: function (key, values) {
+        var span = values[0];
+        values.forEach(function (value) {
+          if (value.first < span.first) span.first = value.first;
+          if (value.last > span.last) span.last = value.last;
+        });
+        return span;
+      },
+      finalize: function (key, span) { return span.last - span.first; },
+      pipeline: [{$group: {_id: "$book.isbn", first: {$min: "$borrowed"}, last: {$max: "$borrowed"}}},
+                 {$project: {value: {$subtract: ["$last", "$first"]}}}]
     }
   };
-  for (const name in unseen) jobs[name] = Object.assign({input: "rides"}, unseen[name]);
+  for (const name in unseen) jobs[name] = Object.assign({input: "loans"}, unseen[name]);
 })();

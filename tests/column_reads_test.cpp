@@ -146,10 +146,18 @@ TEST_CASE("every accumulator gives the same from columns, at any threads and mem
   // The second and third leave nothing in a group's log, so that rows of a class are only counted.
   constexpr std::string_view fields[] = {
       every_accumulator, "'n': {'$sum': 1}, 'sum': {'$sum': '$n'}, 'avg': {'$avg': '$m'}",
-      "'min': {'$min': '$n'}, 'max': {'$max': '$n'}, 'first': {'$first': '$n'}", "'last': {'$last': '$n'}"};
+      "'min': {'$min': '$n'}, 'max': {'$max': '$n'}, 'first': {'$first': '$n'}", "'last': {'$last': '$n'}",
+      // With these no two rows are alike, and each operand is read or worked out by itself.
+      "'ids': {'$push': '$_id'}, 'x': {'$max': '$o.x'}, 'a': {'$last': '$a'}, 'twice': {'$sum': {'$add': ['$m', "
+      "'$m']}}",
+      "'ids': {'$sum': {'$mod': ['$_id', 7]}}, 'inner': {'$push': '$a.x'}, 'all': {'$addToSet': '$o'}"};
   constexpr std::string_view beginnings[] = {
-      "{'$group': {'_id': '$t'", "{'$group': {'_id': null", "{'$group': {'_id': '$n'",
+      "{'$group': {'_id': '$t'",
+      "{'$group': {'_id': null",
+      "{'$group': {'_id': '$n'",
       "{'$unwind': '$a'}, {'$group': {'_id': '$a'",
+      "{'$unwind': '$a'}, {'$group': {'_id': {'t': '$t', 'x': '$a.x'}",
+      "{'$unwind': '$a'}, {'$match': {'a': {'$ne': 1}}}, {'$group': {'_id': '$o.x'",
       "{'$match': {'m': {'$gt': 0}}}, {'$project': {'n': 1, 'm': 1, 'o': 1, 'k': ['$t']}}, {'$group': {'_id': '$k'"};
   for (std::uint64_t seed = 0; seed < rounds(10); ++seed) {
     Dice dice(seed);

@@ -86,8 +86,15 @@ TEST_CASE("generated jobs give the model's result whatever the state of the colu
   CHECK(coverage.failed < coverage.trials / 10);
   CHECK(coverage.spilled > coverage.trials / 2);
   CHECK(coverage.bailed_from_columns > 0);
+  CHECK(coverage.batched > coverage.trials / 10);
   for (const ColumnState state : {ColumnState::Fresh, ColumnState::Stale, ColumnState::Rebuilding})
     CHECK(coverage.from_columns[state] > coverage.trials / 20);
+}
+
+TEST_CASE("generated branches and loops mean the same in a batch") {
+  const Coverage coverage = check_against_model(control_trial, rounds(200), job_variants());
+  CHECK(coverage.failed < coverage.trials / 4);
+  CHECK(coverage.batched > coverage.trials / 3);
 }
 
 TEST_CASE("the short cuts of emits, folds and fields change no result") {
@@ -107,6 +114,14 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
       {fields, loop("{a: 0, b: 0.1}", "r.a += v.x; r.b = r.b + v.x * 3;")},
       {fields, loop("{a: 0}", "r.a += v.x; r.a += 1e16; r.a += -1e16;")},
       {fields, loop("{a: 0}", "r.a += v.x > 20 ? v.name : v.x;")},
+      {fields, loop("{n: 0, a: 0}", "r.n++; r.a += v.x;")},
+      // Lists that keep one of each, and operands that are stored.
+      {"function () { emit(this.k, this._id % 7 ? this._id % 5 : NaN); }",
+       loop("[]", "if (r.indexOf(v) < 0) r.push(v);")},
+      {"function () { emit(this.k, {list: [this._id]}); }",
+       loop("{n: 0}", "r.l = v.list; r.l.push(1); r.n += v.list.length;")},
+      // Keys that only a script tells apart.
+      {"function () { emit(this._id % 2 ? 1 : NumberLong(1), this.x); }", "(key, values) => Array.sum(values)"},
       // Objects that change after they are emitted.
       {"function () { const o = {a: this.k}; emit(o, o); o.a = 'later'; emit({a: 1}, {inner: o}); o.a = 2; }", list},
       {"function () { const o = {}; o[this.name] = 1; o[1] = 0; if (this.x > 9) emit(o, {o}); }", list},
@@ -166,11 +181,15 @@ TEST_CASE("generated expressions and statements mean the same on columns") {
     Trial trial = expression_trial(dice, allowed);
     trial.documents = copies(trial.documents, 8, dice);
     trial.columns = ColumnState::Fresh;
+    // As a chain of expressions, and not only as statements that build an array.
+    if (const std::size_t push = trial.map.find("try { acc.push("); push != std::string::npos && dice.one_in(2))
+      trial.map.replace(push, std::string_view("try { acc.push").size(), "try { emit(-1, 0), acc = Array.of");
     return trial;
   };
   const std::vector<bson::OwnedDocument> variants = {json("{'engine': 'duktape'}"), json("{}")};
   Coverage coverage = check_against_model(generate, rounds(200), variants);
   CHECK(coverage.from_columns[ColumnState::Fresh] > coverage.trials / 2);
+  CHECK(coverage.batched > coverage.trials / 4);
 }
 
 TEST_CASE("generated expressions and statements mean the same on both tiers") {

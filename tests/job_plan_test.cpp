@@ -72,6 +72,7 @@ TEST_CASE("a plan has the paths that map reads") {
           {"doc => doc.items.forEach((item, i, all) => emit(item.sku, all))", "items"},
           {"doc => emit(1, doc.items.filter(item => item.ok))", "items"},
           {"doc => emit(doc.by[doc.k].n, 1)", "by k"},
+          {"doc => emit(doc.hasOwnProperty('a'), 1)", "a hasOwnProperty"},
           {"doc => emit(doc.a.constructor.name, twice(doc.b))", "a b"},
           {"doc => { let node = doc.tree; while (node.next) node = node.next; emit(node.name, 1); }", "tree"},
           {"function () { [1].forEach(function () { emit(this.a, 1); }); }", "everything"},
@@ -110,6 +111,31 @@ TEST_CASE("a plan has what the job may do to state that outlives a call") {
       describe_effects);
 }
 
+TEST_CASE("a plan has the kernels that a batch runs") {
+  const auto describe = [](const mr::JobPlan& plan) -> std::string {
+    const mr::FunctionPlan& map = plan.functions.front();
+    if (!map.batches) return "no batches";
+    std::vector<std::string_view> texts;
+    for (const mr::Kernel& kernel : map.batches->kernels) {
+      const js::Span span = kernel.expression != nullptr
+                                ? kernel.expression->span
+                                : js::Span{kernel.statements.front()->span.begin, kernel.statements.back()->span.end};
+      texts.push_back(map.tree->text(span));
+    }
+    return fmt::format("{}", fmt::join(texts, " | "));
+  };
+  check_maps(
+      {
+          {"d => emit(d, d.a * d.b)", "d.a | d.b | d.a * d.b"},
+          {"d => emit(d, d.a.trim().toLowerCase())", "d.a | d.a.trim().toLowerCase()"},
+          {"d => d.a.forEach(x => { if (x) emit(x, {x}); })", "d.a"},
+          {"d => { const o = {}; o[d.k] = 1; emit(o, o); }", "d.k | const o = {}; o[d.k] = 1"},
+          {"d => { function each(x) { emit(x, 1); } each(d.a); }", "no batches"},
+          {"d => { function own() { return d.a; } emit(own(), 1); }", "no batches"},
+      },
+      describe);
+}
+
 TEST_CASE("a plan has how the reducer takes its values") {
   const std::initializer_list<PlanRow> rows = {
       {"return values.length;", "fold"},
@@ -133,7 +159,14 @@ TEST_CASE("a plan has how the reducer takes its values") {
       {"var all = []; for (const v of values) all.push(v); return new Set(all).size;", "pass"},
       {"return values.reduce((a, b) => { try { return a + b; } finally { key = a; } });", "array"},
       {"return values.sort()[0];", "array"},
-      {"return Array.sum(values) / Math.max(...values);", "array"},
+      {"return Array.sum(values) / Math.max(...values);", "fold sum max"},
+      {"var mean = Array.avg(values), n = 0; for (const v of values) n += v - mean; return n;", "array"},
+      {"return values.reduce((a, b) => ({n: a.n + b.n, name: a.name, last: b.last}));", "fold sum ordered"},
+      {"return values.reduce((a, b) => ({n: a.n + b.n, m: a.n}));", "pass"},
+      {"return [new Set(values).size, values.filter(v => v > 1).length];", "fold distinct sum"},
+      {"var all = []; for (const v of values) if (!all.includes(v)) all.push(v); return all;", "fold distinct"},
+      {"var r = {}; for (const v of values) { if (v in r) r[v]++; else r[v] = 1; } return r;", "fold tally"},
+      {"var r = {}; for (const v of values) { r.l = v.list; r.l.push(1); } return r;", "pass"},
   };
   for (const PlanRow& row : rows) {
     INFO(row.source);

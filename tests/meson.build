@@ -27,6 +27,7 @@ if doctest.found()
     'support/column_store.cpp',
     'support/faulty_disk.cpp',
     'support/inspection.cpp',
+    'support/random_expressions.cpp',
     'support/random_jobs.cpp',
     'support/testing.cpp',
     'support/trials.cpp',

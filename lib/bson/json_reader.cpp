@@ -13,6 +13,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
+#include "lib/bson/name_filter.h"
 #include "lib/bson/validate.h"
 
 namespace docfold::bson {
@@ -211,16 +212,23 @@ const WrapperReader* find_wrapper(JsonObject object) {
   return nullptr;
 }
 
+/// Names are too short for memchr to pay.
+bool has_nul(std::string_view name) {
+  return marks_any_byte(name, [](std::uint64_t bytes) { return (bytes - 0x0101010101010101) & ~bytes; });
+}
+
 Type convert_object(JsonObject object, Buffer& out, int depth) {
   if (const WrapperReader* reader = find_wrapper(object)) return reader->read({object, reader->name, depth}, out);
   if (depth > max_depth) fail_too_deep();
   Builder builder(out);
+  NameFilter names;
   for (const simdjson::dom::key_value_pair field : object) {
-    if (field.key.find('\0') != std::string_view::npos) fail(ErrorCode::FailedToParse, "a field name holds a NUL");
+    names.add(field.key);
+    if (has_nul(field.key)) fail(ErrorCode::FailedToParse, "a field name holds a NUL");
     builder.add(field.key, [&](Buffer& to) { return convert(field.value, to, depth + 1); });
   }
   const View document = builder.finish();
-  if (builder.count() > 1) check_unique_names(document);
+  if (names.may_have_repeats()) refuse_repeated_names(document);
   return Type::Document;
 }
 

@@ -6,6 +6,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
+#include "lib/bson/name_filter.h"
 
 namespace docfold::bson {
 namespace {
@@ -120,17 +121,12 @@ View validate(std::string_view bytes, int depth_limit) {
 }
 
 void check_unique_names(View document) {
-  // A small Bloom filter clears most documents without comparing any names. Six bits of a hash choose a word, and the
-  // next twelve choose two bits in it.
-  std::array<std::uint64_t, 64> seen{};
-  bool suspect = false;
-  for (const Element& element : document) {
-    const std::size_t hash = std::hash<std::string_view>()(element.name);
-    const std::uint64_t bits = std::uint64_t{1} << (hash >> 6 & 63) | std::uint64_t{1} << (hash >> 12 & 63);
-    suspect |= (seen[hash & 63] & bits) == bits;
-    seen[hash & 63] |= bits;
-  }
-  if (!suspect) return;
+  NameFilter filter;
+  for (const Element& element : document) filter.add(element.name);
+  if (filter.may_have_repeats()) refuse_repeated_names(document);
+}
+
+void refuse_repeated_names(View document) {
   std::vector<std::string_view> names;
   for (const Element& element : document) names.push_back(element.name);
   std::ranges::sort(names);

@@ -12,6 +12,8 @@ View validate(std::string_view bytes, int depth_limit = max_depth);
 
 /// Throws Error if a well-formed document names one of its own fields twice.
 void check_unique_names(View document);
+/// The same, more slowly, for a document that a NameFilter has not cleared.
+void refuse_repeated_names(View document);
 
 /// Throws Error if a well-formed document is too large or too deep to store.
 void check_limits(View document);

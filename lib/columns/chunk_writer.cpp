@@ -1,5 +1,7 @@
 #include "lib/columns/chunk_writer.h"
 
+#include <zstd.h>
+
 #include <algorithm>
 
 #include "lib/base/hash.h"
@@ -13,19 +15,31 @@ constexpr std::size_t most_distinct_in_sample = 3700;
 constexpr std::size_t smallest_index = 64;
 /// A mask has a bit for each plane.
 constexpr std::size_t most_planes = 16;
+/// Shorter entries are often keys, which a job reads in full and does little with, so they must be quick to load.
+constexpr std::size_t shortest_compressed = 48;
+constexpr int quickest_with_entropy_coding = 1;
+
+void write_compressed(std::string_view bytes, Buffer& out) {
+  const std::size_t room = ZSTD_compressBound(bytes.size());
+  const std::size_t size =
+      ZSTD_compress(out.extend(room), room, bytes.data(), bytes.size(), quickest_with_entropy_coding);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // with that much room, nothing else can fail
+  out.truncate(out.size() - room + size);
+}
 
 }  // namespace
 
 std::uint32_t ChunkWriter::add(bson::Type type, std::string_view payload) {
   if (codes_.size() == sample_size && entries() > most_distinct_in_sample && !needs_dictionary_) drop_dictionary();
   if (!has_dictionary_) return append_entry(type, payload);
+  const auto is_entry = [&](std::uint32_t code) {
+    return static_cast<bson::Type>(entry(code).front()) == type && same_bytes(entry(code).substr(1), payload);
+  };
+  if (entries() == 1 && is_entry(0)) return codes_.emplace_back(0);
   if (2 * entries() >= index_.size()) grow_index();
   const std::size_t mask = index_.size() - 1;
-  std::size_t at = hash_bytes(payload) & mask;
-  for (; index_[at] != 0; at = (at + 1) & mask) {
-    const std::string_view known = entry(index_[at] - 1);
-    if (static_cast<bson::Type>(known.front()) == type && same_bytes(known.substr(1), payload)) break;
-  }
+  std::size_t at = hash_in_memory(payload) & mask;
+  while (index_[at] != 0 && !is_entry(index_[at] - 1)) at = (at + 1) & mask;
   if (index_[at] == 0) index_[at] = append_entry(type, payload) + 1;
   return codes_.emplace_back(index_[at] - 1);
 }
@@ -43,7 +57,7 @@ void ChunkWriter::grow_index() {
   index_.assign(std::max(smallest_index, 4 * index_.size()), 0);
   const std::size_t mask = index_.size() - 1;
   for (std::uint32_t code = 0; code < entries(); ++code) {
-    std::size_t at = hash_bytes(entry(code).substr(1)) & mask;
+    std::size_t at = hash_in_memory(entry(code).substr(1)) & mask;
     while (index_[at] != 0) at = (at + 1) & mask;
     index_[at] = code + 1;
   }
@@ -63,10 +77,14 @@ Buffer ChunkWriter::finish() const {
   out.append_varint(entries());
   write_codes(out);
   const bool has_planes = is_uniform_ && entries() > 1 && entry(0).size() - 1 <= most_planes;
-  out.append_number(has_planes ? Packing::Planes : Packing::Tagged);
   if (has_planes) {
+    out.append_number(Packing::Planes);
     write_planes(out);
+  } else if (tagged_.size() >= shortest_compressed * entries()) {
+    out.append_number(Packing::Compressed);
+    write_compressed(tagged_.view(), out);
   } else {
+    out.append_number(Packing::Tagged);
     out.append(tagged_.view());
   }
   return out;

@@ -1,5 +1,7 @@
 #include "lib/columns/column.h"
 
+#include <zstd.h>
+
 #include <algorithm>
 #include <array>
 #include <cassert>
@@ -25,15 +27,28 @@ void read_codes(const char*& at, std::span<Code> codes) {
   }
 }
 
-void read_tagged(const char* at, std::size_t count, Column& column) {
-  while (column.entries.size() < count) {
-    const bson::ValueView entry = column.entries.emplace_back(bson::load_tagged(at));
+void read_tagged(const char* at, Column& column) {
+  bool has_shapes = false;
+  std::size_t largest = 0;
+  for (bson::ValueView& place : column.entries) {
+    const bson::ValueView entry = bson::load_tagged(at);
     const bool is_ours = entry.is(shape_type) || entry.is(list_type);
     const std::size_t size = is_ours ? load<std::uint32_t>(entry.data()) : entry.payload().size();
-    column.has_shapes |= entry.is(shape_type);
-    column.largest_entry = std::max(column.largest_entry, size);
+    has_shapes |= entry.is(shape_type);
+    largest = std::max(largest, size);
     at = entry.data() + size;
+    place = entry;
   }
+  column.has_shapes = has_shapes;
+  column.largest_entry = largest;
+}
+
+void read_compressed(std::string_view frame, Column& column) {
+  const std::size_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  column.unpacked = std::make_unique_for_overwrite<std::uint64_t[]>(size / sizeof(std::uint64_t) + 1);
+  if (ZSTD_decompress(column.unpacked.get(), size, frame.data(), frame.size()) != size)
+    throw std::bad_alloc();  // the frame is trusted, so nothing else can fail
+  read_tagged(reinterpret_cast<const char*>(column.unpacked.get()), column);
 }
 
 /// Fills one word of each value, from those planes that lie in it. `at` moves past them.
@@ -50,7 +65,8 @@ void read_word(const char*& at, std::uint64_t first, unsigned varying, std::span
 }
 
 /// Each value is put together in one word or two, since whole words are much quicker to write than their bytes.
-void read_planes(const char* at, std::size_t count, Column& column) {
+void read_planes(const char* at, Column& column) {
+  const std::size_t count = column.entries.size();
   const std::string_view first = take_sized(at);
   const auto type = static_cast<bson::Type>(first.front());
   const auto varying = load<std::uint16_t>(at);
@@ -72,8 +88,8 @@ void read_planes(const char* at, std::size_t count, Column& column) {
       for (std::size_t code = 0; code < count; ++code) values[words * code + word] = half[code];
     }
   }
-  for (std::size_t code = 0; code < count; ++code)
-    column.entries.emplace_back(type, reinterpret_cast<const char*>(values + words * code));
+  for (bson::ValueView& entry : column.entries)
+    entry = bson::ValueView(type, reinterpret_cast<const char*>(std::exchange(values, values + words)));
 }
 
 bool has_field(bson::ValueView entry, std::size_t place) {
@@ -123,11 +139,12 @@ void Column::decode(const Column* parent, std::size_t place) {
   codes.resize(slots);
   const std::size_t count = take_varint(at);
   entries.reserve(count + 1);
+  entries.resize(count);
   read_codes(at, codes);
-  if (static_cast<Packing>(*at++) == Packing::Planes) {
-    read_planes(at, count, *this);
-  } else {
-    read_tagged(at, count, *this);
+  switch (static_cast<Packing>(*at++)) {
+    case Packing::Tagged: read_tagged(at, *this); break;
+    case Packing::Planes: read_planes(at, *this); break;
+    case Packing::Compressed: read_compressed({at, chunk.data() + chunk.size()}, *this); break;
   }
   if (parent != nullptr && codes.size() < parent->codes.size()) spread_over_parent(*this, *parent, place);
   if (items) find_item_starts(*this);

@@ -31,6 +31,9 @@ enum class Packing : std::uint8_t {
   /// Values of one type and size: all their first bytes, then all their second, and so on. A place at which they all
   /// agree is stored once. That does for numbers, dates and ids what delta coding would.
   Planes,
+  /// Tagged values, compressed by Zstandard. Long ones would double a store's size with the store's own, quicker
+  /// method.
+  Compressed,
 };
 
 /// In place of the width of a code: each slot has the entry of its own number.

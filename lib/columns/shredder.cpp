@@ -39,7 +39,8 @@ class FieldDealer {
     const char* holder = nullptr;
   };
 
-  explicit FieldDealer(std::size_t most) : most_(most) {}
+  /// `objects` is how many it may be given.
+  FieldDealer(std::size_t most, std::size_t objects) : most_(most), objects_(objects) {}
 
   /// Writes the object's shape. False if there are now too many names, or it repeats one.
   bool deal(bson::View object, Buffer& shape) {
@@ -66,10 +67,14 @@ class FieldDealer {
   std::size_t find(std::string_view name) {
     const auto [entry, is_new] = places_.emplace(name, fields_.size());
     if (is_new && entry->second < most_) fields_.push_back({name});
+    // The first few names are mostly in every object.
+    constexpr std::size_t likely_fields = 16;
+    if (is_new && entry->second < likely_fields) fields_.back().slots.reserve(objects_);
     return entry->second;
   }
 
   std::size_t most_;
+  std::size_t objects_;
   std::size_t first_ = 0;
   std::vector<DealtField> fields_;
   std::unordered_map<std::string_view, std::size_t> places_;
@@ -99,7 +104,7 @@ class Shredder {
   /// False, with nothing written, if the objects have too many names, or a value could not be put together again.
   bool try_splitting(const Slots& slots, std::size_t most_names, int depth) {
     ChunkWriter chunk(true);
-    FieldDealer dealer(most_names);
+    FieldDealer dealer(most_names, slots.size());
     Slots items;
     Buffer entry;
     for (const bson::ValueView value : slots) {

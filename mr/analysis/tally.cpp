@@ -103,6 +103,7 @@ class TallySpeller {
 
   Node* code(const Node* node) const {
     if (node == nullptr) return nullptr;
+    if (node == form_.added) return operand();
     if (node == form_.test || node == form_.with_default) return test(node);
     if (same_expression(node, form_.entry)) return entry();
     if (node->is(Kind::Update)) {  // unlike `+= 1`, it never joins strings
@@ -111,7 +112,7 @@ class TallySpeller {
     }
     const bool is_reset = form_.code.size() == 2 && node == unwrapped(form_.code.front()->consequent());
     if (is_reset) return nodes_.assign(entry(), nodes_.number(0));
-    if (starts_count(form_, node) || node == form_.added) return operand();
+    if (starts_count(form_, node)) return operand();
     Node* copied = nodes_.copy(*node);
     for (Node*& child : copied->children) child = code(child);
     return copied;

@@ -28,7 +28,7 @@ struct HashedValue {
   JsValue value;
   bool operator==(const HashedValue& other) const { return is_same_value(value, other.value); }
   std::uint64_t hash() const {
-    return value.is(Tag::String) ? hash_bytes(value.as_string()) : std::bit_cast<std::uint64_t>(value.identity());
+    return value.is(Tag::String) ? hash_in_memory(value.as_string()) : std::bit_cast<std::uint64_t>(value.identity());
   }
 };
 

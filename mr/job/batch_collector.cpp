@@ -11,6 +11,7 @@
 
 #include "lib/base/numbering.h"
 #include "mr/job/compiled_tier.h"
+#include "mr/runtime/key_name.h"
 
 namespace docfold::mr {
 namespace {
@@ -172,7 +173,9 @@ void BatchCollector::combine(const CombinedOperands& operands, Stretch emits) {
     each_operand([](double& best, double number) { best = best >= number ? best : number; });
   }
 
-  for (const Code code : touched_) {
+  for (std::size_t i = 0; const Code code : touched_) {
+    if (++i + prefetch_distance < touched_.size())
+      __builtin_prefetch(&groups_[touched_[i + prefetch_distance]]->accumulator(operands.slot));
     if (std::isnan(totals[code])) continue;
     if (is_sum) {
       add_to_total(groups_[code]->accumulator(operands.slot), totals[code]);
@@ -204,8 +207,10 @@ void BatchCollector::expect(std::size_t place) {
   GroupTable::Group* group = group_of(ordered.lanes[place]);
   __builtin_prefetch(group);
   if (group == nullptr || !table_.has_many_notes()) return;
-  const JsValue name = ordered.keys.at(machine_.arena, place);
-  if (name.is(runtime::Tag::String)) table_.expect_note(*group, static_cast<char>(slot_at(place)), name.as_string());
+  const std::size_t slot = slot_at(place);
+  const bool is_own_name = collector_.combiner()->treatment(slot) == AccumulatorKind::Distinct;
+  const JsValue name = (is_own_name ? ordered.values : ordered.keys).at(machine_.arena, place);
+  if (name.is_primitive()) table_.expect_note(*group, static_cast<char>(slot), runtime::KeyName(name).view());
 }
 
 void BatchCollector::take_ordered(Stretch operands) {

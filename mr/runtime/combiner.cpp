@@ -1,5 +1,7 @@
 #include "mr/runtime/combiner.h"
 
+#include "mr/runtime/key_name.h"
+
 #include "mr/runtime/bridge.h"
 
 namespace docfold::mr::runtime {
@@ -67,15 +69,12 @@ void Combiner::take(std::size_t slot, JsValue operand, JsValue key) {
 }
 
 void Combiner::take_distinct(std::size_t slot, JsValue operand) {
-  // An object is a member by its identity, which a log does not keep.
-  require(operand.is_primitive() && is_plain(operand));
-  member_.clear();
-  append_tagged(machine_.arena, operand, member_);
-  const auto write = [this](Buffer& out) { out.append(member_.view()); };
+  const KeyName name(operand);  // an object is a member by its identity, which a log does not keep
+  const auto write = [&](Buffer& out) { append_tagged(machine_.arena, operand, out); };
   // `indexOf` never finds NaN.
   const bool may_repeat = !combines_ || (operand.is(Tag::Number) && std::isnan(operand.as_number()));
   if (may_repeat) return accumulators_.log(*table_, *group_, slot, write);
-  accumulators_.log_once(*table_, *group_, slot, member_.view(), write);
+  accumulators_.log_once(*table_, *group_, slot, name.view(), write);
 }
 
 void Combiner::take_unnamed(std::size_t slot, JsValue operand) {

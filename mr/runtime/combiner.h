@@ -59,7 +59,6 @@ class Combiner final : private OperandSink {
   const CompiledPass& pass_;
   std::vector<JsValue> frame_;
   bool combines_;
-  Buffer member_;
   NumberAccumulators& accumulators_;
   GroupTable* table_ = nullptr;
   GroupTable::Group* group_ = nullptr;

@@ -87,14 +87,14 @@ void Object::reserve(CallArena& arena, std::uint32_t capacity) {
 
 void Object::index(std::uint32_t position) {
   const std::size_t mask = 2 * capacity_ - 1;
-  std::size_t at = hash_bytes(properties_[position].name) & mask;
+  std::size_t at = hash_in_memory(properties_[position].name) & mask;
   while (index_[at] != 0) at = (at + 1) & mask;
   index_[at] = position + 1;
 }
 
 Property* Object::locate_hashed(std::string_view name) const {
   const std::size_t mask = 2 * capacity_ - 1;
-  for (std::size_t at = hash_bytes(name) & mask; index_[at] != 0; at = (at + 1) & mask) {
+  for (std::size_t at = hash_in_memory(name) & mask; index_[at] != 0; at = (at + 1) & mask) {
     Property& property = properties_[index_[at] - 1];
     if (same_bytes(property.name, name) && !property.value.is(Tag::Unset)) return &property;
   }

@@ -21,7 +21,7 @@ constexpr std::size_t largest_chunk = 16 << 10;
 
 std::uint64_t hash_of_note(const Group& group, char slot, std::string_view name) {
   const std::uint64_t owner = reinterpret_cast<std::uintptr_t>(&group) << 8 | static_cast<std::uint8_t>(slot);
-  return XXH3_64bits_withSeed(name.data(), name.size(), owner);
+  return hash_in_memory(name) ^ hash_short({reinterpret_cast<const char*>(&owner), sizeof owner});
 }
 
 class TableCursor final : public storage::RecordCursor {

@@ -7,7 +7,7 @@
 namespace docfold::mr {
 
 std::uint64_t KeyTable::hash(std::string_view key) const {
-  const std::uint64_t hash = hash_bytes(key);
+  const std::uint64_t hash = hash_in_memory(key);
   prefetch_bucket(hash);
   return hash;
 }

@@ -15,6 +15,8 @@ const Grammar& expression_grammar();
 
 /// `%M`, `%R` and `%F` are map, reduce and finalize functions that go together.
 const Grammar& job_grammar();
+/// Maps with branches, loops and variables, as a batch runs them.
+const Grammar& control_grammar();
 
 /// `%M` and `%R` are map and reduce functions that reach the objects `left` and `right` by many roads, and may change
 /// them.

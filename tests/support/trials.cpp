@@ -39,6 +39,7 @@ void count_coverage(const Trial& trial, bson::View stats, Coverage& coverage) {
   ++coverage.combining[std::string(stats["combining"].as_string())];
   if (!has_read_columns(stats)) return;
   ++coverage.from_columns[trial.columns];
+  coverage.batched += stats["columns"].as_document()["batches"].is_truthy() ? 1 : 0;
   const std::int64_t bails = repeated.exact_integer().value_or(0);
   coverage.bailed_from_columns += bails > 0 && bails < std::ssize(trial.documents) ? 1 : 0;
 }
@@ -67,6 +68,13 @@ Trial expression_trial(Dice& dice, ChoiceFilter allowed) {
       random_documents(dice, 6, 3, allowed),
       fmt::format("doc => {{ let acc = []; try {{ {} }} catch (e) {{ acc = e.name; }} emit(doc._id, acc); }}", body),
       "(key, values) => values"};
+}
+
+Trial control_trial(Dice& dice, ChoiceFilter allowed) {
+  return {.documents = copies(random_documents(dice, 5 + dice.below(30), dice.below(4), allowed), 70, dice),
+          .map = draw(control_grammar(), dice, "%M", 2 + dice.below(3), allowed),
+          .reduce = draw(control_grammar(), dice, "%R", 0, allowed),
+          .columns = dice.one_in(3) ? ColumnState::Stale : ColumnState::Fresh};
 }
 
 Trial state_trial(Dice& dice, ChoiceFilter allowed) {

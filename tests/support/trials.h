@@ -25,6 +25,8 @@ bson::OwnedDocument trial_scope();
 Trial job_trial(Dice& dice, ChoiceFilter allowed);
 /// A map that emits what some statements or expressions come to.
 Trial expression_trial(Dice& dice, ChoiceFilter allowed);
+/// A map of branches and loops, on columns whose rows are mostly unlike.
+Trial control_trial(Dice& dice, ChoiceFilter allowed);
 /// A job that may or may not keep state between its calls.
 Trial state_trial(Dice& dice, ChoiceFilter allowed);
 
@@ -41,7 +43,9 @@ struct Coverage {
   std::uint64_t sequential = 0;
   /// Those in which `map` read columns.
   std::map<ColumnState, std::uint64_t> from_columns;
-  /// Of those, the ones in which compiled code left some rows, but not all, to Duktape.
+  /// Of those, the ones in which it ran as a batch.
+  std::uint64_t batched = 0;
+  /// And the ones in which compiled code left some rows, but not all, to Duktape.
   std::uint64_t bailed_from_columns = 0;
   std::map<std::string, std::uint64_t, std::less<>> combining;
 };

@@ -1,33 +1,13 @@
-// Map, Set and iteration. Both are an Object whose names stand for the keys, which have to be primitives: a string is
-// its own name, and anything else is a byte that UTF-8 never has, followed by its tag and its number.
+// Map, Set and iteration. Both are an Object whose names stand for the keys, which have to be primitives.
 #include "mr/runtime/builtins/builtins.h"
+#include "mr/runtime/key_name.h"
 #include "mr/runtime/strings.h"
 
 namespace docfold::mr::runtime {
 namespace {
 
-constexpr char not_text = '\xFF';
-
-class KeyName {
- public:
-  explicit KeyName(JsValue key) {
-    require(key.is_primitive());
-    if (key.is(Tag::Number)) key = JsValue::number(std::isnan(key.as_number()) ? NAN : key.as_number() + 0.0);
-    bytes_[1] = static_cast<char>(key.tag());
-    store(&bytes_[2], key.is(Tag::Number) ? key.as_number() : key.is(Tag::Boolean) && key.as_boolean() ? 1.0 : 0.0);
-    view_ = key.is(Tag::String) ? key.as_string() : std::string_view(bytes_.data(), bytes_.size());
-  }
-
-  std::string_view view() const { return view_; }
-  std::string_view lasting(CallArena& arena) const { return view_.data() == bytes_.data() ? arena.copy(view_) : view_; }
-
- private:
-  std::array<char, 2 + sizeof(double)> bytes_ = {not_text};
-  std::string_view view_;
-};
-
 JsValue key_named(std::string_view name) {
-  if (!name.starts_with(not_text)) return JsValue::string(name);
+  if (!name.starts_with(KeyName::not_text)) return JsValue::string(name);
   const auto tag = static_cast<Tag>(name[1]);
   const auto number = load<double>(name.data() + 2);
   return tag == Tag::Number    ? JsValue::number(number)
