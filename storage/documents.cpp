@@ -59,13 +59,16 @@ bson::View prepare(bson::View document, Buffer& scratch, FunctionRef<bson::Objec
   if (document.front().name != "_id") {
     scratch.clear();
     bson::Builder builder(scratch);
+    std::string_view fields = document.bytes().substr(bson::length_size);
+    fields.remove_suffix(1);
     if (id) {
+      constexpr std::size_t header_size = sizeof "_id" + 1;  // its type, its name and a NUL
       builder.add("_id", id);
+      scratch.append({fields.begin(), id.data() - header_size});
+      scratch.append({id.payload().end(), fields.end()});
     } else {
       builder.add("_id", new_id());
-    }
-    for (const bson::Element& field : document) {
-      if (field.name != "_id") builder.add(field);
+      scratch.append(fields);
     }
     document = builder.finish();
   }

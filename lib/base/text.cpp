@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace docfold {
@@ -12,9 +13,17 @@ namespace {
 constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+/// By table, since nothing predicts whether a digit of an id is a letter.
 int hex_value(char c) {
-  if (is_digit(c)) return c - '0';
-  return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'f' ? ascii_lower(c) - 'a' + 10 : -1;
+  static constexpr auto values = [] {
+    std::array<std::int8_t, 256> table{};
+    table.fill(-1);
+    for (const std::string_view digits : {"0123456789abcdef", "0123456789ABCDEF"}) {
+      for (std::int8_t value = 0; const char digit : digits) table[static_cast<std::uint8_t>(digit)] = value++;
+    }
+    return table;
+  }();
+  return values[static_cast<std::uint8_t>(c)];
 }
 
 }  // namespace

@@ -28,7 +28,6 @@ __docfold_limit_arguments(MapReduceResult, "find");
 
 class DBCollection {
   constructor(db, name) {
-    // Scripts hold a proxy, and so `this` is one. `_plain` spares the commonest calls its cost.
     Object.defineProperties(this, {_db: {value: db}, _name: {value: name}, _plain: {value: this}});
     return __docfold_with_collections(this, part => db.getCollection(`${name}.${part}`));
   }

@@ -8,7 +8,8 @@ function CommandError(reply) {
 /** `stats` takes the unit of its sizes bare, or among options. */
 function __docfold_stats_options(given) { return typeof given === "number" ? {scale: given} : __docfold_object(given); }
 
-/** Lets `target.anything` be the collection that `open("anything")` gives. */
+/** Lets `target.anything` be the collection that `open("anything")` gives. `this` in a method is then the proxy, and
+    `_plain` spares the commonest calls its cost. */
 function __docfold_with_collections(target, open) {
   return new Proxy(target, {
     get(object, name) {
@@ -20,7 +21,7 @@ function __docfold_with_collections(target, open) {
 
 class DB {
   constructor(name, session) {
-    Object.defineProperties(this, {_name: {value: name}, _session: {value: session}, _collections: {value: new Map()}});
+    Object.defineProperties(this, {_name: {value: name}, _session: {value: session}, _collections: {value: new Map()}, _plain: {value: this}});
     return __docfold_with_collections(this, name => this.getCollection(name));
   }
 
@@ -30,7 +31,7 @@ class DB {
   getSiblingDB(name) { return new DB(name, this._session); }
 
   getCollection(name) {
-    if (!this._collections.has(name)) this._collections.set(name, new DBCollection(this, name));
+    if (!this._collections.has(name)) this._collections.set(name, new DBCollection(this._plain, name));
     return this._collections.get(name);
   }
 
@@ -46,7 +47,7 @@ class DB {
 
   /** Runs a command, and throws if it fails. */
   _run(command, fields) {
-    const reply = this.runCommand(command, fields);
+    const reply = this._plain.runCommand(command, fields);
     if (!reply.ok) throw CommandError(reply);
     return reply;
   }
