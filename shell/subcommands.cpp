@@ -29,11 +29,11 @@ constexpr Flag collection_flag{"collection", true, 'c'};
 constexpr Flag quiet_flag{"quiet", false};
 
 /// An open store, and how to tell the user about the work on it.
-class Workspace {
+class OpenedStore {
  public:
   enum class Access { Read, Write };
 
-  Workspace(const CommandLine& arguments, Access access)
+  OpenedStore(const CommandLine& arguments, Access access)
       : quiet_(arguments.has("quiet")),
         instance_({.folder = arguments.required("dbpath"), .read_only = access == Access::Read}) {}
 
@@ -151,10 +151,10 @@ bson::OwnedDocument document_flag(const CommandLine& arguments, std::string_view
   }
 }
 
-api::DumpOptions dump_options(const CommandLine& arguments, Workspace& workspace, std::string_view verb) {
+api::DumpOptions dump_options(const CommandLine& arguments, OpenedStore& opened, std::string_view verb) {
   return {arguments.value("db").value_or(arguments.has("collection") ? "test" : ""),
           arguments.value("collection").value_or(""),
-          [&workspace, verb](const storage::Namespace& name, auto count) { workspace.report(verb, name, count); }};
+          [&opened, verb](const storage::Namespace& name, auto count) { opened.report(verb, name, count); }};
 }
 
 }  // namespace
@@ -201,11 +201,11 @@ int run_import(std::span<char*> words) {
   const std::unique_ptr<api::Format> format = import_format(arguments, path);
   File file = path == "-" ? File::standard_input() : File(path, O_RDONLY);
 
-  Workspace workspace(arguments, Workspace::Access::Write);
+  OpenedStore opened(arguments, OpenedStore::Access::Write);
   if (arguments.has("skipErrors"))
-    options.skip = [&](const Error& error) { workspace.say(fmt::format("skipped {}", error.what())); };
+    options.skip = [&](const Error& error) { opened.say(fmt::format("skipped {}", error.what())); };
   try {
-    workspace.report("imported", name, api::import_file(workspace.context(), name, file, *format, options));
+    opened.report("imported", name, api::import_file(opened.context(), name, file, *format, options));
   } catch (const Error& error) {
     // An error of the disk says itself whether the write may have lasted.
     if (error.code() == ErrorCode::FileStreamFailed || error.code() == ErrorCode::OutOfDiskSpace) throw;
@@ -254,13 +254,12 @@ int run_export(std::span<char*> words) {
   });
   const std::uint64_t limit = count_flag(arguments, "limit");
 
-  Workspace workspace(arguments, Workspace::Access::Read);
-  const api::Context context = workspace.context_to_read(name);
+  OpenedStore opened(arguments, OpenedStore::Access::Read);
+  const api::Context context = opened.context_to_read(name);
   const auto write = [&](File& file) {
     const api::FindRequest request{filter, sort, projection, count_flag(arguments, "skip"),
                                    limit > 0 ? std::optional(limit) : std::nullopt};
-    workspace.report("exported", name,
-                     api::export_documents(context, api::find(context, name, request), file, options));
+    opened.report("exported", name, api::export_documents(context, api::find(context, name, request), file, options));
   };
   if (path == "-") {
     File output = File::standard_output();
@@ -274,16 +273,16 @@ int run_export(std::span<char*> words) {
 int run_dump(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"out", true, 'o'}};
   const CommandLine arguments(words, flags);
-  Workspace workspace(arguments, Workspace::Access::Read);
-  api::dump(workspace.context(), arguments.operand_or("out", "dump"), dump_options(arguments, workspace, "dumped"));
+  OpenedStore opened(arguments, OpenedStore::Access::Read);
+  api::dump(opened.context(), arguments.operand_or("out", "dump"), dump_options(arguments, opened, "dumped"));
   return 0;
 }
 
 int run_restore(std::span<char*> words) {
   constexpr Flag flags[] = {dbpath_flag, database_flag, collection_flag, quiet_flag, {"dir"}, {"drop", false}};
   const CommandLine arguments(words, flags);
-  Workspace workspace(arguments, Workspace::Access::Write);
-  api::restore(workspace.context(), arguments.operand_or("dir", "dump"), dump_options(arguments, workspace, "restored"),
+  OpenedStore opened(arguments, OpenedStore::Access::Write);
+  api::restore(opened.context(), arguments.operand_or("dir", "dump"), dump_options(arguments, opened, "restored"),
                arguments.has("drop"));
   return 0;
 }
@@ -293,8 +292,8 @@ int run_backup(std::span<char*> words) {
   const CommandLine arguments(words, flags);
   const std::string folder = arguments.operand_or("out", "");
   if (folder.empty()) fail(ErrorCode::InvalidOptions, "backup needs the folder to write to");
-  Workspace workspace(arguments, Workspace::Access::Read);
-  const api::Context context = workspace.context();
+  OpenedStore opened(arguments, OpenedStore::Access::Read);
+  const api::Context context = opened.context();
   storage::back_up(context.store(), folder, context.resources());
   return 0;
 }

@@ -120,6 +120,14 @@ TEST_CASE("the short cuts of emits, folds and fields change no result") {
        loop("[]", "if (r.indexOf(v) < 0) r.push(v);")},
       {"function () { emit(this.k, {list: [this._id]}); }",
        loop("{n: 0}", "r.l = v.list; r.l.push(1); r.n += v.list.length;")},
+      // The best value, by ranks that tie, that are dates, or that are not all numbers.
+      {"function () { emit(this.k, {r: this._id % 9, id: this._id}); }",
+       "(k, values) => values.reduce((a, b) => a.r > b.r ? a : b)"},
+      {"function () { emit(this.k, {r: this._id % 9, id: this._id}); }",
+       "(k, values) => values.reduce((a, b) => b.r < a.r ? b : a)"},
+      {"function () { emit(this.k, {r: this.uneven, id: this._id}); }",
+       "(k, values) => values.reduce((a, b) => a.r > b.r ? a : b)"},
+      {"function () { emit(this.k, this.at); }", loop("{n: 0, last: 0}", "r.n++; if (v >= r.last) r.last = v;")},
       // Keys that only a script tells apart.
       {"function () { emit(this._id % 2 ? 1 : NumberLong(1), this.x); }", "(key, values) => Array.sum(values)"},
       // Objects that change after they are emitted.

@@ -158,6 +158,11 @@ TEST_CASE("a plan has how the reducer takes its values") {
       {"var n = 0; for (const v of values) n += v.list.unheardOf(); return n;", "pass"},
       {"var all = []; for (const v of values) all.push(v); return new Set(all).size;", "pass"},
       {"return values.reduce((a, b) => { try { return a + b; } finally { key = a; } });", "array"},
+      {"return values.reduce((a, b) => b.at > a.at ? b : a);", "fold ordered"},
+      {"var r = {n: 0, top: 0}; for (const v of values) { r.n++; if (v.x > r.top) { r.top = v.x; r.id = v.id; } } "
+       "return r;",
+       "fold sum ordered"},
+      {"var a = values[0], b = a; for (const v of values) { a.x += v.x; if (v.x > b.x) b = v; } return b;", "pass"},
       {"return values.sort()[0];", "array"},
       {"return Array.sum(values) / Math.max(...values);", "fold sum max"},
       {"var mean = Array.avg(values), n = 0; for (const v of values) n += v - mean; return n;", "array"},

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "lib/base/text.h"
+#include "mr/analysis/contest.h"
 #include "mr/analysis/fold_overlap.h"
 #include "mr/analysis/node_maker.h"
 #include "mr/analysis/tally.h"
@@ -43,12 +44,16 @@ class FoldFinder {
     // To push onto an operand that has been stored would change the value that it came from.
     const auto is_stored = [this](const std::string& name) { return stored_in_.contains(name); };
     if (plan_.updates.size() > most_accumulators || std::ranges::any_of(added_to_, is_stored)) return std::nullopt;
+    if (!contests_stand_apart()) return std::nullopt;
     if (keeps_operands_ && may_observe_sharing(reducer_, *passes.front(), plan_.updates, effects_)) return std::nullopt;
     plan_.may_combine = !updates_may_interfere(plan_.updates);
     plan_.reserved_names = names_on_the_way(plan_.updates);
     for (FoldUpdate& update : plan_.updates) {
-      if (update.kind == AccumulatorKind::Sum && stands_apart(update, plan_.updates))
+      if (!stands_apart(update, plan_.updates)) {
+        update.preference.reset();
+      } else if (update.kind == AccumulatorKind::Sum) {
         update.assign = nodes_.statement(nodes_.assign(update.current, operand()));
+      }
     }
     for (const auto& [node, replacement] : edits_) *node = *replacement;
     return std::move(plan_);
@@ -153,7 +158,7 @@ class FoldFinder {
       case Kind::Declare: return accepts_declaration(*node);
       case Kind::Expression: return accepts_effect(*node->expression());
       case Kind::If:
-        return conditional_tally(*node) || conditional_extreme(*node) || conditional_append(*node) ||
+        return conditional_tally(*node) || conditional_extreme(*node) || conditional_append(*node) || contest(*node) ||
                (is_operand(node->test()) && may_accept(node->consequent()) && may_accept(node->alternate()));
       case Kind::ForIn:
       case Kind::ForOf:
@@ -222,8 +227,9 @@ class FoldFinder {
     if (Node* added = added_by(&change))
       return add_update(change, AccumulatorKind::Sum, target, added, nodes_.assign(target, operand(), Operator::Add));
     if (!change.is_plain_assignment()) return false;
-    if (combination(change)) return true;
+    if (combination(change) || contest(change)) return true;
     stored_in_.insert(target->text);
+    stores_last_ = true;
     return add_update(change, AccumulatorKind::Ordered, target, change.value(), nodes_.assign(target, operand()));
   }
 
@@ -285,8 +291,52 @@ class FoldFinder {
     const bool is_less = test->op == Operator::Less || test->op == Operator::LessOrEqual;
     keeps_operands_ = true;
     stored_in_.insert(target->text);
-    return add_update(statement, is_less == target_is_left ? AccumulatorKind::Maximum : AccumulatorKind::Minimum,
-                      target, change->value(), apply);
+    const bool for_greatest = is_less == target_is_left;
+    const AccumulatorKind kind = for_greatest ? AccumulatorKind::Maximum : AccumulatorKind::Minimum;
+    if (!add_update(statement, kind, target, change->value(), apply)) return false;
+    const bool holds_on_tie = test->op == Operator::LessOrEqual || test->op == Operator::GreaterOrEqual;
+    plan_.updates.back().preference = {for_greatest, holds_on_tie};
+    return true;
+  }
+
+  /// The whole value is the operand, and the statement itself applies it.
+  bool contest(Node& code) {
+    const auto is_value = [this](const Node* node) {
+      return node->is(Kind::Identifier) && known_.contains(node->binding);
+    };
+    const std::optional<Contest> found =
+        find_contest(code, is_value, [this](const Node* node) { return is_accumulator(node); });
+    if (!found) return false;
+    Node* apply = on_operand(&code, *found, nodes_);
+    const FoldUpdate update{.kind = AccumulatorKind::Ordered,
+                            .place = found->places.front(),
+                            .current = nodes_.make(Kind::Undefined),
+                            .apply = code.is(Kind::If) ? apply : nodes_.statement(apply),
+                            .preference = found->preference};
+    contests_.emplace_back(plan_.updates.size(), *found);
+    plan_update(code, update, found->value, found->rank);
+    keeps_operands_ = true;
+    return true;
+  }
+
+  /// A contest touches several places, and may add properties, so it is in a fold only if nothing can come between.
+  bool contests_stand_apart() const {
+    const auto may_add_properties = [](const auto& entry) { return entry.second.places.size() > 1; };
+    const auto adders = std::ranges::count_if(contests_, may_add_properties);
+    std::vector<FoldUpdate> all = plan_.updates;
+    const std::size_t first_added = all.size();
+    for (const auto& [position, found] : contests_) {
+      for (const Node* place : std::span(found.places).subspan(1)) all.push_back({AccumulatorKind::Ordered, place});
+    }
+    for (const auto& [position, found] : contests_) {
+      const auto reaches_rank = [&](const FoldUpdate& other) {
+        const bool is_own = std::ranges::find(found.places, other.place) != found.places.end();
+        return !is_own && js::contains(found.holder, [&](const Node& step) { return step.text == other.place->text; });
+      };
+      if (!stands_apart(all[position], all) || std::ranges::any_of(all, reaches_rank)) return false;
+    }
+    const auto is_apart = [&all](const FoldUpdate& update) { return stands_apart(update, all); };
+    return std::ranges::all_of(std::span(all).subspan(first_added), is_apart) && adders + (stores_last_ ? 1 : 0) <= 1;
   }
 
   /// `set.add(x)`
@@ -379,6 +429,10 @@ class FoldFinder {
   /// The names of the accumulators that are set to an operand, and of those that are changed by a method.
   Names stored_in_;
   Names added_to_;
+  /// Whether an update sets an accumulator to each operand.
+  bool stores_last_ = false;
+  /// With the position of each one's update.
+  std::vector<std::pair<std::size_t, Contest>> contests_;
   FoldPlan plan_;
   /// Nodes, each with what it is to become.
   std::vector<std::pair<Node*, Node*>> edits_;

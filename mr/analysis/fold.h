@@ -20,6 +20,14 @@
 
 namespace docfold::mr {
 
+/// For an update that keeps the best of its operands: which is best, when their ranks are numbers or dates. Of operands
+/// that follow each other, only the best has any effect.
+struct Preference {
+  bool for_greatest;
+  /// Of two that tie.
+  bool for_later;
+};
+
 /// One statement of a fold that updates an accumulator.
 struct FoldUpdate {
   AccumulatorKind kind;
@@ -31,6 +39,8 @@ struct FoldUpdate {
   Node* apply;
   /// Sets it to Intrinsic::Operand. Only for a sum that no other accumulator can be or reach.
   Node* assign = nullptr;
+  /// Only if no other accumulator can be or reach this one. An operand's rank is the Accumulate's key, or else itself.
+  std::optional<Preference> preference = {};
 };
 
 struct FoldPlan {

@@ -52,21 +52,21 @@ bool KernelCutter::is_path(const Node& node) const {
 
 bool KernelCutter::assigns_variable(const Node& code) const {
   Kernel uses;
-  Surroundings around{uses};
-  find_uses(&code, around);
+  UseSearch search{uses};
+  find_uses(&code, search);
   return !uses.written.empty();
 }
 
 Kernel KernelCutter::of_expression(const Node& expression) const {
   Kernel kernel{.expression = &expression};
-  Surroundings around{kernel};
+  UseSearch search{kernel};
   if (is_operation(expression) || (expression.is_access() && is_path(expression))) {
     for (const Node* operand : expression.children) kernel.inputs.push_back({{operand}});
   } else if (assigns_variable(expression) || expression.is(Kind::Function)) {
-    find_uses(&expression, around);
+    find_uses(&expression, search);
     return kernel;
   } else {
-    cut_off_inputs(expression, around);
+    cut_off_inputs(expression, search);
   }
   const auto [glanced, glance] = find_glance(expression, effects_);
   for (KernelInput& input : kernel.inputs) {
@@ -77,16 +77,16 @@ Kernel KernelCutter::of_expression(const Node& expression) const {
 
 Kernel KernelCutter::of_statements(Nodes statements) const {
   Kernel kernel{.statements = statements};
-  Surroundings around{kernel};
+  UseSearch search{kernel};
   for (const Node* statement : statements) {
     if (!statement->is(Kind::Declare)) {
-      find_uses(statement, around);
+      find_uses(statement, search);
       continue;
     }
     for (const Node* declarator : statement->declarators()) {
       if (declarator->value() == nullptr && statement->is(js::Keyword::Var)) continue;
-      find_uses(declarator->value(), around);
-      around.set_first.insert(declarator->target()->binding);
+      find_uses(declarator->value(), search);
+      search.set_first.insert(declarator->target()->binding);
       if (is_variable(*declarator->target())) add_once(kernel.written, *declarator->target());
     }
   }
@@ -99,61 +99,61 @@ bool KernelCutter::is_worked_out_apart(const Node& part) const {
   return part.is(Kind::Call) && effects_.is_builtin(*part.callee()) && global_path(*part.callee()).starts_with("Math.");
 }
 
-void KernelCutter::cut_off_inputs(const Node& node, Surroundings& around) const {
+void KernelCutter::cut_off_inputs(const Node& node, UseSearch& search) const {
   for (const Node* part : node.children) {
     if (part == nullptr) continue;
     const bool is_method = node.is_call() && part == node.callee() && part->is_access();
     const bool is_changed = part == node.assigned();
     if (part->is(Kind::Function)) {
-      find_uses(part, around);
+      find_uses(part, search);
     } else if (is_method || is_changed || !is_worked_out_apart(*part)) {
-      cut_off_inputs(*part, around);
+      cut_off_inputs(*part, search);
     } else if (is_path(*part) && !js::contains(part, [](const Node& inner) { return inner.is_call(); })) {
-      add_mention(around.kernel, *part);
+      add_mention(search.kernel, *part);
     } else {
-      around.kernel.inputs.push_back({{part}});
+      search.kernel.inputs.push_back({{part}});
     }
   }
 }
 
-bool KernelCutter::is_document_here(const Node& node, const Surroundings& around) const {
-  if (!root_.is(Kind::Function) || !is_document(node, root_, around.this_is_document ? &root_ : nullptr)) return false;
+bool KernelCutter::is_document_here(const Node& node, const UseSearch& search) const {
+  if (!root_.is(Kind::Function) || !is_document(node, root_, search.this_is_document ? &root_ : nullptr)) return false;
   const auto assigns_it = [&node](const Node& other) {
     return other.assigned() != nullptr && other.assigned()->names(node.binding);
   };
   return node.is(Kind::This) || !js::contains(&root_, assigns_it);
 }
 
-void KernelCutter::find_uses(const Node* node, Surroundings& around) const {
+void KernelCutter::find_uses(const Node* node, UseSearch& search) const {
   if (node == nullptr) return;
-  if (is_document_here(*node, around)) return add_mention(around.kernel, *node);
-  if (node->is(Kind::Member) && is_document_here(*node->object(), around) && !reads_inherited(*node))
-    return add_mention(around.kernel, *node);
-  if (is_variable(*node) && !around.own.contains(node->binding) && !around.set_first.contains(node->binding))
-    add_once(around.kernel.read, *node);
+  if (is_document_here(*node, search)) return add_mention(search.kernel, *node);
+  if (node->is(Kind::Member) && is_document_here(*node->object(), search) && !reads_inherited(*node))
+    return add_mention(search.kernel, *node);
+  if (is_variable(*node) && !search.own.contains(node->binding) && !search.set_first.contains(node->binding))
+    add_once(search.kernel.read, *node);
 
-  around.own.insert(node->declares.begin(), node->declares.end());
+  search.own.insert(node->declares.begin(), node->declares.end());
   const Node* target = node->is(Kind::Declarator) ? node->target() : node->assigned();
-  if (target != nullptr && is_variable(*target) && !around.own.contains(target->binding))
-    add_once(around.kernel.written, *target);
+  if (target != nullptr && is_variable(*target) && !search.own.contains(target->binding))
+    add_once(search.kernel.written, *target);
 
   const bool has_own_this = node->is(Kind::Function) && !node->arrow;
-  const bool outside = std::exchange(around.this_is_document, around.this_is_document && !has_own_this);
+  const bool outside = std::exchange(search.this_is_document, search.this_is_document && !has_own_this);
   for (const Node* part : node->children) {
     const bool is_place =
         part != nullptr && part->is_access() && (part == target || (node->is_call() && part == node->callee()));
     if (is_place) {
-      find_uses_in_access(*part, around);
+      find_uses_in_access(*part, search);
     } else {
-      find_uses(part, around);
+      find_uses(part, search);
     }
   }
-  around.this_is_document = outside;
+  search.this_is_document = outside;
 }
 
 /// For one that is assigned or called, and so is no value by itself.
-void KernelCutter::find_uses_in_access(const Node& access, Surroundings& around) const {
-  for (const Node* part : access.children) find_uses(part, around);
+void KernelCutter::find_uses_in_access(const Node& access, UseSearch& search) const {
+  for (const Node* part : access.children) find_uses(part, search);
 }
 
 }  // namespace docfold::mr

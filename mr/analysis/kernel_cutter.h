@@ -22,8 +22,8 @@ class KernelCutter {
   bool assigns_variable(const Node& code) const;
 
  private:
-  /// What is known at one place in a kernel's code.
-  struct Surroundings {
+  /// What a search through a kernel's code knows at one place.
+  struct UseSearch {
     Kernel& kernel;
     /// Variables that the kernel declares, or sets before it reads them.
     std::unordered_set<const Binding*> own = {};
@@ -32,10 +32,10 @@ class KernelCutter {
   };
 
   bool is_worked_out_apart(const Node& part) const;
-  void cut_off_inputs(const Node& node, Surroundings& around) const;
-  void find_uses(const Node* node, Surroundings& around) const;
-  void find_uses_in_access(const Node& access, Surroundings& around) const;
-  bool is_document_here(const Node& node, const Surroundings& around) const;
+  void cut_off_inputs(const Node& node, UseSearch& search) const;
+  void find_uses(const Node* node, UseSearch& search) const;
+  void find_uses_in_access(const Node& access, UseSearch& search) const;
+  bool is_document_here(const Node& node, const UseSearch& search) const;
 
   const Node& root_;
   const Effects& effects_;

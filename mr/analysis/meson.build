@@ -1,6 +1,7 @@
 sources += files(
   'batch_plan.cpp',
   'builtin_traits.cpp',
+  'contest.cpp',
   'effects.cpp',
   'fold.cpp',
   'fold_overlap.cpp',

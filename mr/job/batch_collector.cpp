@@ -4,7 +4,8 @@
 // 2. Find the group of each class that has none yet, in the order of their first emits. If the key is new, that emit
 //    becomes the group's first value, and takes no further part.
 // 3. For each sum, minimum and maximum, combine the operands by class, and give each group one result.
-// 4. Append all other operands in order.
+// 4. For each update that keeps only the best operand, append each class's best.
+// 5. Append all other operands in order.
 #include "mr/job/batch_collector.h"
 
 #include <algorithm>
@@ -69,6 +70,8 @@ void BatchCollector::take_emits(Stretch emits) {
   find_groups(emits);
   for (const CombinedOperands& operands : mapped_.combined) combine(operands, emits);
   for (const Code code : touched_) table_.count_emits(*groups_[code], std::exchange(counts_[code], 0));
+
+  for (const RankedOperands& operands : mapped_.ranked) take_best(operands, emits);
 
   const Stretch operands = within(mapped_.ordered.lanes, emits);
   if (mapped_.named_classes) {
@@ -186,6 +189,33 @@ void BatchCollector::combine(const CombinedOperands& operands, Stretch emits) {
   }
 }
 
+void BatchCollector::take_best(const RankedOperands& operands, Stretch emits) {
+  constexpr std::uint32_t none = UINT32_MAX;
+  best_.resize(spare_class_ + 1);
+  for (const Code code : touched_) best_[code] = none;
+  best_[spare_class_] = none;
+  const double sign = operands.preference.for_greatest ? 1 : -1;
+  const auto [begin, end] = within(operands.lanes, emits);
+  for (std::size_t place = begin; place < end; ++place) {
+    std::uint32_t& best = best_[class_of_[operands.lanes[place]]];
+    const double rank = sign * operands.ranks[place];
+    const double to_beat = best != none ? sign * operands.ranks[best] : 0;
+    if (best == none || rank > to_beat || (rank == to_beat && operands.preference.for_later))
+      best = static_cast<std::uint32_t>(place);
+  }
+  // Two classes may share a group, and then their order matters.
+  firsts_.clear();
+  for (const Code code : touched_) {
+    if (best_[code] != none) firsts_.push_back(best_[code]);
+  }
+  if (has_shared_groups()) std::ranges::sort(firsts_);
+  for (const std::uint32_t place : firsts_) {
+    collector_.combiner()->take_operand(table_, *group_of(operands.lanes[place]), operands.slot,
+                                        operands.values.at(machine_.arena, place), {});
+    release_now_and_then();
+  }
+}
+
 std::size_t BatchCollector::slot_at(std::size_t place) {
   return static_cast<std::size_t>(mapped_.ordered.slots.at(machine_.arena, place).as_number());
 }
@@ -245,6 +275,7 @@ void BatchCollector::log_numbers(Stretch operands) {
 
 /// Keys that a script can tell apart, such as 1 and NumberLong(1), may be one to the table.
 bool BatchCollector::has_shared_groups() const {
+  if (mapped_.has_one_class_for_key) return false;
   Numbering<const GroupTable::Group*> distinct;
   for (const Code code : touched_) distinct.number(groups_[code], reinterpret_cast<std::uintptr_t>(groups_[code]));
   return distinct.size() < touched_.size();

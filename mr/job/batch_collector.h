@@ -28,6 +28,7 @@ class BatchCollector {
   void find_groups(Stretch emits);
   void find_groups(std::span<const std::uint32_t> emits);
   void combine(const CombinedOperands& operands, Stretch emits);
+  void take_best(const RankedOperands& operands, Stretch emits);
   void take_ordered(Stretch operands);
   void log_numbers(Stretch operands);
   bool has_shared_groups() const;
@@ -57,9 +58,10 @@ class BatchCollector {
   std::vector<std::uint32_t> counts_;
   std::vector<double> totals_;
   std::vector<char*> ends_;
+  std::vector<std::uint32_t> best_;
   /// The classes of the emits in hand.
   std::vector<columns::Code> touched_;
-  /// The first named operand in hand of each class.
+  /// Places of operands, one for each class.
   std::vector<std::uint32_t> firsts_;
   /// By class of named operands.
   std::vector<std::uint32_t> named_counts_;

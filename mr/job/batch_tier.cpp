@@ -17,6 +17,16 @@ constexpr int most_credit = 4;
 
 std::size_t slot_of(const Yield& operands) { return static_cast<std::size_t>(operands.slots.constant.as_number()); }
 
+/// Whether they come from a dictionary whose entries are all strings, or all of one kind of integer.
+bool are_dictionary_keys(const Vector& keys) {
+  if (!keys.is(Vector::Form::Slots)) return false;
+  const std::vector<bson::ValueView>& entries = keys.column->column().entries;
+  const bson::ValueView first = entries.front();
+  // A column that has no dictionary has an entry for each slot, and so no classes.
+  return (first.is(bson::Type::String) || first.is_integer()) &&
+         std::ranges::all_of(entries, [first](bson::ValueView entry) { return entry.is(first.type()); });
+}
+
 /// To a table, two dates of one time are one key.
 std::optional<columns::Classes> classify_keys(batch::Workspace& space, const Vector& keys) {
   const std::optional<batch::NumberList> times =
@@ -75,16 +85,24 @@ void BatchTier::run_map(const runtime::ColumnValues& documents, batch::Places ro
   if (emits.empty()) return;
   mapped.emits = in_order(space_, emits);
   mapped.bytes_per_emit = most_bytes(mapped.emits.keys) + most_bytes(mapped.emits.values);
-  mapped.classes = or_one_each(space_, classify_keys(space_, mapped.emits.keys), mapped.emits.lanes.size());
+  const std::optional<columns::Classes> classes = classify_keys(space_, mapped.emits.keys);
+  mapped.classes = or_one_each(space_, classes, mapped.emits.lanes.size());
+  mapped.has_one_class_for_key = classes && are_dictionary_keys(mapped.emits.keys);
 }
 
 void BatchTier::run_fold(const runtime::Combiner& combiner, MappedBatch& mapped) {
   std::vector<Yield> ordered;
   bool are_all_named = true;
-  for (const Yield& operands : fold_.value().run(mapped.emits.values)) {
+  const std::vector<Yield> yields = fold_.value().run(mapped.emits.values);
+  for (const Yield& operands : yields) {
     const AccumulatorKind kind = combiner.treatment(slot_of(operands));
     const bool keeps_one_of_each = is_named(kind) || kind == AccumulatorKind::Distinct;
-    if (kind == AccumulatorKind::Ordered || keeps_one_of_each) {
+    const bool may_rank =
+        kind == AccumulatorKind::Ordered && std::ranges::count(yields, slot_of(operands), slot_of) == 1;
+    if (const std::optional<RankedOperands> contest = may_rank ? ranked(operands) : std::nullopt) {
+      mapped.ranked.push_back(*contest);
+      mapped.bytes_per_emit += most_bytes(operands.values);
+    } else if (kind == AccumulatorKind::Ordered || keeps_one_of_each) {
       ordered.push_back(operands);
       are_all_named &= keeps_one_of_each;
     } else {
@@ -113,6 +131,16 @@ CombinedOperands BatchTier::combined(const Yield& operands, AccumulatorKind kind
   runtime::require_exact(is_sum ? !std::isnan(result.magnitude) : std::ranges::all_of(numbers, is_totally_ordered),
                          result.slot);
   return result;
+}
+
+std::optional<RankedOperands> BatchTier::ranked(const Yield& operands) {
+  const FoldUpdate& update = program_.plan().fold.value().updates[slot_of(operands) - 1];
+  if (!update.preference) return std::nullopt;
+  const Vector& ranks = update.kind == AccumulatorKind::Ordered ? operands.keys : operands.values;
+  const std::optional<batch::NumberList> numbers = as_numbers(space_, ranks, batch::AnyNumber);
+  const auto is_nan = [](double rank) { return std::isnan(rank); };
+  if (!numbers || std::any_of(numbers->values, numbers->values + ranks.size, is_nan)) return std::nullopt;
+  return RankedOperands{slot_of(operands), *update.preference, operands.lanes, operands.values, numbers->values};
 }
 
 void BatchTier::put_in_order(std::span<const Yield> yields, MappedBatch& mapped) {

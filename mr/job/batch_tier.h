@@ -20,15 +20,27 @@ struct CombinedOperands {
   double magnitude;
 };
 
+/// The operands of an update that keeps only the best, in order.
+struct RankedOperands {
+  std::size_t slot;
+  Preference preference;
+  batch::Lanes lanes;
+  batch::Vector values;
+  const double* ranks;
+};
+
 /// What `map` emitted for a segment's rows, and what is to be done with the values.
 struct MappedBatch {
   /// Its lanes are places among the rows.
   batch::Yield emits = {};
   /// Of the keys.
   columns::Classes classes = {};
+  /// Whether it is known that no two of them are one key to the table.
+  bool has_one_class_for_key = false;
   /// If the fold could not run as a batch, it has to take each value in turn, and there are no operands.
   bool folds_each = false;
   std::vector<CombinedOperands> combined = {};
+  std::vector<RankedOperands> ranked = {};
   /// The other operands, in order; or the values, if the job collects them. Its lanes are places of emits.
   batch::Yield ordered = {};
   /// Set if those are all plain numbers that go to the log.
@@ -55,6 +67,7 @@ class BatchTier {
   void run_map(const runtime::ColumnValues& documents, batch::Places rows, MappedBatch& mapped);
   void run_fold(const runtime::Combiner& combiner, MappedBatch& mapped);
   CombinedOperands combined(const batch::Yield& operands, AccumulatorKind kind, std::size_t emits);
+  std::optional<RankedOperands> ranked(const batch::Yield& operands);
   void put_in_order(std::span<const batch::Yield> yields, MappedBatch& mapped);
   void find_named_classes(MappedBatch& mapped);
 

@@ -66,15 +66,17 @@ std::size_t ScriptProgram::accumulators() const {
   return combining_ == Combining::Accumulators ? plan_.fold.value().updates.size() : 0;
 }
 
-/// Stops combining one sum, such as a price's beside a count. False if that cannot be done, or would leave none.
+/// Stops combining one accumulator, such as a price's sum beside a count. False if that cannot be done, or would leave
+/// none.
 bool ScriptProgram::keep_in_order(std::size_t slot) {
   if (slot == 0) return false;
   auto& accumulators = code_[static_cast<std::size_t>(Role::Reduce)].value().pass.value().accumulators;
   const auto in_order = std::ranges::count(accumulators, AccumulatorKind::Ordered, &runtime::FoldAccumulator::kind);
   // Each such step starts the job again, so there are few.
   constexpr std::ptrdiff_t most_in_order = 2;
-  if (!accumulators[slot - 1].assign || in_order >= most_in_order || in_order + 1 == std::ssize(accumulators))
-    return false;
+  const FoldUpdate& update = plan_.fold.value().updates[slot - 1];
+  const bool stands_apart = update.assign != nullptr || update.preference;
+  if (!stands_apart || in_order >= most_in_order || in_order + 1 == std::ssize(accumulators)) return false;
   accumulators[slot - 1].kind = AccumulatorKind::Ordered;
   return true;
 }

@@ -83,7 +83,7 @@ void Combiner::take_unnamed(std::size_t slot, JsValue operand) {
   if (kind == AccumulatorKind::Sum)
     return require_exact(accumulators_.add(*group_, slot, as_operand(kind, operand)), slot);
   if (kind != AccumulatorKind::Ordered)
-    return require_exact(NumberAccumulators::keep_extreme(*group_, slot, kind, as_operand(kind, operand)));
+    return require_exact(NumberAccumulators::keep_extreme(*group_, slot, kind, as_operand(kind, operand)), slot);
   if (operand.is(Tag::Number)) return accumulators_.log_number(*table_, *group_, slot, operand.as_number());
   // What is not plain would come back from the log as something else.
   require(is_plain(operand));

@@ -114,10 +114,15 @@ bool Object::erase(CallArena& arena, std::string_view name) {
 std::span<Property> Object::properties(CallArena& arena) {
   unpack(arena);
   if (needs_ordering_) {
-    const auto rank = [](const Property& property) { return js::array_index(property.name).value_or(UINT32_MAX); };
     needs_ordering_ = false;
-    if (!std::ranges::is_sorted(entries(), {}, rank)) {
-      std::ranges::stable_sort(entries(), {}, rank);
+    // A name's index, and then its place, as one number.
+    std::vector<std::uint64_t> order;
+    for (const Property& property : entries())
+      order.push_back(std::uint64_t{js::array_index(property.name).value_or(UINT32_MAX)} << 32 | order.size());
+    if (!std::ranges::is_sorted(order)) {
+      std::ranges::sort(order);
+      const Property* unsorted = std::exchange(properties_, arena.make_array<Property>(size_));
+      for (std::uint32_t place = 0; place < size_; ++place) properties_[place] = unsorted[order[place] & UINT32_MAX];
       relocate(arena);
     }
   }

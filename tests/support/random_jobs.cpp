@@ -99,6 +99,9 @@ const Grammar& job_grammar() {
          "{ let t = v.m; r.n += t + t++ * t; }",
          "{ let t = v.m; r.by[t] = (r.by[t] || 0) + ++t; }",
          "last = v.tag; r.count++;",
+         "if (v.n > r.hi) { r.hi = v.n; r.who = v.any; }",
+         "if (r.lo >= v.m) { r.where = v.tag; r.lo = v.m; }",
+         "if (v.any <= r.lo) r.lo = v.any;",
          "r.seen.add(v.tag);",
          "r.seen.add(v.n);",
          "r.seen.add(v.any);",
@@ -175,6 +178,10 @@ const Grammar& job_grammar() {
          "(key, values) => values.slice(1).reduce((a, b) => ({list: a.list.concat(b.list)}), values[0])",
          "(key, values) => ({n: Array.sum(values.map(v => v.n)), top: Math.max(...values.map(v => v.m))})",
          "(key, values) => [values.filter(v => v.m > 1).length, [...new Set(values.map(v => v.n))]]",
+         "(key, values) => values.reduce((best, v) => v.n > best.n ? v : best)",
+         "(key, values) => values.reduce((best, v) => best.m < v.m ? best : v)",
+         "function (key, values) { var best = {m: 1}; for (var i = 1; i < values.length; i++) "
+         "if (best.m <= values[i].m) best = values[i]; return best; }",
          "(key, values) => values.sort((a, b) => a.m - b.m).slice(0, 3)",
          "function (key, values) { const seen = new Set(); for (const {tag} of values) seen.add(tag); return "
          "[...seen]; }"},
