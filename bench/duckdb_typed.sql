@@ -21,10 +21,9 @@ FROM read_json('$path', sample_size = -1) AS typed POSITIONAL JOIN read_ndjson_o
 CREATE TABLE bluesky AS
 SELECT * REPLACE (unhex(_id."$oid") AS _id)
 FROM read_json('$path', sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0);
--- job: load loans
-CREATE TABLE loans AS
-SELECT * REPLACE (unhex(_id."$oid") AS _id, borrowed."$date"::TIMESTAMP AS borrowed, returned."$date"::TIMESTAMP AS returned)
-FROM read_json('$path', sample_size = -1);
+-- job: load tickets
+CREATE TABLE tickets AS
+SELECT * REPLACE (unhex(_id."$oid") AS _id, opened."$date"::TIMESTAMP AS opened) FROM read_json('$path', sample_size = -1);
 -- job: list
 SELECT to_json(result) FROM result;
 
@@ -153,25 +152,23 @@ WHERE a < b GROUP BY ALL;
 SELECT json_array(status, country)::VARCHAR, n
 FROM (SELECT status, customer.country, count(*) AS n FROM orders GROUP BY ALL);
 
--- job: genre_decades
-SELECT book.genre, book.year // 10 * 10 AS decade, count(*) FROM loans GROUP BY ALL;
--- job: days_out
-SELECT branch, avg((epoch_ms(returned) - epoch_ms(borrowed)) / 86400000) FROM loans WHERE returned IS NOT NULL GROUP BY ALL;
--- job: member_fines
-SELECT member, sum(fine) FROM loans WHERE fine > 0 GROUP BY ALL;
--- job: subject_pages
-SELECT subject, count(*), sum(pages) FROM (SELECT unnest(subjects) AS subject, book.pages FROM loans) GROUP BY ALL;
--- job: monthly_channels
-SELECT strftime(borrowed, '%Y-%m'), count(*) FILTER (channel = 'app'), count(*) FILTER (channel = 'desk'),
-       count(*) FILTER (channel = 'kiosk')
-FROM loans GROUP BY ALL;
--- job: thickest_book
-SELECT branch, (arg_max(book, book.pages)).pages FROM loans GROUP BY ALL;
--- job: branch_members
-SELECT branch, count(DISTINCT member) FROM loans GROUP BY ALL;
--- job: renewal_kinds
-SELECT CASE WHEN renewals = 0 THEN 'never' WHEN renewals < 3 THEN 'some' ELSE 'often' END, count(*) FROM loans GROUP BY ALL;
--- job: late_by_weekday
-SELECT dayofweek(borrowed), count(fine) / count(*) FROM loans GROUP BY ALL;
--- job: shelf_life
-SELECT book.isbn, epoch_ms(max(borrowed)) - epoch_ms(min(borrowed)) FROM loans GROUP BY ALL;
+-- job: open_by_team
+SELECT split_part(queue, '/', 1), count(*) FROM tickets WHERE state != 'solved' GROUP BY ALL;
+-- job: agent_minutes
+SELECT reply.agent, count(*), sum(reply.minutes) FROM (SELECT unnest(replies) AS reply FROM tickets) GROUP BY ALL;
+-- job: stars_by_plan
+SELECT requester.plan, avg(stars) FROM tickets WHERE stars IS NOT NULL GROUP BY ALL;
+-- job: weekly_load
+SELECT epoch_ms(opened) // 604800000, count(*), count(*) FILTER (priority = 1) FROM tickets GROUP BY ALL;
+-- job: company_effort
+SELECT requester.company, sum(coalesce(list_sum([reply.minutes FOR reply IN replies]), 0)) FROM tickets GROUP BY ALL;
+-- job: hours_range
+SELECT queue, priority, min(hours), max(hours) FROM tickets WHERE state = 'solved' GROUP BY ALL;
+-- job: label_companies
+SELECT label, count(DISTINCT company) FROM (SELECT unnest(labels) AS label, requester.company FROM tickets) GROUP BY ALL;
+-- job: seat_bands
+SELECT requester.seats // 50 * 50, count(*) FROM tickets GROUP BY ALL;
+-- job: unanswered
+SELECT hour(opened), count(*) FROM tickets WHERE len([reply FOR reply IN replies IF reply.public]) = 0 GROUP BY ALL;
+-- job: last_contact
+SELECT requester.company, epoch_ms(max(opened)) FROM tickets GROUP BY ALL;

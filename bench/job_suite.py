@@ -116,7 +116,7 @@ def everyday(setting: Setting) -> None:
 
 
 def unseen(setting: Setting) -> None:
-    beside_sql_and_mongo(Jobs(setting, "Unseen", ("loans",)))
+    beside_sql_and_mongo(Jobs(setting, "Unseen", ("tickets",)))
 
 
 def beside_sql_and_mongo(jobs: Jobs) -> None:

@@ -11,7 +11,7 @@ from typing import Iterator
 from system import BENCH, LOAD_JOBS, PROCESS_BUDGET_MS, Finished, run, run_with_peak
 
 SIZES = {"events": 575_113, "products": 300_000, "posts": 200_000, "visits": 300_000, "orders": 200_000,
-         "bluesky": 1_000_000, "loans": 400_000}
+         "bluesky": 1_000_000, "tickets": 400_000}
 
 
 def data_file(build: Path, collection: str, count: int) -> Path:

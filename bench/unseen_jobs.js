@@ -1,113 +1,102 @@
-// Ten jobs over the `loans` of generate.py, to show the speed of work that the engine was not tuned on. Whoever profiles
+// Ten jobs over the `tickets` of generate.py, to show the speed of work that the engine was not tuned on. Whoever profiles
 // them should replace them. The file loads in both shells, after jobs.js, and each reducer can take its own output.
 (function () {
   const sum = function (key, values) { return Array.sum(values); };
   const total = (key, value) => ({$group: {_id: key, value: {$sum: value}}});
-  const viaChannel = name => ({$sum: {$cond: [{$eq: ["$channel", name]}, 1, 0]}});
 
   const unseen = {
-    genre_decades: {
-      map: function () { emit({genre: this.book.genre, decade: this.book.year - this.book.year % 10}, 1); },
+    open_by_team: {
+      map: function () { if (this.state !== "solved") emit(this.queue.split("/")[0], 1); },
       reduce: sum,
-      pipeline: [total({genre: "$book.genre", decade: {$subtract: ["$book.year", {$mod: ["$book.year", 10]}]}}, 1)]
+      pipeline: [{$match: {state: {$ne: "solved"}}}, total({$arrayElemAt: [{$split: ["$queue", "/"]}, 0]}, 1)]
     },
-    days_out: {
+    agent_minutes: {
       map: function () {
-        if (!this.returned) return;
-        emit(this.branch, {days: (this.returned - this.borrowed) / 86400000, loans: 1});
+        this.replies.forEach(function (reply) { emit(reply.agent, {replies: 1, minutes: reply.minutes}); });
       },
       reduce: function (key, values) {
-        var all = {days: 0, loans: 0};
-        values.forEach(function (value) {
-          all.days += value.days;
-          all.loans += value.loans;
-        });
-        return all;
-      },
-      finalize: function (key, all) { return all.days / all.loans; },
-      pipeline: [{$match: {returned: {$exists: true}}},
-                 {$group: {_id: "$branch", value: {$avg: {$divide: [{$subtract: ["$returned", "$borrowed"]}, 86400000]}}}}]
-    },
-    member_fines: {
-      map: function () { if (this.fine > 0) emit(this.member, this.fine); },
-      reduce: function (key, values) { return values.reduce((a, b) => a + b, 0); },
-      pipeline: [{$match: {fine: {$gt: 0}}}, total("$member", "$fine")]
-    },
-    subject_pages: {
-      map: function () {
-        for (var i = 0; i < this.subjects.length; i++) emit(this.subjects[i], {loans: 1, pages: this.book.pages});
-      },
-      reduce: function (key, values) {
-        var loans = 0, pages = 0;
-        for (var i = 0; i < values.length; i++) {
-          loans += values[i].loans;
-          pages += values[i].pages;
+        var result = {replies: 0, minutes: 0};
+        for (var value of values) {
+          result.replies += value.replies;
+          result.minutes += value.minutes;
         }
-        return {loans: loans, pages: pages};
+        return result;
       },
-      pipeline: [{$unwind: "$subjects"}, {$group: {_id: "$subjects", loans: {$sum: 1}, pages: {$sum: "$book.pages"}}}]
+      pipeline: [{$unwind: "$replies"},
+                 {$group: {_id: "$replies.agent", replies: {$sum: 1}, minutes: {$sum: "$replies.minutes"}}}]
     },
-    monthly_channels: {
+    stars_by_plan: {
+      map: function () { if (this.stars !== undefined) emit(this.requester.plan, {stars: this.stars, votes: 1}); },
+      reduce: function (key, values) {
+        return {stars: Array.sum(values.map(value => value.stars)), votes: Array.sum(values.map(value => value.votes))};
+      },
+      finalize: function (key, value) { return value.stars / value.votes; },
+      pipeline: [{$match: {stars: {$exists: true}}}, {$group: {_id: "$requester.plan", value: {$avg: "$stars"}}}]
+    },
+    weekly_load: {
       map: function () {
-        var counts = {app: 0, desk: 0, kiosk: 0};
-        counts[this.channel] = 1;
-        emit(this.borrowed.toISOString().substring(0, 7), counts);
+        var week = Math.floor(this.opened.getTime() / (7 * 24 * 60 * 60 * 1000));
+        emit(week, {all: 1, urgent: this.priority == 1 ? 1 : 0});
       },
       reduce: function (key, values) {
-        var all = {app: 0, desk: 0, kiosk: 0};
-        for (const counts of values) for (const channel in counts) all[channel] += counts[channel];
-        return all;
+        var counts = values[0];
+        for (var i = 1; i < values.length; i++) {
+          counts.all += values[i].all;
+          counts.urgent += values[i].urgent;
+        }
+        return counts;
       },
-      pipeline: [{$group: {_id: {$dateToString: {date: "$borrowed", format: "%Y-%m"}}, app: viaChannel("app"),
-                           desk: viaChannel("desk"), kiosk: viaChannel("kiosk")}}]
+      pipeline: [{$group: {_id: {$floor: {$divide: [{$toLong: "$opened"}, 604800000]}}, all: {$sum: 1},
+                           urgent: {$sum: {$cond: [{$eq: ["$priority", 1]}, 1, 0]}}}}]
     },
-    thickest_book: {
-      map: function () { emit(this.branch, {pages: this.book.pages, isbn: this.book.isbn}); },
-      reduce: function (key, values) { return values.reduce((best, book) => book.pages > best.pages ? book : best); },
-      finalize: function (key, book) { return book.pages; },
-      pipeline: [{$group: {_id: "$branch", book: {$max: {pages: "$book.pages", isbn: "$book.isbn"}}}},
-                 {$project: {value: "$book.pages"}}]
-    },
-    branch_members: {
-      map: function () { emit(this.branch, {members: [this.member]}); },
-      reduce: function (key, values) {
-        var seen = {};
-        values.forEach(function (value) { value.members.forEach(function (member) { seen[member] = true; }); });
-        return {members: Object.keys(seen)};
-      },
-      finalize: function (key, value) { return value.members.length; },
-      pipeline: [{$group: {_id: "$branch", members: {$addToSet: "$member"}}}, {$project: {value: {$size: "$members"}}}]
-    },
-    renewal_kinds: {
+    company_effort: {
       map: function () {
-        var kind = "often";
-        if (this.renewals === 0) kind = "never";
-        else if (this.renewals < 3) kind = "some";
-        emit(kind, 1);
+        var minutes = 0;
+        for (var i = 0; i < this.replies.length; i++) minutes += this.replies[i].minutes;
+        emit(this.requester.company, minutes);
       },
       reduce: sum,
-      pipeline: [total({$cond: [{$eq: ["$renewals", 0]}, "never", {$cond: [{$lt: ["$renewals", 3]}, "some", "often"]}]}, 1)]
+      pipeline: [total("$requester.company", {$sum: "$replies.minutes"})]
     },
-    late_by_weekday: {
-      map: function () { emit(this.borrowed.getUTCDay(), {late: this.fine ? 1 : 0, all: 1}); },
-      reduce: function (key, values) { return values.reduce((a, b) => ({late: a.late + b.late, all: a.all + b.all})); },
-      finalize: function (key, counts) { return counts.late / counts.all; },
-      pipeline: [{$group: {_id: {$subtract: [{$dayOfWeek: "$borrowed"}, 1]}, value: {$avg: {$cond: ["$fine", 1, 0]}}}}]
-    },
-    shelf_life: {
-      map: function () { emit(this.book.isbn, {first: this.borrowed, last: this.borrowed}); },
-      reduce: function (key, values) {
-        var span = values[0];
-        values.forEach(function (value) {
-          if (value.first < span.first) span.first = value.first;
-          if (value.last > span.last) span.last = value.last;
-        });
-        return span;
+    hours_range: {
+      map: function () {
+        if (this.state != "solved") return;
+        emit({queue: this.queue, priority: this.priority}, {min: this.hours, max: this.hours});
       },
-      finalize: function (key, span) { return span.last - span.first; },
-      pipeline: [{$group: {_id: "$book.isbn", first: {$min: "$borrowed"}, last: {$max: "$borrowed"}}},
-                 {$project: {value: {$subtract: ["$last", "$first"]}}}]
+      reduce: function (key, values) {
+        return values.reduce((a, b) => ({min: Math.min(a.min, b.min), max: Math.max(a.max, b.max)}));
+      },
+      pipeline: [{$match: {state: "solved"}},
+                 {$group: {_id: {queue: "$queue", priority: "$priority"}, min: {$min: "$hours"}, max: {$max: "$hours"}}}]
+    },
+    label_companies: {
+      map: function () {
+        for (const label of this.labels) emit(label, {companies: [this.requester.company]});
+      },
+      reduce: function (key, values) {
+        const companies = new Set();
+        for (const value of values) value.companies.forEach(company => companies.add(company));
+        return {companies: Array.from(companies)};
+      },
+      finalize: function (key, value) { return value.companies.length; },
+      pipeline: [{$unwind: "$labels"}, {$group: {_id: "$labels", companies: {$addToSet: "$requester.company"}}},
+                 {$project: {value: {$size: "$companies"}}}]
+    },
+    seat_bands: {
+      map: function () { emit(Math.floor(this.requester.seats / 50) * 50, 1); },
+      reduce: sum,
+      pipeline: [total({$multiply: [{$floor: {$divide: ["$requester.seats", 50]}}, 50]}, 1)]
+    },
+    unanswered: {
+      map: function () { if (!this.replies.some(reply => reply.public)) emit(this.opened.getUTCHours(), 1); },
+      reduce: sum,
+      pipeline: [{$match: {"replies.public": {$ne: true}}}, total({$hour: "$opened"}, 1)]
+    },
+    last_contact: {
+      map: function () { emit(this.requester.company, this.opened.getTime()); },
+      reduce: function (key, values) { return Math.max.apply(null, values); },
+      pipeline: [{$group: {_id: "$requester.company", value: {$max: {$toLong: "$opened"}}}}]
     }
   };
-  for (const name in unseen) jobs[name] = Object.assign({input: "loans"}, unseen[name]);
+  for (const name in unseen) jobs[name] = Object.assign({input: "tickets"}, unseen[name]);
 })();
