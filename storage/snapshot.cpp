@@ -29,7 +29,9 @@ class Splitter {
   /// Sizes are estimates, and need not shrink with their ranges.
   static constexpr std::size_t most_cuts_per_part = 4;
 
-  bool find_ends(const bson::KeyRange& keys, std::string& first, std::string& last) const {
+  /// Seeking the last key may read the first block of the next range, such as the collection's columns. Damage there
+  /// must not stop a scan of the documents, which reports any of its own, so the keys then stay in one piece.
+  bool find_ends(const bson::KeyRange& keys, std::string& first, std::string& last) const try {
     for (const Direction direction : {Direction::Forward, Direction::Backward}) {
       const CursorPointer cursor = snapshot_.scan(range_, keys, direction);
       if (!cursor->next()) return false;
@@ -37,6 +39,9 @@ class Splitter {
       end = cursor->record().key;
     }
     return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::ChecksumMismatch) throw;
+    return false;
   }
 
   /// The keys run from `low` to `high`, and may include both.

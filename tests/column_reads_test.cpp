@@ -309,7 +309,8 @@ TEST_CASE("verbose and explain name the paths that come from columns, or say why
     const bson::OwnedDocument explained = store.run(with(command, json("{'explain': true}")));
     CHECK(show(explained["plan"].as_document()["columns"]) == fmt::format("{{{}}}", use));
     const bson::OwnedDocument done = store.run(command);
-    CHECK(show(done["stats"].as_document()["columns"]) == fmt::format("{{{}, splits: {}}}", use, splits));
+    // These rows are all alike, so they are counted, and need no batch.
+    CHECK(show(done["stats"].as_document()["columns"]) == fmt::format("{{{}, splits: {}, batches: 0}}", use, splits));
   };
   constexpr std::string_view map = "d => emit(d.n, d.o.x)";
   const auto check_rows = [&](TestStore& store, std::string_view options, std::string_view reason) {
