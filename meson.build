@@ -33,6 +33,7 @@ libraries = [
   dependency('double-conversion'),
   dependency('libmd'),
   dependency('libzstd'),
+  dependency('libutf8proc'),
   compiler.find_library('cctz', has_headers: 'cctz/time_zone.h'),
 ]
 decimal_library = compiler.find_library('bidgcc000', has_headers: 'bid_functions.h')
@@ -63,11 +64,18 @@ core_library = static_library(
   gnu_symbol_visibility: 'inlineshidden',
   override_options: standard,
 )
-# For our own programs, which see every header.
-core = declare_dependency(link_with: core_library, include_directories: includes, dependencies: [fmt, rocksdb_static])
 
 subdir('packaging')
 if not meson.is_subproject()
+  # libarchive is linked statically, since its shared library loads libxml2 and ICU, which would slow every start.
+  unpackers = [compiler.find_library('archive', static: true, has_headers: 'archive.h'), dependency('liblzma')]
+  file_library = static_library('docfold_files', file_sources, include_directories: includes, dependencies: [libraries, unpackers])
+  # For our own programs, which see every header.
+  core = declare_dependency(
+    link_with: [file_library, core_library],
+    include_directories: includes,
+    dependencies: [fmt, rocksdb_static],
+  )
   subdir('shell')
   subdir('tests')
   subdir('bench')

@@ -1,8 +1,7 @@
 #include "api/open_cursors.h"
 
-#include <random>
-
 #include "lib/base/fail.h"
+#include "lib/base/random.h"
 
 namespace docfold::api {
 namespace {
@@ -44,9 +43,8 @@ OpenCursors::OpenCursor OpenCursors::take(std::int64_t id, std::string_view data
 
 // Ids are random, so that one from before a restart finds no cursor.
 std::int64_t OpenCursors::unused_id() const {
-  std::random_device entropy;
   for (;;) {
-    const std::int64_t id = std::uniform_int_distribution<std::int64_t>(1, largest_id)(entropy);
+    const std::int64_t id = 1 + static_cast<std::int64_t>(random_bits() % largest_id);
     if (!entries_.contains(id)) return id;
   }
 }

@@ -1,20 +1,23 @@
 #include "shell/arguments.h"
 
+#include <fmt/ranges.h>
 #include <getopt.h>
 
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/base/text.h"
+#include "lib/bson/builder.h"
 
 namespace docfold::shell {
 
-CommandLine::CommandLine(std::span<char*> words, std::span<const Flag> flags) {
+CommandLine::CommandLine(std::span<char*> words, std::span<const Flag> flags) : flags_(flags) {
   constexpr int first_code = 256;
   std::vector<option> options;
   std::string letters = ":";
   for (const Flag& flag : flags) {
-    options.push_back({flag.name, flag.takes_value ? required_argument : no_argument, nullptr,
-                       first_code + static_cast<int>(options.size())});
+    const int value = flag.value_is_optional ? optional_argument : flag.takes_value ? required_argument : no_argument;
+    options.push_back({flag.name, value, nullptr, first_code + static_cast<int>(options.size())});
     if (flag.letter != 0) letters += flag.letter + std::string(flag.takes_value ? ":" : "");
   }
   options.emplace_back();
@@ -25,7 +28,7 @@ CommandLine::CommandLine(std::span<char*> words, std::span<const Flag> flags) {
     if (code == '?') fail(ErrorCode::InvalidOptions, "the option {} is not supported; see docfold --help", word);
     const Flag& flag = code >= first_code ? flags[static_cast<std::size_t>(code - first_code)]
                                           : *std::ranges::find(flags, code, &Flag::letter);
-    values_[flag.name].emplace_back(flag.takes_value ? optarg : "");
+    values_[flag.name].emplace_back(optarg != nullptr ? optarg : "");
   }
   operands_.assign(words.begin() + optind, words.end());
 }
@@ -49,6 +52,17 @@ void CommandLine::refuse(std::initializer_list<std::string_view> flags, std::str
   for (const std::string_view flag : flags) {
     if (has(flag)) fail(ErrorCode::InvalidOptions, "--{} {}", flag, reason);
   }
+}
+
+bson::OwnedDocument CommandLine::as_options(std::initializer_list<std::string_view> except) const {
+  return bson::make_document([&](bson::Builder& out) {
+    for (const Flag& flag : flags_) {
+      if (!has(flag.name) || std::ranges::find(except, flag.name) != except.end()) continue;
+      const std::string joined = fmt::format("{}", fmt::join(all(flag.name), ","));
+      if (!is_utf8(joined)) fail(ErrorCode::InvalidOptions, "the value of --{} is not UTF-8", flag.name);
+      flag.takes_value ? out.add(flag.name, joined) : out.add(flag.name, true);
+    }
+  });
 }
 
 void CommandLine::refuse_operands() const {

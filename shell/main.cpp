@@ -16,19 +16,24 @@ constexpr std::string_view usage = R"(docfold: an embedded document store with b
 docfold [--dbpath DIR] [--db NAME] [--eval JS] [--shell] [FILE.js ...]
     Runs scripts, or with none, the REPL. Without --dbpath the store is in memory.
 
-docfold import --dbpath DIR [--db NAME] [-c COLLECTION] [FILE]
-    --type json|csv|tsv|bson   --encoding NAME   --drop   --skipErrors
-    --mode insert|upsert|merge|delete   --upsertFields A,B
-    for tables: --headerline | --fields A,B   --delimiter ,|;|tab   --decimal .|,
-                --ignoreBlanks   --columnsHaveTypes
+docfold import --dbpath DIR [--db NAME] [-c COLLECTION] [FILE | FOLDER]...
+    Files may be compressed with gzip, zstd, xz or bzip2. With none, it reads standard input.
+    --type json|csv|tsv|bson   --encoding NAME   --dates A,B   --dateOrder mdy|dmy|ymd
+    --drop   --mode insert|upsert|merge|delete   --upsertFields A,B   --skipErrors
+    for tables: --headerline | --fields A,B   --skipRows N   --delimiter ,|;|tab   --quoting double|none
+                --decimal .|,   --text A,B   --numbers A,B   --null TEXT   --ignoreBlanks
+                --columnsHaveTypes   --parseGrace stop|skipRow|skipField|autoCast   --useArrayIndexFields
 
 docfold export --dbpath DIR [--db NAME] -c COLLECTION [--out FILE]
-    --type json|csv   --fields A,B   --query JSON   --sort JSON   --skip N   --limit N
+    --type json|csv|tsv   --fields A,B   --query JSON   --sort JSON   --skip N   --limit N
     --jsonArray   --jsonFormat lossless|relaxed|canonical   --noHeaderLine
 
-docfold dump    --dbpath DIR [--db NAME] [-c COLLECTION] FOLDER
-docfold restore --dbpath DIR [--db NAME] [-c COLLECTION] [--drop] FOLDER
-docfold backup  --dbpath DIR FOLDER
+docfold dump    --dbpath DIR [--db NAME] [-c COLLECTION] [--gzip] [FOLDER | --archive[=FILE]]
+docfold restore --dbpath DIR [--db NAME] [-c COLLECTION] [FOLDER | FILE.bson | --archive[=FILE]]
+    --nsInclude PATTERN   --nsExclude PATTERN   --nsFrom PATTERN --nsTo PATTERN
+    --drop   --noIndexRestore   --noOptionsRestore   --skipErrors
+
+docfold backup --dbpath DIR FOLDER
 
 docfold check --dbpath DIR [--repair]
     Reads the whole store, and exits with 0 only if it is sound. --repair salvages a damaged one.

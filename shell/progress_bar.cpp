@@ -17,7 +17,7 @@ struct Wording {
 };
 
 constexpr Wording wordings[] = {
-    {"mapping", " documents"}, {"reducing", " values"}, {"committing", ""}, {"reading", "B"}};
+    {"mapping", " documents"}, {"reducing", " values"}, {"committing", ""}, {"reading", "B"}, {"surveying", "B"}};
 
 std::string rounded(double amount) {
   return amount >= 1e9   ? fmt::format("{:.1f}G", amount / 1e9)
@@ -32,6 +32,7 @@ ProgressBar::ProgressBar() : enabled_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressBar::show(const mr::WorkProgress& progress) {
   if (!enabled_) return;
+  const std::lock_guard lock(mutex_);
   const Clock::time_point now = Clock::now();
   if (!phase_) next_draw_ = now + 400ms;
   const bool new_phase = std::exchange(phase_, progress.phase) != progress.phase;
@@ -60,6 +61,8 @@ void ProgressBar::show(const mr::WorkProgress& progress) {
 }
 
 void ProgressBar::clear() {
+  if (!enabled_) return;
+  const std::lock_guard lock(mutex_);
   if (std::exchange(visible_, false)) fmt::print(stderr, "{}", erase_line);
   phase_.reset();
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
 
 #include "mr/job/job.h"
 
 namespace docfold::shell {
 
-/// One line on standard error, if that is a terminal, for work that has gone on for a while.
+/// One line on standard error, if that is a terminal, for work that has gone on for a while. Thread-safe.
 class ProgressBar {
  public:
   ProgressBar();
@@ -20,6 +21,7 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  std::mutex mutex_;
   bool enabled_;
   bool visible_ = false;
   std::optional<mr::WorkProgress::Phase> phase_;

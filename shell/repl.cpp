@@ -33,8 +33,13 @@ class Repl {
     bool failed = false;
     for (std::string statement; !shell_.exit_status() && read_statement(statement);) {
       if (js::trim_start(statement).empty()) continue;
-      lines_.remember(statement);
-      failed |= !execute(statement);
+      const bool continues = !last_statement_.empty() && matches(leading_dot_, statement);
+      last_statement_ = continues ? last_statement_ + "\n" + statement : statement;
+      lines_.remember(last_statement_);
+      if (!(continues ? continue_last(statement) : execute(statement))) {
+        failed = true;
+        last_statement_.resize(continues ? last_statement_.size() - statement.size() - 1 : 0);
+      }
       shell_.finish();
     }
     return failed && !lines_.is_terminal() ? 1 : 0;
@@ -91,6 +96,18 @@ class Repl {
     }
   }
 
+  /// The statement that these lines go on from has run, and must not write twice. So they apply to its value.
+  bool continue_last(const std::string& lines) {
+    const std::optional<Regex::Match> assigned =
+        is_utf8(last_statement_) ? assignment_.find(last_statement_) : std::nullopt;
+    if (!assigned) return execute("__docfold_rewound(__docfold_last_value)" + lines);
+    const std::string start = last_statement_.substr(0, assigned->end());
+    const std::string variable = last_statement_.substr(assigned->begin(1), assigned->end(1) - assigned->begin(1));
+    return execute(fmt::format("void (__docfold_continued = __docfold_rewound({}){}\n)", variable,
+                               lines.substr(0, lines.find_last_not_of("; \t") + 1))) &&
+           execute(start + " __docfold_continued");
+  }
+
   LineReader::Completion complete(std::string_view line) {
     LineReader::Completion completion;
     try {
@@ -106,7 +123,11 @@ class Repl {
 
   Shell& shell_;
   LineReader lines_;
+  /// Empty if it failed.
+  std::string last_statement_;
   const Regex helper_{R"(^\s*((show|use)\s+[^\s=(.][^=(]*|help|it|exit|quit|cls|show|use)[\s;]*$)", ""};
+  const Regex leading_dot_{R"(^\s*\??\.[A-Za-z_$])", ""};
+  const Regex assignment_{R"(^\s*(?:(?:var|let|const)\s+)?([\w$]+)\s*=(?![=>]))", ""};
   const Regex first_prompt_{R"(^\s*> ?)", ""};
   const Regex next_prompt_{R"(^\.\.\.( |$))", ""};
   const Regex continuation_{R"(^(\s|//[^\r\n]*)*(\.\.\. \s*)?(\??\.[A-Za-z_$]|else\b|catch\b|finally\b))", ""};

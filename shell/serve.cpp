@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "shell/arguments.h"
 #include "shell/interrupts.h"
+#include "shell/reporter.h"
 #include "shell/server.h"
 #include "shell/subcommands.h"
 #include "storage/columns/column_upkeep.h"
@@ -32,15 +33,15 @@ int run_serve(std::span<char*> words) {
   arguments.refuse_operands();
   const Address address = chosen_address(arguments);
   const Interrupt interrupt = next_interrupt();
-  api::Instance instance({.folder = arguments.required("dbpath")});
-  serve(instance, address, interrupt, [&](const std::string& uri) {
+  const std::unique_ptr<api::Instance> instance = open_or_create({.folder = arguments.required("dbpath")});
+  serve(*instance, address, interrupt, [&](const std::string& uri) {
     if (arguments.has("port"))
       fmt::print(stderr,
                  "There is no password: any user of this machine can connect, and read or change everything.\n");
     fmt::print("{}\n", uri);
     std::fflush(stdout);
   });
-  instance.store.column_upkeep().cancel();  // it has been told to stop
+  instance->store.column_upkeep().cancel();  // it has been told to stop
   return 0;
 }
 

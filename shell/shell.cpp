@@ -11,6 +11,8 @@
 #include "lib/base/text.h"
 #include "lib/js/syntax/parse.h"
 #include "shell/interrupts.h"
+#include "shell/natives.h"
+#include "shell/reporter.h"
 #include "storage/columns/column_upkeep.h"
 
 namespace docfold::shell {
@@ -22,11 +24,6 @@ using js::BsonArguments;
 constexpr std::size_t heap_limit = std::size_t{4} << 30;
 
 std::string read_script(const std::string& path) { return read_file(File(path, O_RDONLY), js::max_source_size); }
-
-std::string_view text_argument(std::string_view function, bson::ValueView given) {
-  if (!given.is(Type::String)) fail(ErrorCode::BadValue, "{} needs a string", function);
-  return given.as_string();
-}
 
 /// How many columns the text takes on a terminal.
 Type display_width(BsonArguments in, Buffer& out) {
@@ -54,8 +51,8 @@ Interrupt already_fired() {
 }  // namespace
 
 Shell::Shell(const std::string& folder, std::string_view database)
-    : instance_({.folder = folder, .defer_sync = true}),
-      context_{.instance = instance_,
+    : instance_(open_or_create({.folder = folder, .defer_sync = true})),
+      context_{.instance = *instance_,
                .print = [this](std::string_view line) { print(line); },
                .progress = [this](const mr::WorkProgress& progress) { progress_.show(progress); }},
       heap_({.memory_limit = heap_limit, .print = context_.print}) {
@@ -67,6 +64,8 @@ Shell::Shell(const std::string& folder, std::string_view database)
 }
 
 void Shell::define_natives() {
+  define_value_natives(heap_);
+  define_file_natives(heap_, context_, [this](const std::string& line) { warn(line); });
   heap_.define("__docfold_width", display_width);
   heap_.define("__docfold_terminal", describe_terminal);
   heap_.define("__docfold_run", [this](BsonArguments in, Buffer& reply) {
@@ -78,8 +77,12 @@ void Shell::define_natives() {
         .check();  // a command that Ctrl-C stopped must stop the script too, though it only returns a reply
     return Type::Document;
   });
-  heap_.define("__docfold_warn", [](BsonArguments in, Buffer& /*out*/) {
-    fmt::print(stderr, "docfold: {}\n", text_argument("a warning", in[0]));
+  heap_.define("__docfold_clear_progress", [this](BsonArguments /*in*/, Buffer& /*out*/) {
+    progress_.clear();
+    return Type::Undefined;
+  });
+  heap_.define("__docfold_warn", [this](BsonArguments in, Buffer& /*out*/) {
+    warn(text_argument("a warning", in[0]));
     return Type::Undefined;
   });
   heap_.define("load", [this](BsonArguments in, Buffer& out) {
@@ -106,17 +109,22 @@ void Shell::define_natives() {
 
 void Shell::print(std::string_view line) {
   if (exit_status_) return;
-  instance_.store.sync();
+  instance_->store.sync();
   progress_.clear();
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
+}
+
+void Shell::warn(std::string_view line) {
+  progress_.clear();
+  fmt::print(stderr, "docfold: {}\n", line);
 }
 
 void Shell::run(std::string source, const std::string& name, bool echo) {
   if (exit_status_) return;
   heap_.set_interrupt(context_.interrupt = next_interrupt());
   try {
-    heap_.run(std::move(source), name, echo ? "__docfold_show" : "");
+    heap_.run(std::move(source), name, echo ? "__docfold_echo" : "__docfold_finish");
   } catch (const Error&) {
     if (!exit_status_) throw;
   }
@@ -138,10 +146,10 @@ bool wants_colour(int descriptor) {
   return isatty(descriptor) != 0 && (refusal == nullptr || *refusal == '\0');
 }
 
-Shell::~Shell() { instance_.store.column_upkeep().let_interrupt_finish(context_.interrupt); }
+Shell::~Shell() { instance_->store.column_upkeep().let_interrupt_finish(context_.interrupt); }
 
 void Shell::finish() {
-  instance_.store.sync();
+  instance_->store.sync();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("cannot write the output");
 }
 

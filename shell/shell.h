@@ -27,7 +27,7 @@ class Shell {
   /// Calls a global function.
   bson::OwnedValue call(std::string_view function, bson::ValueView argument);
 
-  bool in_memory() const { return instance_.store.in_memory(); }
+  bool in_memory() const { return instance_->store.in_memory(); }
   std::optional<int> exit_status() const { return exit_status_; }
   /// Throws Error if the writes so far, or the output, cannot be made durable.
   void finish();
@@ -35,8 +35,9 @@ class Shell {
  private:
   void define_natives();
   void print(std::string_view line);
+  void warn(std::string_view line);
 
-  api::Instance instance_;
+  std::unique_ptr<api::Instance> instance_;
   ProgressBar progress_;
   api::Context context_;
   js::Heap heap_;

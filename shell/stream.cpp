@@ -40,7 +40,7 @@ int run_stream(std::span<char*> words) {
   const api::Context context{instance, next_interrupt(),
                              [](std::string_view line) { fmt::print(stderr, "{}\n", line); }};
   const bson::OwnedValue job = read_job(operands[1], context);
-  File input = File::standard_input();
+  const api::InputFile input("-");
   File output = File::standard_output();
   (operands[0] == "map" ? api::stream_map : api::stream_reduce)(context, job.get().as_document(), input, output);
   return 0;

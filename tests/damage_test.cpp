@@ -24,7 +24,8 @@ struct Victim {
       TestStore store(disk.store_options());
       store.run("{'createIndexes': 'input', 'indexes': [{'key': {'tags': 1}}]}");
       if (holds == Holds::ColumnsToo) {
-        import_documents(store, sample_documents(0, 3000), false);
+        // With less text, the columns would go through the log, and not get a table of their own.
+        import_documents(store, sample_documents(0, 3000, 200), false);
       } else {
         store.insert("input", sample_documents(0, 3000));
       }

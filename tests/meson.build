@@ -52,7 +52,7 @@ endif
 
 test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
 suite = find_program('program/suite.py')
-foreach name : ['scripts', 'files', 'repl', 'serve', 'stream', 'durability', 'docs', 'layout']
+foreach name : ['scripts', 'files', 'tables', 'dumps', 'repl', 'serve', 'stream', 'durability', 'docs', 'layout']
   test(name, suite, args: name, env: environment, timeout: 900)
 endforeach
 # These run on the release build. A sanitizer reserves more memory than the one allows, and the other links

@@ -2,6 +2,7 @@
 #include "api/operations/explain.h"
 #include "api/operations/map_reduce.h"
 #include "api/operations/reads.h"
+#include "api/operations/schema.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
@@ -123,6 +124,12 @@ void distinct_command(CommandCall& call) {
                  }));
 }
 
+void schema_command(CommandCall& call) {
+  const bson::View filter = call.options.document("filter");
+  call.options.finish();
+  describe_schema(call.context, call.collection(), filter, call.reply);
+}
+
 constexpr Command commands[] = {
     {"find", find_command},
     {"getMore", get_more},
@@ -131,6 +138,7 @@ constexpr Command commands[] = {
     {"explain", explain_command},
     {"count", count_command},
     {"distinct", distinct_command},
+    {"schema", schema_command},
     {"mapReduce", [](CommandCall& call) { map_reduce(call.context, call.collection(), call.options, call.reply); }},
 };
 

@@ -124,8 +124,10 @@ void delete_command(CommandCall& call) {
       const std::uint64_t limit = options.count("limit").value_or(2);
       if (limit > 1)
         fail(ErrorCode::FailedToParse, "a delete needs 'limit': 1 for one document, or 0 for all that match");
+      const bson::ValueView hint = options.value("hint");
       options.finish();
-      deleted += remove(call.context, transaction, name, {.filter = filter, .constants = constants}, limit == 0);
+      deleted +=
+          remove(call.context, transaction, name, {.filter = filter, .hint = hint, .constants = constants}, limit == 0);
     });
   });
   call.reply.add("n", deleted);
@@ -134,7 +136,10 @@ void delete_command(CommandCall& call) {
 
 void find_and_modify_command(CommandCall& call) {
   bson::Options& options = call.options;
-  const UpdateRequest request{{options.document("query"), options.document("sort"), options.document("fields")},
+  const UpdateRequest request{{.filter = options.document("query"),
+                               .sort = options.document("sort"),
+                               .projection = options.document("fields"),
+                               .hint = options.value("hint")},
                               options.value("update"),
                               options.array("arrayFilters"),
                               options.flag("upsert")};

@@ -1,54 +1,58 @@
 #include "api/files/export.h"
 
+#include <algorithm>
 #include <condition_variable>
 
-#include "lib/base/calendar.h"
+#include "api/files/field_names.h"
+#include "api/files/file_list.h"
+#include "api/files/file_options.h"
+#include "api/files/input.h"
+#include "api/files/table/table_writer.h"
+#include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "mr/scan/dispatch.h"
+#include "storage/cursors.h"
 
 namespace docfold::api {
 namespace {
 
 using bson::Type;
 
-/// A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
-void append_text_cell(std::string& out, std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  const bool looks_like_formula =
-      first != std::string_view::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
-  const bool needs_quotes = first != 0 || text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
-  if (needs_quotes && !text.empty()) out += '"';
-  if (looks_like_formula) out += '\'';
-  for (const char character : text) {
-    if (character == '"') out += '"';
-    out += character;
+/// Copies the fields that the names lead to. In an array, it does so to each item that has fields.
+Type keep_fields(Buffer& out, bson::ValueView value, std::span<const std::string_view> names) {
+  if (std::ranges::find(names, "") != names.end()) return bson::write(out, value);
+  if (names.empty() || !value.is_container()) return Type::Missing;
+  bson::Builder kept(out);
+  std::vector<std::string_view> inner;
+  for (const bson::Element& field : value.as_document()) {
+    if (value.is(Type::Array)) {
+      kept.push([&](Buffer& to) { return keep_fields(to, field.value, names); });
+      continue;
+    }
+    inner.clear();
+    for (const std::string_view name : names) {
+      if (const std::optional<std::string_view> rest = name_within(name, field.name)) inner.push_back(*rest);
+    }
+    kept.add(field.name, [&](Buffer& to) { return keep_fields(to, field.value, inner); });
   }
-  if (needs_quotes && !text.empty()) out += '"';
+  kept.finish();
+  return value.type();
 }
 
-void append_cell(std::string& out, bson::ValueView value) {
-  switch (value.type()) {
-    case Type::Missing:
-    case Type::Null:
-    case Type::Undefined: return;
-    case Type::String: return append_text_cell(out, value.as_string());
-    case Type::Int32:
-    case Type::Int64:
-    case Type::Boolean: return bson::append_json(out, value, bson::JsonStyle::Relaxed);
-    case Type::Double: return bson::append_json(out, value, bson::JsonStyle::Shell);
-    case Type::Decimal: out += bson::Decimal(value).to_string(); return;
-    case Type::Date: out += calendar::format_iso(value.as_integer()); return;
-    case Type::ObjectId: out += "ObjectId(" + to_hex(value.payload()) + ")"; return;
-    default: return append_text_cell(out, bson::to_json(value, bson::JsonStyle::Relaxed));
-  }
-}
-
-void append_row(std::string& out, const auto& columns, const auto& append_one) {
-  for (const auto& column : columns) {
-    if (&column != &columns.front()) out += ',';
-    append_one(column);
-  }
-  out += '\n';
+/// Reads all the documents to find their columns, and gives them again.
+storage::CursorPointer find_columns(const Context& context, storage::RecordCursor& documents,
+                                    std::vector<std::string>& columns) {
+  ColumnFinder finder;
+  const storage::CursorPointer watched = storage::make_cursor([&](storage::Record& record) {
+    context.interrupt.check();
+    if (!documents.next()) return false;
+    finder.add(documents.document());
+    record = documents.record();
+    return true;
+  });
+  storage::CursorPointer again = storage::spool(*watched, context.store().spill_folder());
+  columns = finder.columns();
+  return again;
 }
 
 /// Lets workers write their splits in order. Once one has failed, the rest are dropped.
@@ -77,42 +81,70 @@ class Turns {
 
 }  // namespace
 
-std::uint64_t export_documents(const Context& context, storage::CursorPointer documents, File& file,
-                               const ExportOptions& options) {
-  const bool is_array = options.type == ExportOptions::Type::JsonArray;
-  const bool is_table = options.type == ExportOptions::Type::Csv;
-  const std::vector<query::Path> columns(options.fields.begin(), options.fields.end());
-  std::string opening = is_array ? "[\n" : "";
-  if (is_table && options.header)
-    append_row(opening, options.fields, [&](const std::string& name) { append_text_cell(opening, name); });
-  file.write(opening);
+FileExport::FileExport(std::string path, bson::View given) : path_(std::move(path)) {
+  FileOptions options("export", given);
+  if (ascii_lower_case(path_).ends_with(".gz")) {
+    compression_ = Compression::Gzip;
+  } else if (!path_.ends_with(unpacked_name(path_))) {
+    fail(ErrorCode::InvalidOptions, "an export is compressed only with gzip, for a name that ends in .gz");
+  }
+  constexpr FileType types[] = {FileType::Json, FileType::Csv, FileType::Tsv};
+  const std::optional<std::size_t> stated = options.choice("type", {"json", "csv", "tsv"});
+  const FileType type = stated ? types[*stated] : type_of_file(path_).value_or(FileType::Json);
+  if (type == FileType::Bson) fail(ErrorCode::InvalidOptions, "export writes no BSON; use dump, or give --type json");
+  fields_ = options.fields();
+  if (type == FileType::Json) {
+    constexpr bson::JsonStyle styles[] = {bson::JsonStyle::Lossless, bson::JsonStyle::Relaxed,
+                                          bson::JsonStyle::Canonical};
+    style_ = styles[options.choice("jsonFormat", {"lossless", "relaxed", "canonical"}).value_or(0)];
+    is_array_ = options.flag("jsonArray");
+    if (!fields_.empty()) fields_.emplace_back("_id");
+    options.refuse({"noHeaderLine"}, "is for --type csv");
+  } else {
+    delimiter_ = type == FileType::Tsv ? '\t' : ',';
+    has_header_ = !options.flag("noHeaderLine");
+    options.refuse({"jsonArray", "jsonFormat"}, "is for --type json");
+  }
+  options.finish();
+}
 
+void FileExport::append_record(std::string& out, bson::View document, bool is_first) const {
+  if (delimiter_ != 0) return append_row(out, document, fields_, delimiter_);
+  Buffer kept;
+  if (!fields_.empty()) {
+    keep_fields(kept, document.value(), std::vector<std::string_view>(fields_.begin(), fields_.end()));
+    document = bson::View(kept.data());
+  }
+  if (is_array_ && !is_first) out += ",\n";
+  bson::append_json(out, document.value(), style_);
+  if (!is_array_) out += '\n';
+}
+
+std::uint64_t FileExport::run(const Context& context, storage::CursorPointer documents) {
+  if (delimiter_ != 0 && fields_.empty()) documents = find_columns(context, *documents, fields_);
   std::uint64_t total = 0;
-  Turns turns;
-  const auto write_split = [&](std::size_t split, unsigned /*worker*/, storage::CursorPointer batch) {
-    try {
-      thread_local std::string text;
-      std::uint64_t count = 0;
-      for (text.clear(); batch->next(); ++count) {
-        if (is_table) {
-          append_row(text, columns, [&](const query::Path& path) { append_cell(text, path.find(batch->document())); });
-          continue;
-        }
-        if (is_array && (split > 0 || count > 0)) text += ",\n";
-        bson::append_json(text, batch->document().value(), options.style);
-        if (!is_array) text += '\n';
+  write_file(path_, compression_, [&](WriteBytes write) {
+    std::string opening = is_array_ ? "[\n" : "";
+    if (delimiter_ != 0 && has_header_ && !fields_.empty()) append_header(opening, fields_, delimiter_);
+    write(opening);
+    Turns turns;
+    const auto write_split = [&](std::size_t split, unsigned /*worker*/, storage::CursorPointer batch) {
+      try {
+        thread_local std::string text;
+        std::uint64_t count = 0;
+        for (text.clear(); batch->next(); ++count) append_record(text, batch->document(), split == 0 && count == 0);
+        turns.take(split, [&] {
+          write(text);
+          total += count;
+        });
+      } catch (...) {
+        turns.fail();
+        throw;
       }
-      turns.take(split, [&] {
-        file.write(text);
-        total += count;
-      });
-    } catch (...) {
-      turns.fail();
-      throw;
-    }
-  };
-  mr::dispatch(mr::Splits(std::move(documents), context.resources()), write_split);
-  if (is_array) file.write("\n]\n");
+    };
+    mr::dispatch(mr::Splits(std::move(documents), context.resources()), write_split);
+    if (is_array_) write("\n]\n");
+  });
   return total;
 }
 

@@ -1,23 +1,33 @@
 #pragma once
 
 #include "api/context.h"
-#include "lib/base/file.h"
+#include "api/files/output.h"
 #include "lib/bson/json_writer.h"
 
 namespace docfold::api {
 
-struct ExportOptions {
-  enum class Type { JsonLines, JsonArray, Csv };
+/// An export as a user asks for it, on the command line or in a script.
+class FileExport {
+ public:
+  /// "-" is standard output. `options` has the flags of `docfold export` that say how to write. Throws Error if one is
+  /// wrong.
+  FileExport(std::string path, bson::View options);
 
-  Type type = Type::JsonLines;
-  bson::JsonStyle style = bson::JsonStyle::Lossless;
-  /// The columns of a CSV file.
-  std::vector<std::string> fields = {};
-  bool header = true;
+  /// Writes the documents in order, formatting them on every core. Returns how many there were.
+  std::uint64_t run(const Context& context, storage::CursorPointer documents);
+
+ private:
+  void append_record(std::string& out, bson::View document, bool is_first) const;
+
+  std::string path_;
+  Compression compression_ = Compression::None;
+  /// Zero for JSON.
+  char delimiter_ = 0;
+  bool has_header_ = true;
+  bool is_array_ = false;
+  bson::JsonStyle style_ = bson::JsonStyle::Lossless;
+  /// Empty means all of them.
+  std::vector<std::string> fields_;
 };
-
-/// Writes the documents in order, formatting them on every core. Returns how many there were.
-std::uint64_t export_documents(const Context& context, storage::CursorPointer documents, File& file,
-                               const ExportOptions& options);
 
 }  // namespace docfold::api

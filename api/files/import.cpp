@@ -1,213 +1,151 @@
-// Records are parsed in parallel, sorted by `_id`, and merged into the collection in one commit. When they are matched
-// by other fields, they are first sorted by those, together with the stored documents, to find out their `_id`s.
+// JSON and BSON are read once. A table is first surveyed, since no cell's type is known until its whole column has been
+// seen, and `--dates` reads ahead until it knows whether days or months come first.
 #include "api/files/import.h"
 
 #include <algorithm>
 
 #include "api/files/chunks.h"
+#include "api/files/date_columns.h"
+#include "api/files/file_options.h"
+#include "api/files/table/quoting.h"
 #include "lib/base/fail.h"
-#include "lib/base/parallel.h"
-#include "storage/bulk.h"
-#include "storage/documents.h"
 
 namespace docfold::api {
 namespace {
 
-using Mode = ImportOptions::Mode;
-using storage::Record;
+LoadOptions read_load_options(FileOptions& options) {
+  using Mode = LoadOptions::Mode;
+  const bool upserts = options.flag("upsert") || options.has("upsertFields");
+  const std::optional<std::size_t> mode = options.choice("mode", {"insert", "upsert", "merge", "delete"});
+  LoadOptions load{.mode = mode      ? static_cast<Mode>(*mode)
+                           : upserts ? Mode::Upsert
+                                     : Mode::Insert,
+                   .match_fields = options.list("upsertFields"),
+                   .drop = options.flag("drop"),
+                   .encoding = options.text("encoding").value_or("")};
+  if (load.mode == Mode::Insert && upserts)
+    options.refuse({"upsert", "upsertFields"}, "does not go with --mode insert");
+  return load;
+}
 
-/// A record's order in the sorter, which is never 0. Above two flags are its line in its chunk, and then the chunk.
-struct Ticket {
-  static constexpr std::uint64_t has_own_id = 1;
-  static constexpr std::uint64_t may_match = 2;
-  static constexpr int line_shift = 2;
-  static constexpr int chunk_shift = 32;
+TableOptions read_table_options(FileOptions& options) {
+  TableOptions table{.fields = options.fields(),
+                     .skip_rows = options.count("skipRows"),
+                     .has_header = options.flag("headerline"),
+                     .fields_have_types = options.flag("columnsHaveTypes"),
+                     .digits_are_positions = options.flag("useArrayIndexFields"),
+                     .ignore_blanks = options.flag("ignoreBlanks"),
+                     .text_columns = options.list("text"),
+                     .number_columns = options.list("numbers"),
+                     .date_columns = options.list("dates"),
+                     .null_cells = options.list("null")};
+  if (table.has_header) options.refuse({"fields", "fieldFile"}, "does not go with --headerline");
+  if (options.choice("delimiter", {",", ";", "|", "tab", "\t"}))
+    table.delimiter = options.text("delimiter") == "tab" ? '\t' : options.text("delimiter")->front();
+  if (options.choice("decimal", {".", ","})) table.decimal_mark = options.text("decimal")->front();
+  if (options.choice("quoting", {"double", "none"})) table.quoting = options.text("quoting") == "double";
+  table.grace =
+      static_cast<ParseGrace>(options.choice("parseGrace", {"stop", "skipRow", "skipField", "autoCast"}).value_or(0));
+  return table;
+}
 
-  static std::uint64_t make(std::size_t chunk, std::uint64_t line, std::uint64_t flags) {
-    return (chunk + 1) << chunk_shift | line << line_shift | flags;
-  }
-  static std::size_t chunk(std::uint64_t order) { return (order >> chunk_shift) - 1; }
-  static std::uint64_t line(std::uint64_t order) { return (order & UINT32_MAX) >> line_shift; }
-};
-
-class Import {
- public:
-  Import(const Context& context, const storage::Namespace& name, File& file, Format& format,
-         const ImportOptions& options)
-      : context_(context),
-        name_(name),
-        file_(file),
-        format_(format),
-        options_(options),
-        chunks_(file, format, options.encoding) {
-    resources_.memory_limit /= 2;
-    if (options.match_fields != std::vector<std::string>{"_id"})
-      std::ranges::transform(options.match_fields, std::back_inserter(match_paths_),
-                             [](const auto& field) { return query::Path(field); });
-    while (sorters_.size() < resources_.threads)
-      sorters_.emplace_back(spill_, resources_.memory_limit / resources_.threads);
-  }
-
-  std::uint64_t run() {
-    read_records();
-    storage::WriteTransaction transaction(context_.store(), {name_}, context_.interrupt);
-    storage::CollectionEntry target =
-        options_.drop ? storage::CollectionEntry{name_} : storage::existing_or_new(transaction, name_);
-    if (!match_paths_.empty()) adopt_ids(transaction, target);
-    const std::size_t indexes_before = target.indexes.size();
-    std::ranges::copy_if(options_.indexes, std::back_inserter(target.indexes), [&](const storage::Index& index) {
-      return std::ranges::find(target.indexes, index.name, &storage::Index::name) == target.indexes.end();
-    });
-    const auto resolver = [this](std::optional<bson::View> current, const Record& incoming, Buffer& scratch,
-                                 unsigned /*worker*/) { return resolve(current, incoming, scratch); };
-    const auto merge = target.indexes.size() > indexes_before ? storage::merge_by_copying : storage::merge_documents;
-    merge(transaction, std::move(target), storage::RunSet(sorters_, spill_, resources_), resolver, resources_,
-          storage::ColumnTiming::AtOnce);
-    transaction.commit();
-    return taken_;
-  }
-
- private:
-  void read_records() {
-    EarliestError errors;
-    run_workers(resources_.threads, [&](unsigned worker) {
-      InputChunk chunk;
-      try {
-        while (!errors.any() && chunks_.next(chunk)) read_chunk(chunk, sorters_[worker]);
-      } catch (...) {
-        errors.record(chunk.number);
-      }
-    });
-    errors.rethrow();
-    if (context_.progress) context_.progress({mr::WorkProgress::Phase::Commit, 0, 0});
-  }
-
-  void read_chunk(const InputChunk& chunk, storage::Sorter& sorter) {
-    context_.interrupt.check();
-    Buffer scratch;
-    Buffer key;
-    std::uint64_t count = 0;
-    std::uint64_t line = 0;
-    std::size_t next_newline = chunk.text.view().find('\n');
-    const auto accept = [&](bson::View given, std::size_t offset) {
-      for (; next_newline < offset; ++line) next_newline = chunk.text.view().find('\n', next_newline + 1);
-      std::uint64_t flags = Ticket::has_own_id | (options_.mode != Mode::Insert ? Ticket::may_match : 0);
-      const bson::View document = storage::prepare(given, scratch, [&] {
-        flags &= ~Ticket::has_own_id;
-        return chunk.ids[offset];
-      });
-      key.clear();
-      append_match_key(key, document);
-      sorter.add({key.view(), document.bytes(), Ticket::make(chunk.number, line, flags)});
-      ++count;
-    };
-    try {
-      format_.parse(chunk.text.view(), chunk.is_last, accept,
-                    [&](const RecordError& error) { reject(chunks_.locate(error, chunk)); });
-    } catch (const RecordError& error) {
-      throw chunks_.locate(error, chunk);
-    }
-    const std::lock_guard lock(mutex_);
-    taken_ += count;
-    first_lines_.resize(std::max(first_lines_.size(), chunk.number + 1));
-    first_lines_[chunk.number] = chunk.start.line;
-    if (context_.progress) context_.progress({mr::WorkProgress::Phase::Read, chunks_.bytes_read(), file_.size()});
-  }
-
-  /// A document that has none of the fields matches by its `_id`.
-  void append_match_key(Buffer& key, bson::View document) const {
-    const bool by_fields = std::ranges::any_of(
-        match_paths_, [document](const query::Path& path) { return static_cast<bool>(path.find(document)); });
-    if (!by_fields) return bson::append_key(key, document.front().value);
-    key.push('\0');
-    for (const query::Path& path : match_paths_) bson::append_key(key, path.find(document));
-  }
-
-  void reject(const Error& error) {
-    const bool is_bad_record = error.code() != ErrorCode::OutOfDiskSpace && error.code() != ErrorCode::FileStreamFailed;
-    if (!options_.skip || !is_bad_record) throw error;
-    const std::lock_guard lock(mutex_);
-    options_.skip(error);
-  }
-
-  /// For a fault that shows only once the records are sorted.
-  void reject(const Record& record, const Error& error) {
-    const std::uint64_t line = first_lines_[Ticket::chunk(record.order)] + Ticket::line(record.order);
-    reject({error.code(), fmt::format("{}{}: {}", file_.path(), format_.is_text() ? fmt::format(", line {}", line) : "",
-                                      error.what())});
-    --taken_;
-  }
-
-  void adopt_ids(const storage::WriteTransaction& transaction, const storage::CollectionEntry& target) {
-    Buffer key;
-    sorters_.emplace_back(spill_, resources_.memory_limit / 2);
-    for (const storage::CursorPointer stored = transaction.scan(target.id);
-         target.id != storage::RangeId{} && stored->next(); key.clear()) {
-      append_match_key(key, stored->document());
-      sorters_.back().add(
-          {key.view(),
-           bson::make_document([&](bson::Builder& out) { out.add(stored->document().front()); }).view().bytes(), 0});
-    }
-    const storage::RunSet by_fields(sorters_, spill_, resources_);
-    bson::OwnedValue id;
-    Buffer id_key;
-    for (const storage::CursorPointer cursor = by_fields.open(); cursor->next();) {
-      const Record& record = cursor->record();
-      const bool is_first = record.key != key.view();
-      if (is_first) {
-        key.assign(record.key);
-        id = bson::OwnedValue(cursor->document().front().value);
-      }
-      if (record.order == 0) continue;
-      if ((record.order & Ticket::has_own_id) != 0 && !bson::equal(id.get(), cursor->document().front().value) &&
-          options_.mode != Mode::Delete) {
-        reject(record, {ErrorCode::ImmutableField, "this record matches a document that has another _id"});
-        continue;
-      }
-      const bson::OwnedDocument adopted = bson::make_document([&](bson::Builder& out) {
-        for (const bson::Element& field : cursor->document())
-          out.add(field.name, out.count() == 0 ? id.get() : field.value);
-      });
-      if (!is_first || options_.mode != Mode::Delete)
-        sorters_.back().add({bson::key_of(id.get()), adopted.view().bytes(),
-                             is_first ? record.order & ~Ticket::may_match : record.order});
-    }
-  }
-
-  std::optional<bson::View> resolve(std::optional<bson::View> current, const Record& incoming, Buffer& scratch) {
-    const bson::View fresh(incoming.value.data());
-    if (options_.mode == Mode::Delete) return std::nullopt;
-    if (!current) return fresh;
-    try {
-      if ((incoming.order & Ticket::may_match) == 0) storage::fail_duplicate(name_, nullptr, fresh);
-      return options_.mode == Mode::Upsert ? fresh : storage::overlay(*current, fresh, scratch);
-    } catch (const Error& error) {
-      reject(incoming, error);
-      return current;
-    }
-  }
-
-  const Context& context_;
-  const storage::Namespace& name_;
-  File& file_;
-  Format& format_;
-  const ImportOptions& options_;
-  ChunkReader chunks_;
-  storage::Resources resources_ = context_.resources();
-  storage::SpillFile spill_{context_.store().spill_folder()};
-  std::vector<storage::Sorter> sorters_;
-  std::vector<query::Path> match_paths_;
-
-  std::mutex mutex_;
-  std::atomic<std::uint64_t> taken_ = 0;
-  std::vector<std::uint64_t> first_lines_;
-};
+/// Reads a file that is not yet being imported, and shows that it does.
+void survey_file(const Context& context, const InputFile& file, ChunkReader& chunks,
+                 FunctionRef<void(std::string_view chunk)> add) {
+  std::mutex mutex;
+  chunks.read_all(context.resources().threads, [&](const InputChunk& chunk, unsigned /*worker*/) {
+    context.interrupt.check();
+    add(chunk.text.view());
+    const std::lock_guard lock(mutex);
+    if (context.progress) context.progress({mr::WorkProgress::Phase::Survey, chunks.bytes_read(), file.size()});
+  });
+}
 
 }  // namespace
 
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, Format& format,
-                          const ImportOptions& options) {
-  return Import(context, name, file, format, options).run();
+FileImport::FileImport(std::span<const std::string> paths, bson::View given, Notice notice)
+    : notice_(std::move(notice)) {
+  FileOptions options("import", given);
+  load_options_ = read_load_options(options);
+  if (options.flag("skipErrors"))
+    load_options_.skip = [this](const Error& error) { notice_(fmt::format("skipped {}", error.what())); };
+  date_fields_ = options.list("dates");
+  if (const std::optional<std::size_t> order = options.choice("dateOrder", {"mdy", "dmy", "ymd"}))
+    day_order_ = static_cast<calendar::DayOrder>(*order);
+  if (date_fields_.empty()) options.refuse({"dateOrder"}, "needs --dates");
+  table_options_ = std::make_shared<TableOptions>(read_table_options(options));
+
+  const std::optional<std::size_t> stated = options.choice("type", {"json", "bson", "csv", "tsv"});
+  bool has_table = false;
+  for (const std::string& path : list_files(paths, stated.has_value(), notice_)) {
+    const FileType type = stated ? static_cast<FileType>(*stated) : type_of_file(path).value_or(FileType::Json);
+    InputFile file(path);
+    if (type == FileType::Json || type == FileType::Bson) {
+      sources_.push_back({std::move(file), type == FileType::Json ? json_format() : bson_format()});
+      continue;
+    }
+    const auto about_file = [this, name = file.name()](const std::string& line) { notice_(name + ": " + line); };
+    sources_.push_back(
+        {std::move(file), std::make_shared<TableFormat>(table_options_, type == FileType::Tsv, about_file)});
+    has_table = true;
+  }
+  if (has_table) {
+    options.refuse({"jsonArray"}, "is for --type json");
+  } else {
+    options.refuse({"headerline", "fields", "fieldFile", "columnsHaveTypes", "useArrayIndexFields", "parseGrace",
+                    "ignoreBlanks", "delimiter", "decimal", "quoting", "skipRows", "text", "numbers", "null"},
+                   "is for --type csv and tsv");
+  }
+  // Any layout of JSON is read, in order, and a bad record stops the import unless it is to be skipped.
+  options.accept({"jsonArray", "legacy", "stopOnError", "maintainInsertionOrder"});
+  options.finish();
+}
+
+std::uint64_t FileImport::run(const Context& context, const storage::Namespace& name) {
+  survey_tables(context);
+  if (!date_fields_.empty()) survey_dates(context);
+  return load_records(context, name, sources_, load_options_);
+}
+
+void FileImport::survey_tables(const Context& context) {
+  TableSurvey survey(*table_options_);
+  std::vector<TableFormat*> tables;
+  for (RecordSource& source : sources_) {
+    auto* table = dynamic_cast<TableFormat*>(source.format.get());
+    if (table == nullptr) continue;
+    tables.push_back(table);
+    source.file.keep(context.store().spill_folder());
+    std::optional<ChunkReader> chunks(std::in_place, source.file, *table, load_options_.encoding);
+    if (!table->layout().quoting) {
+      QuotingSurvey quotes(table->layout().names.size());
+      survey_file(context, source.file, *chunks, [&](std::string_view chunk) { quotes.add(chunk); });
+      table->set_quoting(quotes.has_quoting());
+      chunks.emplace(source.file, *table, load_options_.encoding);
+    }
+    survey_file(context, source.file, *chunks, [&](std::string_view chunk) { survey.add(*table, chunk); });
+  }
+  if (!tables.empty()) columns_ = survey.decide(tables);
+}
+
+void FileImport::survey_dates(const Context& context) {
+  const auto dates = std::make_shared<DateColumns>(date_fields_, day_order_);
+  for (RecordSource& source : sources_) {
+    if (dates->is_settled()) break;
+    source.file.keep(context.store().spill_folder());
+    ChunkReader chunks(source.file, *source.format, load_options_.encoding);
+    for (InputChunk chunk; !dates->is_settled() && chunks.next(chunk);) {
+      context.interrupt.check();
+      try {
+        source.format->parse(
+            chunk.text.view(), false, [&](bson::View document, std::size_t /*offset*/) { dates->observe(document); },
+            [](const RecordError& /*reported_by_the_import*/) {});
+      } catch (const RecordError& error) {
+        throw chunks.locate(error, chunk);
+      }
+    }
+  }
+  dates->require_all_seen();
+  for (RecordSource& source : sources_) source.format = with_dates(std::move(source.format), dates);
 }
 
 }  // namespace docfold::api

@@ -1,32 +1,37 @@
 #pragma once
 
-#include "api/context.h"
-#include "api/files/format.h"
-#include "lib/base/file.h"
+#include "api/files/file_list.h"
+#include "api/files/load.h"
+#include "api/files/table/survey.h"
+#include "lib/base/written_date.h"
 
 namespace docfold::api {
 
-struct ImportOptions {
-  /// What becomes of a record that matches a stored document, or an earlier record: it is an error, it replaces that,
-  /// its fields are set in that, or it deletes that.
-  enum class Mode { Insert, Upsert, Merge, Delete };
+/// An import as a user asks for it, on the command line or in a script.
+class FileImport {
+ public:
+  /// `paths` are files, folders or patterns, or "-" for standard input. `options` has the flags of `docfold import`.
+  /// Throws Error if a file is missing or an option is wrong, and reads nothing yet.
+  FileImport(std::span<const std::string> paths, bson::View options, Notice notice);
 
-  Mode mode = Mode::Insert;
-  /// The fields that must be equal for a match. None means `_id`.
-  std::vector<std::string> match_fields = {};
-  /// Replace the collection, indexes and all, instead of adding to it.
-  bool drop = false;
-  /// To be built with it, unless the collection has one of the same name.
-  std::vector<storage::Index> indexes = {};
-  /// Empty means UTF-8.
-  std::string encoding = {};
-  /// If this is set, bad records go to it, one at a time, and are left out. Otherwise the first one ends the import.
-  std::function<void(const Error&)> skip = {};
+  /// All or nothing. Returns how many records it took.
+  std::uint64_t run(const Context& context, const storage::Namespace& name);
+
+  std::size_t file_count() const { return sources_.size(); }
+  /// Of the tables among the files, once it has run.
+  const std::vector<ColumnReport>& columns() const { return columns_; }
+
+ private:
+  void survey_tables(const Context& context);
+  void survey_dates(const Context& context);
+
+  Notice notice_;
+  LoadOptions load_options_;
+  std::shared_ptr<TableOptions> table_options_;
+  std::vector<std::string> date_fields_;
+  std::optional<calendar::DayOrder> day_order_;
+  std::vector<RecordSource> sources_;
+  std::vector<ColumnReport> columns_;
 };
-
-/// Loads a file into a collection, on every core and in bounded memory: all of it or, if it throws Error, none.
-/// Returns how many records it took.
-std::uint64_t import_file(const Context& context, const storage::Namespace& name, File& file, Format& format,
-                          const ImportOptions& options);
 
 }  // namespace docfold::api

@@ -31,7 +31,7 @@ std::size_t skip_quoted(std::string_view text, std::size_t at) {
 std::size_t record_end(std::string_view text, std::size_t at) {
   for (std::size_t depth = 0; at < text.size();) {
     const char next = text[at];
-    if (next == '"' || next == '\'' || next == '/') {
+    if (next == '"' || next == '\'' || next == '`' || next == '/') {
       const std::size_t after = next == '/' ? skip_comment(text, at) : at;
       at = after != at ? after : skip_quoted(text, at);
       continue;
@@ -52,6 +52,14 @@ std::size_t skip_between(std::string_view text, std::size_t at) {
   return at;
 }
 
+std::string why_no_document(std::string_view text) {
+  if (text.substr(0, text.find('{')).find(R"(Type "it" for more)") != none)
+    return R"(the shell printed only some of the documents; copy those of toArray(), or remove each 'Type "it" for more')";
+  if (text.starts_with(']')) return "the array ends here, but the file goes on";
+  if (text.starts_with('[')) return "expected a document, in braces, and not an array";
+  return "expected a document, in braces; for a table, use --type csv";
+}
+
 /// Parses one chunk. Most files are strict JSON with a document on each line, so it assumes both until one fails.
 class ChunkParser {
  public:
@@ -62,7 +70,11 @@ class ChunkParser {
   bool parse() {
     std::size_t end = 0;
     for (std::size_t at = skip_between(text_, 0); at < text_.size(); at = skip_between(text_, end)) {
-      if (in_array_ && text_[at] == ']' && skip_between(text_, at + 1) == text_.size()) return true;
+      if (in_array_ && text_[at] == ']') {
+        end = skip_between(text_, at + 1);
+        if (end == text_.size()) return true;
+        if (text_[end++] == '[') continue;  // one array follows another, as pages of results do
+      }
       const std::size_t line_end = in_array_ ? at + 1 : std::min(text_.find('\n', at), text_.size());
       try {
         end = line_end;
@@ -82,8 +94,7 @@ class ChunkParser {
  private:
   /// `end` starts at the end of the line, and is moved to that of the record.
   void read(std::size_t at, std::size_t& end) {
-    if (text_[at] != '{')
-      throw RecordError(ErrorCode::FailedToParse, "expected a document, in braces; for a table, use --type csv", 0);
+    if (text_[at] != '{') throw RecordError(ErrorCode::FailedToParse, why_no_document(text_.substr(at)), 0);
     if (by_lines_ && try_strict(text_.substr(at, end - at))) return;
     by_lines_ = false;
     end = std::min(record_end(text_, at), text_.size());

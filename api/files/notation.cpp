@@ -6,12 +6,12 @@
 #include <cmath>
 
 #include "api/files/format.h"
+#include "api/files/type_spellings.h"
+#include "lib/base/regex.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_reader.h"
 #include "lib/bson/json_writer.h"
-#include "lib/js/standard/bson_library.h"
-#include "lib/js/standard/date.h"
 #include "lib/js/syntax/parse.h"
 
 namespace docfold::api {
@@ -26,6 +26,8 @@ constexpr std::pair<std::string_view, std::string_view> words[] = {{"NaN", R"({"
                                                                    {"MinKey", R"({"$minKey":1})"},
                                                                    {"MaxKey", R"({"$maxKey":1})"}};
 
+constexpr char cut_short[] = "mongosh has left out a part of this value; print it with printjson or EJSON.stringify";
+
 class NotationTranslator {
  public:
   explicit NotationTranslator(const js::Tree& tree) : tree_(tree) {}
@@ -34,7 +36,10 @@ class NotationTranslator {
     switch (node->kind) {
       case Kind::Object:
       case Kind::Array: return container(node);
-      case Kind::String: return string(node);
+      case Kind::String:
+      case Kind::Template:
+      case Kind::Binary: return string(node);
+      case Kind::Function: return bson::to_json(bson::make_value(bson::Code{tree_.text(node->span)}).get());
       case Kind::Number: return number(node, "");
       case Kind::Unary: return negative(node);
       case Kind::True:
@@ -64,17 +69,31 @@ class NotationTranslator {
     return node->is(Kind::Object) ? "{" + json + "}" : "[" + json + "]";
   }
 
-  /// JavaScript would drop the backslash of an escape that it does not know, as in "C:\data".
   std::string string(const Node* node) const {
+    std::string text;
+    append_text(text, node);
+    if (!is_utf8(text)) reject(node, "this string has half of a surrogate pair");
+    std::string json;
+    append_quoted(json, text);
+    return json;
+  }
+
+  /// mongosh prints the lines of a string with `+` between them, and uses backticks if it has both kinds of quote.
+  void append_text(std::string& text, const Node* node) const {
+    if (node->is(Kind::Binary, js::Operator::Add)) {
+      append_text(text, node->left());
+      return append_text(text, node->right());
+    }
+    if (node->is(Kind::Template) && node->items().size() == 1) node = node->items().front();
+    if (!node->is(Kind::String)) reject(node, "expected a value");
+    // JavaScript would drop the backslash of an escape that it does not know, as in "C:\data".
     const std::string_view written = tree_.text(node->span);
+    const std::string_view escapes = written.starts_with('"') ? "\"'\\/bfnrtu" : "\"'\\/bfnrtuxv`$";
     for (std::size_t at = written.find('\\'); at != std::string_view::npos; at = written.find('\\', at + 2)) {
-      if (std::string_view("\"'\\/bfnrtu").find(written[at + 1]) == std::string_view::npos)
+      if (escapes.find(written[at + 1]) == std::string_view::npos)
         reject(node, "unknown escape; write a backslash as \\\\", at);
     }
-    if (!is_utf8(node->text)) reject(node, "this string has half of a surrogate pair");
-    std::string json;
-    append_quoted(json, node->text);
-    return json;
+    text += node->text;
   }
 
   std::string number(const Node* node, const std::string& sign) const {
@@ -102,6 +121,7 @@ class NotationTranslator {
     for (const auto& [name, json] : words) {
       if (node->is(Kind::Identifier, name)) return std::string(json);
     }
+    if (node->text == "Object" || node->text == "Array") reject(node, cut_short);
     reject(node, fmt::format("expected a value, but found '{}'; text needs quotes", node->text));
   }
 
@@ -111,30 +131,17 @@ class NotationTranslator {
     for (const Node* argument : node->arguments()) {
       arguments.push_back(owned.emplace_back(bson::from_json(R"({"v":)" + translate(argument) + "}")["v"]).get());
     }
-    const js::BsonArguments in(arguments);
-    const std::string& name = node->callee()->text;
-    if (name == "DBRef" && (in.size() == 2 || in.size() == 3)) {
-      return bson::to_json(bson::make_value(bson::document([&](bson::Builder& out) {
-                             out.add("$ref", in[0]).add("$id", in[1]).add("$db", in[2]);
-                           })).get());
-    }
-    if (name == "Date" && in.size() == 1 && in[0].exact_integer())
-      return fmt::format(R"({{"$date":{}}})", in[0].exact_integer().value_or(0));
-    const std::string_view known = name == "Date"         ? "ISODate"
-                                   : name == "Long"       ? "NumberLong"
-                                   : name == "Int32"      ? "NumberInt"
-                                   : name == "Decimal128" ? "NumberDecimal"
-                                                          : std::string_view(name);
-    const auto function = std::ranges::find(js::bson_functions(), known, &js::BsonFunction::name);
-    if (function == js::bson_functions().end()) {
-      if (in.size() > 0) reject(node, fmt::format("{}() is not a BSON type", name));
-      return word(node->callee());
-    }
+    const Node* callee = node->callee();
+    const std::string name = callee->is(Kind::Member) ? callee->object()->text + "." + callee->text : callee->text;
+    Buffer payload;
+    bson::Type type = bson::Type::Missing;
     try {
-      return bson::to_json(bson::make_value([&](Buffer& out) { return function->call(in, out); }).get());
+      type = construct_value(name, js::BsonArguments(arguments), payload);
     } catch (const Error& error) {
       reject(node, error.what());
     }
+    if (type == bson::Type::Missing) reject(node, fmt::format("{}() is not a BSON type", name));
+    return bson::to_json(bson::ValueView(type, payload.data()));
   }
 
   const js::Tree& tree_;
@@ -159,6 +166,9 @@ std::string notation_to_json(std::string_view text) {
     const std::unique_ptr<js::Tree> tree = js::parse_literal(std::string(text));
     return NotationTranslator(*tree).translate(tree->script);
   } catch (const js::SyntaxError& error) {
+    static const Regex omission(R"(\.\.\. \d+ more (item|character|byte))", "");
+    if (const std::optional<Regex::Match> found = omission.find(text))
+      throw RecordError(ErrorCode::FailedToParse, cut_short, found->begin());
     throw RecordError(ErrorCode::FailedToParse, error.what(), error.offset());
   }
 }

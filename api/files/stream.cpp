@@ -98,18 +98,14 @@ class EmitFormat final : public Format {
 };
 
 /// An Error from `accept` gets the place of its record.
-void read_records(File& input, Format& format, const Interrupt& interrupt, FunctionRef<void(bson::View)> accept) {
-  ChunkReader chunks(input, format, "");
-  for (InputChunk chunk; chunks.next(chunk);) {
+void read_records(const InputFile& input, Format& format, const Interrupt& interrupt,
+                  FunctionRef<void(bson::View)> accept) {
+  ChunkReader(input, format, "").read_all(1, [&](const InputChunk& chunk, unsigned /*worker*/) {
     interrupt.check();
-    try {
-      format.parse(
-          chunk.text.view(), chunk.is_last, [&](bson::View record, std::size_t /*offset*/) { accept(record); },
-          [](const RecordError& error) { throw error; });
-    } catch (const RecordError& error) {
-      throw chunks.locate(error, chunk);
-    }
-  }
+    format.parse(
+        chunk.text.view(), chunk.is_last, [&](bson::View record, std::size_t /*offset*/) { accept(record); },
+        [](const RecordError& error) { throw error; });
+  });
 }
 
 /// Collects whole keys, and gives them to the engine's own shuffle and reduce phase.
@@ -166,7 +162,7 @@ class Reduction {
 
 }  // namespace
 
-void stream_map(const Context& context, bson::View options, File& input, File& output) {
+void stream_map(const Context& context, bson::View options, const InputFile& input, File& output) {
   const StreamedJob parsed(context, options);
   mr::ScriptWorker worker(*parsed.program, parsed.job.resources);
   Lines lines(output);
@@ -190,7 +186,7 @@ void stream_map(const Context& context, bson::View options, File& input, File& o
   lines.finish(0);
 }
 
-void stream_reduce(const Context& context, bson::View options, File& input, File& output) {
+void stream_reduce(const Context& context, bson::View options, const InputFile& input, File& output) {
   StreamedJob parsed(context, options);
   Reduction reduction(context, parsed, output);
   EmitFormat format;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/context.h"
-#include "lib/base/file.h"
+#include "api/files/input.h"
 
 /// The two halves of a job as filters, for an engine that splits, partitions and shuffles lines of text.
 ///
@@ -13,8 +13,8 @@
 namespace docfold::api {
 
 /// Reads JSON documents.
-void stream_map(const Context& context, bson::View options, File& input, File& output);
+void stream_map(const Context& context, bson::View options, const InputFile& input, File& output);
 /// Reads lines that are sorted by key, puts each key's values in input order, and writes JSON documents.
-void stream_reduce(const Context& context, bson::View options, File& input, File& output);
+void stream_reduce(const Context& context, bson::View options, const InputFile& input, File& output);
 
 }  // namespace docfold::api

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 
 #include "lib/base/fail.h"
@@ -140,7 +141,13 @@ void replace_file(const std::string& path, FunctionRef<void(File&)> write) {
     File device(path, O_WRONLY | O_TRUNC);
     return write(device);
   }
-  File partial(fmt::format("{}.partial-{}", path, ::getpid()), O_WRONLY | O_CREAT | O_EXCL);
+  if (const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+      ::access(folder.empty() ? "." : folder.c_str(), W_OK) != 0)
+    fail_with_errno("cannot write " + path);
+  // Its name is not that of the file with a suffix, which could be too long.
+  static std::atomic<unsigned> partials = 0;
+  File partial(std::filesystem::path(path).replace_filename(fmt::format(".partial-{}-{}", ::getpid(), partials++)),
+               O_WRONLY | O_CREAT | O_EXCL);
   try {
     write(partial);
     if (exists && ::chmod(partial.path().c_str(), old.st_mode & 0777) != 0) fail_with_errno("cannot write " + path);

@@ -86,6 +86,12 @@ std::string abbreviate(std::string_view text, std::size_t limit) {
   return std::string(text.substr(0, limit)) + "...";
 }
 
+std::string ascii_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower) character = ascii_lower(character);
+  return lower;
+}
+
 std::string percent_encode(std::string_view text) {
   std::string encoded;
   for (const char byte : text) {

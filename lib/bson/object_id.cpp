@@ -2,7 +2,8 @@
 
 #include <chrono>
 #include <mutex>
-#include <random>
+
+#include "lib/base/random.h"
 
 namespace docfold::bson {
 
@@ -15,9 +16,8 @@ ObjectIds::ObjectIds(std::uint64_t count) {
   const std::int64_t micros = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   const std::lock_guard lock(mutex);
   if (micros / 1'000'000 > current_second || count > UINT64_MAX - next) {
-    std::random_device random;
     current_second = std::max(current_second + 1, micros / 1'000'000);
-    next = static_cast<std::uint64_t>(micros % 1'000'000) << 43 | std::uint64_t{random()} << 11 | (random() & 0x7FF);
+    next = static_cast<std::uint64_t>(micros % 1'000'000) << 43 | random_bits() >> (64 - 43);
   }
   seconds_ = static_cast<std::uint32_t>(current_second);
   first_ = std::exchange(next, next + count);

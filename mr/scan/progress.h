@@ -6,8 +6,8 @@
 namespace docfold::mr {
 
 struct WorkProgress {
-  /// Read is for imports.
-  enum class Phase { Map, Reduce, Commit, Read };
+  /// The last two are for imports, which survey a table before they read it.
+  enum class Phase { Map, Reduce, Commit, Read, Survey };
 
   Phase phase;
   /// Documents while mapping, emitted values while reducing, bytes while reading. The total is 0 when it is not known.

@@ -35,11 +35,13 @@ class DBCollection {
   getName() { return this._name; }
   getFullName() { return `${this._db}.${this._name}`; }
   getDB() { return this._db.getSiblingDB(this._db.getName()); }
+  getMongo() { return this._db.getMongo(); }
   getCollection(part) { return this._db.getCollection(`${this._name}.${part}`); }
   toString() { return this.getFullName(); }
   tojson() { return this.getFullName(); }
 
   _command(name, fields, options) { return Object.assign({[name]: this._name}, fields, __docfold_object(options)); }
+  runReadCommand(name, fields) { return this.runCommand(name, fields); }
   runCommand(name, fields) { return this._db.runCommand(typeof name === "string" ? {[name]: this._name} : name, fields); }
   _run(name, fields, options) { return this._db._run(this._command(name, fields, options)); }
 
@@ -93,7 +95,8 @@ class DBCollection {
   }
 
   aggregate(...given) {
-    const {explain, ...command} = this._aggregateCommand(given);
+    const {explain, batchSize, ...command} = this._aggregateCommand(given);
+    if (batchSize != null) command.cursor = {batchSize};
     if (explain) return this._db._run({explain: command, verbosity: __docfold_verbosity(explain)});
     const reply = this._db._run(command);
     return new DBCommandCursor(this._db, () => reply);
@@ -118,6 +121,9 @@ class DBCollection {
   dataSize() { return this.stats().size; }
   storageSize() { return this.stats().storageSize; }
   totalIndexSize() { return this.stats().totalIndexSize; }
+  totalSize() { return this.storageSize() + this.totalIndexSize(); }
+  isCapped() { return false; }
+  convertToSingleObject(field) { return Object.fromEntries(this.find().map(document => [document._id, document[field]])); }
 
   exists() { return this._db.getCollectionInfos({name: this._name})[0] ?? null; }
 
@@ -126,23 +132,27 @@ class DBCollection {
   /** Scripts for `mongo` and for `mongosh` read a failure from this helper's reply, so it warns where others throw. */
   renameCollection(name, dropTarget) {
     if (typeof name !== "string") throw new Error("renameCollection needs the new name");
+    if (dropTarget === Object(dropTarget)) dropTarget = __docfold_options(dropTarget, "dropTarget").dropTarget;
     const reply = this._db.adminCommand({renameCollection: this.getFullName(), to: `${this._db}.${name}`, dropTarget});
     if (!reply.ok) __docfold_warn(`${this} was not renamed: ${reply.errmsg}`);
     return reply;
   }
 
   /** In place of options, `mongo` also takes the name, or whether the index is unique. */
-  createIndexes(patterns, options) {
+  createIndexes(patterns, options, commitQuorum) {
+    if (commitQuorum != null) this._db._run({ping: 1, writeConcern: {w: commitQuorum === "votingMembers" ? 1 : commitQuorum}});
     if (typeof options === "string") options = {name: options};
     if (typeof options === "boolean" || typeof options === "number") options = {unique: options};
     const {writeConcern, ...specification} = __docfold_object(options);
     return this._run("createIndexes", {indexes: patterns.map(key => ({key, ...specification})), writeConcern});
   }
 
-  createIndex(pattern, options) { return this.createIndexes([pattern], options); }
+  createIndex(pattern, options, commitQuorum) { return this.createIndexes([pattern], options, commitQuorum); }
   ensureIndex(pattern, options) { return this.createIndex(pattern, options); }
   dropIndex(index) { return this._run("dropIndexes", {index}); }
   dropIndexes(index) { return this.dropIndex(index === undefined ? "*" : index); }
   getIndexes() { return this._runIfPresent("listIndexes")?.cursor.firstBatch ?? []; }
+  getIndices() { return this.getIndexes(); }
+  getIndexSpecs() { return this.getIndexes(); }
   getIndexKeys() { return this.getIndexes().map(index => index.key); }
 }

@@ -3,6 +3,25 @@
 /** Few enough that their objects stay in the processor's cache. */
 const __docfold_batchSize = 50;
 
+/** Gives an array the methods that read a cursor. */
+function __docfold_as_cursor(items) {
+  let at = 0;
+  __docfold.methods(items, {
+    hasNext: () => at < items.length,
+    tryNext: () => items.hasNext() ? items[at++] : null,
+    next() {
+      if (!items.hasNext()) throw new Error("the cursor has no more documents");
+      return items[at++];
+    },
+    toArray: () => items.slice(at),
+    itcount: () => items.length - at,
+    pretty: () => items,
+    close() { at = items.length; },
+    map: (...given) => __docfold_as_cursor(Array.prototype.map.apply(items, given))
+  });
+  return items;
+}
+
 /** Reads the batches of the reply that `open` gives when it is first needed. */
 class DBCommandCursor {
   constructor(db, open) {
@@ -31,13 +50,17 @@ class DBCommandCursor {
 
   forEach(visit) { while (this.hasNext()) visit(this._batch[this._at++]); }
 
-  map(convert) {
+  _collect(convert) {
     const results = [];
-    this.forEach(document => { results.push(convert(document)); });
+    while (this.hasNext()) results.push(convert(this._batch[this._at++]));
     return results;
   }
 
-  toArray() { return this._all || (this._all = this.map(document => document)); }
+  /** `mongo` gives an array, and mongosh a cursor. This is both. */
+  map(convert) { return __docfold_as_cursor(this._collect(convert)); }
+  tryNext() { return this.hasNext() ? this.next() : null; }
+  toArray() { return this._all || (this._all = this._collect(document => document)); }
+  arrayAccess(index) { return this.toArray()[index]; }
   length() { return this.toArray().length; }
 
   itcount() {
@@ -103,6 +126,20 @@ class DBQuery extends DBCommandCursor {
   comment(comment) { return this._with({comment}); }
   projection(projection) { return this._with({projection}); }
   collation(collation) { return this._with({collation}); }
+  project(projection) { return this._with({projection}); }
+  allowDiskUse(allowDiskUse = true) { return this._with({allowDiskUse}); }
+  allowPartialResults() { return this._with({allowPartialResults: true}); }
+  noCursorTimeout() { return this._with({noCursorTimeout: true}); }
+  readConcern(level) { return this._with({readConcern: {level}}); }
+  readPref(mode, tags, hedge) { return this._with({$readPreference: {mode, tags, hedge}}); }
+  readOnly() { return this; }
+
+  // The command refuses these by name.
+  min(min) { return this._with({min}); }
+  max(max) { return this._with({max}); }
+  returnKey(returnKey = true) { return this._with({returnKey}); }
+  showRecordId() { return this._with({showRecordId: true}); }
+  tailable(awaitData) { return this._with({tailable: true, awaitData}); }
 
   count(applySkipAndLimit) {
     // What only shapes, orders or delivers the documents cannot change their number.
@@ -114,6 +151,7 @@ class DBQuery extends DBCommandCursor {
   explain(verbosity) { return this._db._run({explain: this._command(), verbosity: __docfold_verbosity(verbosity)}); }
   clone() { return new DBQuery(this._collection, Object.assign({}, this._options)).batchSize(this._batchSize); }
   size() { return this.count(true); }
+  countReturn() { return this.count(true); }
   toString() { return `DBQuery: ${this._collection} -> ${tojson(this._options.filter)}`; }
   tojson() { return this.toString(); }
 }

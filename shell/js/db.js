@@ -62,7 +62,12 @@ class DB {
   createMapReduceView(name, source, map, reduce, options) { return this._run({createMapReduceView: name, source, map, reduce}, options); }
   dropDatabase(writeConcern) { return this._run({dropDatabase: 1, writeConcern}); }
 
+  hello() { return this._run({hello: 1}); }
+  isMaster() { return this._run({isMaster: 1}); }
+  serverBuildInfo() { return this._run({buildInfo: 1}); }
+
   getCollectionInfos(filter, nameOnly, authorizedCollections) {
+    if (nameOnly === Object(nameOnly)) ({nameOnly, authorizedCollections} = __docfold_options(nameOnly, "nameOnly", "authorizedCollections"));
     return this._run({listCollections: 1, filter, nameOnly, authorizedCollections}).cursor.firstBatch;
   }
 

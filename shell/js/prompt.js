@@ -7,6 +7,8 @@ function help() {
   print(`show dbs, show collections     list what the store holds
 use NAME                       switch database
 db.help(), db.NAME.help()      list what a database or a collection can do
+db.NAME.import("FILE.csv")     read files; .export("FILE.csv") writes a cursor or an array
+db.NAME.schema()               what the documents hold
 db.NAME.find()                 list documents; "it" shows the next 20
 db.NAME.mapReduce(map, reduce, {out: {inline: 1}}).chart()
                                run a job, and draw its output; .table() lists it
@@ -32,10 +34,11 @@ db.getMongo().startSession()        for startTransaction, commitTransaction and 
 __docfold.methods(DBCollection.prototype, {
   help() {
     print(`db.${this._name}.
-  find(filter, projection)            then .sort() .skip() .limit() .count() .explain() .pretty() .table() .chart()
+  find(filter, projection)            then .sort() .skip() .limit() .count() .explain() .pretty() .table() .chart() .export()
   findOne(filter, projection)         countDocuments(filter), distinct(field, filter)
   mapReduce(map, reduce, options)     out, query, sort, limit, finalize, scope, verbose, threads, memoryLimitMB
-  aggregate(pipeline)
+  aggregate(pipeline)                 schema(filter)
+  import(paths, options)              export(path, options)
   insertOne(document)                 insertMany(documents), insert, save
   updateOne(filter, update)           updateMany, replaceOne, update
   deleteOne(filter)                   deleteMany, remove
@@ -52,12 +55,7 @@ function __docfold_helper(line) {
   if (word === "exit" || word === "quit") return quit();
   if (word === "cls") return "\x1B[H\x1B[2J";
   if (word === "it") return DBQuery._paged ?? "no cursor";
-  if (word === "use") {
-    if (argument === undefined) throw new Error("use needs the name of a database");
-    db.getSiblingDB(argument)._run({ping: 1});
-    db = db.getSiblingDB(argument);
-    return `switched to db ${db}`;
-  }
+  if (word === "use") return use(argument);
   if (argument === "collections" || argument === "tables") return db.getCollectionNames().forEach(name => print(name));
   if (argument !== "dbs" && argument !== "databases") throw new Error("show takes dbs or collections");
   const rows = db.getMongo().getDBs().databases.map(({name, sizeOnDisk}) => [name, `${(sizeOnDisk / 2 ** 30).toFixed(3)}GB`]);

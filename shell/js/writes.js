@@ -60,8 +60,8 @@ class BulkWriteError extends Error {
 
 const __docfold_operation_fields = {
   insertOne: ["document"],
-  deleteOne: ["filter", "collation"],
-  deleteMany: ["filter", "collation"],
+  deleteOne: ["filter", "hint", "collation"],
+  deleteMany: ["filter", "hint", "collation"],
   updateOne: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
   updateMany: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
   replaceOne: ["filter", "replacement", "upsert", "hint", "collation"]
@@ -70,10 +70,11 @@ const __docfold_operation_fields = {
 /** Statements for one collection, sent as few commands as their kinds and sizes allow. */
 class BulkWrite {
   /** Of the options, it takes those that are for the commands, and not for one statement. */
-  constructor(collection, {ordered, writeConcern, w}, wantsIds) {
+  constructor(collection, {ordered, writeConcern, w, maxTimeMS}, wantsIds) {
     this._collection = collection._plain;
     this._ordered = ordered ?? true;
     this._wantsIds = wantsIds;
+    this._maxTimeMS = maxTimeMS;
     this._batches = [];
     this._count = 0;
     this._writeConcern = w == null ? writeConcern : {w};
@@ -100,7 +101,7 @@ class BulkWrite {
     return this._add("update", {q: this._collection._filter(filter), u: update, upsert, multi, arrayFilters, hint, collation});
   }
 
-  _delete(filter, justOne, collation) { return this._add("delete", {q: this._collection._filter(filter), limit: justOne ? 1 : 0, collation}); }
+  _delete(filter, justOne, {collation, hint}) { return this._add("delete", {q: this._collection._filter(filter), limit: justOne ? 1 : 0, collation, hint}); }
 
   /** One entry of `bulkWrite`, as the script wrote it. */
   _entry(entry) {
@@ -115,7 +116,7 @@ class BulkWrite {
     const {document, filter, update, replacement} = fields;
     if (name === "insertOne") return this._add("insert", document);
     __docfold_require_filter(name, filter);
-    if (name === "deleteOne" || name === "deleteMany") return this._delete(filter, name === "deleteOne", fields.collation);
+    if (name === "deleteOne" || name === "deleteMany") return this._delete(filter, name === "deleteOne", fields);
     __docfold_check_update(name === "replaceOne" ? replacement : update, name === "replaceOne");
     return this._update(filter, update ?? replacement, {...fields, multi: name === "updateMany"});
   }
@@ -124,6 +125,7 @@ class BulkWrite {
     const command = {[kind]: this._collection._name, [kind === "insert" ? "documents" : kind + "s"]: statements, ordered: this._ordered};
     if (kind === "insert") command.returnIds = this._wantsIds;
     if (this._writeConcern != null) command.writeConcern = this._writeConcern;
+    if (this._maxTimeMS != null) command.maxTimeMS = this._maxTimeMS;
     let reply;
     try {
       reply = this._collection._db._run(command);
@@ -216,7 +218,7 @@ function __docfold_check_update(update, replaces) {
 /** Also takes those that any write may have. Every write is synced, and no collection has a validator. */
 function __docfold_write_options(given, ...known) {
   if (given == null) return {};
-  return __docfold_options(given, "writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", ...known);
+  return __docfold_options(given, "writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", "comment", "maxTimeMS", ...known);
 }
 
 __docfold.methods(DBCollection.prototype, {
@@ -248,7 +250,7 @@ __docfold.methods(DBCollection.prototype, {
   remove(filter, justOne) {
     __docfold_require_filter("remove", filter);
     const options = justOne === Object(justOne) ? __docfold_write_options(justOne, "justOne", "collation") : {justOne};
-    return new BulkWrite(this, options)._delete(filter, options.justOne, options.collation)._legacy("nRemoved");
+    return new BulkWrite(this, options)._delete(filter, options.justOne, options)._legacy("nRemoved");
   },
 
   insertOne(document, options) {
@@ -268,6 +270,7 @@ __docfold.methods(DBCollection.prototype, {
     const options = __docfold_write_options(given, "upsert", "arrayFilters", "hint", "collation");
     const result = new BulkWrite(this, options)._operation(name, Object.assign(fields, options))._single();
     const shown = {acknowledged: true, matchedCount: result.nMatched, modifiedCount: result.nModified};
+    __docfold.methods(shown, {upsertedCount: result.nUpserted, insertedId: result.upserted[0]?._id ?? null});  // mongosh's, and hidden
     return result.nUpserted > 0 ? Object.assign(shown, {upsertedId: result.upserted[0]._id}) : shown;
   },
 
@@ -276,7 +279,7 @@ __docfold.methods(DBCollection.prototype, {
   replaceOne(filter, replacement, options) { return this._updateWith("replaceOne", {filter, replacement}, options); },
 
   _deleteWith(name, filter, given) {
-    const options = __docfold_write_options(given, "collation");
+    const options = __docfold_write_options(given, "hint", "collation");
     return {acknowledged: true, deletedCount: new BulkWrite(this, options)._operation(name, {filter, ...options})._single().nRemoved};
   },
 
@@ -287,7 +290,7 @@ __docfold.methods(DBCollection.prototype, {
     const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered"), true);
     for (const entry of operations) bulk._entry(entry);
     const result = bulk.execute();
-    return {
+    const shown = {
       acknowledged: true,
       deletedCount: result.nRemoved,
       insertedCount: result.nInserted,
@@ -296,14 +299,19 @@ __docfold.methods(DBCollection.prototype, {
       insertedIds: {...bulk._ids},
       upsertedIds: Object.fromEntries(result.upserted.map(({index, _id}) => [index, _id]))
     };
+    __docfold.methods(shown, {modifiedCount: result.nModified});
+    return shown;
   },
 
   findAndModify(options) { return this._run("findAndModify", {}, options).value; },
 
   _findOneAnd(name, query, change, given) {
     __docfold_require_filter(name, query);
-    const {projection, returnNewDocument, ...options} = __docfold_object(given);
-    return this.findAndModify({query, ...change, fields: projection, new: returnNewDocument, ...options});
+    const {projection, returnNewDocument, returnDocument, includeResultMetadata, ...options} = __docfold_object(given);
+    if (returnDocument != null && returnDocument !== "before" && returnDocument !== "after") throw new Error('returnDocument is "before" or "after"');
+    const returnsNew = returnDocument == null ? returnNewDocument : returnDocument === "after";
+    const reply = this._run("findAndModify", {query, ...change, fields: projection, new: returnsNew}, options);
+    return includeResultMetadata ? reply : reply.value;
   },
 
   findOneAndDelete(filter, options) { return this._findOneAnd("findOneAndDelete", filter, {remove: true}, options); },

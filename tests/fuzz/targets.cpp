@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "api/files/format.h"
+#include "api/files/table/survey.h"
 #include "api/wire/message.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
@@ -88,7 +88,16 @@ void extended_json(std::string_view input) {
 }
 
 void table(std::string_view input) {
-  for (const bool typed : {false, true}) parse_file(*api::table_format({.fields_have_types = typed}), input);
+  for (const bool typed : {false, true}) {
+    const auto options =
+        std::make_shared<api::TableOptions>(api::TableOptions{.has_header = true, .fields_have_types = typed});
+    api::TableFormat format(options, false, [](const std::string& /*notice*/) {});
+    const std::string_view body = input.substr(format.begin(input));
+    api::TableSurvey survey(*options);
+    survey.add(format, body);
+    survey.decide(std::array{&format});
+    parse_file(format, input);
+  }
 }
 
 /// Keys are compared and never decoded, so what can go wrong is their order. This takes a document's values in pairs.

@@ -1,4 +1,4 @@
-"""import, export, dump, restore and backup."""
+"""import, export and backup. tables.py and dumps.py have more on those formats."""
 import json
 import shutil
 
@@ -63,11 +63,78 @@ class Files(ProgramTest):
         self.assertEqual(self.imported(b"1\tx\n", "--type", "tsv", "--fields", "_id,a.b"),
                          [{"_id": 1, "a": {"b": "x"}}])
 
-    def test_other_encodings_need_their_flag(self) -> None:
-        for encoding in ("cp1252", "utf-16"):
+    def test_other_encodings_need_a_byte_order_mark_or_their_flag(self) -> None:
+        self.assertEqual(self.imported("_id\nZoë\n".encode("utf-16"), *TABLE), [{"_id": "Zoë"}])
+        for encoding in ("cp1252", "utf-16le"):
             content = "_id\nZoë\n".encode(encoding)
             self.assertIn("--encoding", self.complaint(*IMPORT, *TABLE, stdin=content))
             self.assertEqual(self.imported(content, *TABLE, "--encoding", encoding), [{"_id": "Zoë"}])
+
+    def test_json_as_tools_print_it(self) -> None:
+        def binary(base64: str, subtype: str) -> object:
+            return {"$binary": {"base64": base64, "subType": subtype}}
+
+        uuid = "00112233-4455-6677-8899-aabbccddeeff"
+        spellings = {
+            "Long('7')": {"$numberLong": "7"}, "new Double('2')": {"$numberDouble": "2.0"}, "MinKey()": {"$minKey": 1},
+            "Timestamp({ t: 1, i: 2 })": {"$timestamp": {"t": 1, "i": 2}}, "BSONSymbol('s')": {"$symbol": "s"},
+            "Binary(Buffer.from('6869', 'hex'), 128)": binary("aGk=", "80"), "`a'\"}` + '\\x41'": "a'\"}A",
+            "BSONRegExp('a b', 'x')": {"$regularExpression": {"pattern": "a b", "options": "x"}},
+            "Binary.fromInt8Array(new Int8Array([1, -1]))": binary("AwAB/w==", "09"),
+            f"JUUID('{uuid}')": binary("d2ZVRDMiEQD/7t3Mu6qZiA==", "03"),
+            f"CSUUID('{uuid}')": binary("MyIRAFVEd2aImaq7zN3u/w==", "03"),
+            "function () { return 1; }": {"$code": "function () { return 1; }"}}
+        pages = "".join(f"/* {n} */\n[\n  {{ _id: {n}, v: {written} }}\n]\n" for n, written in enumerate(spellings))
+        self.output(*IMPORT, stdin=pages.encode())
+        exported = self.output(*EXPORT, "--jsonFormat", "canonical").splitlines()
+        self.assertEqual([json.loads(line)["v"] for line in exported], list(spellings.values()))
+        for text, cause in (("[{a: [1, ... 5 more items]}]", "left out"), ("{a: [Object]}", "left out"),
+                            ('[{a: 1}]\nType "it" for more', "only some"), ("```json\n{}\n```", "Markdown")):
+            self.assertIn(cause, self.complaint(*IMPORT, stdin=text.encode()))
+
+    def test_compressed_files_and_their_damage(self) -> None:
+        text = "".join(f'{{"_id": {number}}}\n' for number in range(100_000)).encode()
+        for program in ("gzip", "zstd", "xz", "bzip2"):
+            with self.subTest(program):
+                packed = b"".join(self.attempt([program, "-1"], half).stdout for half in (text[:999], text[999:]))
+                self.output(*IMPORT, "--drop", stdin=packed)
+                bad_checksum = packed[:-3] + bytes([packed[-3] ^ 1]) + packed[-2:]
+                for damaged in (packed[:len(packed) // 2], packed[:-2], bad_checksum):
+                    self.assertIn("damaged or cut short", self.complaint(*IMPORT, "--drop", stdin=damaged))
+                self.assertEqual(self.evaluate("db.c.count()"), "100000")
+
+    def test_a_folder_is_imported_whole_or_not_at_all(self) -> None:
+        self.output("bash", "-e", "-c", """mkdir -p logs/old; echo notes > logs/README; echo x > logs/.hidden
+            echo '{"n": 10}' | gzip > logs/app.json.10.gz; echo '{"n": 9}' > logs/app.json.9
+            printf 'n\\n11\\n' | xz > logs/old/more.CSV.xz; echo '{"n": }' > logs/z.jsonl""")
+        command = (PROGRAM, "import", "--dbpath", "store", "logs/")
+        self.assertRegex(self.complaint(*command), "(?s)left out logs/README.*logs/z.jsonl, line 1")
+        (self.folder / "logs/z.jsonl").write_text("")
+        self.output(*command)
+        self.assertEqual(self.evaluate("db.logs.find().map(log => log.n).join()"), "9,10,11")
+
+    def test_scripts_import_and_export(self) -> None:
+        (self.folder / "in.csv").write_text("_id,at\n" + "".join(f"{n},17/03/2021\n" for n in range(300)))
+        self.assertEqual(self.evaluate("""
+            printjsononeline(db.c.import('*.csv', {dates: ['at']}));
+            const started = db.c.aggregate([{$project: {_id: 1}}]);
+            started.next();
+            const job = db.c.mapReduce(d => emit(0, 1), (key, ones) => ones.length, {out: {inline: 1}});
+            print(db.c.find().limit(1).export('a.json').exported, started.export('b.csv').exported,
+                  job.export('c.csv').exported, [1, 2.5].export('d.json').exported);
+            for (const name of ['a.json', 'c.csv', 'd.json']) print(cat(name).trim());
+            assert.throws(() => db.c.import('in.csv', {header: true})).message""").splitlines(), [
+            '{  "imported" : 300,  "files" : 1,  "columns" : {  "_id" : "integer",  "at" : "date" } }', "1 299 1 2",
+            '{"_id":0,"at":{"$date":"2021-03-17T00:00:00Z"}}', "_id,value", "0,300", '{"value":1}', '{"value":2.5}',
+            "import does not support the option 'header'"])
+        self.assertEqual((self.folder / "b.csv").read_text().split(), ["_id", *map(str, range(1, 300))])
+
+    def test_only_a_command_that_writes_creates_a_store(self) -> None:
+        for command in (["export", "-c", "c"], ["dump"], ["backup", "copy"], ["check"]):
+            self.assertIn("no store", self.complaint(PROGRAM, *command, "--dbpath", "typo"))
+        for name in ("import", "restore"):
+            self.assertIn("missing", self.complaint(PROGRAM, name, "--dbpath", "typo", "missing"))
+        self.assertEqual(self.contents("."), {})
 
     def test_a_bad_record_changes_nothing(self) -> None:
         self.imported(b'{"_id": 1}')

@@ -13,16 +13,16 @@ PATIENCE_SECONDS = 30
 
 
 class Repl(ProgramTest):
-    def start(self, **environment: str) -> None:
+    def start(self, *words: str, until: str = PROMPT, **environment: str) -> None:
         self.environment.pop("NO_COLOR", None)
         self.environment.pop("XDG_STATE_HOME", None)
         self.process, self.terminal = pty.fork()
         if self.process == 0:
-            os.execve(PROGRAM, ["docfold"], {**self.environment, "TERM": "xterm", **environment})
+            os.execve(PROGRAM, ["docfold", *words], {**self.environment, "TERM": "xterm", **environment})
         self.addCleanup(os.close, self.terminal)
         self.addCleanup(os.waitpid, self.process, 0)
         self.addCleanup(os.kill, self.process, signal.SIGKILL)
-        self.banner = self.type("")
+        self.banner = self.type("", until)
 
     def type(self, keys: str, until: str = PROMPT) -> str:
         """Returns what the screen then shows, without control sequences. They stay in `raw`."""
@@ -50,6 +50,24 @@ class Repl(ProgramTest):
         self.type("function twice(n) {\n", r"\.\.\. $")
         self.type("return 2 * n }\n")
         self.assertNotIn("Error", self.type("[3, 1, 20]\n  .map(twice)\n  .join('-')\n", r"6-2-40\n> $"))
+
+    def test_a_line_that_starts_with_a_dot_continues_the_last(self) -> None:
+        self.start()
+        self.type("db.c.insertMany([{_id: 1}, {_id: 2}])\n")
+        self.assertIn("\n2\n", self.type(".insertedIds.length\n"))
+        self.assertEqual(self.type("db.c.find()\n").count('"_id"'), 2)
+        self.type(".sort({_id: -1})\n")
+        self.assertIn('\n{ "_id" : 2 }\n> ', self.type(".limit(1)\n"))
+        self.type("const ids = db.c.aggregate([])\n")
+        self.type("  .map(document => document._id);\n")
+        self.assertIn("\n1,2\n", self.type("ids.join()\n"))
+
+    def test_a_terminal_hears_of_a_new_store_and_of_the_columns(self) -> None:
+        self.start("--dbpath", str(self.folder / "new"))
+        self.assertIn("Created a new store", self.banner)
+        (self.folder / "in.csv").write_text("zip,price\n01234,2.5\n")
+        self.start("import", "--dbpath", str(self.folder / "other"), str(self.folder / "in.csv"), until="double +price\n")
+        self.assertRegex(self.banner, "text +zip")
 
     def test_completion(self) -> None:
         self.start()

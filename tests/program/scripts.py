@@ -15,7 +15,7 @@ class Scripts(ProgramTest):
                 self.output(PROGRAM, script, cwd=ROOT)
 
     def test_the_benchmark_jobs_compile_and_agree_with_duktape(self) -> None:
-        for name in ("events", "products", "posts", "visits", "orders", "bluesky", "rides"):
+        for name in ("events", "products", "posts", "visits", "orders", "bluesky", "tickets"):
             (self.folder / name).write_text(self.output(sys.executable, ROOT / "bench" / "generate.py", name, "300"))
             self.output(PROGRAM, "import", "--dbpath", "store", "-c", name, name)
         code = """for (const set of ["", "everyday_", "nested_", "unseen_"]) load(`bench/${set}jobs.js`);
@@ -35,6 +35,10 @@ class Scripts(ProgramTest):
         finished = self.attempt([PROGRAM, "bad.js"])
         self.assertEqual((finished.returncode, finished.stdout), (1, b"before\n"))
         self.assertRegex(finished.stderr.decode(), r"bad.js:3:13: .*order.items is undefined")
+
+    def test_an_error_in_an_async_function_is_not_lost(self) -> None:
+        (self.folder / "bad.js").write_text("async function main() {\n  await db.c.findOne().name;\n}\nmain();\n")
+        self.assertIn("bad.js:2:", self.complaint(PROGRAM, "bad.js"))
 
     def test_quit_sets_the_status_and_keeps_writes(self) -> None:
         finished = self.attempt([PROGRAM, "--dbpath", "store", "--eval", "db.c.insert({}); quit(3)"])

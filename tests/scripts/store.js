@@ -133,7 +133,7 @@ for (const [text, ...actions] of [
    () => db.keyed.updateOne({}, change, true), () => db.keyed.count({}, 5), () => db.keyed.findOne({}, {}, 4),
    () => db.keyed.mapReduce(...job, "out", value => value)],
   ["does not support argument",
-   () => db.keyed.find().sort({a: 1}, -1), () => db.keyed.findOne({}, {}, {}, "local"), () => db.keyed.createIndex({z: 1}, {}, 2),
+   () => db.keyed.find().sort({a: 1}, -1), () => db.keyed.findOne({}, {}, {}, "local"), () => db.keyed.createIndex({z: 1}, {}, 1, 2),
    () => db.keyed.insertOne({}, {}, {}), () => db.getCollectionNames("k"), () => db.keyed.find().toArray(5)],
   ["multi", () => db.keyed.update({}, change, {}, true)],
   ["verbosity", () => db.keyed.find().explain("everything")],

@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "api/files/import.h"
+#include "api/files/load.h"
 #include "api/operations/collections.h"
 #include "lib/base/hash.h"
 #include "lib/bson/builder.h"
@@ -73,11 +73,11 @@ void require_no_leftovers(const std::string& folder) {
   with_rocksdb(folder, look, true);
 }
 
-std::vector<bson::OwnedDocument> sample_documents(int first_id, int count) {
+std::vector<bson::OwnedDocument> sample_documents(int first_id, int count, std::size_t text_size) {
   std::vector<bson::OwnedDocument> documents;
   for (int id = first_id; id < first_id + count; ++id) {
     std::string text = std::to_string(id);
-    while (text.size() < 60) text += fmt::format("{:x}", hash_bytes(text));
+    while (text.size() < text_size) text += fmt::format("{:x}", hash_bytes(text));
     documents.push_back(bson::make_document([&](bson::Builder& out) {
       out.add("_id", id).add("n", id % 7);
       out.add("tags", bson::array([&](bson::Builder& tags) { tags.push(id % 3).push(id % 5); })).add("text", text);
@@ -90,8 +90,8 @@ void import_documents(TestStore& store, const std::vector<bson::OwnedDocument>& 
   std::string bytes;
   for (const bson::OwnedDocument& document : documents) bytes += document.view().bytes();
   const TemporaryFolder folder;
-  File file(folder.write("input.bson", bytes), O_RDONLY);
-  api::import_file(store.context, {"test", "input"}, file, *api::bson_format(), {.drop = drop});
+  const api::RecordSource source{api::InputFile(folder.write("input.bson", bytes)), api::bson_format()};
+  api::load_records(store.context, {"test", "input"}, {&source, 1}, {.drop = drop});
 }
 
 }  // namespace docfold::testing

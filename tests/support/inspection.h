@@ -23,7 +23,7 @@ void with_rocksdb(const std::string& folder, FunctionRef<void(rocksdb::DB&, rock
 void require_no_leftovers(const std::string& folder);
 
 /// Documents of about 100 bytes that do not compress: `{_id, n: _id % 7, tags, text}`.
-std::vector<bson::OwnedDocument> sample_documents(int first_id, int count);
+std::vector<bson::OwnedDocument> sample_documents(int first_id, int count, std::size_t text_size = 60);
 
 /// Imports them into "input", as the program does.
 void import_documents(TestStore& store, const std::vector<bson::OwnedDocument>& documents, bool drop);

@@ -65,6 +65,18 @@
     set: function (key, value) { return put(this, key, value); }
   });
 
+  methods(Map, {
+    groupBy: function (items, keyOf) {
+      var groups = new Map();
+      __docfold.toArray(items).forEach(function (item, index) {
+        var key = keyOf(item, index);
+        if (!groups.has(key)) groups.set(key, []);
+        groups.get(key).push(item);
+      });
+      return groups;
+    }
+  });
+
   function Set(items) {
     initialize(this, "Set");
     if (items != null) Array.from(__docfold.toArray(items), function (item) { return this.add(item); }, this);

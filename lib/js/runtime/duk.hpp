@@ -14,6 +14,9 @@
 #define DUK_USE_INTERRUPT_COUNTER
 #define DUK_USE_EXEC_TIMEOUT_CHECK(heap_data) docfold::js::is_interrupted(heap_data)
 #define DUK_USE_NATIVE_STACK_CHECK() docfold::js::must_unwind()
+#define DUK_USE_HSTRING_EXTDATA  // these three are for duk_appends.hpp
+#define DUK_USE_EXTSTR_INTERN_CHECK(heap_data, bytes, size) adopt_if_shared(bytes)
+#define DUK_USE_EXTSTR_FREE(heap_data, bytes) release_shared_text(heap, bytes)
 #undef DUK_USE_DATE_GET_LOCAL_TZOFFSET
 #define DUK_USE_DATE_GET_LOCAL_TZOFFSET(time) docfold::js::local_offset(time)
 #undef DUK_USE_DATE_GET_NOW
@@ -46,7 +49,7 @@ void compile_regexp(duk_context* context);
 // duk_build.cpp defines these, because the public API has no way to ask.
 /// Marks every object that exists now.
 void mark_objects_as_shared(duk_context* context);
-enum class ObjectClass { Other, Array, Function, Date, RegExp };
+enum class ObjectClass { Other, Array, Function, Date, RegExp, Number };
 ObjectClass class_of(duk_context* context, duk_idx_t index);
 /// Replaces what `compile_regexp` leaves with a RegExp.
 void make_regexp(duk_context* context);

@@ -1,6 +1,7 @@
 // Compiles Debian's copy of Duktape, and routes its conversions of numbers and dates to lib/js/standard: its own
 // misread `1e23` and `+0200`, and the compiled tier has to agree with it bit for bit. It also hands regular
-// expressions to regexp.cpp, and reports changes to shared objects: see duk_writes.hpp.
+// expressions to regexp.cpp, reports changes to shared objects (duk_writes.hpp), and appends to long strings in place
+// (duk_appends.hpp).
 //
 // Duktape has no hooks for these, and we keep no patched copy. A macro can tell a function's declaration from a call to
 // it by the first token of the first argument, a type in one and a variable in the other. So each macro below leaves
@@ -10,6 +11,7 @@
 #include <array>
 #include <atomic>
 
+#include "lib/base/hash.h"
 #include "lib/js/runtime/duk.hpp"
 #include "lib/js/runtime/letter_case.h"
 #include "lib/js/standard/date.h"
@@ -36,7 +38,27 @@ static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_
                              struct duk_hstring* key, duk_idx_t value, struct duk_hobject* getter,
                              struct duk_hobject* setter, duk_bool_t throws);
 
+static void our_concatenate(duk_context* context);
+static void our_join(duk_context* context, duk_idx_t count);
+static duk_uint32_t our_hash(struct duk_heap* heap, const duk_uint8_t* bytes, duk_size_t size);
+static void our_parse_json(duk_context* context, duk_idx_t text, duk_idx_t reviver, duk_small_uint_t flags);
+static const void* adopt_if_shared(const void* bytes);
+static void release_shared_text(struct duk_heap* heap, const void* bytes);
+
 // clang-format off
+#define duk_concat_2(first) CONCATENATE_##first)
+#define CONCATENATE_duk_hthread their_concatenate(duk_hthread
+#define CONCATENATE_thr our_concatenate(thr
+#define duk_join(first, ...) JOIN_##first, __VA_ARGS__)
+#define JOIN_duk_hthread (duk_join)(duk_hthread
+#define JOIN_thr our_join(thr
+#define duk_heap_hashstring(first, ...) HASH_##first, __VA_ARGS__)
+#define HASH_duk_heap their_hash(duk_heap
+#define HASH_heap our_hash(heap
+#define duk_bi_json_parse_helper(first, ...) PARSE_JSON_##first, __VA_ARGS__)
+#define PARSE_JSON_duk_hthread their_parse_json(duk_hthread
+#define PARSE_JSON_thr our_parse_json(thr
+
 #define duk_get_prop_index(first, ...) GET_ITEM_##first, __VA_ARGS__)
 #define GET_ITEM_duk_hthread (duk_get_prop_index)(duk_hthread
 #define GET_ITEM_thr our_get_item(thr
@@ -110,6 +132,7 @@ static duk_ret_t (duk_bi_array_prototype_splice)(duk_context* context);
 
 #include <duktape.c>  // NOLINT(bugprone-suspicious-include)
 
+#include "lib/js/runtime/duk_appends.hpp"
 #include "lib/js/runtime/duk_writes.hpp"
 
 namespace js = docfold::js;
@@ -188,7 +211,7 @@ static void our_format_number(duk_context* context, duk_small_int_t radix, duk_s
 }
 
 static duk_ret_t our_parse_date(duk_context* context, const char* text) {
-  duk_push_number(context, js::parse_date(text));
+  duk_push_number(context, js::parse_date({text, strnlen(text, long_text_size)}));  // a longer one may have no NUL
   return 1;
 }
 
@@ -223,6 +246,7 @@ ObjectClass class_of(duk_context* context, duk_idx_t index) {
     case DUK_HOBJECT_CLASS_FUNCTION: return ObjectClass::Function;
     case DUK_HOBJECT_CLASS_DATE: return ObjectClass::Date;
     case DUK_HOBJECT_CLASS_REGEXP: return ObjectClass::RegExp;
+    case DUK_HOBJECT_CLASS_NUMBER: return ObjectClass::Number;
     default: return ObjectClass::Other;
   }
 }

@@ -78,6 +78,7 @@ class Converter {
       case ObjectClass::RegExp:
         return bson::write(out_, bson::RegularExpression{property("source"), property("flags")});
       case ObjectClass::Function: return function();
+      case ObjectClass::Number: duk_to_number(context_, -1); return convert();
       default: nested([this](bson::Builder& fields) { fill_enumerated(fields); }); return Type::Document;
     }
   }

@@ -40,6 +40,7 @@
       for (var kept = [], i = 0; i < list.length; i++) if (!Array.contains(kept, list[i])) kept.push(list[i]);
       return kept;
     },
+    tojson: function (list, indent, oneLine) { return tojsonObject(list, indent, oneLine); },
     shuffle: function (list) {
       for (var i = list.length - 1; i > 0; i--) {
         var other = Math.floor(Math.random() * (i + 1)), item = list[i];
@@ -67,6 +68,16 @@
     zeroPad: function (length) { return String(this).padStart(length, "0"); },
     toPercentStr: function () { return (this * 100).toFixed(2) + "%"; }
   });
+
+  methods(Date, {
+    timeFunc: function (action, times) {
+      for (var start = Date.now(), i = 0; i < (times || 1); i++) action.apply(null, Array.prototype.slice.call(arguments, 2));
+      return Date.now() - start;
+    }
+  });
+
+  methods(Math, {sigFig: function (number, digits) { return Number(number.toPrecision(digits || 3)); }});
+  methods(RegExp, {escape: function (text) { return text.replace(/[-\\^$.*+?()[\]{}|,#\s]/g, "\\$&"); }});
 
   function friendlyEqual(a, b) { return a == b || tojson(a) === tojson(b); }
 

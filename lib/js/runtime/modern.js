@@ -42,6 +42,14 @@
   }
 
   methods(Object, {
+    groupBy: function (items, keyOf) {
+      var groups = Object.create(null);
+      toArray(items).forEach(function (item, index) {
+        var key = keyOf(item, index);
+        (groups[key] || (groups[key] = [])).push(item);
+      });
+      return groups;
+    },
     values: function (object) { return Object.keys(object).map(function (key) { return object[key]; }); },
     entries: function (object) { return Object.keys(object).map(function (key) { return [key, object[key]]; }); },
     fromEntries: function (entries) {
@@ -77,6 +85,19 @@
     fill: function (value, from, to) {
       for (var i = position(from, this.length, 0), end = position(to, this.length, this.length); i < end; i++) this[i] = value;
       return this;
+    },
+    toSorted: function (compare) { return Array.from(this).sort(compare); },
+    toReversed: function () { return Array.from(this).reverse(); },
+    toSpliced: function () {
+      var copy = Array.from(this);
+      copy.splice.apply(copy, arguments);
+      return copy;
+    },
+    with: function (index, value) {
+      var copy = Array.from(this), place = integer(index, 0);
+      if (place >= copy.length || place < -copy.length) throw new RangeError("the index " + index + " is out of range");
+      copy[place < 0 ? copy.length + place : place] = value;
+      return copy;
     },
     keys: function () { return over(this, function (item, index) { return index; }); },
     values: function () { return over(this, function (item) { return item; }); },

@@ -1,4 +1,6 @@
-// Replaces the builtins that Duktape gets wrong, or that the compiled tier has to match exactly.
+// Replaces the builtins that Duktape lacks or gets wrong, or that the compiled tier has to match exactly.
+#include <utf8proc.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -77,6 +79,24 @@ duk_ret_t trim(duk_context* context) {
   return 1;
 }
 
+duk_ret_t normalize(duk_context* context) {
+  const std::string form = duk_is_undefined(context, 0) != 0 ? "NFC" : text_at(context, 0);
+  if (form != "NFC" && form != "NFD" && form != "NFKC" && form != "NFKD")
+    return duk_range_error(context, "the normalization form must be NFC, NFD, NFKC or NFKD");
+  duk_push_this(context);
+  duk_require_object_coercible(context, -1);
+  const std::string text = text_at(context, -1);
+  const int options = UTF8PROC_STABLE | (form.ends_with('C') ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+                      (form.starts_with("NFK") ? UTF8PROC_COMPAT : 0);
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                                             &bytes, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, void (*)(void*)> owned(bytes, std::free);
+  if (size < 0) return duk_range_error(context, "%s", utf8proc_errmsg(size));
+  push_text(context, {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
+  return 1;
+}
+
 duk_ret_t math(duk_context* context) {
   duk_push_number(context, math_functions()[current_variant(context)].compute(duk_to_number(context, 0)));
   return 1;
@@ -135,6 +155,7 @@ void install_repairs(Interpreter& interpreter) {
   define_native<sort>(context, "sort", 1);
 
   push_prototype(context, "String");
+  define_native<normalize>(context, "normalize", 1);
   define_native<trim<true, true>>(context, "trim", 0);
   for (const char* name : {"trimStart", "trimLeft"}) define_native<trim<true, false>>(context, name, 0);
   for (const char* name : {"trimEnd", "trimRight"}) define_native<trim<false, true>>(context, name, 0);

@@ -5,9 +5,9 @@
 
 #include <chrono>
 #include <cmath>
-#include <random>
 
 #include "lib/base/fail.h"
+#include "lib/base/random.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
@@ -94,17 +94,19 @@ Type hex_data(Arguments in, Buffer& out) {
 
 Type uuid(Arguments in, Buffer& out) {
   if (in[0]) return write(out, bson::Binary{uuid_subtype, hex_bytes("UUID", in[0], 16)});
-  std::random_device random;
-  Buffer bytes;
-  while (bytes.size() < 16) bytes.append_number<std::uint32_t>(random());
-  bytes.data()[6] = static_cast<char>((bytes.data()[6] & 0x0F) | 0x40);  // version 4
-  bytes.data()[8] = static_cast<char>((bytes.data()[8] & 0x3F) | 0x80);
-  return write(out, bson::Binary{uuid_subtype, bytes.view()});
+  std::array<char, 16> bytes;
+  fill_at_random(bytes);
+  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);  // version 4
+  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
+  return write(out, bson::Binary{uuid_subtype, {bytes.data(), bytes.size()}});
 }
 
 Type timestamp(Arguments in, Buffer& out) {
-  out.append_number(in[0] ? bounded("Timestamp", in[0], UINT32_MAX) << 32 | bounded("Timestamp", in[1], UINT32_MAX)
-                          : 0);
+  const bool has_named_parts = in[0].is(Type::Document);
+  const ValueView seconds = has_named_parts ? in[0].as_document()["t"] : in[0];
+  const ValueView increment = has_named_parts ? in[0].as_document()["i"] : in[1];
+  out.append_number(
+      in[0] ? bounded("Timestamp", seconds, UINT32_MAX) << 32 | bounded("Timestamp", increment, UINT32_MAX) : 0);
   return Type::Timestamp;
 }
 

@@ -25,8 +25,8 @@ namespace {
 
 /// In runtime/support.js.
 std::string_view function_for(Intrinsic intrinsic) {
-  constexpr std::string_view names[] = {"",       "string",  "rest",      "toArray",  "omit",
-                                        "method", "inherit", "inherited", "construct"};
+  constexpr std::string_view names[] = {"",        "string",    "rest",      "toArray", "omit",      "method",
+                                        "inherit", "inherited", "construct", "await",   "fulfilled", "rejected"};
   assert(static_cast<std::size_t>(intrinsic) < std::size(names) && "a rewritten reducer is never lowered");
   return names[static_cast<std::size_t>(intrinsic)];
 }

@@ -7,6 +7,7 @@ sources += files(
   'operator.cpp',
   'parse.cpp',
   'parser.cpp',
+  'parser_async.cpp',
   'parser_expressions.cpp',
   'parser_statements.cpp',
   'resolve.cpp',

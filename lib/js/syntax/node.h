@@ -86,6 +86,10 @@ enum class Intrinsic : std::uint8_t {
   Inherit,
   Inherited,
   Construct,
+  // So are these, where the shell has added promises.
+  Await,
+  Fulfilled,
+  Rejected,
   // These are only in a rewritten reducer.
   ValueCount,
   FirstValue,

@@ -28,6 +28,11 @@ Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
 }
 
 Node* Parser::script() {
+  takes_async_ = true;
+  return top_level();
+}
+
+Node* Parser::top_level() {
   std::vector<Node*> body = statements();
   if (token_.type != Token::Type::End) unexpected();
   return make_function(0, {}, std::move(body));
@@ -41,7 +46,7 @@ Node* Parser::lone_function() {
     }
     if (token_.type != Token::Type::End) unexpected();
   } else {
-    lone = script();
+    lone = top_level();
     std::erase_if(lone->body()->children,
                   [](Node* node) { return node->is(Kind::Block) && node->statements().empty(); });
     if (const Nodes body = lone->statements(); body.size() == 1 && body.front()->is(Kind::Expression)) {
@@ -108,6 +113,10 @@ Node* Parser::make_function(std::uint32_t begin, std::vector<Node*> parameters, 
 }
 
 Node* Parser::function(bool declaration) {
+  if (at("async")) {
+    const std::uint32_t begin = skip_async_word();
+    return make_async(begin, function(declaration));
+  }
   const std::uint32_t begin = advance().span.begin;
   if (at("*")) unsupported("generators");
   const std::string own_name = declaration || at_name() ? name()->text : "";

@@ -10,6 +10,7 @@ class Parser {
  public:
   explicit Parser(Tree& tree) : tree_(tree), lexer_(tree), token_(lexer_.next()) {}
 
+  /// The only one of these that takes `async` and `await`.
   Node* script();
   /// A script whose only statement is the function that the text stands for.
   Node* lone_function();
@@ -32,6 +33,7 @@ class Parser {
   Span span_from(std::uint32_t begin) const;
   Node* make(Kind kind, std::uint32_t begin, std::vector<Node*> children = {}, std::string_view text = {});
   Node* make_function(std::uint32_t begin, std::vector<Node*> parameters, std::vector<Node*> body);
+  Node* top_level();
   Node* function(bool declaration);
   Node* function_rest(std::uint32_t begin);
   Node* function_body(std::uint32_t begin, std::vector<Node*> parameters);
@@ -41,6 +43,17 @@ class Parser {
   /// `declares` allows only plain names as targets.
   void check_pattern(const Node* pattern, bool declares) const;
   void check_element(const Node* element, bool declares) const;
+
+  // parser_async.cpp
+  bool at_async_function() const;
+  bool at_async_arrow() const;
+  bool at_await() const;
+  /// Moves past `async` or `await`, where they are supported.
+  std::uint32_t skip_async_word();
+  Node* await_expression();
+  /// Takes a function that came after `async`, which was at `begin`.
+  Node* make_async(std::uint32_t begin, Node* function);
+  void settle_returns(Node* node);
 
   // parser_statements.cpp
   std::vector<Node*> statements();
@@ -77,6 +90,7 @@ class Parser {
   Node* array_literal();
   Node* object_literal();
   Node* property();
+  bool at_modifier() const;
   Accessor accessor();
   Node* property_key();
   Node* item();
@@ -88,6 +102,7 @@ class Parser {
   Token token_;
   std::uint32_t last_end_ = 0;
   int depth_ = 0;
+  bool takes_async_ = false;
 };
 
 /// Bounds the parser's own recursion.

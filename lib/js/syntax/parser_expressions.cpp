@@ -68,6 +68,7 @@ Node* Parser::binary(int lowest_precedence, bool allow_in) {
 
 Node* Parser::unary() {
   const std::uint32_t begin = token_.span.begin;
+  if (at_await()) return await_expression();
   if (const std::optional<Operator> op = unary_operator(sign_of(token_))) {
     const Nesting nesting(*this);
     advance();
@@ -158,7 +159,11 @@ Node* Parser::word() {
   for (const auto& [text, kind] : literals) {
     if (skip(text)) return make(kind, begin);
   }
-  if (at("function")) return function(false);
+  if (at("function") || at_async_function()) return function(false);
+  if (at_async_arrow()) {
+    skip_async_word();
+    return make_async(begin, primary());
+  }
   if (at("class")) return class_definition();
   if (skip("new")) {
     const Nesting nesting(*this);
@@ -170,10 +175,7 @@ Node* Parser::word() {
   }
   if (!at_name()) unexpected();
   Node* identifier = name();
-  if (at("=>")) return arrow(begin, {identifier});
-  const bool word_follows = token_.type == Token::Type::Word && !token_.after_newline && (at_name() || at("function"));
-  if (word_follows && (identifier->text == "async" || identifier->text == "await")) unsupported("async functions");
-  return identifier;
+  return at("=>") ? arrow(begin, {identifier}) : identifier;
 }
 
 Node* Parser::name() {
@@ -231,6 +233,12 @@ Node* Parser::object_literal() {
 
 Node* Parser::property() {
   const std::uint32_t begin = token_.span.begin;
+  if (at("async") && at_modifier()) {
+    skip_async_word();
+    Node* method = property();
+    make_async(begin, method->value());
+    return method;
+  }
   if (at("*")) unsupported("generators");
   const Accessor kind = accessor();
   const bool may_be_shorthand = at_name();
@@ -252,13 +260,16 @@ Node* Parser::property() {
   return shorthand;
 }
 
+/// Whether a property's name follows this word.
+bool Parser::at_modifier() const {
+  const Token next = peek();
+  return next.type != Token::Type::Punctuator || next.is("[") || next.is("*");
+}
+
 /// Reads the `get` or `set` before a property's name, if there is one.
 Accessor Parser::accessor() {
-  if (!at("get") && !at("set") && !at("async")) return Accessor::None;
-  if (const Token next = peek(); next.type == Token::Type::Punctuator && !next.is("[")) return Accessor::None;
-  const Token word = advance();
-  if (word.is("async")) unsupported("async functions");
-  return word.is("get") ? Accessor::Get : Accessor::Set;
+  if ((!at("get") && !at("set")) || !at_modifier()) return Accessor::None;
+  return advance().is("get") ? Accessor::Get : Accessor::Set;
 }
 
 Node* Parser::property_key() {

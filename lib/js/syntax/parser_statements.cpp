@@ -30,7 +30,7 @@ Node* Parser::statement() {
   }
   if (skip(";")) return make(Kind::Block, begin);
   if (skip("debugger")) return end_statement(make(Kind::Block, begin));
-  if (at("function") && !peek().is("(")) return declare(Keyword::Var, function(true));
+  if ((at("function") && !peek().is("(")) || at_async_function()) return declare(Keyword::Var, function(true));
   if (at("class")) return declare(Keyword::Let, class_definition());
   if (at("import") || at("export")) unsupported("modules");
   if (at_declaration()) return end_statement(declaration(true));
@@ -92,7 +92,8 @@ Node* Parser::if_statement() {
 
 Node* Parser::for_statement() {
   const std::uint32_t begin = advance().span.begin;
-  if (at("await")) unsupported("async functions");
+  const bool awaits = at("await");
+  if (awaits) skip_async_word();
   expect("(");
   Node* head = at(";") ? nullptr : at_declaration() ? declaration(false) : expression(false);
   if (head != nullptr && (at("in") || at("of"))) {
@@ -103,6 +104,7 @@ Node* Parser::for_statement() {
     }
     const Kind kind = advance().is("in") ? Kind::ForIn : Kind::ForOf;
     Node* subject = expression();
+    if (awaits) subject = tree_.make_intrinsic(Intrinsic::Await, subject->span, {subject, make(Kind::True, begin)});
     expect(")");
     return make(kind, begin, {head, subject, statement()});
   }
