@@ -65,6 +65,9 @@ def interfaces(setting: Setting) -> None:
 def files(setting: Setting) -> None:
     systems = {"docfold": setting.new_store("files"), "MongoDB's tools": setting.mongo}
     times: dict[str, Times] = {}
+    table = setting.scratch / "events.csv"
+    setting.load(setting.docfold, ["events"])
+    setting.docfold.export("events", table)
     for name, system in systems.items():
         for size in (10, setting.scaled(SIZES["orders"])) if system else ():
             assert system
@@ -75,5 +78,8 @@ def files(setting: Setting) -> None:
                                        ("dump", system.dump, dump), ("restore", system.restore, dump)):
                 step = {f"{verb} {size:,} orders": partial(action, "copy", path)}
                 times.setdefault(name, {}).update(timed(step, rounds=3, seconds=2))
+        if system:
+            load_table = {f"import {setting.scaled(SIZES['events']):,} events from CSV": partial(system.load, "copy", table)}
+            times[name].update(timed(load_table, rounds=3, seconds=2))
     ours = times.pop("docfold")
     setting.report.comparison("Files", ours, {"MongoDB's tools": times.get("MongoDB's tools")} if setting.peers else {})

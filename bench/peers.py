@@ -25,7 +25,9 @@ class Mongo:
         return self.evaluate("print(db.version())").strip()
 
     def load(self, collection: str, path: Path) -> None:
-        run(["mongoimport", *self.address, "--quiet", "--db", "test", "--drop", "--collection", collection, path])
+        as_table = ["--type", "csv", "--headerline"] if path.suffix == ".csv" else []
+        run(["mongoimport", *self.address, "--quiet", "--db", "test", "--drop", "--collection", collection, *as_table,
+             path])
 
     def export(self, collection: str, path: Path) -> None:
         run(["mongoexport", *self.address, "--quiet", "--db", "test", "--collection", collection, "--out", path])

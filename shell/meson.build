@@ -1,3 +1,4 @@
+precompile = executable('precompile', 'precompile.cpp', dependencies: core)
 shell_library = custom_target(
   'shell_library',
   input: files(
@@ -16,7 +17,7 @@ shell_library = custom_target(
     'js/prompt.js',
   ),
   output: 'library.cpp',
-  command: [embed, 'docfold::shell::library', '@OUTPUT@', '@INPUT@'],
+  command: [precompile, '@OUTPUT@', '@INPUT@'],
 )
 
 program = executable(

@@ -60,7 +60,7 @@ Shell::Shell(const std::string& folder, std::string_view database)
   define_natives();
   heap_.set_global("__docfold_database", bson::make_value(database).get());
   heap_.set_global("__docfold_version", bson::make_value(DOCFOLD_VERSION).get());
-  heap_.run_library(library);
+  heap_.run_precompiled(library);
 }
 
 void Shell::define_natives() {

@@ -6,7 +6,7 @@
 
 namespace docfold::shell {
 
-/// The .js files in shell/js, which the build embeds.
+/// The bytecode of the .js files in shell/js, which the build compiles.
 extern const std::string_view library;
 
 /// A JavaScript heap with `db` in it. The objects there are a thin layer, in shell/js, over the command layer.

@@ -5,7 +5,7 @@
 
 namespace docfold {
 
-/// At most 256, from the system, so that nobody can guess them. Thread-safe.
+/// From the system, so that nobody can guess them. Thread-safe.
 void fill_at_random(std::span<char> bytes);
 std::uint64_t random_bits();
 

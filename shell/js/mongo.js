@@ -25,9 +25,9 @@ __docfold.methods(Array, {
 });
 
 // SpiderMonkey has `Array.map(list, convert)` and its kin.
-for (const name of "concat every filter forEach indexOf join lastIndexOf map pop push reduce reduceRight reverse shift slice some sort splice unshift".split(" ")) {
+"concat every filter forEach indexOf join lastIndexOf map pop push reduce reduceRight reverse shift slice some sort splice unshift".split(" ").forEach(name => {
   __docfold.methods(Array, {[name]: (list, ...given) => Array.prototype[name].apply(list, given)});
-}
+});
 
 __docfold.methods(assert, {
   contains: (item, list, message) => assert(list.some(each => friendlyEqual(each, item)), message),

@@ -3,7 +3,7 @@
 __docfold.methods(DBCollection.prototype, {
   schema(filter, options) {
     const {documents, paths} = this._run("schema", {filter: this._filter(filter)}, options);
-    const shortly = value => __docfold_cell_text(typeof value === "number" ? Number(value.toPrecision(12)) : value, 24);
+    const shortly = value => value === "" ? '""' : __docfold_cell_text(typeof value === "number" ? Number(value.toPrecision(12)) : value, 24);
 
     /** Never 0% or 100% for what is not. */
     function share(part, whole) {
@@ -14,7 +14,7 @@ __docfold.methods(DBCollection.prototype, {
     function row({path, types, count, min, max, top}) {
       const names = Object.keys(types), values = Array.sum(Object.values(types));
       return [__docfold_cell_text(path), names.map(name => names.length === 1 ? name : `${name} ${share(types[name], values)}`).join(", "),
-              share(count, documents), min === undefined ? "" : `${shortly(min)} to ${shortly(max)}`,
+              share(count, documents), min === undefined ? "" : bsonWoCompare(min, max) === 0 ? shortly(min) : `${shortly(min)} to ${shortly(max)}`,
               top.slice(0, 3).map(({value, count}) => `${shortly(value)} (${count})`).join(", ")];
     }
 

@@ -10,32 +10,41 @@
 namespace docfold::js {
 namespace {
 
-/// Runs code of ours, which is compiled only once in a process. The bytecode never leaves memory.
+/// For ES5 of our own.
+std::string to_bytecode(duk_context* context, std::string_view code) {
+  push_text(context, "docfold");
+  Interpreter::of(context).regexps.compiling_library = true;
+  const duk_int_t status = duk_pcompile_lstring_filename(context, 0, code.data(), code.size());
+  Interpreter::of(context).regexps.compiling_library = false;
+  if (status != DUK_EXEC_SUCCESS) duk_throw_raw(context);
+  duk_dump_function(context);
+  duk_size_t size = 0;
+  const void* bytes = duk_require_buffer(context, -1, &size);
+  std::string bytecode(static_cast<const char*>(bytes), size);
+  duk_pop(context);
+  return bytecode;
+}
+
+void run_bytecode(duk_context* context, std::string_view bytecode) {
+  duk_push_external_buffer(context);
+  duk_config_buffer(context, -1, const_cast<char*>(bytecode.data()), bytecode.size());
+  duk_load_function(context);
+  duk_push_global_object(context);
+  duk_call_method(context, 0);
+}
+
+/// Runs code of ours, which is compiled only once in a process.
 void run_cached(duk_context* context, std::string_view source, std::string (*to_es5)(std::string_view)) {
   static std::mutex mutex;
   static std::map<const char*, std::string> bytecodes;
   std::unique_lock lock(mutex);
   std::string& bytecode = bytecodes[source.data()];
-  if (bytecode.empty()) {
-    const std::string code = to_es5(source);
-    push_text(context, "docfold");
-    Interpreter::of(context).regexps.compiling_library = true;
-    const duk_int_t status = duk_pcompile_lstring_filename(context, 0, code.data(), code.size());
-    Interpreter::of(context).regexps.compiling_library = false;
-    if (status != DUK_EXEC_SUCCESS) duk_throw_raw(context);
-    duk_dump_function(context);
-    duk_size_t size = 0;
-    const void* bytes = duk_require_buffer(context, -1, &size);
-    bytecode.assign(static_cast<const char*>(bytes), size);
-    duk_pop(context);
-  }
+  if (bytecode.empty()) bytecode = to_bytecode(context, to_es5(source));
   lock.unlock();
-  duk_push_external_buffer(context);
-  duk_config_buffer(context, -1, bytecode.data(), bytecode.size());
-  duk_load_function(context);
-  duk_push_global_object(context);
-  duk_call_method(context, 0);
+  run_bytecode(context, bytecode);
 }
+
+std::string lowered(std::string_view source) { return lower(*parse_script(std::string(source))).code; }
 
 /// Starts a call.
 void push_function(Interpreter& interpreter, Heap::Function function) {
@@ -88,10 +97,17 @@ void Heap::run(std::string source, const std::string& name, std::string_view sho
 }
 
 void Heap::run_library(std::string_view source) {
-  interpreter_->protect([&] {
-    run_cached(interpreter_->context(), source,
-               [](std::string_view text) { return lower(*parse_script(std::string(text))).code; });
-  });
+  interpreter_->protect([&] { run_cached(interpreter_->context(), source, lowered); });
+}
+
+std::string Heap::precompile(std::string_view source) {
+  std::string bytecode;
+  interpreter_->protect([&] { bytecode = to_bytecode(interpreter_->context(), lowered(source)); });
+  return bytecode;
+}
+
+void Heap::run_precompiled(std::string_view bytecode) {
+  interpreter_->protect([&] { run_bytecode(interpreter_->context(), bytecode); });
 }
 
 void Heap::call(std::string_view name, std::span<const bson::ValueView> arguments, Buffer& result) {

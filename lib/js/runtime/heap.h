@@ -86,6 +86,10 @@ class Heap {
   void run(std::string source, const std::string& name, std::string_view show = {});
   /// Runs code that is ours: errors in it are reported at the user's line that called it.
   void run_library(std::string_view source);
+  /// The same in two steps. The bytecode is never checked, so it must come from this very build. Outside its functions
+  /// the source must have no block that declares anything, since another process would generate the same names for it.
+  std::string precompile(std::string_view source);
+  void run_precompiled(std::string_view bytecode);
   /// Calls a global function, and appends its result, tagged.
   void call(std::string_view name, std::span<const bson::ValueView> arguments, Buffer& result);
 
