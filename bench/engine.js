@@ -41,8 +41,19 @@ function writeRecent(count) {
   return db.recent;
 }
 
+/** A scan asks for the columns of a collection that is large enough, and they are then built in the background. */
+function awaitColumns(input) {
+  const isAwaited = reason => reason && reason !== "the collection is small", deadline = performance.now() + 60000;
+  runShape("fewKeys", {}, input);
+  while (isAwaited(runShape("fewKeys", {explain: true}, input).plan.columns.rowsBecause)) {
+    assert.lt(performance.now(), deadline, "the columns were not built");
+    sleep(20);
+  }
+}
+
 /** The two counts take turns, so that they meet the same noise. Long runs get fewer rounds. */
-function timeThreads(shape, input) {
+function timeThreads(shape, input = db.events) {
+  awaitColumns(input);
   const rounds = [], deadline = performance.now() + 2000;
   while (rounds.length < 3 || (rounds.length < 7 && performance.now() < deadline))
     rounds.push([1, 2].map(threads => millis(() => runShape(shape, {threads}, input))));
@@ -50,6 +61,7 @@ function timeThreads(shape, input) {
 }
 
 function timeView() {
+  awaitColumns(db.events);
   const {map, reduce} = jobs.per_user, hottest = NumberLong(10000000);
   const job = medianOf(5, () => db.events.mapReduce(map, reduce, "result"));
   const victims = db.events.aggregate({$sample: {size: 300}}).toArray();
