@@ -79,7 +79,8 @@ def files(setting: Setting) -> None:
                 step = {f"{verb} {size:,} orders": partial(action, "copy", path)}
                 times.setdefault(name, {}).update(timed(step, rounds=3, seconds=2))
         if system:
-            load_table = {f"import {setting.scaled(SIZES['events']):,} events from CSV": partial(system.load, "copy", table)}
+            label = f"import {setting.scaled(SIZES['events']):,} events from CSV"
+            load_table = {label: partial(system.load, "copy", table)}
             times[name].update(timed(load_table, rounds=3, seconds=2))
     ours = times.pop("docfold")
     setting.report.comparison("Files", ours, {"MongoDB's tools": times.get("MongoDB's tools")} if setting.peers else {})

@@ -54,7 +54,8 @@ class Dumps(ProgramTest):
         forms = (("plain", "plain"), ("--gzip packed", "packed"), ("--archive=one", "--archive=one"),
                  ("--archive=two --gzip", "two"), ("--archive --gzip > three", "--archive --gzip < three"))
         for number, (dump, restore) in enumerate(forms):
-            self.output("bash", "-e", "-c", f"docfold dump --dbpath store {dump}; docfold restore --dbpath {number} {restore}")
+            self.output("bash", "-e", "-c",
+                        f"docfold dump --dbpath store {dump}; docfold restore --dbpath {number} {restore}")
         for number, form in enumerate(forms):
             self.assertEqual(self.evaluate(LISTING, str(number)), self.evaluate(LISTING), form)
         self.assertEqual(gzip.decompress((self.folder / "two").read_bytes()), (self.folder / "one").read_bytes())

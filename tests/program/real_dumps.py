@@ -42,11 +42,14 @@ class RealDumps(ProgramTest):
                     (self.folder / side).mkdir(exist_ok=True)
                 self.output(PROGRAM, "dump", "--dbpath", "../store", *form, cwd=self.folder / "ours")
                 self.output(SHELL, uri, "--eval", "db.dropDatabase(); db.getSiblingDB('other').dropDatabase()")
-                self.output("timeout", "-sKILL", "60", PEERS / tools / "bin/mongorestore", f"--uri={uri}", "--stopOnError", *reading, cwd=self.folder / "ours")
+                self.output("timeout", "-sKILL", "60", PEERS / tools / "bin/mongorestore", f"--uri={uri}",
+                            "--stopOnError", *reading, cwd=self.folder / "ours")
                 self.output(SHELL, uri, "--eval", EXTRAS)
                 if tools == "tools42":  # which cannot write a file for that name
-                    self.output(SHELL, uri, "--eval", f"assert.commandWorked(db['{LONG_NAME}'].renameCollection('short'))")
-                self.output("timeout", "-sKILL", "60", PEERS / tools / "bin/mongodump", f"--uri={uri}", *form, cwd=self.folder / "theirs")
+                    self.output(SHELL, uri, "--eval",
+                                f"assert.commandWorked(db['{LONG_NAME}'].renameCollection('short'))")
+                self.output("timeout", "-sKILL", "60", PEERS / tools / "bin/mongodump", f"--uri={uri}", *form,
+                            cwd=self.folder / "theirs")
                 self.output(PROGRAM, "restore", "--dbpath", f"../{number}", *reading, cwd=self.folder / "theirs")
                 if tools == "tools42":
                     self.evaluate(f"db.short.renameCollection('{LONG_NAME}')", str(number))

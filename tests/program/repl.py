@@ -66,7 +66,8 @@ class Repl(ProgramTest):
         self.start("--dbpath", str(self.folder / "new"))
         self.assertIn("Created a new store", self.banner)
         (self.folder / "in.csv").write_text("zip,price\n01234,2.5\n")
-        self.start("import", "--dbpath", str(self.folder / "other"), str(self.folder / "in.csv"), until="double +price\n")
+        self.start("import", "--dbpath", str(self.folder / "other"), str(self.folder / "in.csv"),
+                   until="double +price\n")
         self.assertRegex(self.banner, "text +zip")
 
     def test_completion(self) -> None:

@@ -64,7 +64,8 @@ class Tables(ProgramTest):
                       "Account:,12,x\nPeriod:,March\n\n", "sep=,\n"):
             with self.subTest(title):
                 self.assertEqual(self.rows(title + table), [{"name": "Ada", "age": 36}, {"name": "Bo", "age": 7}])
-        self.assertEqual(self.rows("Sales, by year\nland;2019;2020\nPeru;1;2\n"), [{"land": "Peru", "2019": 1, "2020": 2}])
+        self.assertEqual(self.rows("Sales, by year\nland;2019;2020\nPeru;1;2\n"),
+                         [{"land": "Peru", "2019": 1, "2020": 2}])
         self.assertEqual(len(self.rows("a,b\nc,d\n" + table, "--skipRows", "2")), 2)
         self.assertEqual(len(self.rows(table + table)), 4)
 
@@ -101,7 +102,8 @@ class Tables(ProgramTest):
                 ("date_go(Jan _2 2006 3:04:05PM MST)", "Mar  7 2021 9:05:09AM EST", moment),
                 ("date_go(20060102T150405.000Z07:00)", "20210307T150509.000+01:00", moment),
                 ("date_ms(d/M/yy H:mm:ss)", "7/3/21 14:05:09", moment), ("boolean()", "TRUE", True),
-                ("date_oracle(DD-Mon-YYYY HH24:MI:SS)", "07-MAR-2021 14:05:09", moment), ("binary(hex)", "6869", binary),
+                ("date_oracle(DD-Mon-YYYY HH24:MI:SS)", "07-MAR-2021 14:05:09", moment),
+                ("binary(hex)", "6869", binary),
                 ("binary(base32)", "NBUQ====", binary), ("binary(base64)", "aGk=", binary), ("string()", "1", "1"),
                 ("decimal()", "1.10", {"$numberDecimal": "1.10"}), ("auto()", "2", 2)):
             with self.subTest(kind):
@@ -116,7 +118,8 @@ class Tables(ProgramTest):
         day = {"$date": "2021-03-07T00:00:00Z"}
         for cells in (["07/03/2021", "17/03/2021"], ["3/7/21", "3/17/21"], ["7.3.2021", "31.1.2021"], ["2021/03/07"],
                       ["March 7th, 2021"], ["07-Mar-21"], ["[07/Mar/2021:01:00:00 +0100]"], ["20210307"], ["44262"],
-                      ["1615075200"], ["1615075200000"], ["2021-03-07 00:00:00,000"], ["Sun, 07 Mar 2021 00:00:00 GMT"]):
+                      ["1615075200"], ["1615075200000"], ["2021-03-07 00:00:00,000"],
+                      ["Sun, 07 Mar 2021 00:00:00 GMT"]):
             with self.subTest(cells):
                 dates = self.column("x", [*cells, ""], "--dates", "x")
                 self.assertEqual((dates[0], dates[-1]), (day, None))
@@ -124,7 +127,8 @@ class Tables(ProgramTest):
         self.assertEqual(self.column("x", ["07/03/2021"], "--dates", "x", "--dateOrder", "dmy"), [day])
         self.assertIn("line 3", self.refusal("x\n17/03/2021\n03/17/2021\n", "--dates", "x"))
         self.assertIn("no record has", self.refusal("x\n1\n", "--dates", "y"))
-        self.assertEqual(self.rows('{"a": [{"at": "7 Mar 2021"}]}', "--dates", "a.at", kind="json"), [{"a": [{"at": day}]}])
+        self.assertEqual(self.rows('{"a": [{"at": "7 Mar 2021"}]}', "--dates", "a.at", kind="json"),
+                         [{"a": [{"at": day}]}])
 
     def test_export_finds_its_columns(self) -> None:
         self.evaluate("""db.c.insertMany([{_id: 1, 'No.': 7, a: {b: 1}, mixed: {x: 1}},
@@ -132,7 +136,8 @@ class Tables(ProgramTest):
         export = (PROGRAM, "export", "--dbpath", "store", "-c", "c")
         self.assertEqual(self.output(*export, "--type", "csv").splitlines(),
                          ["_id,No.,a.b,a.c,mixed,z", '1,7,1,,"{""x"":1.0}",', '2,,,"[1.0,""x""]",2,"a\t""b"""'])
-        self.assertEqual(self.output(*export, "--fields", "No.,a.b", "--limit", "1"), '{"_id":1.0,"No.":7.0,"a":{"b":1.0}}\n')
+        self.assertEqual(self.output(*export, "--fields", "No.,a.b", "--limit", "1"),
+                         '{"_id":1.0,"No.":7.0,"a":{"b":1.0}}\n')
         self.output(*export, "--fields", "_id,z", "--out", "c.tsv.gz")
         self.output(*IMPORT, "c.tsv.gz")
         self.assertEqual(self.evaluate("db.c.findOne({_id: 2}).z"), 'a\t"b"')
