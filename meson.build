@@ -27,6 +27,7 @@ libbson = dependency('libbson-1.0', include_type: 'system')
 libraries = [
   fmt,
   dependency('threads'),
+  compiler.find_library('pthread', has_headers: 'asio.hpp'),
   libbson,
   dependency('simdjson', include_type: 'system'),
   dependency('libpcre2-8'),

@@ -8,6 +8,11 @@
 
 namespace docfold::api {
 
+struct PendingLoad;
+namespace wire {
+class Client;
+}
+
 /// On whose behalf an operation runs: its transaction, its time limit, and where its output goes.
 struct Context {
   Instance& instance;
@@ -18,6 +23,10 @@ struct Context {
   storage::WriteTransaction* transaction = nullptr;
   /// The number of a connection to the server, or 0 in this process.
   std::uint64_t client = 0;
+  /// Where a connection keeps the records that it has sent for an import.
+  std::shared_ptr<PendingLoad>* pending_load = nullptr;
+  /// If it is set, commands and imports go to the process that serves the store, and `instance` is an empty one.
+  wire::Client* owner = nullptr;
 
   storage::Store& store() const { return instance.store; }
   /// Every core, the default memory limit, and this interrupt.

@@ -13,9 +13,9 @@ constexpr std::chrono::seconds expiry_period(5);
 bool expire(const Context& context) {
   const double now =
       std::chrono::duration<double, std::milli>(std::chrono::system_clock::now().time_since_epoch()).count();
-  const storage::Catalog catalog = context.reader()->catalog();
+  const std::vector<storage::CollectionPointer> collections = context.reader()->catalog().list();
   bool found = false;
-  for (const auto& [name, collection] : catalog) {
+  for (const storage::CollectionPointer& collection : collections) {
     for (const storage::Index& index : collection->indexes) {
       if (!index.expire_after_seconds) continue;
       found = true;
@@ -30,8 +30,8 @@ bool expire(const Context& context) {
                 }));
       });
       try {
-        context.write({name}, [&, &target = name](storage::WriteTransaction& transaction) {
-          remove(context, transaction, target, {filter}, true);
+        context.write({collection->name}, [&](storage::WriteTransaction& transaction) {
+          remove(context, transaction, collection->name, {filter}, true);
         });
       } catch (const Error&) {
         // The disk is full, or the store is closing. The next round tries again, and writers hear of the cause.
@@ -45,6 +45,11 @@ bool expire(const Context& context) {
 
 Instance::Instance(storage::StoreOptions options) : store(std::move(options)) {
   if (!store.is_read_only() && expire({*this})) start_expiring();
+}
+
+wire::Server& Instance::server(wire::Log log) {
+  std::call_once(serving_, [&] { server_.emplace(*this, std::move(log)); });
+  return *server_;
 }
 
 void Instance::start_expiring() {

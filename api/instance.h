@@ -4,6 +4,7 @@
 
 #include "api/open_cursors.h"
 #include "api/sessions.h"
+#include "api/wire/server.h"
 
 namespace docfold::api {
 
@@ -16,6 +17,10 @@ class Instance {
   /// From now on, deletes expired documents every few seconds.
   void start_expiring();
 
+  /// Starts at the first call, with that call's log, and stops when the store closes.
+  wire::Server& server(wire::Log log = [](std::string_view /*line*/) {});
+
+  const std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
   storage::Store store;
   Sessions sessions;
   OpenCursors cursors;
@@ -23,6 +28,8 @@ class Instance {
  private:
   std::once_flag expiring_;
   std::jthread expiry_thread_;
+  std::once_flag serving_;
+  std::optional<wire::Server> server_;
 };
 
 }  // namespace docfold::api

@@ -1,5 +1,6 @@
 #include "api/open_cursors.h"
 
+#include "api/operations/watch.h"
 #include "lib/base/fail.h"
 #include "lib/base/random.h"
 
@@ -12,6 +13,10 @@ constexpr std::chrono::minutes idle_limit(10);
 /// An id stays exact for a client that reads JSON numbers as doubles.
 constexpr std::int64_t largest_id = (std::int64_t{1} << 53) - 1;
 
+bool has_room(const bson::Builder& batch, bson::View document) {
+  return batch.count() == 0 || batch.size() + document.bytes().size() <= bson::max_document_size;
+}
+
 }  // namespace
 
 void OpenCursors::open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
@@ -21,10 +26,24 @@ void OpenCursors::open(bson::Builder& reply, std::string name, storage::CursorPo
               batch_size.value_or(lifetime == Lifetime::OneBatch ? UINT64_MAX : first_batch_size));
 }
 
-void OpenCursors::resume(bson::Builder& reply, std::int64_t id, std::string_view database,
-                         std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size) {
-  write_batch(reply, "nextBatch", id, take(id, database, collection),
-              batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size);
+void OpenCursors::open(const Context& context, bson::Builder& reply, std::string name,
+                       std::shared_ptr<FeedReader> changes, std::optional<std::uint64_t> batch_size) {
+  write_changes(context, reply, "firstBatch", 0, {std::move(name), nullptr, Lifetime::UntilIdle, std::move(changes)},
+                batch_size.value_or(first_batch_size), {});
+}
+
+void OpenCursors::resume(const Context& context, bson::Builder& reply, std::int64_t id, std::string_view database,
+                         std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size,
+                         std::chrono::milliseconds patience) {
+  OpenCursor entry = take(id, database, collection);
+  const std::uint64_t most = batch_size.value_or(0) == 0 ? UINT64_MAX : *batch_size;
+  if (entry.changes) return write_changes(context, reply, "nextBatch", id, std::move(entry), most, patience);
+  write_batch(reply, "nextBatch", id, std::move(entry), most);
+}
+
+std::size_t OpenCursors::count() {
+  const std::lock_guard lock(mutex_);
+  return entries_.size();
 }
 
 OpenCursors::OpenCursor OpenCursors::take(std::int64_t id, std::string_view database,
@@ -63,25 +82,45 @@ void OpenCursors::expire(Clock::time_point now) {
 
 void OpenCursors::write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, OpenCursor entry,
                               std::uint64_t batch_size) {
+  const auto fill = [&](bson::Builder& batch) {
+    while (entry.documents && batch.count() < batch_size && has_room(batch, entry.documents->document())) {
+      batch.push(entry.documents->document());
+      if (!entry.documents->next()) entry.documents.reset();
+    }
+  };
   reply.add("cursor", bson::document([&](bson::Builder& cursor) {
-              cursor.add(field, bson::array([&](bson::Builder& batch) {
-                           while (entry.documents && batch.count() < batch_size &&
-                                  (batch.count() == 0 ||
-                                   batch.size() + entry.documents->record().value.size() <= bson::max_document_size)) {
-                             batch.push(entry.documents->document());
-                             if (!entry.documents->next()) entry.documents.reset();
-                           }
-                         }));
+              cursor.add(field, bson::array(fill));
               const bool stays_open = entry.lifetime != Lifetime::OneBatch && entry.documents;
-              if (stays_open && id == 0) expire(Clock::now());
-              const std::lock_guard lock(mutex_);
-              if (stays_open && id == 0) id = unused_id();
-              cursor.add("id", stays_open ? id : std::int64_t{0}).add("ns", entry.name);
-              if (!stays_open) return;
-              entry.last_used = Clock::now();
-
-              entries_.emplace(id, std::move(entry));
+              park(cursor, id, std::move(entry), stays_open);
             }));
+}
+
+void OpenCursors::write_changes(const Context& context, bson::Builder& reply, std::string_view field, std::int64_t id,
+                                OpenCursor entry, std::uint64_t batch_size, std::chrono::milliseconds patience) {
+  const std::shared_ptr<FeedReader> changes = entry.changes;
+  const auto fill = [&](bson::Builder& batch) {
+    while (batch.count() < batch_size) {
+      const std::optional<bson::View> event = changes->peek(context, std::exchange(patience, {}));
+      if (!event || !has_room(batch, *event)) return;
+      batch.push(*event);
+      changes->pop();
+    }
+  };
+  reply.add("cursor", bson::document([&](bson::Builder& cursor) {
+              cursor.add(field, bson::array(fill));
+              cursor.add("postBatchResumeToken", changes->resume_token().view());
+              park(cursor, id, std::move(entry), !changes->has_ended());
+            }));
+}
+
+void OpenCursors::park(bson::Builder& cursor, std::int64_t id, OpenCursor entry, bool stays_open) {
+  if (stays_open && id == 0) expire(Clock::now());
+  const std::lock_guard lock(mutex_);
+  if (stays_open && id == 0) id = unused_id();
+  cursor.add("id", stays_open ? id : std::int64_t{0}).add("ns", entry.name);
+  if (!stays_open) return;
+  entry.last_used = Clock::now();
+  entries_.emplace(id, std::move(entry));
 }
 
 }  // namespace docfold::api

@@ -10,6 +10,9 @@
 
 namespace docfold::api {
 
+struct Context;
+class FeedReader;
+
 /// The results that clients of the command layer have yet to fetch. Thread-safe.
 class OpenCursors {
  public:
@@ -19,10 +22,15 @@ class OpenCursors {
   /// Writes the `cursor` field of a reply with the first batch, and keeps the rest under an id.
   void open(bson::Builder& reply, std::string name, storage::CursorPointer documents,
             std::optional<std::uint64_t> batch_size, Lifetime lifetime = Lifetime::UntilIdle);
-  /// The same with the next batch. Throws Error if there is no such cursor, or if it reads another database or, where
-  /// one is named, another collection.
-  void resume(bson::Builder& reply, std::int64_t id, std::string_view database,
-              std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size);
+  /// The same for a change stream, which stays open when it has nothing to give.
+  void open(const Context& context, bson::Builder& reply, std::string name, std::shared_ptr<FeedReader> changes,
+            std::optional<std::uint64_t> batch_size);
+  /// The same with the next batch, for which a change stream waits up to `patience`. Throws Error if there is no such
+  /// cursor, or if it reads another database or, where one is named, another collection.
+  void resume(const Context& context, bson::Builder& reply, std::int64_t id, std::string_view database,
+              std::optional<std::string_view> collection, std::optional<std::uint64_t> batch_size,
+              std::chrono::milliseconds patience);
+  std::size_t count();
   bool kill(std::int64_t id);
 
   /// Kills those that have been idle for too long.
@@ -35,6 +43,8 @@ class OpenCursors {
     /// It stands on the next document to give.
     storage::CursorPointer documents;
     Lifetime lifetime;
+    /// A change stream has this instead of documents.
+    std::shared_ptr<FeedReader> changes = {};
     Clock::time_point last_used = {};
   };
 
@@ -43,6 +53,10 @@ class OpenCursors {
   std::int64_t unused_id() const;
   void write_batch(bson::Builder& reply, std::string_view field, std::int64_t id, OpenCursor entry,
                    std::uint64_t batch_size);
+  void write_changes(const Context& context, bson::Builder& reply, std::string_view field, std::int64_t id,
+                     OpenCursor entry, std::uint64_t batch_size, std::chrono::milliseconds patience);
+  /// Adds the id, which is 0 unless it stays open, and the name.
+  void park(bson::Builder& cursor, std::int64_t id, OpenCursor entry, bool stays_open);
 
   std::mutex mutex_;
   std::map<std::int64_t, OpenCursor> entries_;

@@ -1,9 +1,9 @@
 #include "api/sessions.h"
 
+#include <algorithm>
 #include <cassert>
 
 #include "lib/base/fail.h"
-#include "lib/bson/builder.h"
 
 namespace docfold::api {
 namespace {
@@ -11,33 +11,87 @@ namespace {
 constexpr std::chrono::seconds transaction_idle_limit(60);
 constexpr std::chrono::milliseconds interrupt_poll_period(20);
 
-[[noreturn]] void fail_transient(std::int64_t number) {
+[[noreturn]] void fail_transient(ErrorCode code, const std::string& message) {
   const bson::OwnedDocument details = bson::make_document([](bson::Builder& out) {
     out.add("errorLabels", bson::array([](bson::Builder& labels) { labels.push("TransientTransactionError"); }));
   });
-  throw Error(ErrorCode::NoSuchTransaction,
-              fmt::format("Transaction {} has been aborted, or was never started.", number), details.view().bytes());
+  throw Error(code, message, details.view().bytes());
+}
+
+bool is_about_a_cursor(bson::View command) {
+  return command.front().name == "getMore" || command.front().name == "killCursors";
 }
 
 }  // namespace
 
-void Session::start(std::int64_t number, storage::Store& store, const Interrupt& interrupt) {
+void Session::start(std::int64_t number, storage::Store& store) {
   refuse_finished(number);
+  const bool follows_conflict = has_conflicted_;
   *this = Session();
   number_ = number;
-  open_ = std::make_unique<storage::WriteTransaction>(store, std::vector<storage::Namespace>(), interrupt);
+  if (follows_conflict) exchanges_.emplace();
+  open_ = std::make_unique<storage::WriteTransaction>(store, storage::Optimistic());
 }
 
 // A client that still sends commands has not asked for a commit, so even a forgotten transaction may be run again.
-void Session::run(std::int64_t number, FunctionRef<bool(storage::WriteTransaction&)> command) {
-  std::unique_ptr<storage::WriteTransaction> transaction = take_open(number);
-  if (command(*transaction)) open_ = std::move(transaction);
+void Session::run(std::int64_t number, std::string_view database, bson::View command, bson::Builder& reply,
+                  Runner runner) try {
+  TransactionPointer transaction = take_open(number);
+  if (is_about_a_cursor(command)) exchanges_.reset();
+  bool succeeded = false;
+  const auto answer = [&](bson::Builder& out) { succeeded = runner(*transaction, database, command, out); };
+  if (exchanges_) {
+    exchanges_->push_back({std::string(database), bson::OwnedDocument(command), bson::make_document(answer)});
+    reply.add_all(exchanges_->back().reply);
+  } else {
+    answer(reply);
+  }
+  if (succeeded) open_ = std::move(transaction);
+} catch (const Error& error) {
+  fail_with(error);
 }
 
-void Session::commit(std::int64_t number) {
+void Session::fail_with(const Error& error) {
+  if (error.code() != ErrorCode::WriteConflict) throw error;
+  has_conflicted_ = true;
+  fail_transient(error.code(), error.what());
+}
+
+Session::TransactionPointer Session::validated(TransactionPointer transaction, const Interrupt& interrupt,
+                                               Runner runner) {
+  const std::optional<std::vector<Exchange>> exchanges = std::exchange(exchanges_, std::nullopt);
+  try {
+    transaction->validate(interrupt);
+    return transaction;
+  } catch (const Error& conflict) {
+    if (conflict.code() != ErrorCode::WriteConflict || !exchanges) throw;
+    storage::Store& store = transaction->store();
+    std::vector<storage::Namespace> names = transaction->names_read();
+    transaction.reset();
+    auto again = std::make_unique<storage::WriteTransaction>(store, storage::Optimistic(), std::move(names), interrupt);
+    const auto gets_same_reply = [&](const Exchange& sent) {
+      try {
+        const auto answer = [&](bson::Builder& out) { runner(*again, sent.database, sent.command, out); };
+        return bson::make_document(answer).view().bytes() == sent.reply.view().bytes();
+      } catch (const Error&) {
+        return false;
+      }
+    };
+    if (!std::ranges::all_of(*exchanges, gets_same_reply)) throw;
+    again->validate(interrupt);
+    return again;
+  }
+}
+
+void Session::commit(std::int64_t number, const Interrupt& interrupt, Runner runner) {
   if (number == number_ && commit_ == Commit::Succeeded) return;
   require_known(number);
-  const std::unique_ptr<storage::WriteTransaction> transaction = take_open(number);
+  TransactionPointer transaction = take_open(number);
+  try {
+    transaction = validated(std::move(transaction), interrupt, runner);
+  } catch (const Error& error) {
+    fail_with(error);
+  }
   try {
     transaction->commit();
     commit_ = Commit::Succeeded;
@@ -51,6 +105,12 @@ void Session::commit(std::int64_t number) {
 void Session::abort(std::int64_t number) {
   require_known(number);
   take_open(number);
+  exchanges_.reset();
+}
+
+void Session::abort_if_open() {
+  open_.reset();
+  exchanges_.reset();
 }
 
 void Session::refuse_finished(std::int64_t number) const {
@@ -68,24 +128,27 @@ void Session::require_known(std::int64_t number) const {
        number);
 }
 
-std::unique_ptr<storage::WriteTransaction> Session::take_open(std::int64_t number) {
+Session::TransactionPointer Session::take_open(std::int64_t number) {
   refuse_finished(number);
   // A commit whose sync failed may have lasted, so it does not count as aborted.
   if (number == number_ && commit_ == Commit::Failed) std::rethrow_exception(commit_failure_);
-  if (number != number_ || !open_) fail_transient(number);
+  if (number != number_ || !open_)
+    fail_transient(ErrorCode::NoSuchTransaction,
+                   fmt::format("Transaction {} has been aborted, or was never started.", number));
   return std::move(open_);
 }
 
-void Sessions::use(std::string_view id, std::uint64_t client, const Interrupt& interrupt,
+void Sessions::use(std::string_view id, bool is_remote, const Interrupt& interrupt,
                    FunctionRef<void(Session&)> command) {
   SessionState& entry = check_out(id, interrupt);
+  entry.is_remote = is_remote;
   try {
     command(entry.session);
   } catch (...) {
-    check_in(entry, client);
+    check_in(entry);
     throw;
   }
-  check_in(entry, client);
+  check_in(entry);
 }
 
 Sessions::SessionState& Sessions::check_out(std::string_view id, const Interrupt& interrupt) {
@@ -102,11 +165,10 @@ Sessions::SessionState& Sessions::check_out(std::string_view id, const Interrupt
   }
 }
 
-void Sessions::check_in(SessionState& entry, std::uint64_t client) {
+void Sessions::check_in(SessionState& entry) {
   const std::lock_guard lock(mutex_);
   assert(entry.in_use);
   entry.in_use = false;
-  entry.client = client;
   entry.last_used = Clock::now();
   checked_in_.notify_all();
 }
@@ -116,18 +178,12 @@ void Sessions::end(std::string_view id) {
   if (const auto found = entries_.find(id); found != entries_.end() && !found->second.in_use) entries_.erase(found);
 }
 
-void Sessions::abort_transactions_of(std::uint64_t client) {
-  const std::lock_guard lock(mutex_);
-  for (auto& [id, entry] : entries_) {
-    if (!entry.in_use && entry.client == client) entry.session.abort_if_open();
-  }
-}
-
 void Sessions::expire(Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   forget_idle(now);
   for (auto& [id, entry] : entries_) {
-    if (!entry.in_use && now - entry.last_used > transaction_idle_limit) entry.session.abort_if_open();
+    if (!entry.in_use && entry.is_remote && now - entry.last_used > transaction_idle_limit)
+      entry.session.abort_if_open();
   }
 }
 

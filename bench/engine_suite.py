@@ -48,6 +48,12 @@ def threads(setting: Setting) -> None:
     setting.report.table(f"Threads, on {count:,} events", rows)
 
 
+def growth(setting: Setting) -> None:
+    store = setting.new_store("growth")
+    rows = call(store, f"(load('{BENCH / 'growth.js'}'), timeGrowth({setting.scale}))")[0]
+    setting.report.table("Growth", rows)
+
+
 def views(setting: Setting) -> None:
     rows: dict[str, Row] = {}
     for count in (setting.scaled(SIZES["events"]), setting.scaled(10 * SIZES["events"])):

@@ -39,8 +39,8 @@ int run_dump(std::span<char*> words) {
   const api::DumpOptions options = dump_options(arguments, "out", reporter, "dumped");
   if (options.path == "-" && !options.is_archive)
     fail(ErrorCode::InvalidOptions, "only --archive goes to standard output");
-  api::Instance instance({.folder = arguments.required("dbpath"), .read_only = true});
-  api::dump(reporter.context_for(instance), options);
+  const OpenedStore store({.folder = arguments.required("dbpath"), .read_only = true});
+  api::dump(reporter.context_for(store), options);
   return 0;
 }
 
@@ -73,7 +73,8 @@ int run_restore(std::span<char*> words) {
                                     !arguments.has("noIndexRestore"),
                                     !arguments.has("noOptionsRestore")};
   const api::InputFile exists(options.path);  // before a store is created for it
-  api::restore(reporter.context_for(*open_or_create({.folder = arguments.required("dbpath")})), options);
+  const OpenedStore store({.folder = arguments.required("dbpath")});
+  api::restore(reporter.context_for(store), options);
   return 0;
 }
 
@@ -83,8 +84,8 @@ int run_backup(std::span<char*> words) {
   const std::string folder = arguments.operand_or("out", "");
   if (folder.empty()) fail(ErrorCode::InvalidOptions, "backup needs the folder to write to");
   Reporter reporter(arguments);
-  api::Instance instance({.folder = arguments.required("dbpath"), .read_only = true});
-  storage::back_up(instance.store, folder, reporter.context_for(instance).resources());
+  const OpenedStore store({.folder = arguments.required("dbpath"), .read_only = true});
+  storage::back_up(store.instance().store, folder, reporter.context_for(store).resources());
   return 0;
 }
 

@@ -54,12 +54,8 @@ class ExportedDocuments final : public storage::RecordCursor {
 
  private:
   void fetch_batch() {
-    reply_.clear();
-    api::run_command(context_, database_, command_, reply_);
-    const bson::View reply(reply_.data());
-    if (!reply["ok"].is_truthy())
-      fail(static_cast<ErrorCode>(reply["code"].as_integer()), "{}", reply["errmsg"].as_string());
-    const bson::View cursor = bson::Options("a reply", reply).document("cursor");
+    reply_ = api::run_or_throw(context_, database_, command_);
+    const bson::View cursor = bson::Options("a reply", reply_).document("cursor");
     if (cursor.empty()) fail(ErrorCode::BadValue, "export needs a command that gives a cursor");
     unread_ = cursor.front().value.as_document().begin();
     command_ = bson::make_document([&](bson::Builder& out) {
@@ -73,7 +69,7 @@ class ExportedDocuments final : public storage::RecordCursor {
   std::string database_;
   bson::OwnedDocument command_;
   storage::CursorPointer from_script_;
-  Buffer reply_;
+  bson::OwnedDocument reply_;
   bson::View::ElementIterator unread_;
 };
 

@@ -99,12 +99,15 @@ int run_import(std::span<char*> words) {
   api::FileImport import(paths, arguments.as_options({"dbpath", "db", "collection", "quiet", "file"}),
                          reporter.notice());
 
-  const std::unique_ptr<api::Instance> instance = open_or_create({.folder = arguments.required("dbpath")});
+  const OpenedStore store({.folder = arguments.required("dbpath")});
   try {
-    reporter.report("imported", name, import.run(reporter.context_for(*instance), name));
+    reporter.report("imported", name, import.run(reporter.context_for(store), name));
   } catch (const Error& error) {
-    // An error of the disk says itself whether the write may have lasted.
+    // After an error of the disk, or with no answer from the store's owner, the write may have lasted.
     if (error.code() == ErrorCode::FileStreamFailed || error.code() == ErrorCode::OutOfDiskSpace) throw;
+    if (error.code() == ErrorCode::HostUnreachable ||
+        (store.owner() != nullptr && error.code() == ErrorCode::Interrupted))
+      throw;
     fail(error.code(), "{}\nNothing was imported.", error.what());
   }
   if (reporter.is_watched()) list_columns(reporter, import.columns());
@@ -126,8 +129,8 @@ int run_export(std::span<char*> words) {
   if (request.limit == 0) request.limit.reset();
 
   Reporter reporter(arguments);
-  api::Instance instance({.folder = arguments.required("dbpath"), .read_only = true});
-  const api::ReadableCollection source(reporter.context_for(instance), name);
+  const OpenedStore store({.folder = arguments.required("dbpath"), .read_only = true});
+  const api::ReadableCollection source(reporter.context_for(store), name);
   reporter.report("exported", name, output.run(source.context(), api::find(source.context(), name, request)));
   return 0;
 }

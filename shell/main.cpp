@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::string_view usage = R"(docfold: an embedded document store with built-in map-reduce
 
-docfold [--dbpath DIR] [--db NAME] [--eval JS] [--shell] [FILE.js ...]
+docfold [--dbpath DIR [--readOnly]] [--db NAME] [--eval JS] [--shell] [FILE.js ...]
     Runs scripts, or with none, the REPL. Without --dbpath the store is in memory.
+    It attaches to a store that another process serves. --readOnly reads one beside any process.
 
 docfold import --dbpath DIR [--db NAME] [-c COLLECTION] [FILE | FOLDER]...
     Files may be compressed with gzip, zstd, xz or bzip2. With none, it reads standard input.
@@ -38,7 +39,7 @@ docfold backup --dbpath DIR FOLDER
 docfold check --dbpath DIR [--repair]
     Reads the whole store, and exits with 0 only if it is sound. --repair salvages a damaged one.
 
-docfold serve --dbpath DIR [--port N | --socket FILE.sock]
+docfold serve [--dbpath DIR] [--port N | --socket FILE.sock]
     Serves MongoDB's drivers, and prints the URI. The default is a socket in DIR that only you can open.
 
 docfold stream map|reduce JOB.js
@@ -50,8 +51,8 @@ constexpr std::pair<std::string_view, int (*)(std::span<char*>)> subcommands[] =
     {"backup", run_backup}, {"check", run_check},   {"serve", run_serve}, {"stream", run_stream}};
 
 int run_shell(std::span<char*> words) {
-  constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'}, {"eval"},
-                            {"shell", false}, {"quiet", false},  {"version", false}};
+  constexpr Flag flags[] = {{"dbpath"},       {"db", true, 'd'},  {"eval"},           {"shell", false},
+                            {"quiet", false}, {"version", false}, {"readOnly", false}};
   const CommandLine arguments(words, flags);
   if (arguments.has("version")) {
     fmt::print("docfold {}\n", DOCFOLD_VERSION);
@@ -59,7 +60,9 @@ int run_shell(std::span<char*> words) {
   }
   // A line can acknowledge a write to whoever reads the pipe, so it must not wait in a buffer.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  Shell shell(arguments.has("dbpath") ? arguments.required("dbpath") : "", arguments.value("db").value_or("test"));
+  const bool read_only = arguments.has("readOnly");
+  Shell shell(arguments.has("dbpath") || read_only ? arguments.required("dbpath") : "", read_only,
+              arguments.value("db").value_or("test"));
   for (const std::string& source : arguments.all("eval")) shell.run(source, "--eval", arguments.operands().empty());
   for (const std::string& path : arguments.operands()) shell.run_file(path);
   const bool has_script = arguments.has("eval") || !arguments.operands().empty();

@@ -136,10 +136,15 @@ class Repl {
 }  // namespace
 
 int run_repl(Shell& shell, bool greets) {
+  const OpenedStore& store = shell.opened();
+  store.let_others_attach();
   if (greets) {
-    fmt::print(
-        stderr, "docfold {}. Type help for help.\n{}", DOCFOLD_VERSION,
-        shell.in_memory() ? "This store is in memory, and is gone when you exit. Use --dbpath DIR to keep it.\n" : "");
+    fmt::print(stderr, "docfold {}. Type help for help.\n", DOCFOLD_VERSION);
+    if (store.owner() != nullptr) {
+      log_line("Attached to the process that serves this store.");
+    } else if (store.instance().store.in_memory()) {
+      log_line("This store is in memory, and is gone when you exit. Use --dbpath DIR to keep it.");
+    }
   }
   return Repl(shell).run();
 }

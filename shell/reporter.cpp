@@ -7,17 +7,9 @@
 
 namespace docfold::shell {
 
-std::unique_ptr<api::Instance> open_or_create(storage::StoreOptions options) {
-  const std::string folder = options.folder;
-  const bool is_new = !folder.empty() && ::access(folder.c_str(), F_OK) != 0;
-  auto instance = std::make_unique<api::Instance>(std::move(options));
-  if (is_new && isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "Created a new store at %s.\n", folder.c_str());
-  return instance;
-}
-
-api::Context Reporter::context_for(api::Instance& instance) {
+api::Context Reporter::context_for(const OpenedStore& store) {
   const auto show = [this](const mr::WorkProgress& progress) { bar_.show(progress); };
-  return {.instance = instance, .interrupt = next_interrupt(), .progress = show};
+  return {.instance = store.instance(), .interrupt = next_interrupt(), .progress = show, .owner = store.owner()};
 }
 
 void Reporter::say(const std::string& line) {

@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "api/files/file_list.h"
 #include "shell/arguments.h"
+#include "shell/opened_store.h"
 #include "shell/progress_bar.h"
 
 namespace docfold::shell {
@@ -12,16 +13,13 @@ inline constexpr Flag database_flag{"db", true, 'd'};
 inline constexpr Flag collection_flag{"collection", true, 'c'};
 inline constexpr Flag quiet_flag{"quiet", false};
 
-/// Opens a store to write. If it has to create it, it says so on a terminal, since the path may be mistyped.
-std::unique_ptr<api::Instance> open_or_create(storage::StoreOptions options);
-
 /// Tells the user of a subcommand how it is going, on standard error.
 class Reporter {
  public:
   explicit Reporter(const CommandLine& arguments) : is_quiet_(arguments.has("quiet")) {}
 
   /// For work on the store, which then shows its progress, and stops at Ctrl-C.
-  api::Context context_for(api::Instance& instance);
+  api::Context context_for(const OpenedStore& store);
 
   /// The work is done whether or not the user can be told, so this never throws. Thread-safe.
   void say(const std::string& line);

@@ -12,7 +12,6 @@
 #include "lib/js/syntax/parse.h"
 #include "shell/interrupts.h"
 #include "shell/natives.h"
-#include "shell/reporter.h"
 #include "storage/columns/column_upkeep.h"
 
 namespace docfold::shell {
@@ -50,11 +49,12 @@ Interrupt already_fired() {
 
 }  // namespace
 
-Shell::Shell(const std::string& folder, std::string_view database)
-    : instance_(open_or_create({.folder = folder, .defer_sync = true})),
-      context_{.instance = *instance_,
+Shell::Shell(const std::string& folder, bool read_only, std::string_view database)
+    : opened_({.folder = folder, .defer_sync = true, .read_only = read_only}),
+      context_{.instance = opened_.instance(),
                .print = [this](std::string_view line) { print(line); },
-               .progress = [this](const mr::WorkProgress& progress) { progress_.show(progress); }},
+               .progress = [this](const mr::WorkProgress& progress) { progress_.show(progress); },
+               .owner = opened_.owner()},
       heap_({.memory_limit = heap_limit, .print = context_.print}) {
   storage::check_database_name(database);
   define_natives();
@@ -76,6 +76,10 @@ void Shell::define_natives() {
     context_.interrupt
         .check();  // a command that Ctrl-C stopped must stop the script too, though it only returns a reply
     return Type::Document;
+  });
+  heap_.define("__docfold_serve", [this](BsonArguments /*in*/, Buffer& out) {
+    if (context_.owner != nullptr) fail(ErrorCode::IllegalOperation, "another process serves this store already");
+    return bson::write(out, context_.instance.server(log_line).listen_as_store());
   });
   heap_.define("__docfold_clear_progress", [this](BsonArguments /*in*/, Buffer& /*out*/) {
     progress_.clear();
@@ -109,7 +113,7 @@ void Shell::define_natives() {
 
 void Shell::print(std::string_view line) {
   if (exit_status_) return;
-  instance_->store.sync();
+  context_.store().sync();
   progress_.clear();
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
@@ -146,10 +150,10 @@ bool wants_colour(int descriptor) {
   return isatty(descriptor) != 0 && (refusal == nullptr || *refusal == '\0');
 }
 
-Shell::~Shell() { instance_->store.column_upkeep().let_interrupt_finish(context_.interrupt); }
+Shell::~Shell() { context_.store().column_upkeep().let_interrupt_finish(context_.interrupt); }
 
 void Shell::finish() {
-  instance_->store.sync();
+  context_.store().sync();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("cannot write the output");
 }
 

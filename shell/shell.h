@@ -2,6 +2,7 @@
 
 #include "api/context.h"
 #include "lib/js/runtime/heap.h"
+#include "shell/opened_store.h"
 #include "shell/progress_bar.h"
 
 namespace docfold::shell {
@@ -15,7 +16,7 @@ extern const std::string_view library;
 class Shell {
  public:
   /// An empty folder means a store in memory.
-  Shell(const std::string& folder, std::string_view database);
+  Shell(const std::string& folder, bool read_only, std::string_view database);
   Shell(const Shell&) = delete;
   /// Its store then finishes the columns that scans asked for, unless Ctrl-C comes first.
   ~Shell();
@@ -27,7 +28,7 @@ class Shell {
   /// Calls a global function.
   bson::OwnedValue call(std::string_view function, bson::ValueView argument);
 
-  bool in_memory() const { return instance_->store.in_memory(); }
+  const OpenedStore& opened() const { return opened_; }
   std::optional<int> exit_status() const { return exit_status_; }
   /// Throws Error if the writes so far, or the output, cannot be made durable.
   void finish();
@@ -37,7 +38,7 @@ class Shell {
   void print(std::string_view line);
   void warn(std::string_view line);
 
-  std::unique_ptr<api::Instance> instance_;
+  OpenedStore opened_;
   ProgressBar progress_;
   api::Context context_;
   js::Heap heap_;

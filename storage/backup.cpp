@@ -40,7 +40,7 @@ void back_up(Store& store, const std::string& folder, const Resources& resources
     {
       Store copy({.folder = partial.path()});
       const Snapshot source(store);
-      for (const auto& [name, collection] : source.catalog()) {
+      for (const CollectionPointer& collection : source.catalog().list()) {
         if (!collection->temporary) copy_collection(source, *collection, copy, resources);
       }
       copy.sync();

@@ -11,6 +11,7 @@
 #include <list>
 
 #include "lib/base/parallel.h"
+#include "storage/change_events.h"
 #include "storage/columns/column_builder.h"
 #include "storage/document_writer.h"
 
@@ -83,6 +84,7 @@ void publish(WriteTransaction& transaction, CollectionEntry collection, std::lis
   if (documents != nullptr) {
     transaction.add_to_count(collection.id, static_cast<std::int64_t>(documents->count()));
     transaction.announce(Announcement::Kind::Reset, collection.name);
+    transaction.describe([&] { return rewrite_event(collection.name); });
   }
   transaction.define(std::move(collection));
   transaction.checkpoint();
@@ -192,8 +194,12 @@ void merge_in_batch(WriteTransaction& transaction, const CollectionEntry& target
 std::uint64_t merge_documents(WriteTransaction& transaction, CollectionEntry target, const RunSet& incoming,
                               Resolver resolve, const Resources& resources, ColumnTiming columns) {
   const std::uint64_t size = incoming.bytes();
-  if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) &&
-      size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + fixed_copy_cost) {
+  // Only a batch tells the change feed about each document.
+  const auto prefers_batch = [&] {
+    return transaction.describes_changes() ||
+           size * batch_cost <= Snapshot(transaction.store()).estimate_size(target.id) + fixed_copy_cost;
+  };
+  if (exists(target) && size <= std::min<std::uint64_t>(largest_batch, resources.memory_limit / 4) && prefers_batch()) {
     merge_in_batch(transaction, target, incoming, resolve, resources.interrupt);
     return transaction.count(target);
   }

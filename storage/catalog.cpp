@@ -16,6 +16,7 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t longest_database_name = 63;
 constexpr std::size_t longest_namespace = 255;
+constexpr std::size_t largest_page = 128;
 
 std::string default_index_name(bson::View keys) {
   std::string name;
@@ -158,6 +159,51 @@ CollectionEntry CollectionEntry::decode(Namespace name, std::string_view bytes) 
     index.multikey = item.flag("multikey");
   }
   return collection;
+}
+
+std::size_t Catalog::page_for(const Namespace& name) const {
+  const auto first_name = [](const std::shared_ptr<const Page>& page) -> const Namespace& {
+    return page->front()->name;
+  };
+  const auto after = std::ranges::upper_bound(pages_, name, {}, first_name);
+  return after == pages_.begin() ? 0 : static_cast<std::size_t>(after - pages_.begin()) - 1;
+}
+
+CollectionPointer Catalog::find(const Namespace& name) const {
+  if (pages_.empty()) return nullptr;
+  const Page& page = *pages_[page_for(name)];
+  const auto found = std::ranges::lower_bound(page, name, {}, &CollectionEntry::name);
+  return found != page.end() && (*found)->name == name ? *found : nullptr;
+}
+
+std::vector<CollectionPointer> Catalog::list() const {
+  std::vector<CollectionPointer> all;
+  for (const std::shared_ptr<const Page>& page : pages_) all.insert(all.end(), page->begin(), page->end());
+  return all;
+}
+
+void Catalog::set(const Namespace& name, const CollectionPointer& collection) {
+  auto place = pages_.begin() + static_cast<std::ptrdiff_t>(page_for(name));
+  Page page;
+  if (place != pages_.end()) {
+    page = **place;
+    place = pages_.erase(place);
+  }
+  auto entry = std::ranges::lower_bound(page, name, {}, &CollectionEntry::name);
+  if (entry != page.end() && (*entry)->name == name) {
+    if (const std::optional<ViewDefinition>& view = (*entry)->view)
+      view_sources_.erase(view_sources_.find(view->source));
+    entry = page.erase(entry);
+  }
+  if (collection) {
+    page.insert(entry, collection);
+    if (collection->view) view_sources_.insert(collection->view->source);
+  }
+  if (page.size() > largest_page) {
+    place = pages_.insert(place, std::make_shared<const Page>(page.begin() + largest_page / 2, page.end()));
+    page.resize(largest_page / 2);
+  }
+  if (!page.empty()) pages_.insert(place, std::make_shared<const Page>(std::move(page)));
 }
 
 }  // namespace docfold::storage

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -80,6 +81,29 @@ struct CollectionEntry {
 };
 
 using CollectionPointer = std::shared_ptr<const CollectionEntry>;
-using Catalog = std::map<Namespace, CollectionPointer>;
+
+/// Every collection, in order of name. Each change to the catalog copies it, so copies share their pages of entries.
+class Catalog {
+ public:
+  /// Null if there is no such collection.
+  CollectionPointer find(const Namespace& name) const;
+  std::vector<CollectionPointer> list() const;
+
+  bool has_views() const { return !view_sources_.empty(); }
+  bool has_view_on(const Namespace& source) const { return view_sources_.contains(source); }
+
+  /// Null removes the collection of that name.
+  void set(const Namespace& name, const CollectionPointer& collection);
+
+ private:
+  using Page = std::vector<CollectionPointer>;
+
+  /// The last one that starts at or before the name, or else the first.
+  std::size_t page_for(const Namespace& name) const;
+
+  /// None is empty.
+  std::vector<std::shared_ptr<const Page>> pages_;
+  std::multiset<Namespace> view_sources_;
+};
 
 }  // namespace docfold::storage

@@ -31,8 +31,8 @@ class StoreChecker {
 
   std::vector<std::string> run() && {
     attempt("files", [this] { snapshot_.verify_files(); });
-    for (const auto& [name, collection] : snapshot_.catalog())
-      attempt(name.to_string(), [this, &entry = *collection] { check_collection(entry); });
+    for (const CollectionPointer& collection : snapshot_.catalog().list())
+      attempt(collection->name.to_string(), [&] { check_collection(*collection); });
     return std::move(faults_);
   }
 

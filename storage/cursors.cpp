@@ -56,7 +56,7 @@ CursorPointer spool(RecordCursor& documents, const std::string& folder) {
     RunSet runs = {};
   };
   const std::shared_ptr<Kept> kept(new Kept{SpillFile(folder)});
-  Sorter sorter(kept->spill, spool_memory);
+  Sorter sorter(kept->spill, memory_for_cursor(spool_memory));
   constexpr std::string_view same_key = "-";  // records with equal keys keep their order
   while (documents.next()) sorter.add({same_key, documents.record().value});
   kept->runs = RunSet({&sorter, 1}, kept->spill, {});

@@ -3,27 +3,21 @@
 #include <algorithm>
 #include <cassert>
 
+#include "storage/change_events.h"
+
 namespace docfold::storage {
 namespace {
 
 /// Finding the last key costs about as much as this many lookups.
 constexpr std::size_t lookups_before_seeking = 4;
 
-bool is_read_by_view(const WriteTransaction& transaction, const Namespace& name) {
-  return transaction.store().has_views() && std::ranges::any_of(transaction.catalog(), [&](const auto& entry) {
-           return entry.second->view && entry.second->view->source == name;
-         });
-}
-
 }  // namespace
 
 DocumentWriter::DocumentWriter(WriteTransaction& transaction, Namespace name)
-    : transaction_(transaction),
-      collection_(transaction.find_writable(name)),
-      defined_(collection_ != nullptr),
-      keeps_journal_((collection_ && collection_->has_columns()) || is_read_by_view(transaction, name)) {
+    : transaction_(transaction), collection_(transaction.find_writable(name)), defined_(collection_ != nullptr) {
   if (!defined_)
     collection_ = std::make_shared<CollectionEntry>(CollectionEntry{std::move(name), transaction.store().new_range()});
+  keeps_journal_ = transaction.keeps_journal(*collection_);
 }
 
 void DocumentWriter::apply(const Edit& edit) {
@@ -72,9 +66,10 @@ DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
   return effect;
 }
 
-// New ids mostly ascend, and then need no lookup.
+// New ids mostly ascend, and then need no lookup. But an optimistic transaction that read the last key would conflict
+// with every other insert.
 bool DocumentWriter::is_taken(const std::string& id_key) {
-  if (++inserts_ == lookups_before_seeking) {
+  if (++inserts_ == lookups_before_seeking && !transaction_.is_optimistic()) {
     const CursorPointer last = transaction_.scan(collection_->id, {}, Direction::Backward);
     highest_ = last->next() ? last->record().key : "";
   }
@@ -110,6 +105,8 @@ void DocumentWriter::write(const Edit& edit, const Effect& effect) {
                                   : edit.after ? Announcement::Kind::Update
                                                : Announcement::Kind::Delete;
   transaction_.announce(kind, collection_->name, (edit.after ? edit.after : edit.before)->front().value);
+  transaction_.describe(
+      [&] { return document_event(collection_->name, edit.before, edit.after, edit.is_replacement); });
 }
 
 void DocumentWriter::update_catalog() {

@@ -13,6 +13,8 @@ class DocumentWriter {
   struct Edit {
     std::optional<bson::View> before;
     std::optional<bson::View> after;
+    /// Whether the change feed should give the whole document, and not what differs.
+    bool is_replacement = false;
   };
 
   DocumentWriter(WriteTransaction& transaction, Namespace name);
@@ -51,7 +53,7 @@ class DocumentWriter {
   WriteTransaction& transaction_;
   CollectionPointer collection_;
   bool defined_;
-  bool keeps_journal_;
+  bool keeps_journal_ = false;
   std::vector<RangeId> newly_multikey_;
   std::size_t inserts_ = 0;
   /// Once it has been looked up: no document has a key above this.

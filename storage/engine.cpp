@@ -78,7 +78,10 @@ bool is_out_of_descriptors(const Error& error) {
 
 }  // namespace
 
-Engine::Engine(StoreSite site, Mode mode) : site_(std::move(site)), retired_(mode != Mode::Write) {
+Engine::Engine(StoreSite site, Mode mode)
+    : site_(std::move(site)),
+      retired_(mode != Mode::Write),
+      noted_syncs_(site_.notes != nullptr ? site_.notes->syncs() : 0) {
   rocksdb::Options options = rocks::options(site_.env);
   options.listeners.push_back(std::make_shared<FailureListener>(*this));
   const bool takes_notes = mode == Mode::Write && site_.notes != nullptr;
@@ -109,7 +112,7 @@ rocksdb::ColumnFamilyHandle* Engine::family(RangeId range) const {
 
 CursorPointer Engine::scan(RangeId range, const bson::KeyRange& keys, Direction direction,
                            const rocksdb::Snapshot* snapshot) const {
-  return rocks::scan(range, keys, direction, snapshot,
+  return rocks::scan(range, keys, direction, snapshot, sweeper_,
                      [&](const rocksdb::ReadOptions& options) { return db_->NewIterator(options, family(range)); });
 }
 
@@ -127,9 +130,8 @@ void Engine::put_number(rocksdb::WriteBatch& batch, std::string_view name, std::
 }
 
 std::string Engine::lost_from_logs() const {
-  const std::uint64_t noted = site_.notes->syncs();
-  if (const std::uint64_t known = number(layout::syncs_key); known < noted)
-    return fmt::format("the last {} synced commits", noted - known);
+  if (const std::uint64_t known = number(layout::syncs_key); known < noted_syncs_)
+    return fmt::format("the last {} synced commits", noted_syncs_ - known);
   std::uint64_t oldest_needed = 0;
   db_->GetIntProperty(rocksdb::DB::Properties::kMinLogNumberToKeep, &oldest_needed);
   return site_.notes->has_damaged_log(oldest_needed) ? "the commits in an earlier part of the log" : "";
@@ -239,6 +241,7 @@ Error Engine::failure() {
 }
 
 void Engine::retire() {
+  sweeper_.stop();
   {
     const std::unique_lock lock(changing_);
     if (std::exchange(retired_, true)) return;

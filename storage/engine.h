@@ -13,6 +13,7 @@
 #include "docfold/error.h"
 #include "storage/notes.h"
 #include "storage/reader.h"
+#include "storage/tombstone_sweeper.h"
 
 namespace docfold::storage {
 
@@ -34,6 +35,7 @@ class Engine {
 
   rocksdb::DB& db() const { return *db_; }
   rocksdb::ColumnFamilyHandle* family(RangeId range) const;
+  TombstoneSweeper& sweeper() const { return sweeper_; }
 
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {}, Direction direction = Direction::Forward,
                      const rocksdb::Snapshot* snapshot = nullptr) const;
@@ -78,6 +80,8 @@ class Engine {
   std::atomic<std::uint64_t> writes_ = 0;
   std::atomic<std::uint64_t> synced_writes_ = 0;
   std::uint64_t syncs_ = 0;
+  /// From before the logs were read, since another process may be adding to both.
+  std::uint64_t noted_syncs_;
   bool sync_has_failed_ = false;
   std::atomic<bool> has_new_log_ = false;
 
@@ -85,6 +89,7 @@ class Engine {
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> data_family_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> system_family_;
+  mutable TombstoneSweeper sweeper_{*this};
 };
 
 }  // namespace docfold::storage

@@ -86,6 +86,7 @@ void reclaim(Engine& engine, RangeId range) {
 }
 
 void tidy_before_closing(Engine& engine) {
+  engine.sweeper().stop();
   if (engine.has_failed()) return;
   shorten_log(engine);
   for (const RangeId range : {layout::system_range, layout::first_range})

@@ -19,16 +19,14 @@ std::uint64_t changes_worth_keeping(std::uint64_t documents) {
   return std::max(fewest_kept, documents / cost_of_change);
 }
 
-std::string key_of(std::uint64_t position) { return layout::number(__builtin_bswap64(position)); }
-
 void trim(WriteTransaction& transaction, RangeId journal, std::uint64_t before) {
   const Snapshot committed(transaction.store());
-  std::string oldest = key_of(0);
+  std::string oldest = layout::ordered(0);
   if (std::string stored; committed.get(journal, oldest_key, stored)) oldest = stored;
-  if (oldest >= key_of(before)) return;
-  for (const CursorPointer old = committed.scan(journal, {oldest, key_of(before)}); old->next();)
+  if (oldest >= layout::ordered(before)) return;
+  for (const CursorPointer old = committed.scan(journal, {oldest, layout::ordered(before)}); old->next();)
     transaction.erase(journal, old->record().key);
-  transaction.put(journal, oldest_key, key_of(before));
+  transaction.put(journal, oldest_key, layout::ordered(before));
 }
 
 }  // namespace
@@ -38,7 +36,7 @@ std::uint64_t JournalRecord::write(WriteTransaction& transaction, RangeId docume
   const std::uint64_t start = counts.journal_end;
   const std::uint64_t end = start + count_ + (broken_ ? 1 : 0);
   const std::uint64_t kept = changes_worth_keeping(counts.documents);
-  if (!broken_ && count_ <= kept) transaction.put(journal, key_of(start), id_keys_.view());
+  if (!broken_ && count_ <= kept) transaction.put(journal, layout::ordered(start), id_keys_.view());
   if (start / fewest_kept != end / fewest_kept && end > kept) trim(transaction, journal, end - kept);
   return end;
 }
@@ -57,7 +55,8 @@ std::uint64_t for_each_change(const Reader& reader, const CollectionEntry& colle
   const std::uint64_t end = journal_end(reader, collection);
   std::uint64_t whole_from = position;
   std::uint64_t next = position;
-  const CursorPointer records = reader.scan(layout::journal_of(collection.id), {key_of(position), key_of(end)});
+  const CursorPointer records =
+      reader.scan(layout::journal_of(collection.id), {layout::ordered(position), layout::ordered(end)});
   while (records->next()) {
     const std::uint64_t first = load_ordered(records->record().key.data());
     if (first != next) whole_from = first;

@@ -21,6 +21,7 @@ inline constexpr RangeId first_range{1};
 inline constexpr std::string_view version_key = "version";
 inline constexpr std::string_view syncs_key = "syncs";
 inline constexpr std::string_view next_id_key = "next id";
+inline constexpr std::string_view feed_key = "feed";
 /// Followed by a collection's full name.
 inline constexpr std::string_view catalog_prefix = "collection ";
 
@@ -45,6 +46,8 @@ inline bool is_in_system_family(RangeId range) { return range == system_range ||
 inline std::string key_after(RangeId range) { return key(RangeId{static_cast<std::uint64_t>(range) + 1}); }
 
 inline std::string number(std::uint64_t value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+/// As a key, so that numbers sort.
+inline std::string ordered(std::uint64_t value) { return number(__builtin_bswap64(value)); }
 /// Bytes that are lacking count as zeros.
 inline std::uint64_t read_number(std::string_view bytes) {
   std::uint64_t value = 0;

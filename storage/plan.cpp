@@ -5,6 +5,7 @@
 // 2. `follow_sort` sees whether reading those ranges, in either direction, already gives the order of the sort.
 //
 // The best `score` wins, and on a tie the earlier. Ranges may hold too much, since the filter is applied afterwards.
+// If that would read everything, an `$or` may still have a plan for each of its clauses.
 #include "storage/plan.h"
 
 #include <algorithm>
@@ -155,6 +156,28 @@ Candidate consider(const Index* index, const Query& query) {
   return candidate;
 }
 
+/// Those of the first `$or` for which no clause has to read everything.
+std::vector<query::Filter> indexed_clauses(const CollectionEntry& collection, const query::Filter& filter) {
+  const auto is_or = [](const Condition& condition) { return condition.kind == Condition::Kind::Any; };
+  // A `$where` may count its calls, and a clause is tried more than once.
+  if (std::ranges::none_of(filter.conjuncts(), is_or) || filter.paths().is_everything()) return {};
+  const auto scans = [&](const query::Filter& clause) { return make_plan(collection, {clause}).reads_everything(); };
+  for (const query::Filter& conjunct : filter.conjunct_filters()) {
+    std::vector<query::Filter> clauses = conjunct.alternatives();
+    if (!clauses.empty() && std::ranges::none_of(clauses, scans)) return clauses;
+  }
+  return {};
+}
+
+/// Visits each range of keys that the plan reads, until `visit` returns true. Returns whether it did.
+bool any_range(const CollectionEntry& collection, const Plan& plan, FunctionRef<bool(RangeId, const KeyRange&)> visit) {
+  const RangeId id = plan.index != nullptr ? plan.index->id : collection.id;
+  return std::ranges::any_of(plan.ranges, [&](const KeyRange& range) { return visit(id, range); }) ||
+         std::ranges::any_of(plan.clauses, [&](const query::Filter& clause) {
+           return any_range(collection, make_plan(collection, {clause}), visit);
+         });
+}
+
 }  // namespace
 
 Plan make_plan(const CollectionEntry& collection, const Query& query) {
@@ -170,31 +193,33 @@ Plan make_plan(const CollectionEntry& collection, const Query& query) {
     if (!holds_every_match(index, query.filter)) continue;
     if (Candidate candidate = consider(&index, query); candidate.score() > best.score()) best = std::move(candidate);
   }
-  return std::move(best.plan);
+  const bool stops_early = query.limit && !query.sort.empty() && !best.plan.sorts;
+  if (!best.plan.reads_everything() || stops_early) return std::move(best.plan);
+  std::vector<query::Filter> clauses = indexed_clauses(collection, query.filter);
+  if (clauses.empty()) return std::move(best.plan);
+  return {.ranges = {}, .sorts = query.in_id_order || !query.sort.empty(), .clauses = std::move(clauses)};
 }
 
 Query without_costly_index(const Reader& reader, const CollectionEntry& collection, Query query) {
-  if (query.hint || collection.indexes.empty()) return query;
+  if (query.hint) return query;
   const Plan plan = make_plan(collection, query);
-  const std::uint64_t stored = plan.index != nullptr ? reader.count(collection) : 0;
+  const std::uint64_t stored = plan.index != nullptr || !plan.clauses.empty() ? reader.count(collection) : 0;
   if (stored <= fewest_costly_lookups) return query;
   // Counting entries is exact, and costs little beside their lookups.
   const std::uint64_t wanted = query.limit && !plan.sorts ? query.skip + *query.limit : UINT64_MAX;
   std::uint64_t entries = 0;
   std::uint64_t affordable = fewest_costly_lookups;
-  for (const KeyRange& range : plan.ranges) {
-    for (const CursorPointer cursor = reader.scan(plan.index->id, range); cursor->next();) {
+  any_range(collection, plan, [&](RangeId id, const KeyRange& range) {
+    for (const CursorPointer cursor = reader.scan(id, range); cursor->next();) {
       if (++entries == fewest_costly_lookups) {
         const std::uint64_t size = Snapshot(reader.store()).estimate_size(collection.id) / stored;
         affordable = std::max(affordable, stored * (step_cost + size) / (lookup_cost + size));
       }
-      if (wanted <= entries) return query;
-      if (entries > affordable) {
-        query.hint = "_id_";
-        return query;
-      }
+      if (entries >= wanted || entries > affordable) return true;
     }
-  }
+    return false;
+  });
+  if (entries < wanted && entries > affordable) query.hint = "_id_";
   return query;
 }
 

@@ -29,6 +29,9 @@ struct Plan {
   std::optional<std::size_t> tie_fields = {};
   /// Whether the documents still have to be sorted.
   bool sorts = false;
+  /// The clauses of an `$or`, each of which an index serves. If there are any, they are read in turn, and there are
+  /// no ranges.
+  std::vector<query::Filter> clauses = {};
 
   bool reads_everything() const { return ranges.size() == 1 && ranges[0].begin.empty() && ranges[0].end.empty(); }
 };

@@ -160,7 +160,25 @@ class FetchCursor final : public RecordCursor {
   std::size_t next_ = 0;
 };
 
+/// A document that several clauses match comes with the first of them.
+CursorPointer read_clauses(QueryState& state, const query::Filter& filter) {
+  return make_cursor([&state, filter, opened = std::size_t{0}, current = CursorPointer()](Record& record) mutable {
+    const std::span<const query::Filter> clauses = state.plan.clauses;
+    const auto matches = [&](const query::Filter& clause) { return clause.matches(current->document()); };
+    do {
+      while (!current || !current->next()) {
+        if (opened == clauses.size()) return false;
+        current = run_query(state.reader, state.collection, {clauses[opened++]}, state.resources.interrupt,
+                            state.resources.memory_limit, state.examined);
+      }
+    } while (!matches(filter) || std::ranges::any_of(clauses.first(opened - 1), matches));
+    record = current->record();
+    return true;
+  });
+}
+
 CursorPointer read_matches(QueryState& state, const query::Filter& filter) {
+  if (!state.plan.clauses.empty()) return read_clauses(state, filter);
   CursorPointer source = state.plan.index != nullptr
                              ? std::make_unique<FetchCursor>(state, std::make_unique<IdCursor>(state))
                              : read_ranges(state);

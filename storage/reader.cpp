@@ -5,13 +5,8 @@
 
 namespace docfold::storage {
 
-CollectionPointer Reader::find(const Namespace& name) const {
-  const auto found = catalog().find(name);
-  return found != catalog().end() ? found->second : nullptr;
-}
-
 CollectionPointer Reader::find_by_id(RangeId documents) const {
-  for (const auto& [name, collection] : catalog()) {
+  for (const CollectionPointer& collection : catalog().list()) {
     if (collection->id == documents) return collection;
   }
   return nullptr;

@@ -30,7 +30,7 @@ class Reader {
                              Direction direction = Direction::Forward) const = 0;
 
   /// Null if there is no such collection.
-  CollectionPointer find(const Namespace& name) const;
+  virtual CollectionPointer find(const Namespace& name) const { return catalog().find(name); }
   /// The same, by the range of its documents, which a rename does not change.
   CollectionPointer find_by_id(RangeId documents) const;
   /// Throws Error if there is none.

@@ -209,7 +209,7 @@ std::unique_ptr<Engine> rebuild(Engine::StoreSite site, const fs::path& copy, st
 
 void salvage(Folder& folder, const fs::path& scratch, Store& target, const Resources& resources,
              std::vector<std::string>& losses) {
-  const std::shared_ptr<rocksdb::Env> env = rocks::make_disk_env(folder.file_mode());
+  const std::shared_ptr<rocksdb::Env> env = rocks::make_disk_env(folder);
   const Engine::StoreSite site{*env, folder.path(), &folder.notes()};
   std::unique_ptr<Engine> source;
   try {

@@ -4,6 +4,7 @@
 #include <rocksdb/file_system.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/flush_block_policy.h>
+#include <rocksdb/perf_context.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
@@ -69,8 +70,8 @@ thread_local const std::vector<std::string>* ingesting = nullptr;
 
 class StoreFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  StoreFileSystem(const std::shared_ptr<rocksdb::FileSystem>& target, unsigned file_mode)
-      : FileSystemWrapper(target), file_mode_(file_mode) {}
+  StoreFileSystem(const std::shared_ptr<rocksdb::FileSystem>& target, const Folder& folder)
+      : FileSystemWrapper(target), folder_(folder), file_mode_(folder.file_mode()) {}
   const char* Name() const override { return "docfold.StoreFileSystem"; }
 
   // RocksDB lets everyone read what it creates. Here and below, a file system without permissions may refuse the
@@ -97,6 +98,15 @@ class StoreFileSystem final : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* context) override {
     if (ingesting != nullptr && std::ranges::find(*ingesting, path) == ingesting->end()) return {};
+    if (!may_be_read(path)) return target()->DeleteFile(path, options, context);
+    // What is still waiting when the store closes is deleted when it next opens.
+    const std::lock_guard lock(mutex_);
+    if (folder_.has_readers()) {
+      waiting_for_readers_.insert(path);
+      return {};
+    }
+    for (const std::string& waiting : std::exchange(waiting_for_readers_, {}))
+      target()->DeleteFile(waiting, options, context).PermitUncheckedError();
     return target()->DeleteFile(path, options, context);
   }
 
@@ -112,7 +122,13 @@ class StoreFileSystem final : public rocksdb::FileSystemWrapper {
   }
 
  private:
+  /// Staged files are the writer's alone, and their names are used again.
+  bool may_be_read(const std::string& path) const { return path.rfind('/') == folder_.path().size(); }
+
+  const Folder& folder_;
   unsigned file_mode_;
+  std::mutex mutex_;
+  std::set<std::string> waiting_for_readers_;
   rocksdb::FileLock nothing_;
 };
 
@@ -135,8 +151,10 @@ Error damage(std::string_view how) {
 class RangeCursor final : public RecordCursor {
  public:
   RangeCursor(RangeId range, const bson::KeyRange& keys, Direction direction, const rocksdb::Snapshot* snapshot,
-              FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open)
-      : begin_(layout::key(range, keys.begin)),
+              TombstoneSweeper& sweeper, FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open)
+      : range_(range),
+        sweeper_(sweeper),
+        begin_(layout::key(range, keys.begin)),
         end_(keys.end.empty() ? layout::key_after(range) : layout::key(range, keys.end)),
         forward_(direction == Direction::Forward) {
     rocksdb::ReadOptions options = read_options(snapshot);
@@ -148,15 +166,10 @@ class RangeCursor final : public RecordCursor {
   }
 
   bool next() override {
-    if (!started_) [[unlikely]] {
-      start();
+    if (moves_ < watched_moves) [[unlikely]] {
+      move_and_watch();
     } else {
-      assert(iterator_->Valid() && "a cursor is not read past its end");
-      if (forward_) {
-        iterator_->Next();
-      } else {
-        iterator_->Prev();
-      }
+      step();
     }
     if (!iterator_->Valid()) {
       check(iterator_->status(), "cannot read the store");
@@ -171,8 +184,25 @@ class RangeCursor final : public RecordCursor {
   }
 
  private:
+  /// Tombstones matter to a reader that wants only a few keys.
+  static constexpr unsigned watched_moves = 4;
+  static constexpr std::uint64_t fewest_reported = 32;
+
+  void move_and_watch() {
+    const std::uint64_t& skipped = rocksdb::get_perf_context()->internal_delete_skipped_count;
+    const std::uint64_t before = skipped;
+    moves_++ == 0 ? start() : step();
+    if (skipped - before < fewest_reported) return;
+    const std::string_view reached = iterator_->Valid() ? iterator_->key().ToStringView() : forward_ ? end_ : begin_;
+    sweeper_.report(range_, forward_ ? begin_ : reached, forward_ ? reached : end_, skipped - before);
+  }
+
+  void step() {
+    assert(iterator_->Valid() && "a cursor is not read past its end");
+    forward_ ? iterator_->Next() : iterator_->Prev();
+  }
+
   void start() {
-    started_ = true;
     if (forward_) {
       iterator_->Seek(lower_);
     } else {
@@ -181,12 +211,14 @@ class RangeCursor final : public RecordCursor {
     if (!forward_ && iterator_->Valid() && iterator_->key() == upper_) iterator_->Prev();
   }
 
+  RangeId range_;
+  TombstoneSweeper& sweeper_;
   std::string begin_;
   std::string end_;
   rocksdb::Slice lower_ = begin_;
   rocksdb::Slice upper_ = end_;
   bool forward_;
-  bool started_ = false;
+  unsigned moves_ = 0;
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
 
@@ -216,9 +248,9 @@ std::shared_ptr<rocksdb::Env> make_memory_env() {
   return std::shared_ptr<rocksdb::Env>(rocksdb::NewMemEnv(rocksdb::Env::Default()));
 }
 
-std::shared_ptr<rocksdb::Env> make_disk_env(unsigned file_mode, std::shared_ptr<rocksdb::FileSystem> file_system) {
+std::shared_ptr<rocksdb::Env> make_disk_env(const Folder& folder, std::shared_ptr<rocksdb::FileSystem> file_system) {
   if (!file_system) file_system = rocksdb::FileSystem::Default();
-  return rocksdb::NewCompositeEnv(std::make_shared<StoreFileSystem>(file_system, file_mode));
+  return rocksdb::NewCompositeEnv(std::make_shared<StoreFileSystem>(file_system, folder));
 }
 
 rocksdb::Status ingest(rocksdb::DB& db, const std::vector<std::string>& files) {
@@ -318,9 +350,9 @@ rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot) {
 }
 
 CursorPointer scan(RangeId range, const bson::KeyRange& keys, Direction direction, const rocksdb::Snapshot* snapshot,
-                   FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open) {
+                   TombstoneSweeper& sweeper, FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open) {
   if (keys.empty()) return make_cursor([](Record&) { return false; });
-  return std::make_unique<RangeCursor>(range, keys, direction, snapshot, open);
+  return std::make_unique<RangeCursor>(range, keys, direction, snapshot, sweeper, open);
 }
 
 }  // namespace docfold::storage::rocks

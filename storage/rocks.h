@@ -3,7 +3,9 @@
 #include <rocksdb/db.h>
 
 #include "docfold/error.h"
+#include "storage/folder.h"
 #include "storage/reader.h"
+#include "storage/tombstone_sweeper.h"
 
 /// How we use RocksDB. Only the .cpp files of this folder include this.
 namespace docfold::storage::rocks {
@@ -17,8 +19,9 @@ void check(const rocksdb::Status& status, std::string_view action);
 bool found(const rocksdb::Status& status);
 
 std::shared_ptr<rocksdb::Env> make_memory_env();
-/// On the given file system, or else on the real one. The files that it creates get these permissions.
-std::shared_ptr<rocksdb::Env> make_disk_env(unsigned file_mode, std::shared_ptr<rocksdb::FileSystem> file_system = {});
+/// On the given file system, or else on the real one. It borrows the folder.
+std::shared_ptr<rocksdb::Env> make_disk_env(const Folder& folder,
+                                            std::shared_ptr<rocksdb::FileSystem> file_system = {});
 /// Adds table files to the default column family, all or none, and unlinks them. Their range must be new.
 rocksdb::Status ingest(rocksdb::DB& db, const std::vector<std::string>& files);
 /// The paths of the files whose names end so.
@@ -38,6 +41,6 @@ rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot);
 
 /// A cursor over part of a range, whose keys lack the range's prefix.
 CursorPointer scan(RangeId range, const bson::KeyRange& keys, Direction direction, const rocksdb::Snapshot* snapshot,
-                   FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open);
+                   TombstoneSweeper& sweeper, FunctionRef<rocksdb::Iterator*(const rocksdb::ReadOptions&)> open);
 
 }  // namespace docfold::storage::rocks

@@ -101,7 +101,7 @@ void StagedRange::install(const WriteTransaction& transaction) {
       rocks::check(batch.Put(layout::key(id_, key), value), write_failed);
     });
   }
-  if (!files.empty()) installed_in_->change([&] { return rocks::ingest(installed_in_->db(), files); });
+  if (!files.empty()) store_.ingest(*installed_in_, files);
   for (Part& part : parts_) part.files_.clear();
   if (batch.Count() > 0) installed_in_->write(batch);
 }

@@ -30,10 +30,10 @@ std::string catalog_key(const Namespace& name) {
   return layout::key(layout::system_range, std::string(layout::catalog_prefix) + name.to_string());
 }
 
-std::set<RangeId> ranges_in(const Catalog& catalog) {
+std::set<RangeId> ranges_in(const std::vector<CollectionPointer>& collections) {
   std::set<RangeId> ranges;
-  for (const auto& [name, collection] : catalog) {
-    for (const RangeId range : collection ? collection->ranges() : std::vector<RangeId>()) ranges.insert(range);
+  for (const CollectionPointer& collection : collections) {
+    for (const RangeId range : collection->ranges()) ranges.insert(range);
   }
   return ranges;
 }
@@ -58,8 +58,11 @@ Store::Store(StoreOptions options)
     env_ = rocks::make_memory_env();
   } else {
     root_ = folder_.emplace(options_.folder, access_for(options_)).path();
-    env_ = rocks::make_disk_env(folder_->file_mode(), options_.file_system);
-    if (std::shared_ptr<Engine> inspected = inspect()) adopt(std::move(inspected));
+    env_ = rocks::make_disk_env(*folder_, options_.file_system);
+    const auto open_to_read = [this] {
+      if (std::shared_ptr<Engine> inspected = inspect()) adopt(std::move(inspected));
+    };
+    is_read_only() ? folder_->keep_tables_steady(open_to_read) : open_to_read();
   }
   spill_folder_ = in_memory() || is_read_only() ? temporary_folder() : staging_folder();
   if (is_read_only()) {
@@ -121,7 +124,7 @@ void Store::open_for_writing() {
     engine->write(batch);
   }
   // Whatever was staged and never published is a range that the catalog does not name.
-  const std::set<RangeId> named = ranges_in(*state().catalog);
+  const std::set<RangeId> named = ranges_in(state().catalog->list());
   rocks::for_each_range(engine->db(), [&](RangeId range, const rocksdb::Status& status) {
     if (!status.IsCorruption()) rocks::check(status, "cannot open the store");  // damage is for a reader to report
     if (range >= RangeId{next_id_.load()}) next_id_ = static_cast<std::uint64_t>(range) + 1;
@@ -141,11 +144,12 @@ void Store::adopt(std::shared_ptr<Engine> engine) {
   const auto entries = bson::KeyRange::with_prefix(std::string(layout::catalog_prefix));
   for (const CursorPointer cursor = engine->scan(layout::system_range, entries); cursor->next();) {
     const Namespace name = Namespace::parse(cursor->record().key.substr(layout::catalog_prefix.size()));
-    catalog->emplace(name, std::make_shared<CollectionEntry>(CollectionEntry::decode(name, cursor->record().value)));
+    catalog->set(name, std::make_shared<CollectionEntry>(CollectionEntry::decode(name, cursor->record().value)));
   }
   // Ids that were handed out before a failure stay used.
   const std::uint64_t stored = engine->number(layout::next_id_key);
   if (stored > next_id_) next_id_ = stored;
+  feed_.load(*engine);
   const std::unique_lock lock(catalog_mutex_);
   if (engine_ && engine_.use_count() > 1) engine_->precede(engine);
   engine_ = std::move(engine);
@@ -155,13 +159,12 @@ void Store::adopt(std::shared_ptr<Engine> engine) {
 
 void Store::set_catalog(std::shared_ptr<const Catalog> catalog) {
   catalog_ = std::move(catalog);
-  has_views_ = std::ranges::any_of(*catalog_, [](const auto& entry) { return entry.second->view.has_value(); });
+  has_views_ = catalog_->has_views();
 }
 
 CollectionPointer Store::find(const Namespace& name) const {
   const std::shared_lock lock(catalog_mutex_);
-  const auto found = catalog_->find(name);
-  return found != catalog_->end() ? found->second : nullptr;
+  return catalog_->find(name);
 }
 
 Store::State Store::state() const {
@@ -186,17 +189,17 @@ void Store::clear_staging_folder() {
 
 void Store::drop_temporary_collections() {
   CatalogChanges changes;
-  for (const auto& [name, collection] : *catalog_) {
-    if (collection->temporary) changes[name] = nullptr;
+  for (const CollectionPointer& collection : catalog_->list()) {
+    if (collection->temporary) changes[collection->name] = nullptr;
   }
   if (rocksdb::WriteBatch batch; !changes.empty()) write(*engine_, batch, changes);
 }
 
 bool Store::get_document(const Namespace& name, std::string_view id_key, std::string& document) const {
   const std::shared_lock lock(catalog_mutex_);  // so that the collection is not dropped between the two steps
-  const auto found = catalog_->find(name);
-  return found != catalog_->end() && rocks::found(engine_->db().Get(rocks::read_options(nullptr),
-                                                                    layout::key(found->second->id, id_key), &document));
+  const CollectionPointer found = catalog_->find(name);
+  return found &&
+         rocks::found(engine_->db().Get(rocks::read_options(nullptr), layout::key(found->id, id_key), &document));
 }
 
 std::string Store::staging_folder() const { return std::filesystem::path(root_) / staging_name; }
@@ -210,11 +213,13 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
   }
   const std::unique_lock lock(catalog_mutex_);
   auto changed = std::make_shared<Catalog>(*catalog_);
-  Catalog replaced;
+  std::vector<CollectionPointer> replaced;
+  std::vector<CollectionPointer> defined;
   rocksdb::ColumnFamilyHandle* system = engine.family(layout::system_range);
   for (const auto& [name, collection] : changes) {
-    replaced.insert(changed->extract(name));
-    if (collection) changed->emplace(name, collection);
+    if (CollectionPointer old = changed->find(name)) replaced.push_back(std::move(old));
+    if (collection) defined.push_back(collection);
+    changed->set(name, collection);
     // A program that knows only format 1 would change the documents and keep no journal.
     if (collection && collection->has_columns()) engine.put_number(batch, layout::version_key, layout::format_version);
     rocks::check(collection ? batch.Put(system, catalog_key(name), collection->encode().view().bytes())
@@ -222,12 +227,17 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
                  "cannot write");
   }
   std::set<RangeId> dropped = ranges_in(replaced);
-  for (const RangeId kept : ranges_in(changes)) dropped.erase(kept);
+  for (const RangeId kept : ranges_in(defined)) dropped.erase(kept);
   for (const RangeId range : dropped) delete_range(engine, batch, range);
   engine.put_number(batch, layout::next_id_key, next_id_);
   engine.write(batch);
   set_catalog(std::move(changed));
   dropped_.insert(dropped_.end(), dropped.begin(), dropped.end());
+}
+
+void Store::ingest(Engine& engine, const std::vector<std::string>& files) {
+  const auto add = [&] { engine.change([&] { return rocks::ingest(engine.db(), files); }); };
+  folder_ ? folder_->keep_tables_steady(add) : add();
 }
 
 void Store::discard(Engine& engine, RangeId range) {

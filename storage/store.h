@@ -5,6 +5,7 @@
 #include <optional>
 #include <shared_mutex>
 
+#include "storage/change_feed.h"
 #include "storage/folder.h"
 #include "storage/reader.h"
 #include "storage/watchers.h"
@@ -40,11 +41,14 @@ struct StoreOptions {
   bool create_if_missing = true;
   /// Commits return before they are synced, and the caller syncs before it tells anyone about them.
   bool defer_sync = false;
-  /// Nothing in the folder changes, so it can be on read-only media. Writes fail, and other readers may open it too.
+  /// Nothing in the folder changes, so it can be on read-only media. It is read as it was when it was opened,
+  /// whoever else has it open.
   bool read_only = false;
   /// For tests to put faults in.
   std::shared_ptr<rocksdb::FileSystem> file_system = {};
   ColumnOptions columns = {};
+  /// How many bytes of events the change feed keeps.
+  std::uint64_t feed_size = 64 << 20;
 };
 
 /// Collections that have changed, by name. Null means dropped.
@@ -63,6 +67,9 @@ class Store {
 
   bool in_memory() const { return options_.folder.empty(); }
   bool is_read_only() const { return options_.read_only; }
+  bool defers_sync() const { return options_.defer_sync; }
+  /// Canonical. A store in memory has none.
+  const std::string& folder() const { return folder_->path(); }
   /// For SpillFile. It is on disk even when the store is not.
   const std::string& spill_folder() const { return spill_folder_; }
 
@@ -80,6 +87,7 @@ class Store {
   const ColumnOptions& column_options() const { return options_.columns; }
   ColumnUpkeep& column_upkeep() { return *column_upkeep_; }
   Watchers& watchers() { return watchers_; }
+  ChangeFeed& feed() { return feed_; }
   RangeId new_range() { return RangeId{next_id_++}; }
   bool has_handed_out(RangeId range) const { return range != RangeId{} && range < RangeId{next_id_.load()}; }
 
@@ -110,6 +118,8 @@ class Store {
 
   /// Applies the batch and the changes as one, without syncing. Ranges that lose their name are deleted.
   void write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChanges& changes);
+  /// Adds table files of a new range.
+  void ingest(Engine& engine, const std::vector<std::string>& files);
   /// Deletes a range that the catalog never named.
   void discard(Engine& engine, RangeId range);
   /// Deletes the files of dropped ranges at once, unless a snapshot might still read them.
@@ -127,6 +137,7 @@ class Store {
   /// For the upkeep of views and columns. Whoever holds one of these never waits for one of the others.
   WriteLocks view_locks_;
   Watchers watchers_;
+  ChangeFeed feed_{*this, options_.feed_size};
   std::unique_ptr<ColumnUpkeep> column_upkeep_;
 
   std::mutex recovery_mutex_;

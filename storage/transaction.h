@@ -3,6 +3,7 @@
 #include "lib/base/arena.h"
 
 #include "storage/journal.h"
+#include "storage/read_set.h"
 #include "storage/store.h"
 
 namespace rocksdb {
@@ -13,10 +14,11 @@ class WriteBatchWithIndex;
 namespace docfold::storage {
 
 struct Upkeep {};
+struct Optimistic {};
 
-/// Changes that happen together or not at all. It holds its collections' write locks from start to end, so
-/// transactions are serializable, and it reads its own writes. Whatever is not committed is discarded.
-/// Not thread-safe, except that many threads may read it while none writes.
+/// Changes that happen together or not at all. It reads its own writes, and whatever is not committed is discarded.
+/// Transactions are serializable, since each holds its collections' write locks from start to end, or else is
+/// optimistic. Not thread-safe, except that many threads may read it while none writes.
 class WriteTransaction final : public Reader {
  public:
   /// It may change only the named collections; with no names, any. Waits for other writers of them.
@@ -24,6 +26,9 @@ class WriteTransaction final : public Reader {
   /// For a view, which no other kind may change, or for a collection's columns. It waits only for others like it, so
   /// reading a view never waits for a writer. All that it writes can be made again, so it does not sync.
   WriteTransaction(Store& store, Upkeep /*tag*/, const Namespace& view, const Interrupt& interrupt);
+  /// Reads a snapshot, and notes what it reads. It takes no lock until `validate`, unless `held` names some: those it
+  /// waits for now, and it then meets no conflict in them.
+  WriteTransaction(Store& store, Optimistic /*tag*/, std::vector<Namespace> held = {}, const Interrupt& interrupt = {});
   ~WriteTransaction() override;
 
   Store& store() const override { return store_; }
@@ -33,13 +38,29 @@ class WriteTransaction final : public Reader {
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                      Direction direction = Direction::Forward) const override;
 
+  CollectionPointer find(const Namespace& name) const override;
+  /// This is not noted as a read, since plans use it. An answer that depends on it needs `depend_on_counts`.
   Counts counts(RangeId documents) const override;
+
+  bool is_optimistic() const { return reads_ != nullptr; }
+  /// What an optimistic transaction reads, without its own writes. Reads of this are not noted.
+  const Snapshot& snapshot() const { return *snapshot_; }
+  /// Has it conflict with a change to the number of documents, and with any change that goes into their journal.
+  void depend_on_counts(const CollectionEntry& collection) const;
+  /// The collections that an optimistic transaction has looked for.
+  std::vector<Namespace> names_read() const { return reads_->names(); }
+  /// Lets an optimistic transaction see the commits since it began. Throws Error (WriteConflict) if they have changed
+  /// what it has read.
+  void advance();
+  /// Call it before an optimistic transaction commits. If that has written, it takes the locks and advances, and is
+  /// from then on like any other.
+  void validate(const Interrupt& interrupt);
 
   /// Like `find`, but throws Error for a view that it may not change.
   CollectionPointer find_writable(const Namespace& name) const;
   /// Whether it has changed documents of a collection that a view reads.
   bool has_changed(const Namespace& source) const;
-  /// Takes a view's entry from the store again, after its upkeep.
+  /// Takes a view's entry from the store again, after its upkeep. An optimistic transaction has to `advance` instead.
   void reload(const Namespace& view);
   /// Takes the whole catalog from a snapshot that is newer than it. Call it before any change.
   void adopt_catalog(const Snapshot& snapshot) { catalog_ = snapshot.catalog_; }
@@ -53,8 +74,12 @@ class WriteTransaction final : public Reader {
   JournalRecord& journal(RangeId documents) { return journals_[documents]; }
   /// For the store's watchers, who hear of it once it is committed.
   void announce(Announcement::Kind kind, const Namespace& collection, bson::ValueView id = {});
-  /// Lets this thread wait for the transaction, since another may end it.
-  void release_thread() { locks_.front().release_thread(); }
+  /// Whether the change feed may want events from it.
+  bool describes_changes() const { return !is_upkeep_ && (is_optimistic() || store_.feed().is_kept()); }
+  /// For the change feed. It calls `make_event` only if need be.
+  void describe(FunctionRef<bson::OwnedDocument()> make_event);
+  /// Whether changes to the collection have to go into its journal.
+  bool keeps_journal(const CollectionEntry& collection) const;
 
   /// Undoes what `change` did if it throws. It must leave the catalog alone.
   void all_or_nothing(FunctionRef<void()> change);
@@ -82,6 +107,7 @@ class WriteTransaction final : public Reader {
   };
 
   WriteTransaction(Store& store, WriteLocks& locks, std::vector<Namespace> names, const Interrupt& interrupt);
+  const rocksdb::Snapshot* read_point() const { return snapshot_ ? snapshot_->snapshot_ : nullptr; }
   void set_in_catalog(const Namespace& name, const CollectionPointer& collection);
   void move_unread_to(rocksdb::WriteBatchBase& batch) const;
   rocksdb::WriteBatchWithIndex& indexed_batch() const;
@@ -94,12 +120,16 @@ class WriteTransaction final : public Reader {
   /// If it fails, so does this transaction, whose reads may have seen writes that were then lost.
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<const Catalog> catalog_;
+  /// These two are set while it is optimistic.
+  std::unique_ptr<Snapshot> snapshot_;
+  std::unique_ptr<ReadSet> reads_;
   CatalogChanges changes_;
   bool changed_catalog_ = false;
   bool has_applied_changes_ = false;
   std::map<RangeId, std::int64_t> count_changes_;
   std::map<RangeId, JournalRecord> journals_;
   std::vector<Announcement> announcements_;
+  std::vector<bson::OwnedDocument> events_;
   std::unique_ptr<rocksdb::WriteBatchWithIndex> batch_;
   /// Indexing a write costs as much as storing it, so writes wait here until a read needs them.
   mutable std::vector<Write> unread_;

@@ -32,11 +32,6 @@ WriteLocks::Lock::Lock(WriteLocks& locks, std::vector<Namespace> names, const In
   }
 }
 
-void WriteLocks::Lock::release_thread() {
-  const std::lock_guard guard(locks_.mutex_);
-  holder_->thread = {};
-}
-
 WriteLocks::Lock::~Lock() {
   const std::lock_guard guard(locks_.mutex_);
   locks_.holders_.erase(holder_);

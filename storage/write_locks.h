@@ -27,8 +27,7 @@ class WriteLocks {
     Lock(const Lock&) = delete;
     ~Lock();
 
-    /// From now on it belongs to no thread.
-    void release_thread();
+    const std::vector<Namespace>& names() const { return holder_->names; }
 
    private:
     WriteLocks& locks_;

@@ -83,7 +83,7 @@ struct Victim {
     require_sound(store);
     const storage::Snapshot snapshot(store.instance.store);
     std::size_t count = 0;
-    for (const auto& [name, collection] : snapshot.catalog()) count += snapshot.count(*collection);
+    for (const storage::CollectionPointer& collection : snapshot.catalog().list()) count += snapshot.count(*collection);
     return count;
   }
 
@@ -331,7 +331,7 @@ TEST_CASE("damage: check finds columns that are intact and wrong") {
   }
   {
     TestStore store({.folder = victim.folder});
-    storage::WriteTransaction transaction(store.instance.store, {});
+    storage::WriteTransaction transaction(store.instance.store, std::vector<storage::Namespace>());
     const std::string key = bson::key_of(json_value(id).get());
     if (std::string old; !transaction.get(documents, key, old)) transaction.add_to_count(documents, 1);
     transaction.put(documents, key, json("{'_id': " + id + "}").view().bytes());

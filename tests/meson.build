@@ -6,6 +6,7 @@ if doctest.found()
   unit_tests = executable(
     'unit_tests',
     'bson_test.cpp',
+    'change_feed_test.cpp',
     'column_codec_test.cpp',
     'column_reads_test.cpp',
     'concurrency_test.cpp',
@@ -20,8 +21,10 @@ if doctest.found()
     'library_test.cpp',
     'long_life_test.cpp',
     'main.cpp',
+    'mapping_test.cpp',
     'node_model_test.cpp',
     'paths_test.cpp',
+    'sessions_test.cpp',
     'storage_test.cpp',
     'stored_columns_test.cpp',
     'support/column_store.cpp',
@@ -52,7 +55,7 @@ endif
 
 test('cases', find_program('cases.sh'), args: program, env: environment, timeout: 900)
 suite = find_program('program/suite.py')
-foreach name : ['scripts', 'files', 'tables', 'dumps', 'repl', 'serve', 'stream', 'durability', 'docs', 'layout']
+foreach name : ['scripts', 'files', 'tables', 'dumps', 'repl', 'serve', 'sharing', 'stream', 'durability', 'docs', 'layout']
   test(name, suite, args: name, env: environment, timeout: 900)
 endforeach
 # These run on the release build. A sanitizer reserves more memory than the one allows, and the other links

@@ -86,16 +86,46 @@ TEST_CASE("a store on disk") {
     CHECK(contains(error_of([&] { storage::repair(folder.path(), {}); }), "version 99"));
   }
 
-  SUBCASE("is shared by readers, who keep out writers, with its lock file or without") {
-    for (int round = 0; round < 2; ++round) {
-      TestStore first({.folder = folder.path(), .read_only = true});
-      TestStore second({.folder = folder.path(), .read_only = true});
-      CHECK(second.contents("total") == "{_id: 0, value: 3}");
-      CHECK(contains(error_of([&] { first.insert("input", "{}"); }), "only for reading"));
-      CHECK(contains(error_of([&] { open(); }), "already open"));
-      std::filesystem::remove(folder.path("docfold.lock"));
-    }
+  SUBCASE("is shared by readers and one writer") {
+    TestStore first({.folder = folder.path(), .read_only = true});
+    TestStore writer = open();
+    writer.run("{'drop': 'total'}");
+    TestStore second({.folder = folder.path(), .read_only = true});
+    CHECK(first.contents("total") == "{_id: 0, value: 3}");
+    CHECK(second.contents("total").empty());
+    CHECK(contains(error_of([&] { first.insert("input", "{}"); }), "only for reading"));
+    CHECK(contains(error_of([&] { open(); }), "already open, in this process."));
   }
+
+  SUBCASE("without its lock file is shared by readers, who keep out writers") {
+    std::filesystem::remove(folder.path("docfold.lock"));
+    TestStore first({.folder = folder.path(), .read_only = true});
+    TestStore second({.folder = folder.path(), .read_only = true});
+    CHECK(second.contents("total") == "{_id: 0, value: 3}");
+    CHECK(contains(error_of([&] { open(); }), "already open"));
+  }
+}
+
+TEST_CASE("the catalog agrees with a map, and its copies stay as they were") {
+  Dice dice(7);
+  storage::Catalog catalog;
+  std::map<storage::Namespace, storage::CollectionPointer> model;
+  for (int step = 0; step < 3000; ++step) {
+    const storage::Namespace name("test", fmt::format("c{}", dice.below(600)));
+    const storage::Catalog before = catalog;
+    const storage::CollectionPointer old = model[name];
+    model[name] = dice.one_in(step < 2000 ? 4 : 1)
+                      ? nullptr
+                      : std::make_shared<storage::CollectionEntry>(storage::CollectionEntry{name});
+    catalog.set(name, model[name]);
+    REQUIRE(before.find(name) == old);
+    REQUIRE(catalog.find(name) == model[name]);
+  }
+  std::vector<storage::CollectionPointer> expected;
+  for (const auto& [name, collection] : model) {
+    if (collection) expected.push_back(collection);
+  }
+  CHECK(catalog.list() == expected);
 }
 
 TEST_CASE("a folder that holds something else is left alone") {
@@ -183,8 +213,9 @@ TEST_CASE("the upkeep of a view keeps a journal for a view that was defined on i
   CHECK(upkeep.has_changed(lower));
 }
 
-TEST_CASE("idle cursors and transactions expire") {
+TEST_CASE("a client's idle cursors and transactions expire") {
   TestStore store;
+  store.context.client = 1;
   store.insert("input", sample_documents(0, 9));
   const std::string cursors[] = {open_cursor(store, ""), open_cursor(store, ", 'noCursorTimeout': true")};
   const std::string in_transaction = ", 'lsid': {'id': 1}, 'txnNumber': 1, 'autocommit': false}";

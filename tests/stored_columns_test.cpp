@@ -139,7 +139,12 @@ TEST_CASE("columns that are mostly stale are all built again, in a new range") {
 TEST_CASE("a commit too large for the journal makes every segment unusable") {
   TestStore store({.columns = by_hand});
   import_documents(store, sample_documents(0, 400), true);
-  change(store, 0, 300);
+  // Outside a transaction, so large an update may copy the collection instead.
+  store.context.write({}, [&](storage::WriteTransaction& transaction) {
+    store.context.transaction = &transaction;
+    change(store, 0, 300);
+    store.context.transaction = nullptr;
+  });
   CHECK(contains(stretches(store), "too many documents have changed"));
   upkeep(store).run_now();
   CHECK(stretches(store) == four_full);
@@ -310,7 +315,7 @@ TEST_CASE("upkeep races with writes, index builds, renames, drops and closing") 
       while (is_writing && faults.empty()) {
         const storage::Snapshot snapshot(store.instance.store);
         std::string why_not;
-        for (const auto& [name, collection] : snapshot.catalog())
+        for (const storage::CollectionPointer& collection : snapshot.catalog().list())
           storage::StoredColumns::open(snapshot, *collection, why_not);
         faults = storage::check(snapshot, {});
       }

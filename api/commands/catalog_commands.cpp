@@ -1,6 +1,7 @@
 #include "api/commands/command.h"
 #include "api/operations/collections.h"
 #include "api/operations/reads.h"
+#include "api/operations/statistics.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 
@@ -75,9 +76,9 @@ void list_databases(CommandCall& call) {
   call.options.finish();
   const storage::Snapshot snapshot(call.context.store());
   std::map<std::string_view, double> sizes;
-  for (const auto& [name, collection] : snapshot.catalog()) {
+  for (const storage::CollectionPointer& collection : snapshot.catalog().list()) {
     for (const storage::RangeId range : collection->ranges())
-      sizes[name.database] += static_cast<double>(snapshot.estimate_size(range));
+      sizes[collection->name.database] += static_cast<double>(snapshot.estimate_size(range));
   }
   double total = 0;
   call.reply.add("databases", bson::array([&](Builder& list) {
@@ -93,59 +94,12 @@ void list_databases(CommandCall& call) {
   call.reply.add("totalSize", total);
 }
 
-/// `collStats` and `dbStats` give the same figures under different names.
-struct SizeNames {
-  std::string_view documents, bson_bytes, indexes, index_bytes;
-};
-
-/// Adds the collections' counts, the size of their BSON, which takes a scan, and estimates of their sizes as stored.
-void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::CollectionPointer> collections,
-                 const SizeNames& names, std::uint64_t scale, Builder& reply) {
-  std::uint64_t documents = 0;
-  std::uint64_t indexes = 0;
-  std::uint64_t document_bytes = 0;
-  std::uint64_t index_bytes = 0;
-  std::uint64_t bson_bytes = 0;
-  for (const storage::CollectionPointer& collection : collections) {
-    documents += snapshot.count(*collection);
-    for (const storage::CursorPointer cursor = snapshot.scan(collection->id, {}); cursor->next();)
-      bson_bytes += cursor->record().value.size();
-    indexes += collection->indexes.size() + 1;
-    document_bytes += snapshot.estimate_size(collection->id);
-    for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
-  }
-  reply.add(names.documents, documents).add(names.bson_bytes, bson_bytes / scale);
-  reply.add("avgObjSize", bson_bytes / std::max<std::uint64_t>(documents, 1))
-      .add("storageSize", document_bytes / scale);
-  reply.add(names.indexes, indexes).add(names.index_bytes, index_bytes / scale);
-}
-
-/// The unit of the sizes, in bytes.
-std::uint64_t read_scale(bson::Options& options) {
-  const std::uint64_t scale = options.count("scale").value_or(1);
-  if (scale == 0) fail(ErrorCode::BadValue, "'scale' must be at least 1");
-  return scale;
-}
-
 void collection_stats(CommandCall& call) {
-  const std::uint64_t scale = read_scale(call.options);
-  call.options.finish();
-  refresh(call.context, call.collection());
-  const storage::Snapshot snapshot(call.context.store());
-  const storage::CollectionPointer collection = snapshot.find(call.collection());
   call.reply.add("ns", call.collection().to_string());
-  write_sizes(snapshot, {&collection, collection ? 1U : 0U}, {"count", "size", "nindexes", "totalIndexSize"}, scale,
-              call.reply);
+  describe_collection(call.context, call.collection(), call.options, call.reply);
 }
 
-void database_stats(CommandCall& call) {
-  const std::uint64_t scale = read_scale(call.options);
-  call.options.finish();
-  const storage::Snapshot snapshot(call.context.store());
-  const std::vector<storage::CollectionPointer> collections = list_collections(snapshot, call.database);
-  call.reply.add("db", call.database).add("collections", collections.size());
-  write_sizes(snapshot, collections, {"objects", "dataSize", "indexes", "indexSize"}, scale, call.reply);
-}
+void database_stats(CommandCall& call) { describe_database(call.context, call.database, call.options, call.reply); }
 
 void create_indexes_command(CommandCall& call) {
   std::vector<storage::Index> indexes;

@@ -32,5 +32,6 @@ std::span<const Command> read_commands();
 std::span<const Command> write_commands();
 std::span<const Command> catalog_commands();
 std::span<const Command> client_commands();
+std::span<const Command> load_commands();
 
 }  // namespace docfold::api

@@ -3,12 +3,17 @@
 #include "api/operations/map_reduce.h"
 #include "api/operations/reads.h"
 #include "api/operations/schema.h"
+#include "api/operations/statistics.h"
 #include "api/operations/views.h"
+#include "api/operations/watch.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
 
 namespace docfold::api {
 namespace {
+
+/// How many milliseconds a change stream waits for an event, as in MongoDB.
+constexpr std::uint64_t default_patience = 1000;
 
 std::optional<std::uint64_t> unless_zero(std::optional<std::uint64_t> limit) {
   return limit == 0 ? std::nullopt : limit;
@@ -41,9 +46,10 @@ void find_command(CommandCall& call) {
 void get_more(CommandCall& call) {
   const std::optional<std::uint64_t> batch_size = call.options.count("batchSize");
   const std::optional<std::string_view> collection = call.options.string("collection");
+  const std::chrono::milliseconds patience(unless_zero(call.options.count("maxTimeMS")).value_or(default_patience));
   call.options.finish();
-  call.context.instance.cursors.resume(call.reply, call.subject.value.exact_integer().value_or(0), call.database,
-                                       collection, batch_size);
+  call.context.instance.cursors.resume(call.context, call.reply, call.subject.value.exact_integer().value_or(0),
+                                       call.database, collection, batch_size, patience);
 }
 
 void kill_cursors(CommandCall& call) {
@@ -57,6 +63,21 @@ void kill_cursors(CommandCall& call) {
                  }));
 }
 
+bson::OwnedDocument after_first(bson::View stages) {
+  return bson::make_document([&](bson::Builder& rest) {
+    for (auto stage = ++stages.begin(); stage != std::default_sentinel; ++stage) rest.push(stage->value);
+  });
+}
+
+void open_change_stream(CommandCall& call, bson::View options, bson::View stages,
+                        std::optional<std::uint64_t> batch_size) {
+  const std::optional<std::string> collection =
+      call.subject.value.is_number() ? std::nullopt : std::optional(call.collection().collection);
+  call.context.instance.cursors.open(
+      call.context, call.reply, fmt::format("{}.{}", call.database, collection.value_or("$cmd.aggregate")),
+      std::make_shared<FeedReader>(call.context, call.database, collection, options, stages), batch_size);
+}
+
 void aggregate_command(CommandCall& call) {
   call.options.required("pipeline");
   const bson::View stages = call.options.array("pipeline");
@@ -64,8 +85,18 @@ void aggregate_command(CommandCall& call) {
       bson::Options("cursor", call.options.document("cursor")).count("batchSize");
   call.options.accept({"allowDiskUse"});
   call.options.finish();
+  // Two stages take the place of the collection's documents.
+  const bson::View first =
+      stages.front().value.is(bson::Type::Document) ? stages.front().value.as_document() : bson::View();
+  bson::Options source("a stage", first.count() == 1 ? first : bson::View());
+  if (source.value("$changeStream"))
+    return open_change_stream(call, source.document("$changeStream"), after_first(stages), batch_size);
   const storage::Namespace name = call.collection();
-  call.context.instance.cursors.open(call.reply, name.to_string(), aggregate(call.context, name, stages), batch_size);
+  storage::CursorPointer results =
+      source.value("$collStats")
+          ? list_cursor(run_on_statistics(call.context, name, source.document("$collStats"), after_first(stages)))
+          : aggregate(call.context, name, stages);
+  call.context.instance.cursors.open(call.reply, name.to_string(), std::move(results), batch_size);
 }
 
 /// An explanation must not leave out an option that would change the plan. Of a job's many options that are still

@@ -14,16 +14,15 @@ namespace docfold::api {
 namespace {
 
 LoadOptions read_load_options(FileOptions& options) {
-  using Mode = LoadOptions::Mode;
+  using Mode = MergeRules::Mode;
   const bool upserts = options.flag("upsert") || options.has("upsertFields");
   const std::optional<std::size_t> mode = options.choice("mode", {"insert", "upsert", "merge", "delete"});
-  LoadOptions load{.mode = mode      ? static_cast<Mode>(*mode)
-                           : upserts ? Mode::Upsert
-                                     : Mode::Insert,
-                   .match_fields = options.list("upsertFields"),
-                   .drop = options.flag("drop"),
+  const Mode unstated = upserts ? Mode::Upsert : Mode::Insert;
+  LoadOptions load{.rules = {.mode = mode ? static_cast<Mode>(*mode) : unstated,
+                             .match_fields = options.list("upsertFields"),
+                             .drop = options.flag("drop")},
                    .encoding = options.text("encoding").value_or("")};
-  if (load.mode == Mode::Insert && upserts)
+  if (load.rules.mode == Mode::Insert && upserts)
     options.refuse({"upsert", "upsertFields"}, "does not go with --mode insert");
   return load;
 }

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "api/context.h"
 #include "api/files/format.h"
 #include "api/files/input.h"
+#include "api/operations/bulk_load.h"
 
 namespace docfold::api {
 
@@ -14,17 +14,7 @@ struct RecordSource {
 };
 
 struct LoadOptions {
-  /// What becomes of a record that matches a stored document, or an earlier record: it is an error, it replaces that,
-  /// its fields are set in that, or it deletes that.
-  enum class Mode { Insert, Upsert, Merge, Delete };
-
-  Mode mode = Mode::Insert;
-  /// The fields that must be equal for a match. None means `_id`.
-  std::vector<std::string> match_fields = {};
-  /// Replace the collection, indexes and all, instead of adding to it.
-  bool drop = false;
-  /// To be built with it, unless the collection has one of the same name.
-  std::vector<storage::Index> indexes = {};
+  MergeRules rules = {};
   /// Empty means UTF-8.
   std::string encoding = {};
   /// If this is set, bad records go to it, one at a time, and are left out. Otherwise the first one ends the import.

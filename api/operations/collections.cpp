@@ -5,6 +5,7 @@
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
 #include "storage/bulk.h"
+#include "storage/change_events.h"
 
 namespace docfold::api {
 namespace {
@@ -32,6 +33,11 @@ bool is_duplicate(const Index& existing, const Index& wanted) {
   return true;
 }
 
+void drop(WriteTransaction& transaction, const storage::Namespace& name) {
+  transaction.drop(name);
+  transaction.describe([&] { return storage::drop_event(name); });
+}
+
 }  // namespace
 
 void create_collection(const Context& context, const storage::Namespace& name) {
@@ -46,7 +52,7 @@ storage::CollectionPointer drop_collection(const Context& context, const storage
   storage::CollectionPointer dropped;
   context.write({name}, [&](WriteTransaction& transaction) {
     dropped = transaction.find(name);
-    if (dropped) transaction.drop(name);
+    if (dropped) drop(transaction, name);
   });
   return dropped;
 }
@@ -55,7 +61,8 @@ void drop_database(const Context& context, std::string_view database) {
   context.refuse_in_transaction("dropDatabase");
   context.write({}, [&](WriteTransaction& transaction) {
     for (const storage::CollectionPointer& collection : list_collections(transaction, database))
-      transaction.drop(collection->name);
+      drop(transaction, collection->name);
+    transaction.describe([&] { return storage::drop_database_event(database); });
   });
 }
 
@@ -74,13 +81,14 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
     transaction.drop(from);
     transaction.define(std::move(moved));
     transaction.announce(storage::Announcement::Kind::Reset, to);
+    transaction.describe([&] { return storage::rename_event(from, to); });
   });
 }
 
 std::vector<storage::CollectionPointer> list_collections(const storage::Reader& reader, std::string_view database) {
   std::vector<storage::CollectionPointer> found;
-  for (const auto& [name, collection] : reader.catalog()) {
-    if (name.database == database) found.push_back(collection);
+  for (const storage::CollectionPointer& collection : reader.catalog().list()) {
+    if (collection->name.database == database) found.push_back(collection);
   }
   return found;
 }

@@ -21,6 +21,13 @@ OwnedDocument describe_scan(const storage::CollectionEntry& collection, const st
   const auto filter = [&](Builder& out) -> Builder& {
     return query.filter.matches_all() ? out : out.add("filter", query.filter.specification());
   };
+  if (!plan.clauses.empty()) {
+    const auto add_clauses = [&](Builder& stages) {
+      for (const query::Filter& clause : plan.clauses)
+        stages.push(describe_scan(collection, storage::make_plan(collection, {clause}), {}).view());
+    };
+    return stage("OR", {}, [&](Builder& out) { filter(out).add("inputStages", bson::array(add_clauses)); });
+  }
   if (plan.index == nullptr && plan.reads_everything())
     return stage("COLLSCAN", {}, [&](Builder& out) { filter(out).add("direction", direction); });
   if (plan.index == nullptr && plan.ranges.size() == 1 && query::is_point(plan.ranges[0]))
@@ -43,7 +50,7 @@ OwnedDocument describe(const storage::CollectionPointer& collection, const stora
   if (!collection) return stage("EOF", {}, nothing);
   const storage::Plan plan = storage::make_plan(*collection, query);
   OwnedDocument described = describe_scan(*collection, plan, query);
-  if (plan.sorts) described = stage("SORT", described, nothing);
+  if (plan.sorts && !query.sort.empty()) described = stage("SORT", described, nothing);
   if (query.skip > 0) described = stage("SKIP", described, [&](Builder& out) { out.add("skipAmount", query.skip); });
   if (query.limit) described = stage("LIMIT", described, [&](Builder& out) { out.add("limitAmount", *query.limit); });
   return described;

@@ -21,4 +21,7 @@ class ReadableCollection {
   std::optional<Context> context_;
 };
 
+/// Null unless it is a view that would have to catch up, in a store that must not change.
+std::shared_ptr<const ReadableCollection> stand_in_for(const Context& context, const storage::Namespace& name);
+
 }  // namespace docfold::api

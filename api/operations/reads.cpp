@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "api/operations/collections.h"
+#include "api/operations/readable.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/columns/classes.h"
@@ -83,6 +84,7 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
     std::shared_ptr<const storage::Reader> reader;
     bson::OwnedDocument projection;
   };
+  if (const auto copy = stand_in_for(context, name)) return storage::owning(copy, find(copy->context(), name, request));
   refresh(context, name);
   const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::OwnedDocument(request.projection)});
   const storage::Query query = make_query(context, *kept->reader, name, request);
@@ -97,9 +99,10 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
   if (!collection || !is_worth_threads || !query.sort.empty() ||
       !scans_widely(context, *kept->reader, *collection, query) ||
       storage::make_plan(*collection, query).index != nullptr) {
-    return detached(
-        context,
-        storage::owning(kept, project(storage::run_query(*kept->reader, collection, query, context.interrupt))));
+    const std::size_t memory_limit = storage::memory_for_cursor(storage::query_memory_limit);
+    storage::CursorPointer found =
+        storage::run_query(*kept->reader, collection, query, context.interrupt, memory_limit);
+    return detached(context, storage::owning(kept, project(std::move(found))));
   }
   mr::Input input{name, query};
   input.paths = projection.paths();
@@ -109,7 +112,8 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
 
 std::optional<bson::OwnedDocument> find_one(const Context& context, const storage::Namespace& name,
                                             FindRequest request) {
-  if (const bson::ValueView id = plain_id(request); id && context.transaction == nullptr) {
+  if (const bson::ValueView id = plain_id(request);
+      id && context.transaction == nullptr && !context.store().is_read_only()) {
     refresh(context, name);
     thread_local std::string bytes;
     return context.store().get_document(name, bson::key_of(id), bytes)
@@ -123,21 +127,29 @@ std::optional<bson::OwnedDocument> find_one(const Context& context, const storag
 
 storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages) {
   if (mr::pipeline::writes(stages)) context.refuse_in_transaction("a pipeline with $out or $merge");
+  // A stand-in holds no other collection.
+  if (mr::pipeline::looked_up(stages).empty() && !mr::pipeline::writes(stages)) {
+    if (const auto copy = stand_in_for(context, name))
+      return storage::owning(copy, aggregate(copy->context(), name, stages));
+  }
   refresh(context, name);
   for (const std::string_view other : mr::pipeline::looked_up(stages)) refresh(context, {name.database, other});
   storage::Resources resources = context.resources();
-  resources.memory_limit /= 2;  // one stage fills its memory while the one before is still read
+  // One stage fills its memory while the one before is still read.
+  resources.memory_limit = storage::memory_for_cursor(resources.memory_limit / 2);
   const std::shared_ptr<mr::pipeline::Environment> environment(
       new mr::pipeline::Environment{context.reader(), name.database, resources});
   return detached(context, mr::pipeline::run(environment, name, stages));
 }
 
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request) {
+  if (const auto copy = stand_in_for(context, name)) return count(copy->context(), name, request);
   refresh(context, name);
   const std::shared_ptr<const storage::Reader> reader = context.reader();
   const storage::CollectionPointer collection = reader->find(name);
   const storage::Query query = make_query(context, *reader, name, request);
   if (collection && query.filter.matches_all() && !query.hint) {
+    if (context.transaction != nullptr) context.transaction->depend_on_counts(*collection);
     const std::uint64_t stored = reader->count(*collection);
     return std::min(stored - std::min(stored, query.skip), query.limit.value_or(stored));
   }
@@ -155,6 +167,7 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
 
 void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,
               bson::Builder& values) {
+  if (const auto copy = stand_in_for(context, name)) return distinct(copy->context(), name, path, filter, values);
   const query::Path field(path);
   // Of equal values, the one from the earliest split stays.
   std::unordered_map<std::string, std::pair<std::size_t, bson::OwnedValue>> found;

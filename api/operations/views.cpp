@@ -96,6 +96,17 @@ std::optional<Namespace> source_of(const storage::CollectionPointer& collection)
   return collection && collection->view ? std::optional(collection->view->source) : std::nullopt;
 }
 
+/// Lets a transaction read a view that has just been brought up to date.
+void show_to(storage::WriteTransaction& transaction, const Namespace& name, const Namespace& source) {
+  if (!transaction.is_optimistic()) return transaction.reload(name);
+  const auto is_behind = [&] { return is_stale(transaction.snapshot(), transaction.snapshot().find(name)); };
+  if (is_behind()) transaction.advance();
+  if (is_behind())
+    fail(ErrorCode::WriteConflict, "Write conflict: the view {} changed as it was read.", name.to_string());
+  // Nobody need bring the view up to date before the commit, so it is the source that has to stay as it is.
+  if (const storage::CollectionPointer read = transaction.find(source)) transaction.depend_on_counts(*read);
+}
+
 void refresh_from(const Context& context, const Namespace& name, const Namespace& source) {
   if (context.transaction != nullptr && context.transaction->has_changed(source)) {
     fail(ErrorCode::OperationNotSupportedInTransaction,
@@ -108,7 +119,7 @@ void refresh_from(const Context& context, const Namespace& name, const Namespace
     return is_stale(snapshot, snapshot.find(name));
   };
   if (needs_update() && !update(context, name, false)) update(context, name, true);
-  if (context.transaction != nullptr) context.transaction->reload(name);
+  if (context.transaction != nullptr) show_to(*context.transaction, name, source);
 }
 
 }  // namespace

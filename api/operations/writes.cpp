@@ -85,7 +85,9 @@ UpdateOutcome update_matches(const Context& context, WriteTransaction& transacti
     result.after = prepared(update.apply(*result.before, query.filter));
     result.matched = 1;
     result.modified = result.before->view().bytes() != result.after->view().bytes() ? 1 : 0;
-    if (result.modified > 0) storage::DocumentWriter(transaction, name).replace(*result.before, *result.after);
+    if (result.modified > 0)
+      storage::DocumentWriter(transaction, name)
+          .apply({result.before->view(), result.after->view(), update.is_replacement()});
   }
   if (result.matched == 0 && request.upsert) {
     result.after = prepared(update.insertion(query.filter));

@@ -22,6 +22,8 @@ struct Access {
   /// Of a Value or a Document.
   static auto& gaps(auto& holder) { return holder.gaps_; }
 
+  static auto& path(auto& value) { return value.path_; }
+
   static void assign(Document& document, bson::View bytes) { document.bytes_ = bytes.bytes(); }
 
   static Document document(bson::View bytes) {

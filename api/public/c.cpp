@@ -38,21 +38,35 @@ char* run(docfold_store* store, const char* database, const void* command, Funct
   }
 }
 
+/// Gives what `make` does, or else null and the message.
+auto report_failure(char** error, const auto& make) noexcept -> decltype(make()) {
+  try {
+    if (error != nullptr) *error = nullptr;
+    return make();
+  } catch (const std::exception& failure) {
+    if (error != nullptr) *error = copy_out(failure.what());
+    return nullptr;
+  }
+}
+
 }  // namespace
 }  // namespace docfold
 
 using namespace docfold;
 
 docfold_store* docfold_open(const char* folder, char** error) {
-  try {
-    if (error != nullptr) *error = nullptr;
+  return report_failure(error, [folder] {
     if (folder != nullptr && *folder == '\0')
       fail(ErrorCode::BadValue, "the folder's name is empty; for a store in memory, pass null");
-    return new docfold_store({.folder = folder != nullptr ? folder : ""});
-  } catch (const std::exception& failure) {
-    if (error != nullptr) *error = copy_out(failure.what());
-    return nullptr;
-  }
+    return std::make_unique<docfold_store>(storage::StoreOptions{.folder = folder != nullptr ? folder : ""}).release();
+  });
+}
+
+char* docfold_serve(docfold_store* store, char** error) {
+  return report_failure(error, [store] {
+    if (store == nullptr) fail(ErrorCode::BadValue, "the store is null");
+    return copy_out(store->server().listen_as_store());
+  });
 }
 
 char* docfold_run_json(docfold_store* store, const char* database, const char* command) {

@@ -22,12 +22,11 @@ bson::View command_of(const Document& command) {
   return Access::view(command);
 }
 
-Error error_in(bson::View reply) {
-  bson::Options fields("a reply", reply);
-  const auto code = static_cast<ErrorCode>(fields.required("code").as_integer());
-  const std::string message(fields.required_string("errmsg"));
-  fields.accept({"ok", "codeName"});
-  return {code, message, fields.rest().view().bytes()};
+std::shared_ptr<detail::Handle> open_folder(const storage::StoreOptions& options, std::string_view database) {
+  if (options.folder.empty())
+    fail(ErrorCode::BadValue, "the folder's name is empty; for a store in memory, use Database::in_memory");
+  storage::check_database_name(database);
+  return make_handle(std::make_shared<api::Instance>(options), database);
 }
 
 using detail::require_handle;
@@ -80,11 +79,14 @@ void Transaction::rollback() {
 }
 
 Database Database::open(const std::filesystem::path& folder, std::string_view name) {
-  if (folder.empty())
-    fail(ErrorCode::BadValue, "the folder's name is empty; for a store in memory, use Database::in_memory");
-  storage::check_database_name(name);
-  return Database(make_handle(std::make_shared<api::Instance>(storage::StoreOptions{folder}), name));
+  return Database(open_folder({.folder = folder}, name));
 }
+
+Database Database::open_read_only(const std::filesystem::path& folder, std::string_view name) {
+  return Database(open_folder({.folder = folder, .read_only = true}, name));
+}
+
+std::string Database::serve() const { return require_handle(handle_).instance->server().listen_as_store(); }
 
 Database Database::in_memory(std::string_view name) {
   return Database(make_handle(std::make_shared<api::Instance>(storage::StoreOptions()), name));
@@ -147,11 +149,7 @@ Subscription Database::on_commit(std::function<void(const std::vector<Change>&)>
 }
 
 Document Database::run_command(const Document& command) const {
-  Buffer bytes;
-  api::run_command(require_handle(handle_).context(), handle_->database, command_of(command), bytes);
-  const bson::View reply(bytes.data());
-  if (!reply["ok"].is_truthy()) throw error_in(reply);
-  return Access::document(reply);
+  return Access::document(api::run_or_throw(require_handle(handle_).context(), handle_->database, command_of(command)));
 }
 
 }  // namespace docfold

@@ -24,11 +24,8 @@ Value make(const auto& content) {
 }
 
 bson::ValueView require(const Value& value, bool holds, std::string_view wanted) {
-  const bson::ValueView given = Access::view(value);
-  if (!holds)
-    fail(ErrorCode::TypeMismatch, "expected {}, but the value is {}", wanted,
-         given ? bson::describe(given) : "missing");
-  return given;
+  if (!holds) value.reject(wanted);
+  return Access::view(value);
 }
 
 std::string_view checked_name(std::string_view name) {
@@ -64,9 +61,10 @@ void remove_gaps(Gaps& gaps, std::string_view path) {
   std::erase_if(gaps, [path](const std::string& gap) { return gap == path || is_within(gap, path); });
 }
 
-/// The value at a path of something that has these gaps. It keeps those that are within it.
-Value part(bson::ValueView found, std::string_view path, const Gaps& gaps) {
+/// The value at a path of something that has these gaps, and lies at `outer`. It keeps the gaps that are within it.
+Value part(bson::ValueView found, std::string_view path, const Gaps& gaps, const std::string& outer = {}) {
   Value value = Access::value(found);
+  Access::path(value) = outer.empty() ? std::string(path) : outer + '.' + std::string(path);
   for (const std::string& gap : gaps) {
     if (is_within(gap, path)) Access::gaps(value).push_back(gap.substr(path.size() + 1));
   }
@@ -121,6 +119,8 @@ Value Value::integer(std::int64_t number, bool is_signed, std::size_t size) {
                                                                      : make(number);
 }
 
+Value Value::object_id() { return make(bson::new_object_id()); }
+
 Value Value::object_id(std::string_view hex) {
   const std::string bytes =
       require_parsed(hex.size() == 2 * bson::object_id_size ? from_hex(hex) : std::nullopt, hex, "24 hex digits");
@@ -173,27 +173,45 @@ Document Value::as_document() const {
 Array Value::as_array() const {
   Array items;
   for (const bson::Element& item : require(*this, type() == Type::Array, "an array").as_document())
-    items.push_back(part(item.value, item.name, gaps_));
+    items.push_back(part(item.value, item.name, gaps_, path_));
   return items;
 }
 
+std::vector<Field> Value::as_fields() const {
+  std::vector<Field> fields;
+  for (const auto& [name, value] : require(*this, type() == Type::Document, "a document").as_document())
+    fields.push_back({std::string(name), part(value, name, gaps_, path_)});
+  return fields;
+}
+
+void Value::reject(std::string_view wanted) const {
+  const bson::ValueView given = Access::view(*this);
+  fail(ErrorCode::TypeMismatch, "expected {}{}, but the value is {}", wanted,
+       path_.empty() ? "" : fmt::format(" in '{}'", path_), given ? bson::describe(given) : "missing");
+}
+
 Value Value::operator[](std::string_view path) const {
-  return Access::view(*this).is_container() ? part(follow(Access::view(*this).as_document(), path), path, gaps_)
-                                            : Value();
+  const bson::ValueView whole = Access::view(*this);
+  return part(whole.is_container() ? follow(whole.as_document(), path) : bson::ValueView(), path, gaps_, path_);
 }
 
 std::string Value::to_json() const { return bson::to_json(Access::view(*this)); }
 bool operator==(const Value& a, const Value& b) { return bson::equal(Access::view(a), Access::view(b)); }
+std::weak_ordering operator<=>(const Value& a, const Value& b) {
+  return bson::compare(Access::view(a), Access::view(b));
+}
+std::size_t Value::hash() const { return std::hash<std::string>()(bson::key_of(Access::view(*this))); }
 std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.to_json(); }
 
-Document::Document(std::initializer_list<Field> fields) {
+Document Document::from_fields(std::span<const Field> fields) {
   const bson::OwnedDocument made = bson::make_document([&](bson::Builder& out) {
     for (const Field& field : fields) out.add(checked_name(field.name), Access::view(field.value));
   });
   if (fields.size() > 1) bson::check_unique_names(made);
   bson::check_depth(made, bson::max_message_depth);
-  Access::assign(*this, made);
-  for (const Field& field : fields) add_gaps(gaps_, field.name, field.value);
+  Document document = Access::document(made);
+  for (const Field& field : fields) add_gaps(document.gaps_, field.name, field.value);
+  return document;
 }
 
 Document Document::from_json(std::string_view json) { return Access::document(bson::from_json(json)); }

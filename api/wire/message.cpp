@@ -134,6 +134,29 @@ Request parse_request(const Header& header, std::string_view body, Buffer& scrat
   return header.is_legacy ? parse_query(Parts(body)) : parse_message(body, scratch);
 }
 
+void write_request(std::string_view database, bson::View command, Buffer& out) {
+  out.clear();
+  // The header, with room for the size, and no flags.
+  for (const std::int32_t field : {0, 0, 0, std::int32_t{message_operation}, 0}) out.append_number(field);
+  out.push(body_section);
+  bson::Builder body(out);
+  for (const bson::Element& field : command) {
+    if (field.name != "$db") body.add(field);
+  }
+  body.add("$db", database).finish();
+  if (out.size() > max_message_size) {
+    fail(ErrorCode::BSONObjectTooLarge, "a command for a store that is being served can take at most {} bytes",
+         max_message_size);
+  }
+  store(out.data(), static_cast<std::uint32_t>(out.size()));
+}
+
+bson::View parse_reply(std::string_view body) {
+  Parts parts(body);
+  parts.take(flags_size + sizeof body_section);
+  return parts.document();
+}
+
 void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_document) {
   out.clear();
   for (const std::int32_t field : {0, 0, request.request_id}) out.append_number(field);

@@ -35,6 +35,11 @@ struct Request {
 /// The result borrows the body and `scratch`. Throws Error if the message is malformed, or not a command.
 Request parse_request(const Header& header, std::string_view body, Buffer& scratch);
 
+/// For a client. Writes, over `out`, the OP_MSG that carries the command.
+void write_request(std::string_view database, bson::View command, Buffer& out);
+/// The document in the body of the answer to that. Throws Error if it is malformed.
+bson::View parse_reply(std::string_view body);
+
 /// Writes, over `out`, the reply whose one document `write_document` appends.
 void write_reply(const Header& request, Buffer& out, FunctionRef<void()> write_document);
 

@@ -16,6 +16,10 @@ struct docfold_store;
  * Returns null on failure, and then sets `*error`, unless `error` is null, to a message for docfold_free. */
 DOCFOLD_API struct docfold_store* docfold_open(const char* folder, char** error);
 
+/* Shares the store with MongoDB's drivers and with `docfold --dbpath`, until it is closed, on a socket that only this
+ * user can open. Returns the URI, for docfold_free. It fails as docfold_open does. */
+DOCFOLD_API char* docfold_serve(struct docfold_store* store, char** error);
+
 /* Runs one command on the named database, and returns the reply, for docfold_free. A command that is malformed or
  * fails gets a reply with `ok: 0`, `code` and `errmsg`. The result is null only when memory has run out. */
 DOCFOLD_API char* docfold_run_json(struct docfold_store* store, const char* database, const char* command);

@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 
+#include "docfold/change_stream.h"
 #include "docfold/map_reduce.h"
 
 namespace docfold {
@@ -119,6 +120,8 @@ class DOCFOLD_API Collection {
   std::uint64_t delete_many(const Document& filter) const;
 
   Cursor aggregate(const std::vector<Document>& pipeline) const;
+  /// The pipeline may filter and reshape the events.
+  ChangeStream watch(const std::vector<Document>& pipeline = {}, const WatchOptions& options = {}) const;
 
   /// Runs a job on every core, and commits its output atomically. `options` and the result are as docs/map-reduce.md
   /// gives them: with `{{"out", {{"inline", 1}}}}`, the documents are in `result["results"]`.
@@ -183,10 +186,16 @@ using Subscription = std::shared_ptr<const void>;
 /// One named database of a store.
 class DOCFOLD_API Database {
  public:
-  /// Opens the store in a folder, or creates it if the folder is absent or empty. Only one opener can have it at a
-  /// time.
+  /// Opens the store in a folder, or creates it if the folder is absent or empty. Only one opener can write to it
+  /// at a time.
   static Database open(const std::filesystem::path& folder, std::string_view name = "test");
+  /// Reads the store as it is now, whoever has it open, and changes nothing. Open it again to see later commits.
+  static Database open_read_only(const std::filesystem::path& folder, std::string_view name = "test");
   static Database in_memory(std::string_view name = "test");
+
+  /// Shares the store with MongoDB's drivers and with `docfold --dbpath`, until it closes, on a socket that only this
+  /// user can open. Returns the URI.
+  std::string serve() const;
 
   /// Another database of the same store.
   Database sibling(std::string_view name) const;
@@ -209,6 +218,9 @@ class DOCFOLD_API Database {
   /// Calls back with this database's part of each commit, once that is on disk, on the thread that committed. The
   /// callback may use the store. What it throws is dropped, since the commit stands.
   [[nodiscard]] Subscription on_commit(std::function<void(const std::vector<Change>&)> callback) const;
+
+  /// The changes to all of its collections.
+  ChangeStream watch(const std::vector<Document>& pipeline = {}, const WatchOptions& options = {}) const;
 
   /// Runs any of MongoDB's commands that docfold has, such as an unordered bulk write, and returns the reply. Throws
   /// Error if the reply has `ok: 0`.

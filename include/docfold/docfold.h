@@ -4,3 +4,4 @@
 #include "docfold/database.h"
 #include "docfold/document.h"
 #include "docfold/error.h"
+#include "docfold/mapping.h"

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <compare>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,6 +74,8 @@ class DOCFOLD_API Value {
   /// A document: `{{"$gt", 5}}`.
   Value(std::initializer_list<Field> fields);
 
+  /// A new one, as an insert would make.
+  static Value object_id();
   /// Each throws Error if the text is not one.
   static Value object_id(std::string_view hex);
   static Value decimal(std::string_view digits);
@@ -84,7 +89,7 @@ class DOCFOLD_API Value {
   /// Whether it is there, even as null or false.
   explicit operator bool() const { return type() != Type::Missing; }
 
-  /// Each getter throws Error (TypeMismatch) if the value is of another kind.
+  /// Each getter throws Error (TypeMismatch) if the value is of another kind, and names the path that it was read from.
   bool as_bool() const;
   /// Any number that is whole.
   std::int64_t as_int64() const;
@@ -99,6 +104,9 @@ class DOCFOLD_API Value {
   Date as_date() const;
   Document as_document() const;
   Array as_array() const;
+  std::vector<Field> as_fields() const;
+  /// Throws that Error. `wanted` reads like "a postcode".
+  [[noreturn]] void reject(std::string_view wanted) const;
 
   /// Follows a dotted path, such as "items.0.price". Missing if there is nothing there.
   Value operator[](std::string_view path) const;
@@ -108,6 +116,8 @@ class DOCFOLD_API Value {
 
   /// As the store compares: numbers by value, whatever their types.
   friend DOCFOLD_API bool operator==(const Value& a, const Value& b);
+  friend DOCFOLD_API std::weak_ordering operator<=>(const Value& a, const Value& b);
+  std::size_t hash() const;
   friend DOCFOLD_API std::ostream& operator<<(std::ostream& out, const Value& value);
 
  private:
@@ -119,6 +129,8 @@ class DOCFOLD_API Value {
   std::string tagged_;
   /// As in Document.
   std::vector<std::string> gaps_;
+  /// Where it was read from, for errors.
+  std::string path_;
 };
 
 struct Field {
@@ -137,7 +149,8 @@ class DOCFOLD_API Document {
  public:
   Document() = default;
   /// Throws Error if a name is repeated, holds a NUL or is not UTF-8, or if the result is nested too deeply.
-  Document(std::initializer_list<Field> fields);
+  Document(std::initializer_list<Field> fields) : Document(from_fields({fields.begin(), fields.size()})) {}
+  static Document from_fields(std::span<const Field> fields);
 
   /// Each throws Error, with the cause, unless its input is one valid document.
   static Document from_json(std::string_view json);
@@ -180,3 +193,8 @@ inline Document operator""_json(const char* text, std::size_t size) { return Doc
 }  // namespace literals
 
 }  // namespace docfold
+
+template <>
+struct std::hash<docfold::Value> {
+  std::size_t operator()(const docfold::Value& value) const { return value.hash(); }
+};

@@ -13,6 +13,7 @@ namespace docfold {
 enum class ErrorCode : int {
   InternalError = 1,
   BadValue = 2,
+  HostUnreachable = 6,
   FailedToParse = 9,
   UnsupportedFormat = 12,
   Unauthorized = 13,
@@ -55,7 +56,10 @@ enum class ErrorCode : int {
   ConversionFailure = 241,
   NoSuchTransaction = 251,
   TransactionCommitted = 256,
+  InvalidResumeToken = 260,
   OperationNotSupportedInTransaction = 263,
+  ChangeStreamFatalError = 280,
+  ChangeStreamHistoryLost = 286,
   ChecksumMismatch = 288,
   BSONObjectTooLarge = 10334,
   DuplicateKey = 11000,

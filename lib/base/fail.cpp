@@ -77,6 +77,10 @@ std::string Error::code_name() const {
     NAMED(DuplicateKey);
     NAMED(Interrupted);
     NAMED(OutOfDiskSpace);
+    NAMED(HostUnreachable);
+    NAMED(InvalidResumeToken);
+    NAMED(ChangeStreamFatalError);
+    NAMED(ChangeStreamHistoryLost);
   }
 #undef NAMED
   return fmt::format("Location{}", static_cast<int>(code_));

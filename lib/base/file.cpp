@@ -91,6 +91,35 @@ bool File::try_lock(Lock kind) {
   return false;
 }
 
+namespace {
+
+struct flock describe_lock(int type, std::uint64_t offset, std::uint64_t count) {
+  return {.l_type = static_cast<short>(type),
+          .l_whence = SEEK_SET,
+          .l_start = static_cast<off_t>(offset),
+          .l_len = static_cast<off_t>(count)};
+}
+
+}  // namespace
+
+void File::lock_byte(std::uint64_t offset, Lock kind) {
+  struct flock lock = describe_lock(kind == Lock::Shared ? F_RDLCK : F_WRLCK, offset, 1);
+  while (::fcntl(descriptor_, F_OFD_SETLKW, &lock) != 0) {
+    if (errno != EINTR) fail_with_errno("cannot lock " + path_);
+  }
+}
+
+void File::unlock_byte(std::uint64_t offset) {
+  struct flock lock = describe_lock(F_UNLCK, offset, 1);
+  ::fcntl(descriptor_, F_OFD_SETLK, &lock);
+}
+
+std::optional<std::uint64_t> File::locked_byte(std::uint64_t offset, std::uint64_t count) const {
+  struct flock lock = describe_lock(F_WRLCK, offset, count);
+  if (::fcntl(descriptor_, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  return lock.l_start;
+}
+
 ScratchFolder::ScratchFolder(const std::string& prefix) : path_(prefix + "XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) fail_with_errno("cannot create " + path_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,12 @@ class File {
   enum class Lock { Shared, Exclusive };
   /// Takes a lock that lasts until the file is closed. False if that of another opener is in the way.
   bool try_lock(Lock kind);
+
+  /// Locks on single bytes, which need not exist. They are apart from the lock above, and last as long.
+  void lock_byte(std::uint64_t offset, Lock kind);
+  void unlock_byte(std::uint64_t offset);
+  /// A byte among these that another opener has locked.
+  std::optional<std::uint64_t> locked_byte(std::uint64_t offset, std::uint64_t count) const;
 
  private:
   File(int descriptor, std::string path) : path_(std::move(path)), descriptor_(descriptor) {}

@@ -27,6 +27,22 @@ bool passes(const Condition& condition, bson::ValueView value, std::string_view&
   return false;
 }
 
+bool has_each_key(const Condition& condition, bson::View document) {
+  std::vector<bool> is_found(condition.keys.size());
+  std::size_t missing = condition.keys.size();
+  Buffer key;
+  return condition.path.any(document, true, [&](bson::ValueView value, std::string_view /*position*/) {
+    key.clear();
+    bson::append_key(key, value);
+    const auto match = std::ranges::lower_bound(condition.keys, key.view());
+    if (match == condition.keys.end() || *match != key.view()) return false;
+    const auto place = static_cast<std::size_t>(match - condition.keys.begin());
+    if (!is_found[place]) --missing;
+    is_found[place] = true;
+    return missing == 0;
+  });
+}
+
 bool is_true(const Expression& expression, bson::View document) {
   thread_local Evaluation evaluation;
   evaluation.start(document);
@@ -39,6 +55,7 @@ bool Condition::matches(bson::View document, std::string_view* position) const {
   if (kind == Kind::Expr) return is_true(expression, document);
   if (kind == Kind::Where) return script(document);
   if (kind != Kind::AtPath) {
+    if (kind == Kind::EachAtPath) return has_each_key(*this, document);
     return combine(*this, [&](const Condition& child) {
       return child.matches(document, kind == Kind::None ? nullptr : position);
     });
@@ -52,6 +69,7 @@ bool Condition::matches(bson::View document, std::string_view* position) const {
 
 bool Condition::matches_value(bson::ValueView value) const {
   if (std::string_view position; kind == Kind::AtPath) return passes(*this, value, position);
+  if (kind == Kind::EachAtPath) return keys.size() == 1 && keys[0] == bson::key_of(value);
   return combine(*this, [&](const Condition& child) { return child.matches_value(value); });
 }
 
@@ -60,6 +78,7 @@ PathSet Condition::paths() const {
   if (kind == Kind::Expr) return expression.paths();
   PathSet read;
   if (kind == Kind::AtPath) parts_at(read, path.parts()).add(test.paths());
+  if (kind == Kind::EachAtPath) parts_at(read, path.parts()).add(PathSet::everything());
   for (const Condition& child : children) read.add(child.paths());
   return read;
 }
@@ -73,6 +92,13 @@ std::span<const Condition> Filter::conjuncts() const {
 std::vector<Filter> Filter::conjunct_filters() const {
   std::vector<Filter> filters;
   for (const Condition& conjunct : conjuncts()) filters.emplace_back().root_ = {root_, &conjunct};
+  return filters;
+}
+
+std::vector<Filter> Filter::alternatives() const {
+  std::vector<Filter> filters;
+  if (matches_all() || root_->kind != Condition::Kind::Any) return filters;
+  for (const Condition& clause : root_->children) filters.emplace_back().root_ = {root_, &clause};
   return filters;
 }
 

@@ -45,7 +45,7 @@ class ValueTest {
 
 /// One node of a compiled filter.
 struct Condition {
-  enum class Kind { All, Any, None, AtPath, Expr, Where };
+  enum class Kind { All, Any, None, AtPath, EachAtPath, Expr, Where };
 
   Kind kind = Kind::All;
   std::vector<Condition> children = {};
@@ -64,6 +64,9 @@ struct Condition {
   bson::ValueView equals = {};
   /// AtPath: whether the test is for one item of an array, as in `$elemMatch`.
   bool on_each_item = false;
+
+  /// EachAtPath: holds when each of these keys, which are sorted and distinct, is that of a value or item at `path`.
+  std::vector<std::string> keys = {};
 
   /// Expr: holds when this is true.
   Expression expression = {};
@@ -102,6 +105,8 @@ class Filter {
   std::span<const Condition> conjuncts() const;
   /// The same, each as a filter. An `$expr` or a `$where` can throw, so try one only where those before it hold.
   std::vector<Filter> conjunct_filters() const;
+  /// For one of those: its clauses if it is an `$or`, and otherwise none.
+  std::vector<Filter> alternatives() const;
 
  private:
   /// It also keeps the specification alive, which the conditions borrow.

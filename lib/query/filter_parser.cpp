@@ -68,13 +68,27 @@ Condition parse_all(const Path& path, ValueView operand) {
     return holds_operators(item) && item.as_document().front().name == "$elemMatch";
   };
   const bool of_elem_matches = is_elem_match(operand.as_document().front().value);
+  // A condition for each value would read the array once for each. So a long list keeps only its first few, for the
+  // planner, and its last, which gives the position for `$`. Plain values between them are looked for in one pass.
+  constexpr std::size_t most_leading_conditions = 4;
   Condition all;
+  Condition between{.kind = Kind::EachAtPath, .path = path};
+  std::size_t left = operand.as_document().count();
   for (const Element& item : operand.as_document()) {
     if (of_elem_matches ? !is_elem_match(item.value) : holds_operators(item.value)) {
       fail(ErrorCode::BadValue, "$all takes either values or $elemMatch conditions");
     }
-    add(all, of_elem_matches ? parse_operators(path, item.value.as_document()) : parse_value(path, item.value));
+    const bool is_last = --left == 0;
+    const bool is_plain = !of_elem_matches && !item.value.is(Type::Regex) && !item.value.is_nullish();
+    if (is_plain && !is_last && all.children.size() >= most_leading_conditions) {
+      between.keys.push_back(bson::key_of(item.value));
+    } else {
+      add(all, of_elem_matches ? parse_operators(path, item.value.as_document()) : parse_value(path, item.value));
+    }
   }
+  std::ranges::sort(between.keys);
+  between.keys.erase(std::unique(between.keys.begin(), between.keys.end()), between.keys.end());
+  if (!between.keys.empty()) add(all, std::move(between));
   return all;
 }
 

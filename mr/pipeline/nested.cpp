@@ -32,7 +32,8 @@ void push_all(storage::RecordCursor& documents, bson::Builder& out) {
   }
 }
 
-/// Joins on equal fields. Where no index helps, it reads the other collection once and keeps it, if it fits.
+/// Joins on equal fields. Where no index helps, it reads the other collection once. It keeps as many documents as
+/// fit in memory, and sorts the keys of the rest into an index of its own.
 class FieldJoin final : public Join {
  public:
   FieldJoin(Environment& environment, storage::Namespace from, query::Path local, query::Path foreign)
@@ -48,7 +49,7 @@ class FieldJoin final : public Join {
     });
     if (wanted.empty()) wanted.emplace_back(Type::Null);
     std::call_once(prepared_, [this] { prepare(); });
-    if (!in_memory_) {
+    if (!is_read_once_) {
       push_all(
           *storage::run_query(*environment_.reader, collection_, query_for(wanted), environment_.resources.interrupt),
           found);
@@ -63,6 +64,7 @@ class FieldJoin final : public Join {
       found.push(bson::View(documents_.data() + offset));
       bson::check_size(found.size());
     }
+    if (overflow_) push_overflow(wanted, found);
   }
 
   query::PathSet paths() const override {
@@ -85,19 +87,38 @@ class FieldJoin final : public Join {
     const ValueView any(Type::Int32, "\1\0\0\0");
     if (!collection_ || !storage::make_plan(*collection_, query_for({&any, 1})).reads_everything()) return;
     constexpr std::size_t entry_cost = 96;
-    for (const CursorPointer cursor = environment_.reader->scan(collection_->id); cursor->next();) {
-      if (documents_.size() + by_key_.size() * entry_cost > environment_.resources.memory_limit) {
-        documents_ = {};
-        by_key_.clear();
-        return;
-      }
+    const storage::Resources& resources = environment_.resources;
+    std::optional<storage::Sorter> rest;
+    InterruptPoll poll(resources.interrupt);
+    for (const CursorPointer cursor = environment_.reader->scan(collection_->id); cursor->next(); poll.tick()) {
+      if (!rest && documents_.size() + by_key_.size() * entry_cost > resources.memory_limit / 2)
+        rest.emplace(environment_.spill, resources.memory_limit / 2);
       foreign_.any(cursor->document(), true, [&](ValueView value, std::string_view /*position*/) {
-        by_key_.emplace(key_of(value), documents_.size());
+        if (rest) {
+          rest->add({key_of(value), cursor->record().key});
+        } else {
+          by_key_.emplace(key_of(value), documents_.size());
+        }
         return false;
       });
-      documents_.append(cursor->record().value);
+      if (!rest) documents_.append(cursor->record().value);
     }
-    in_memory_ = true;
+    if (rest) overflow_.emplace(std::span(&*rest, 1), environment_.spill, resources);
+    is_read_once_ = true;
+  }
+
+  void push_overflow(std::span<const ValueView> wanted, bson::Builder& found) const {
+    std::set<std::string> id_keys;
+    for (const ValueView value : wanted) {
+      const std::string key = key_of(value);
+      for (const CursorPointer entries = overflow_->open({key, key + '\0'}); entries->next();)
+        id_keys.emplace(entries->record().value);
+    }
+    std::string document;
+    for (const std::string& id_key : id_keys) {
+      if (environment_.reader->get(collection_->id, id_key, document)) found.push(bson::View(document.data()));
+      bson::check_size(found.size());
+    }
   }
 
   Environment& environment_;
@@ -106,9 +127,11 @@ class FieldJoin final : public Join {
   query::Path foreign_;
   std::once_flag prepared_;
   storage::CollectionPointer collection_;
-  bool in_memory_ = false;
+  bool is_read_once_ = false;
   Buffer documents_;
   std::unordered_multimap<std::string, std::size_t> by_key_;
+  /// From each key to that of a document's `_id`.
+  std::optional<storage::RunSet> overflow_;
 };
 
 void refuse_writers(const StageSource& source, bson::View stages) {

@@ -143,6 +143,16 @@ CursorPointer run(std::shared_ptr<Environment> environment, const storage::Names
                          }));
 }
 
+std::vector<bson::OwnedDocument> run_on(Environment& environment, CursorPointer documents, bson::View stages) {
+  bson::check_limits(stages);
+  const query::Constants constants;
+  const Pipeline pipeline(environment, stages, constants);
+  std::vector<bson::OwnedDocument> results;
+  for (const CursorPointer result = pipeline.run(stream_of(environment, std::move(documents))).whole(); result->next();)
+    results.emplace_back(result->document());
+  return results;
+}
+
 query::PathSet paths_read(Environment& environment, bson::View stages) {
   const query::Constants constants;
   return Pipeline(environment, stages, constants).paths();

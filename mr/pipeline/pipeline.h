@@ -22,6 +22,9 @@ struct Environment {
 storage::CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input,
                            bson::View stages);
 
+/// The same on documents that are at hand, with all the work done before it returns.
+std::vector<bson::OwnedDocument> run_on(Environment& environment, storage::CursorPointer documents, bson::View stages);
+
 /// What the stages read of their collection. Throws Error as `run` does.
 query::PathSet paths_read(Environment& environment, bson::View stages);
 

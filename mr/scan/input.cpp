@@ -16,8 +16,8 @@ constexpr std::size_t most_ranges = 16;
 
 /// Whether the documents come as they are stored, from a few stretches of the collection.
 bool reads_stretches(const storage::Plan& plan) {
-  return plan.index == nullptr && !plan.sorts && plan.direction == storage::Direction::Forward &&
-         plan.ranges.size() <= most_ranges;
+  return plan.index == nullptr && plan.clauses.empty() && !plan.sorts &&
+         plan.direction == storage::Direction::Forward && plan.ranges.size() <= most_ranges;
 }
 
 /// Empty if the way that the query is answered does not rule them out.
@@ -47,7 +47,7 @@ ScanPlan plan_scan(const storage::Reader& reader, const storage::CollectionEntry
   const bool is_window = query.limit || query.skip > 0;
   const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
   scan.no_columns_because = why_no_columns(plan, is_window, snapshot != nullptr);
-  if (plan.sorts && !is_window && stored >= fewest_for_ranges) {
+  if (plan.sorts && !query.sort.empty() && !is_window && stored >= fewest_for_ranges) {
     scan.route = ScanPlan::Route::ParallelSort;
     return scan;
   }

@@ -88,6 +88,8 @@ class DBCollection {
   }
 
   /** Takes an array of stages and options, or else only stages. */
+  watch(pipeline, options) { return new ChangeStreamCursor(this._db, this._name, pipeline, options); }
+
   _aggregateCommand(given) {
     if (!Array.isArray(given[0])) return this._command("aggregate", {pipeline: given, cursor: {}});
     const [pipeline, ...options] = given;

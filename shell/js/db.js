@@ -64,6 +64,10 @@ class DB {
 
   hello() { return this._run({hello: 1}); }
   isMaster() { return this._run({isMaster: 1}); }
+  serverStatus(options) { return this._run({serverStatus: 1}, options); }
+  /** Shares the store with drivers, and gives the URI. */
+  serve() { return __docfold_serve(); }
+  watch(pipeline, options) { return new ChangeStreamCursor(this, 1, pipeline, options); }
   serverBuildInfo() { return this._run({buildInfo: 1}); }
 
   getCollectionInfos(filter, nameOnly, authorizedCollections) {

@@ -27,7 +27,8 @@ db.createMapReduceView(name, source, map, reduce, options)
 db.getSiblingDB(name)               db.getName(), db.stats()
 db.runCommand(command)              db.getLastError()
 db.loadServerScripts()              define the functions of system.js
-db.getMongo().startSession()        for startTransaction, commitTransaction and abortTransaction`);
+db.getMongo().startSession()        for withTransaction, or startTransaction, commitTransaction and abortTransaction
+db.watch(), db.serve()              follow changes; share the store with drivers`);
   }
 });
 

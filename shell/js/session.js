@@ -63,14 +63,19 @@ class DriverSession {
     new DB("admin")._run({endSessions: [this._id]});
   }
 
+  /** Runs the action again after a conflict, for up to two minutes, as drivers do. */
   withTransaction(action, options) {
-    this.startTransaction(options);
-    try {
-      const result = action(this);
-      this.commitTransaction();
-      return result;
-    } finally {
-      if (this._isOpen()) this.abortTransaction();
+    for (const deadline = Date.now() + 120000; ;) {
+      this.startTransaction(options);
+      try {
+        const result = __docfold_loop.await(action(this));
+        if (this._isOpen()) this.commitTransaction();
+        return result;
+      } catch (error) {
+        if (error?.code !== 112 || !error.errorLabels?.includes("TransientTransactionError") || Date.now() > deadline) throw error;
+      } finally {
+        if (this._isOpen()) this.abortTransaction();
+      }
     }
   }
 }

@@ -74,8 +74,8 @@ void ColumnUpkeep::run_now() {
   resting_.clear();
   changed_.notify_all();
   lock.unlock();
-  const Catalog catalog = Snapshot(store_).catalog();
-  for (const auto& [name, collection] : catalog) {
+  const std::vector<CollectionPointer> collections = Snapshot(store_).catalog().list();
+  for (const CollectionPointer& collection : collections) {
     ColumnWork& work = requests[collection->id];
     work.builds = true;
     refresh_columns(store_, collection->id, work, {});

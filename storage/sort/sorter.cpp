@@ -14,9 +14,18 @@ constexpr std::size_t most_runs_at_once = 256;
 constexpr std::uint64_t smallest_partition = 256 << 10;
 constexpr std::size_t partitions_per_thread = 2;
 
+constexpr std::size_t shared_by_cursors = 128 << 20;
+constexpr std::size_t least_for_cursor = 4 << 20;
+
+std::atomic<std::size_t> memory_in_runs = 0;
+
 class MemoryRun final : public Run {
  public:
-  MemoryRun(Arena records, KeyIndex index) : records_(std::move(records)), index_(std::move(index)) { index_.sort(); }
+  MemoryRun(Arena records, KeyIndex index) : records_(std::move(records)), index_(std::move(index)) {
+    index_.sort();
+    memory_in_runs += records_.used();
+  }
+  ~MemoryRun() override { memory_in_runs -= records_.used(); }
 
   CursorPointer open(const bson::KeyRange& range) const override {
     return make_cursor([entries = index_.within(range)](Record& record) mutable {
@@ -94,6 +103,11 @@ std::vector<std::vector<RunPointer>> finish_all(std::span<Sorter> sorters, unsig
 }
 
 }  // namespace
+
+std::size_t memory_for_cursor(std::size_t wanted) {
+  const std::size_t left = shared_by_cursors - std::min<std::size_t>(shared_by_cursors, memory_in_runs);
+  return std::min(wanted, std::max(left, least_for_cursor));
+}
 
 Sorter::Sorter(SpillFile& spill, std::size_t memory_limit, std::optional<std::uint64_t> wanted)
     : spill_(&spill), memory_limit_(memory_limit), wanted_(wanted <= most_to_pick ? wanted.value_or(0) : 0) {}

@@ -24,6 +24,10 @@ struct Resources {
   Interrupt interrupt = {};
 };
 
+/// The memory for a sort whose result may wait in an open cursor. It is less than `wanted` once the process holds much
+/// in sorted runs, so that cursors share one bound, and the rest waits on disk.
+std::size_t memory_for_cursor(std::size_t wanted);
+
 /// Sorts more records than fit in memory. Not thread-safe: give each worker its own.
 class alignas(64) Sorter {
  public:

@@ -29,6 +29,18 @@ async function main() {
   assert.deepEqual(await db.collection("cities").find().toArray(), expected);
   assert.deepEqual((await db.listCollections().toArray()).map(({type}) => type), ["view", "collection"]);
   assert.equal((await orders.indexes()).length, 2);
+
+  const counters = client.db("busy").collection("counters");
+  await counters.insertOne({_id: "hits", n: 0});
+  const changes = counters.watch([{$match: {operationType: "update"}}]);
+  assert.equal(await changes.tryNext(), null);
+  await Promise.all(Array.from({length: 1000}, () => client.withSession(session => session.withTransaction(async () => {
+    await counters.insertOne({}, {session});
+    await counters.updateOne({_id: "hits"}, {$inc: {n: 1}}, {session});
+  }))));
+  for (let n = 1; n <= 1000; n++) assert.equal((await changes.next()).updateDescription.updatedFields.n, n);
+  assert.equal(await counters.countDocuments(), 1001);
+  await changes.close();
   await client.close();
   console.log("done");
 }

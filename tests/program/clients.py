@@ -25,6 +25,13 @@ class Clients(ProgramTest):
         self.environment["NODE_PATH"] = str(PEERS / "node/node_modules")
         self.assertEqual(self.output("node", CLIENTS / "node_app.js", self.serve()[1]), "done\n")
 
+    def test_the_examples_that_embed_it(self) -> None:
+        self.environment.update(NODE_PATH=str(PEERS / "node/node_modules"), LD_LIBRARY_PATH=str(BUILD / "packaging"),
+                                PATH=f"{PROGRAM.parent}:{os.environ['PATH']}")
+        for runner, example in ((str(PEERS / "python/bin/python"), "from_python.py"), ("node", "from_mongoose.js")):
+            with self.subTest(example):
+                self.assertEqual(self.output(runner, ROOT / "docs/examples" / example, "store"), "hello\n")
+
     def test_tools(self) -> None:
         server, uri = self.serve("--port", "0")
         tools = PEERS / "tools/bin"

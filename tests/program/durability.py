@@ -137,11 +137,3 @@ class Durability(ProgramTest):
     def test_check_creates_nothing(self) -> None:
         self.assertIn("there is no store", self.complaint(PROGRAM, "check", "--dbpath", "store"))
         self.assertEqual(list(self.folder.iterdir()), [])
-
-    def test_a_second_process_is_told_that_the_store_is_open(self) -> None:
-        with subprocess.Popen([PROGRAM, "--dbpath", self.folder / "store", "--shell", "--eval", "print('open')"],
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self.environment) as first:
-            assert first.stdout
-            first.stdout.readline()
-            for command in (["--eval", "1"], ["check"], ["check", "--repair"]):
-                self.assertIn("already open", self.complaint(PROGRAM, *command, "--dbpath", "store"))

@@ -91,7 +91,7 @@ void import_documents(TestStore& store, const std::vector<bson::OwnedDocument>& 
   for (const bson::OwnedDocument& document : documents) bytes += document.view().bytes();
   const TemporaryFolder folder;
   const api::RecordSource source{api::InputFile(folder.write("input.bson", bytes)), api::bson_format()};
-  api::load_records(store.context, {"test", "input"}, {&source, 1}, {.drop = drop});
+  api::load_records(store.context, {"test", "input"}, {&source, 1}, {{.drop = drop}});
 }
 
 }  // namespace docfold::testing

@@ -42,7 +42,8 @@ void dump(const Context& context, const DumpOptions& options) {
   const auto reader = context.reader();
   if (!options.collection.empty()) reader->require({options.database, options.collection});
   std::vector<DumpedCollection> chosen;
-  for (const auto& [name, collection] : reader->catalog()) {
+  for (const storage::CollectionPointer& collection : reader->catalog().list()) {
+    const storage::Namespace& name = collection->name;
     const bool is_chosen = (options.database.empty() || name.database == options.database) &&
                            (options.collection.empty() || name.collection == options.collection);
     if (is_chosen && !collection->temporary)

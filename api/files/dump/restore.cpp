@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "api/commands/commands.h"
 #include "api/files/dump/archive.h"
 #include "api/files/dump/dump.h"
 #include "api/files/dump/folder.h"
 #include "api/files/dump/metadata.h"
 #include "api/files/dump/name_pattern.h"
 #include "api/files/load.h"
-#include "api/operations/collections.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 
@@ -123,6 +123,27 @@ std::map<Namespace, PlannedCollection> plan_restore(const Context& context, cons
   return plan;
 }
 
+// These two send commands, since the store may be another process's.
+void drop_if_there(const Context& context, const Namespace& name, bool only_a_view) {
+  const auto run = [&](FunctionRef<void(bson::Builder&)> fill) {
+    return run_or_throw(context, name.database, bson::make_document(fill));
+  };
+  const bson::OwnedDocument listed = run([&](bson::Builder& out) {
+    out.add("listCollections", 1).add("filter", bson::document([&](bson::Builder& filter) {
+                                        filter.add("name", name.collection);
+                                        if (only_a_view) filter.add("type", "view");
+                                      }));
+  });
+  if (!listed["cursor"].as_document()["firstBatch"].as_document().empty())
+    run([&](bson::Builder& out) { out.add("drop", name.collection); });
+}
+
+void restore_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
+  run_or_throw(context, name.database, bson::make_document([&](bson::Builder& out) {
+                 out.add("create", name.collection).add_all(collection_options({.name = name, .view = view}));
+               }));
+}
+
 }  // namespace
 
 void restore(const Context& context, const RestoreOptions& options) {
@@ -130,9 +151,8 @@ void restore(const Context& context, const RestoreOptions& options) {
   translating_file_errors([&] { plan = plan_restore(context, options); });
   for (const auto& [name, planned] : plan) {
     if (planned.blueprint.view) continue;
-    if (const storage::CollectionPointer old = context.store().find(name); options.drop && old && old->view)
-      drop_collection(context, name);
-    LoadOptions load{.drop = options.drop, .indexes = planned.blueprint.indexes};
+    if (options.drop) drop_if_there(context, name, true);
+    LoadOptions load{{.drop = options.drop, .indexes = planned.blueprint.indexes}};
     if (options.skips_errors)
       load.skip = [&](const Error& error) { options.notice(fmt::format("skipped {}", error.what())); };
     options.report(name, load_records(context, name, planned.sources, load));
@@ -140,8 +160,8 @@ void restore(const Context& context, const RestoreOptions& options) {
   // Views come last, since their functions may call those in system.js.
   for (const auto& [name, planned] : plan) {
     if (!planned.blueprint.view) continue;
-    if (options.drop) drop_collection(context, name);
-    define_view(context, name, *planned.blueprint.view);
+    if (options.drop) drop_if_there(context, name, false);
+    restore_view(context, name, *planned.blueprint.view);
     options.report(name, std::nullopt);
   }
 }

@@ -8,8 +8,22 @@
 
 namespace {
 
-void add(const docfold::Collection& expenses, const std::string& day, const std::string& category, long cents) {
-  expenses.insert_one({{"day", docfold::Value::date(day)}, {"category", category}, {"cents", cents}});
+struct Expense {
+  docfold::Date day;
+  std::string category;
+  long cents = 0;
+  DOCFOLD_FIELDS(day, category, cents)
+};
+
+struct Heading {
+  std::string month;
+  std::string category;
+  DOCFOLD_FIELDS(month, category)
+};
+
+void add(const docfold::Database& db, const std::string& day, const std::string& category, long cents) {
+  const Expense expense{docfold::Value::date(day).as_date(), category, cents};
+  db.collection("expenses").insert_one(docfold::to_document(expense));
 }
 
 // The view keeps the totals, so a report reads only the expenses that are new since the last one.
@@ -21,8 +35,8 @@ void report(const docfold::Database& db) {
         "(key, amounts) => Array.sum(amounts)");
   }
   for (const docfold::Document& row : db.collection("monthly").find()) {
-    std::printf("%s  %-10s %8.2f\n", row["_id.month"].as_string().c_str(), row["_id.category"].as_string().c_str(),
-                row["value"].as_double() / 100);
+    const auto heading = docfold::from_value<Heading>(row["_id"]);
+    std::printf("%s  %-10s %8.2f\n", heading.month.c_str(), heading.category.c_str(), row["value"].as_double() / 100);
   }
 }
 
@@ -36,7 +50,7 @@ int main(int count, char** words) try {
     return 2;
   }
   const docfold::Database db = docfold::Database::open(arguments[0]);
-  adds ? add(db.collection("expenses"), arguments[2], arguments[3], std::stol(arguments[4])) : report(db);
+  adds ? add(db, arguments[2], arguments[3], std::stol(arguments[4])) : report(db);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "expenses: %s\n", error.what());
   return 1;
