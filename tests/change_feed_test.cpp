@@ -7,6 +7,7 @@
 #include "api/commands/commands.h"
 #include "api/wire/client.h"
 #include "lib/base/parallel.h"
+#include "tests/support/faulty_disk.h"
 #include "tests/support/testing.h"
 
 namespace docfold::testing {
@@ -61,6 +62,41 @@ TEST_CASE("the feed is bounded, has no gaps, and stops when nobody follows it") 
   CHECK(!store.instance.store.feed().is_kept());
   watch(store, "");
   CHECK(error_of([&] { watch(store, after(latest)); }).starts_with("286"));
+}
+
+TEST_CASE("after a power cut at any moment, the feed has just the commits that lasted, and all that were seen") {
+  struct PowerCut {
+    FaultyDisk::Image image;
+    std::size_t events_seen;
+  };
+  const TemporaryFolder folder;
+  FaultyDisk disk(folder.path());
+  storage::StoreOptions options = disk.store_options();
+  options.defer_sync = true;  // so that only the watcher syncs
+  TestStore store(options);
+  const std::string from_start = after(watch(store, ""));
+  std::vector<PowerCut> cuts;
+  std::size_t seen = 0;
+  Dice dice(1);
+  disk.on_operation([&](FaultyDisk::Operation /*operation*/) {
+    cuts.push_back({disk.synced_image(), seen});
+    cuts.push_back({disk.torn_image(dice), seen});
+    return FaultyDisk::Fault::None;
+  });
+  for (int round = 0; round < 8; ++round) {
+    store.insert("input", "{}, {}");
+    if (round % 3 == 0) seen = watch(store, from_start)["firstBatch"].as_document().count();
+  }
+  disk.on_operation({});
+  REQUIRE(cuts.back().events_seen == 14);
+  for (const PowerCut& cut : cuts) {
+    const TemporaryFolder copy;
+    FaultyDisk::restore(cut.image, copy.path());
+    TestStore recovered({.folder = copy.path()});
+    const std::size_t events = watch(recovered, from_start)["firstBatch"].as_document().count();
+    REQUIRE(events >= cut.events_seen);
+    REQUIRE(events == recovered.fetch(json("{'find': 'input'}")).size());
+  }
 }
 
 TEST_SUITE("concurrency") {

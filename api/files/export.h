@@ -9,9 +9,9 @@ namespace docfold::api {
 /// An export as a user asks for it, on the command line or in a script.
 class FileExport {
  public:
-  /// "-" is standard output. `options` has the flags of `docfold export` that say how to write. Throws Error if one is
+  /// "-" is standard output. `given` has the flags of `docfold export` that say how to write. Throws Error if one is
   /// wrong.
-  FileExport(std::string path, bson::View options);
+  FileExport(std::string path, bson::View given);
 
   /// Writes the documents in order, formatting them on every core. Returns how many there were.
   std::uint64_t run(const Context& context, storage::CursorPointer documents);

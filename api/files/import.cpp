@@ -83,7 +83,9 @@ FileImport::FileImport(std::span<const std::string> paths, bson::View given, Not
       sources_.push_back({std::move(file), type == FileType::Json ? json_format() : bson_format()});
       continue;
     }
-    const auto about_file = [this, name = file.name()](const std::string& line) { notice_(name + ": " + line); };
+    const auto about_file = [this, name = file.name()](const std::string& line) {
+      notice_(fmt::format("{}: {}", name, line));
+    };
     sources_.push_back(
         {std::move(file), std::make_shared<TableFormat>(table_options_, type == FileType::Tsv, about_file)});
     has_table = true;

@@ -10,9 +10,9 @@ namespace docfold::api {
 /// An import as a user asks for it, on the command line or in a script.
 class FileImport {
  public:
-  /// `paths` are files, folders or patterns, or "-" for standard input. `options` has the flags of `docfold import`.
+  /// `paths` are files, folders or patterns, or "-" for standard input. `given` has the flags of `docfold import`.
   /// Throws Error if a file is missing or an option is wrong, and reads nothing yet.
-  FileImport(std::span<const std::string> paths, bson::View options, Notice notice);
+  FileImport(std::span<const std::string> paths, bson::View given, Notice notice);
 
   /// All or nothing. Returns how many records it took.
   std::uint64_t run(const Context& context, const storage::Namespace& name);

@@ -10,8 +10,8 @@ void describe_collection(const Context& context, const storage::Namespace& name,
                          bson::Builder& out);
 void describe_database(const Context& context, std::string_view database, bson::Options& options, bson::Builder& out);
 
-/// Runs the stages on the one document of `$collStats`, whose options these are.
+/// Runs the stages on the one document of `$collStats`, which has the `given` options.
 std::vector<bson::OwnedDocument> run_on_statistics(const Context& context, const storage::Namespace& name,
-                                                   bson::View options, bson::View stages);
+                                                   bson::View given, bson::View stages);
 
 }  // namespace docfold::api

@@ -9,10 +9,10 @@ namespace docfold::api {
 /// One watcher's way through the change feed. It holds no snapshot between calls. Not thread-safe.
 class FeedReader {
  public:
-  /// No collection means the whole database. `options` are those of `$changeStream`, and `stages` are those after it.
+  /// No collection means the whole database. `given` has the options of `$changeStream`, and `stages` come after it.
   /// Throws Error if one is not supported, or the token is too old.
   FeedReader(const Context& context, std::string_view database, std::optional<std::string_view> collection,
-             bson::View options, bson::View stages);
+             bson::View given, bson::View stages);
 
   /// The next event, which lasts until `pop`. It waits up to that long for one. Throws Error if the feed has lost it.
   std::optional<bson::View> peek(const Context& context, std::chrono::milliseconds patience = {});

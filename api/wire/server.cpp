@@ -156,7 +156,7 @@ class Server::Listeners {
 
   std::string listen(const std::string& path) {
     if (!fits_socket(path)) fail(ErrorCode::BadValue, "{} is too long for the path of a socket", path);
-    const std::string uri = "mongodb://" + percent_encode(path);
+    std::string uri = "mongodb://" + percent_encode(path);
     if (std::ranges::find(socket_paths_, path) != socket_paths_.end()) return uri;
     const asio::local::stream_protocol::endpoint endpoint(path);
     remove_if_stale(endpoint);

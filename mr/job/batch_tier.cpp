@@ -11,7 +11,6 @@ namespace {
 
 using batch::Vector;
 using batch::Yield;
-using runtime::JsValue;
 
 constexpr int most_credit = 4;
 

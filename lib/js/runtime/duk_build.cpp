@@ -41,7 +41,7 @@ static duk_bool_t our_define(duk_context* context, duk_uint_t flags, struct duk_
 static void our_concatenate(duk_context* context);
 static void our_join(duk_context* context, duk_idx_t count);
 static duk_uint32_t our_hash(struct duk_heap* heap, const duk_uint8_t* bytes, duk_size_t size);
-static void our_parse_json(duk_context* context, duk_idx_t text, duk_idx_t reviver, duk_small_uint_t flags);
+static void our_parse_json(duk_context* context, duk_idx_t index, duk_idx_t reviver, duk_small_uint_t flags);
 static const void* adopt_if_shared(const void* bytes);
 static void release_shared_text(struct duk_heap* heap, const void* bytes);
 
