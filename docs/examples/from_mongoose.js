@@ -5,6 +5,7 @@ const mongoose = require("mongoose");
 
 async function main() {
   const server = spawn("docfold", ["serve", "--dbpath", process.argv[2]], {stdio: ["ignore", "pipe", "inherit"]});
+  process.on("exit", () => server.kill());
   const [uri] = await once(server.stdout, "data");
   await mongoose.connect(`${String(uri).trim()}/app`);
   const Note = mongoose.model("Note", new mongoose.Schema({text: {type: String, unique: true}}));
@@ -12,7 +13,7 @@ async function main() {
   await mongoose.connection.transaction(session => Note.create([{text: "hello"}], {session}));
   console.log((await Note.findOne()).text);
   await mongoose.disconnect();
-  server.kill();
+  process.exit();
 }
 
 main();

@@ -30,7 +30,7 @@ class Clients(ProgramTest):
                                 PATH=f"{PROGRAM.parent}:{os.environ['PATH']}")
         for runner, example in ((str(PEERS / "python/bin/python"), "from_python.py"), ("node", "from_mongoose.js")):
             with self.subTest(example):
-                self.assertEqual(self.output(runner, ROOT / "docs/examples" / example, "store"), "hello\n")
+                self.assertEqual(self.output(runner, ROOT / "docs/examples" / example, example), "hello\n")
 
     def test_tools(self) -> None:
         server, uri = self.serve("--port", "0")
