@@ -1,4 +1,4 @@
-// Work whose cost once grew faster than its size, for engine_suite.py. Loads after engine.js.
+// Work whose cost could grow faster than its size, for engine_suite.py. Loads after engine.js.
 
 const upTo = count => Array.from({length: count}, (_, i) => i);
 

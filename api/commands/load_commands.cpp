@@ -141,7 +141,8 @@ class LoadInOwner final : public RecordSink {
     }
     for (;;) {
       const bson::View cursor = reply["cursor"].as_document();
-      for (const bson::Element& rejection : cursor.front().value.as_document()) pass_on(rejection.value.as_document());
+      const bson::View batch = cursor.front().value.as_document();
+      for (const bson::Element& rejection : batch) pass_on(rejection.value.as_document());
       if (!cursor["id"].is_truthy()) return;
       reply = send([&](Builder& out) { out.add("getMore", cursor["id"]); });
     }
