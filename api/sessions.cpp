@@ -46,12 +46,14 @@ void Session::run(std::int64_t number, std::string_view database, bson::View com
   } else {
     answer(reply);
   }
-  if (succeeded) open_ = std::move(transaction);
+  open_ = std::move(transaction);
+  if (!succeeded) abort_if_open();
 } catch (const Error& error) {
   fail_with(error);
 }
 
 void Session::fail_with(const Error& error) {
+  if (!open_) exchanges_.reset();
   if (error.code() != ErrorCode::WriteConflict) throw error;
   has_conflicted_ = true;
   fail_transient(error.code(), error.what());
@@ -105,7 +107,7 @@ void Session::commit(std::int64_t number, const Interrupt& interrupt, Runner run
 void Session::abort(std::int64_t number) {
   require_known(number);
   take_open(number);
-  exchanges_.reset();
+  abort_if_open();
 }
 
 void Session::abort_if_open() {

@@ -176,6 +176,14 @@ CollectionPointer Catalog::find(const Namespace& name) const {
   return found != page.end() && (*found)->name == name ? *found : nullptr;
 }
 
+CollectionPointer Catalog::find_by_id(RangeId documents) const {
+  for (const auto& page : pages_) {
+    if (const auto found = std::ranges::find(*page, documents, &CollectionEntry::id); found != page->end())
+      return *found;
+  }
+  return nullptr;
+}
+
 std::vector<CollectionPointer> Catalog::list() const {
   std::vector<CollectionPointer> all;
   for (const std::shared_ptr<const Page>& page : pages_) all.insert(all.end(), page->begin(), page->end());

@@ -87,6 +87,7 @@ class Catalog {
  public:
   /// Null if there is no such collection.
   CollectionPointer find(const Namespace& name) const;
+  CollectionPointer find_by_id(RangeId documents) const;
   std::vector<CollectionPointer> list() const;
 
   bool has_views() const { return !view_sources_.empty(); }

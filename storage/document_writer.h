@@ -21,7 +21,6 @@ class DocumentWriter {
 
   void apply(const Edit& edit);
   void insert(bson::View document) { apply(Edit{std::nullopt, document}); }
-  void replace(bson::View before, bson::View after) { apply(Edit{before, after}); }
   void erase(bson::View document) { apply(Edit{document, std::nullopt}); }
 
   /// Unique indexes judge only the outcome of them all, so two documents can trade values.

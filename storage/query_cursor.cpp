@@ -21,6 +21,8 @@ struct QueryState {
   Examined ignored = {};
   Examined* examined = &ignored;
   RunSet sorted = {};
+  /// How many documents will be read if every one matches.
+  std::uint64_t fewest_wanted = UINT64_MAX;
 };
 
 /// The records of the plan's ranges, one range after another.
@@ -102,8 +104,8 @@ class IdCursor final : public RecordCursor {
   Buffer id_;
 };
 
-/// Looks up the documents that have these ids. A long result is read ahead, in key order, so that each block of the
-/// collection is unpacked once for many of them.
+/// Looks up the documents that have these ids. It reads ahead in key order, in batches that double, so that each block
+/// of the collection is unpacked once for many of them.
 class FetchCursor final : public RecordCursor {
  public:
   FetchCursor(QueryState& state, CursorPointer ids) : state_(state), ids_(std::move(ids)) {}
@@ -111,42 +113,45 @@ class FetchCursor final : public RecordCursor {
   bool next() override {
     while (next_ < batch_.size() || read_ahead()) {
       record_ = batch_[next_++];
-      if (record_.value.empty()) record_.value = fetch(record_.key);
+      if (record_.value.empty() && state_.reader.get(state_.collection->id, record_.key, found_))
+        record_.value = found_;
       if (!record_.value.empty()) return true;
     }
     return false;
   }
 
  private:
-  static constexpr std::size_t fewest_to_read_ahead = 1024;
+  static constexpr std::uint64_t first_batch = 128;
   static constexpr std::size_t most_bytes_ahead = 16 << 20;
 
-  std::string_view fetch(std::string_view id_key) {
-    state_.poll.tick();
-    if (!state_.reader.get(state_.collection->id, id_key, found_)) return {};
-    ++fetched_;
-    fetched_bytes_ += sizeof(Record) + id_key.size() + found_.size();
-    return found_;
+  std::size_t batch_size() const {
+    if (fetched_ == 0) return std::clamp<std::uint64_t>(state_.fewest_wanted, 1, first_batch);
+    return std::min(fetched_, 1 + most_bytes_ahead / (fetched_bytes_ / fetched_));
   }
 
   bool read_ahead() {
     kept_.reset();
     batch_.clear();
     next_ = 0;
-    const std::size_t wanted =
-        fetched_ < fewest_to_read_ahead ? 1 : std::min(fetched_, 1 + most_bytes_ahead / (fetched_bytes_ / fetched_));
-    while (more_ && batch_.size() < wanted && kept_.used() < most_bytes_ahead) {
+    for (const std::size_t wanted = batch_size(); more_ && batch_.size() < wanted && kept_.used() < most_bytes_ahead;) {
       more_ = ids_->next();
       if (more_) batch_.push_back({kept_.copy(ids_->record().key)});
     }
-    if (batch_.size() < 2) return !batch_.empty();
     std::vector<Record*> by_key;
+    by_key.reserve(batch_.size());
     for (Record& entry : batch_) by_key.push_back(&entry);
     std::ranges::sort(by_key, {}, &Record::key);
-    for (Record* entry : by_key) {
-      if (kept_.used() < 2 * most_bytes_ahead) entry->value = kept_.copy(fetch(entry->key));
-    }
-    return true;
+    std::vector<std::string_view> keys;
+    keys.reserve(batch_.size());
+    for (const Record* entry : by_key) keys.push_back(entry->key);
+    state_.reader.get_each(state_.collection->id, keys, [&](std::size_t place, std::string_view document) {
+      state_.poll.tick();
+      ++fetched_;
+      fetched_bytes_ += sizeof(Record) + keys[place].size() + document.size();
+      // What does not fit is looked up again in its turn.
+      if (kept_.used() < 2 * most_bytes_ahead) by_key[place]->value = kept_.copy(document);
+    });
+    return !batch_.empty();
   }
 
   QueryState& state_;
@@ -217,6 +222,7 @@ CursorPointer run_query(const Reader& reader, const CollectionPointer& collectio
                                                          {1, memory_limit, interrupt},
                                                          SpillFile(reader.store().spill_folder())});
   if (examined != nullptr) state->examined = examined;
+  if (query.limit && !state->plan.sorts) state->fewest_wanted = query.skip + *query.limit;
   CursorPointer documents = read_matches(*state, query.filter);
   if (state->plan.sorts) {
     state->sorted = sort_documents(*state, *documents, query);

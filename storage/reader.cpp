@@ -5,11 +5,11 @@
 
 namespace docfold::storage {
 
-CollectionPointer Reader::find_by_id(RangeId documents) const {
-  for (const CollectionPointer& collection : catalog().list()) {
-    if (collection->id == documents) return collection;
+void Reader::get_each(RangeId range, std::span<const std::string_view> keys, FoundVisitor visit) const {
+  std::string value;
+  for (std::size_t place = 0; place < keys.size(); ++place) {
+    if (get(range, keys[place], value)) visit(place, value);
   }
-  return nullptr;
 }
 
 CollectionPointer Reader::require(const Namespace& name) const {

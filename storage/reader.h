@@ -25,6 +25,9 @@ class Reader {
   virtual Store& store() const = 0;
   virtual const Catalog& catalog() const = 0;
   virtual bool get(RangeId range, std::string_view key, std::string& value) const = 0;
+  /// Looks up keys that ascend, and visits those that it finds, with their places in the list.
+  using FoundVisitor = FunctionRef<void(std::size_t place, std::string_view value)>;
+  virtual void get_each(RangeId range, std::span<const std::string_view> keys, FoundVisitor visit) const;
   /// The cursor borrows the reader.
   virtual CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                              Direction direction = Direction::Forward) const = 0;
@@ -32,7 +35,7 @@ class Reader {
   /// Null if there is no such collection.
   virtual CollectionPointer find(const Namespace& name) const { return catalog().find(name); }
   /// The same, by the range of its documents, which a rename does not change.
-  CollectionPointer find_by_id(RangeId documents) const;
+  CollectionPointer find_by_id(RangeId documents) const { return catalog().find_by_id(documents); }
   /// Throws Error if there is none.
   CollectionPointer require(const Namespace& name) const;
   /// How many documents it has, without reading them.

@@ -94,6 +94,40 @@ bool Snapshot::get(RangeId range, std::string_view key, std::string& value) cons
       engine_->db().Get(rocks::read_options(snapshot_), engine_->family(range), layout::key(range, key), &value));
 }
 
+// An index often lists documents much as they were inserted, and a step to a neighbour costs a tenth of a lookup. But a
+// seek costs more than one, since no Bloom filter helps it, so keys that prove to lie far apart are looked up.
+void Snapshot::get_each(RangeId range, std::span<const std::string_view> keys, FoundVisitor visit) const {
+  constexpr std::size_t fewest_to_walk = 8;
+  constexpr int most_steps = 3;
+  constexpr std::size_t free_seeks = 4;
+  std::size_t place = 0;
+  if (keys.size() >= fewest_to_walk) {
+    const std::string end = layout::key_after(range);
+    const rocksdb::Slice bound = end;
+    rocksdb::ReadOptions options = rocks::read_options(snapshot_);
+    options.iterate_upper_bound = &bound;
+    const std::unique_ptr<rocksdb::Iterator> stored(engine_->db().NewIterator(options, engine_->family(range)));
+    const auto current = [&] { return stored->key().ToStringView().substr(layout::prefix_size); };
+    const auto steps_to = [&](std::string_view key) {
+      for (int step = 0; step < most_steps && stored->Valid(); ++step) {
+        stored->Next();
+        if (stored->Valid() && current() >= key) return current() == key;
+      }
+      return false;
+    };
+    for (std::size_t seeks = 0; place < keys.size() && seeks < free_seeks + place / 2; ++place) {
+      if (!steps_to(keys[place])) {
+        stored->Seek(layout::key(range, keys[place]));
+        ++seeks;
+        if (!stored->Valid() || current() != keys[place]) break;  // a lookup tells a failure from a missing key
+      }
+      visit(place, stored->value().ToStringView());
+    }
+  }
+  Reader::get_each(range, keys.subspan(place),
+                   [&](std::size_t later, std::string_view value) { visit(place + later, value); });
+}
+
 CursorPointer Snapshot::scan(RangeId range, const bson::KeyRange& keys, Direction direction) const {
   return engine_->scan(range, keys, direction, snapshot_);
 }

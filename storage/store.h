@@ -162,6 +162,7 @@ class Snapshot final : public Reader {
   Store& store() const override { return store_; }
   const Catalog& catalog() const override { return *catalog_; }
   bool get(RangeId range, std::string_view key, std::string& value) const override;
+  void get_each(RangeId range, std::span<const std::string_view> keys, FoundVisitor visit) const override;
   CursorPointer scan(RangeId range, const bson::KeyRange& keys = {},
                      Direction direction = Direction::Forward) const override;
 

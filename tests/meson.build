@@ -22,6 +22,7 @@ if doctest.found()
     'long_life_test.cpp',
     'main.cpp',
     'mapping_test.cpp',
+    'memory_bounds_test.cpp',
     'node_model_test.cpp',
     'paths_test.cpp',
     'sessions_test.cpp',

@@ -21,6 +21,17 @@ for (let round = 0; round < 60; round++) {
 }
 assert.eq("COLLSCAN", db.c.find({$or: [{a: 1}, {c: 1}]}).explain().queryPlanner.winningPlan.stage);
 
+// An index's documents are found by stepping where they are neighbours, and by lookups where they are not.
+db.near.insertMany(Array.from({length: 2000}, (_, _id) => ({_id, inOrder: _id, inRuns: _id * 3 % 2000, scattered: below(2000)})));
+db.near.deleteMany({_id: {$mod: [7, 0]}});
+for (const field of ["inOrder", "inRuns", "scattered"]) {
+  db.near.createIndex({[field]: 1});
+  for (const width of [5, 100, 700]) {
+    const from = below(1900), query = () => db.near.find({[field]: {$gte: from, $lt: from + width}}).sort({[field]: 1});
+    assert.eq(query().hint("_id_").toArray(), query().hint({[field]: 1}).toArray());
+  }
+}
+
 const [{storageStats, count}] = db.c.aggregate([{$collStats: {storageStats: {scale: 1}, count: {}}}, {$unset: "ns"}]).toArray();
 assert.eq([300, 300, ["_id_", "a_1", "b_1"]], [count, storageStats.count, Object.keys(storageStats.indexSizes)]);
 assert.eq(false, db.serverStatus().storageEngine.persistent);
