@@ -36,7 +36,11 @@ libraries = [
   dependency('libzstd'),
   dependency('libutf8proc'),
   compiler.find_library('cctz', has_headers: 'cctz/time_zone.h'),
+  compiler.find_library('stemmer', has_headers: 'libstemmer.h'),
 ]
+if get_option('icu')
+  libraries += [dependency('icu-i18n', include_type: 'system'), dependency('icu-uc', include_type: 'system')]
+endif
 decimal_library = compiler.find_library('bidgcc000', has_headers: 'bid_functions.h')
 
 rocksdb_shared = dependency('rocksdb', include_type: 'system')
@@ -68,7 +72,7 @@ core_library = static_library(
 
 subdir('packaging')
 if not meson.is_subproject()
-  # libarchive is linked statically, since its shared library loads libxml2 and ICU, which would slow every start.
+  # libarchive is linked statically, since its shared library loads libxml2 and more, which would slow every start.
   unpackers = [compiler.find_library('archive', static: true, has_headers: 'archive.h'), dependency('liblzma')]
   file_library = static_library('docfold_files', file_sources, include_directories: includes, dependencies: [libraries, unpackers])
   # For our own programs, which see every header.

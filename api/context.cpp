@@ -2,6 +2,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/parallel.h"
+#include "mr/job/script_function.h"
 #include "mr/job/where.h"
 
 namespace docfold::api {
@@ -14,8 +15,12 @@ std::shared_ptr<const storage::Reader> Context::reader() const {
 }
 
 void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(storage::WriteTransaction&)> change) const {
-  if (transaction != nullptr) return change(*transaction);
+  if (transaction != nullptr) {
+    transaction->bypass_validation(bypasses_validation);
+    return change(*transaction);
+  }
   storage::WriteTransaction own(store(), std::move(names), interrupt);
+  own.bypass_validation(bypasses_validation);
   change(own);
   own.commit();
 }
@@ -23,6 +28,23 @@ void Context::write(std::vector<storage::Namespace> names, FunctionRef<void(stor
 void Context::refuse_in_transaction(std::string_view operation) const {
   if (transaction != nullptr)
     fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", operation);
+}
+
+query::Constants Context::constants(bson::View variables) const {
+  query::Constants constants;
+  constants.scripts = [options = js::HeapOptions{.interrupt = interrupt, .print = print}](std::string_view source) {
+    return mr::compile_function(source, options);
+  };
+  constants.define_all(variables);
+  return constants;
+}
+
+query::Constants constants_for(const storage::CollectionPointer& collection, query::Constants constants,
+                               bson::View collation) {
+  constants.collation = collation.empty() && collection ? collection->options.collation : locale::Collation(collation);
+  if (const storage::Index* index = collection ? collection->text_index() : nullptr)
+    constants.text_fields = index->text;
+  return constants;
 }
 
 query::Filter Context::filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification,

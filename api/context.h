@@ -27,6 +27,7 @@ struct Context {
   std::shared_ptr<PendingLoad>* pending_load = nullptr;
   /// If it is set, commands and imports go to the process that serves the store, and `instance` is an empty one.
   wire::Client* owner = nullptr;
+  bool bypasses_validation = false;
 
   storage::Store& store() const { return instance.store; }
   /// Every core, the default memory limit, and this interrupt.
@@ -39,10 +40,16 @@ struct Context {
   /// Throws Error, naming the operation, if there is a transaction.
   void refuse_in_transaction(std::string_view operation) const;
 
+  /// The constants, with JavaScript allowed, and the variables of a `let`.
+  query::Constants constants(bson::View variables = {}) const;
   /// Compiles a filter whose `$where` sees the database's `system.js`.
   query::Filter filter(const storage::Reader& reader, const storage::Namespace& name, bson::View specification,
-                       const query::Constants& constants = {}) const;
+                       const query::Constants& constants) const;
 };
+
+/// The constants for reading a collection, which may be null. With no options, the collation is the collection's own.
+query::Constants constants_for(const storage::CollectionPointer& collection, query::Constants constants,
+                               bson::View collation);
 
 /// The interrupt, with the deadline that the option `maxTimeMS` gives, if any.
 Interrupt time_limit(const Interrupt& interrupt, bson::Options& options);

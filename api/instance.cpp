@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "api/operations/indexes.h"
 #include "api/operations/writes.h"
 
 namespace docfold::api {
@@ -17,7 +18,7 @@ bool expire(const Context& context) {
   bool found = false;
   for (const storage::CollectionPointer& collection : collections) {
     for (const storage::Index& index : collection->indexes) {
-      if (!index.expire_after_seconds) continue;
+      if (!index.expire_after_seconds || index.is_stale()) continue;
       found = true;
       const bson::Date cutoff{static_cast<std::int64_t>(std::max(now - *index.expire_after_seconds * 1000, -0x1p62))};
       const auto old = [&](bson::Builder& out) {
@@ -29,9 +30,12 @@ bool expire(const Context& context) {
                   both.push(bson::document(old)).push(index.filter.specification());
                 }));
       });
+      const bson::OwnedDocument simple = bson::make_document([](bson::Builder& out) { out.add("locale", "simple"); });
+      const bson::View collation =
+          index.pattern.collation().is_simple() ? simple.view() : index.pattern.collation().options();
       try {
         context.write({collection->name}, [&](storage::WriteTransaction& transaction) {
-          remove(context, transaction, collection->name, {filter}, true);
+          remove(context, transaction, collection->name, {.filter = filter, .collation = collation}, true);
         });
       } catch (const Error&) {
         // The disk is full, or the store is closing. The next round tries again, and writers hear of the cause.
@@ -44,7 +48,9 @@ bool expire(const Context& context) {
 }  // namespace
 
 Instance::Instance(storage::StoreOptions options) : store(std::move(options)) {
-  if (!store.is_read_only() && expire({*this})) start_expiring();
+  if (store.is_read_only()) return;
+  rebuild_stale_indexes({*this});
+  if (expire({*this})) start_expiring();
 }
 
 wire::Server& Instance::server(wire::Log log) {

@@ -26,6 +26,7 @@ sources += files(
   'js/runtime/from_script.cpp',
   'js/runtime/heap.cpp',
   'js/runtime/isolation.cpp',
+  'js/runtime/locales.cpp',
   'js/runtime/regexp.cpp',
   'js/runtime/repairs.cpp',
   'js/runtime/to_script.cpp',
@@ -43,6 +44,7 @@ sources += files(
   'js/standard/unicode.cpp',
 )
 subdir('js/syntax')
+subdir('locale')
 subdir('query')
 subdir('columns')
 

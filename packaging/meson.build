@@ -23,7 +23,11 @@ static = custom_target(
 install_subdir('../include/docfold', install_dir: get_option('includedir'))
 install_data('../LICENSE', 'NOTICE', install_dir: get_option('datadir') / 'doc/docfold')
 
-static_needs = ['rocksdb', 'bson-1.0', 'simdjson', 'pcre2-8', 'double-conversion', 'md', 'cctz', 'zstd', 'utf8proc', 'fmt', 'stdc++', 'm']
+static_needs = ['rocksdb', 'bson-1.0', 'simdjson', 'pcre2-8', 'double-conversion', 'md', 'cctz', 'zstd', 'utf8proc', 'stemmer']
+if get_option('icu')
+  static_needs += ['icui18n', 'icuuc']
+endif
+static_needs += ['fmt', 'stdc++', 'm']
 private_flags = []
 foreach name : static_needs
   private_flags += '-l' + name

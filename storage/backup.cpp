@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 // Copying documents, and not files, checks every block on the way, and also works for a store in memory.
 void copy_collection(const Snapshot& source, const CollectionEntry& collection, Store& target,
                      const Resources& resources) {
-  if (collection.view) return copy_view(collection, target);
+  if (collection.is_view()) return copy_view(collection, target);
   const std::vector<bson::KeyRange> ranges = source.split(collection.id, {}, resources.threads);
   StagedRange documents(target, ranges.size());
   run_tasks(resources.threads, ranges.size(), [&](std::size_t number, unsigned) {
@@ -24,6 +24,7 @@ void copy_collection(const Snapshot& source, const CollectionEntry& collection, 
     documents.part(number).finish();
   });
   WriteTransaction transaction(target, {collection.name});
+  transaction.bypass_validation();
   replace_documents(transaction, collection, documents, resources);
   transaction.commit();
 }

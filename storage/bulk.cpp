@@ -54,6 +54,7 @@ void build_index(const WriteTransaction& transaction, const CollectionEntry& col
                  const Resources& resources, std::list<StagedRange>& staged) {
   Store& store = transaction.store();
   const Snapshot snapshot(store);
+  index.collation_version = index.pattern.collation().version();
   SpillFile spill(store.spill_folder());
   const RunSet entries = sort_entries(snapshot, collection.id, index, spill, resources);
   const std::vector<bson::KeyRange> partitions = entries.partition(resources);
@@ -92,10 +93,9 @@ void publish(WriteTransaction& transaction, CollectionEntry collection, std::lis
   if (documents != nullptr) documents->keep();
 }
 
-/// With a census of the documents, it builds their columns too.
+/// The documents have been installed. With a census of them, it builds their columns too.
 void publish_copy(WriteTransaction& transaction, CollectionEntry target, StagedRange& documents, const Census* census,
                   const Resources& resources) {
-  documents.install(transaction);
   target.id = documents.id();
   target.columns = {};
   std::list<StagedRange> derived;
@@ -168,6 +168,12 @@ void merge_into_part(CursorPointer stored, IncomingDocuments incoming, StagedRan
 
 void replace_documents(WriteTransaction& transaction, CollectionEntry target, StagedRange& documents,
                        const Resources& resources) {
+  documents.install(transaction);
+  if (transaction.validates(target)) {
+    const Snapshot snapshot(transaction.store());
+    for (const CursorPointer cursor = snapshot.scan(documents.id()); cursor->next();)
+      transaction.check_document(target, {}, cursor->document());
+  }
   publish_copy(transaction, std::move(target), documents, nullptr, resources);
 }
 
@@ -212,11 +218,19 @@ std::uint64_t merge_by_copying(WriteTransaction& transaction, CollectionEntry ta
   const std::vector<bson::KeyRange> partitions = incoming.partition(resources);
   StagedRange merged(transaction.store(), partitions.size());
   std::vector<Census> censuses(partitions.size());
+  const auto resolve_and_check = [&](std::optional<bson::View> current, const Record& record, Buffer& scratch,
+                                     unsigned worker) {
+    const std::optional<bson::View> result = resolve(current, record, scratch, worker);
+    if (result && (!current || current->bytes() != result->bytes()))
+      transaction.check_document(target, current, *result);
+    return result;
+  };
   run_tasks(resources.threads, partitions.size(), [&](std::size_t number, unsigned worker) {
     merge_into_part(exists(target) ? transaction.scan(target.id, partitions[number]) : nullptr,
-                    {incoming.open(partitions[number]), resolve, worker}, merged.part(number), censuses[number],
-                    resources.interrupt);
+                    {incoming.open(partitions[number]), resolve_and_check, worker}, merged.part(number),
+                    censuses[number], resources.interrupt);
   });
+  merged.install(transaction);
   const Census census(censuses);
   const bool builds_columns = columns == ColumnTiming::AtOnce && deserves_columns(transaction.store(), merged.count());
   publish_copy(transaction, std::move(target), merged, builds_columns ? &census : nullptr, resources);
@@ -236,8 +250,9 @@ void add_indexes(WriteTransaction& transaction, CollectionEntry collection, std:
 
 void copy_view(const CollectionEntry& view, Store& target) {
   WriteTransaction transaction(target, {view.name});
-  transaction.define(
-      {.name = view.name, .id = target.new_range(), .view = ViewDefinition{view.view->source, view.view->definition}});
+  CollectionEntry copy{.name = view.name, .id = target.new_range(), .options = view.options};
+  if (view.view) copy.view = {view.view->source, view.view->definition};
+  transaction.define(std::move(copy));
   transaction.commit();
 }
 

@@ -5,7 +5,6 @@
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
 #include "lib/bson/builder.h"
-#include "lib/bson/json_writer.h"
 #include "lib/bson/options.h"
 #include "lib/bson/validate.h"
 
@@ -17,35 +16,6 @@ using namespace std::string_view_literals;
 constexpr std::size_t longest_database_name = 63;
 constexpr std::size_t longest_namespace = 255;
 constexpr std::size_t largest_page = 128;
-
-std::string default_index_name(bson::View keys) {
-  std::string name;
-  for (const bson::Element& field : keys) {
-    name += fmt::format("{}{}_{}", name.empty() ? "" : "_", field.name, field.value.to_double());
-  }
-  return name;
-}
-
-/// The planner has to be able to tell when a query stays within the filter.
-void check_partial_filter(bson::View filter) {
-  constexpr std::string_view allowed[] = {"$eq", "$gt", "$gte", "$lt", "$lte", "$exists", "$type"};
-  const auto refuse = [](std::string_view what) {
-    fail(ErrorCode::CannotCreateIndex, "unsupported expression in partial index: {}", what);
-  };
-  for (const auto& [name, value] : filter) {
-    if (name == "$and") {
-      for (const bson::Element& clause : value.as_document()) check_partial_filter(clause.value.as_document());
-    } else if (name.starts_with('$') || value.is(bson::Type::Regex)) {
-      refuse(name.starts_with('$') ? name : "$regex");
-    } else if (value.is(bson::Type::Document)) {
-      for (const auto& [operation, operand] : value.as_document()) {
-        const bool known = std::ranges::find(allowed, operation) != std::end(allowed);
-        if (operation.starts_with('$') && (!known || (operation == "$exists" && !operand.is_truthy())))
-          refuse(operation);
-      }
-    }
-  }
-}
 
 std::int64_t stored(RangeId id) { return static_cast<std::int64_t>(id); }
 
@@ -76,38 +46,25 @@ Namespace Namespace::parse(std::string_view dotted) {
   return {dotted.substr(0, dot), dot == std::string_view::npos ? "" : dotted.substr(dot + 1)};
 }
 
-Index::Index(bson::View requested) {
-  bson::Options options("an index", requested);
-  options.required("key");
-  const bson::View keys = options.document("key");
-  pattern = query::KeyPattern::for_index(keys);
-  name = options.string("name").value_or(default_index_name(keys));
-  unique = options.flag("unique");
-  sparse = options.flag("sparse");
-  const bson::ValueView partial = options.typed("partialFilterExpression", bson::Type::Document);
-  const bson::ValueView expiry = options.value("expireAfterSeconds");
-  options.accept({"v", "ns", "background", "dropDups", "bucketSize"});  // MongoDB ignores these too
-  options.finish(ErrorCode::InvalidIndexSpecificationOption);
-  if (name.empty() || name == "*") fail(ErrorCode::CannotCreateIndex, "'{}' cannot be the name of an index", name);
-  if (partial) {
-    if (sparse) fail(ErrorCode::CannotCreateIndex, R"(cannot mix "partialFilterExpression" and "sparse" options)");
-    filter = query::Filter(partial.as_document());
-    check_partial_filter(partial.as_document());
-  }
-  if (expiry) {
-    if (!expiry.is_number() || !(expiry.to_double() >= 0) || pattern.fields().size() > 1) {
-      fail(ErrorCode::CannotCreateIndex,
-           "expireAfterSeconds needs a number that is not negative, and an index of one field");
-    }
-    expire_after_seconds = expiry.to_double();
-  }
-  specification = bson::make_document([&](bson::Builder& out) {
-    out.add("v", 2);
-    if (unique) out.add("unique", true);
-    out.add("key", keys).add("name", name);
-    if (sparse) out.add("sparse", true);
-    out.add("partialFilterExpression", partial).add("expireAfterSeconds", expiry);
+CollectionEntry CollectionEntry::with_options(Namespace name, CollectionOptions options) {
+  CollectionEntry collection{.name = std::move(name), .options = std::move(options)};
+  if (collection.options.collation.is_simple() || collection.is_view()) return collection;
+  const bson::OwnedDocument on_id = bson::make_document([](bson::Builder& out) {
+    out.add("key", bson::document([](bson::Builder& key) { key.add("_id", 1); }))
+        .add("name", id_index_name)
+        .add("unique", true);
   });
+  collection.indexes.emplace_back(on_id, collection.options.collation);
+  return collection;
+}
+
+const Index* CollectionEntry::text_index() const {
+  const auto found = std::ranges::find_if(indexes, [](const Index& index) { return index.text != nullptr; });
+  return found != indexes.end() ? &*found : nullptr;
+}
+
+bool CollectionEntry::is_of_format_1() const {
+  return !has_columns() && options.to_bson().view().empty() && std::ranges::all_of(indexes, &Index::is_of_format_1);
 }
 
 std::vector<RangeId> CollectionEntry::ranges() const {
@@ -122,6 +79,7 @@ bson::OwnedDocument CollectionEntry::encode() const {
   return bson::make_document([this](bson::Builder& entry) {
     entry.add("id", stored(id)).add("temporary", temporary);
     if (has_columns()) entry.add("columns", stored(columns));
+    if (const bson::OwnedDocument given = options.to_bson(); !given.view().empty()) entry.add("options", given.view());
     if (view) {
       entry.add("source", view->source.collection).add("definition", view->definition.view());
       entry.add("emitted", stored(view->emitted)).add("values", stored(view->values));
@@ -132,6 +90,7 @@ bson::OwnedDocument CollectionEntry::encode() const {
                     item.add("id", stored(index.id))
                         .add("multikey", index.multikey)
                         .add("specification", index.specification.view());
+                    if (!index.collation_version.empty()) item.add("collationVersion", index.collation_version);
                   }));
                 }
               }));
@@ -146,6 +105,8 @@ CollectionEntry CollectionEntry::decode(Namespace name, std::string_view bytes) 
   bson::Options entry("a catalog entry", bson::validate(bytes, bson::max_message_depth));
   CollectionEntry collection{.name = std::move(name), .id = range(entry, "id"), .temporary = entry.flag("temporary")};
   collection.columns = RangeId{entry.count("columns").value_or(0)};
+  bson::Options options("a catalog entry", entry.document("options"));
+  collection.options = CollectionOptions::read(options, CollectionOptions::Origin::Store);
   if (const std::optional<std::string_view> source = entry.string("source")) {
     collection.view = {{collection.name.database, *source},
                        bson::OwnedDocument(entry.document("definition")),
@@ -154,7 +115,9 @@ CollectionEntry CollectionEntry::decode(Namespace name, std::string_view bytes) 
   }
   for (const bson::Element& element : entry.array("indexes")) {
     bson::Options item("a catalog entry", element.value.is_container() ? element.value.as_document() : bson::View());
-    Index& index = collection.indexes.emplace_back(item.document("specification"));
+    Index& index = collection.indexes.emplace_back(item.document("specification"), locale::Collation(),
+                                                   CollectionOptions::Origin::Store);
+    index.collation_version = item.string("collationVersion").value_or("");
     index.id = range(item, "id");
     index.multikey = item.flag("multikey");
   }

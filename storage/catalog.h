@@ -8,13 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/query/filter.h"
-#include "lib/query/key_pattern.h"
+#include "storage/index.h"
 
 namespace docfold::storage {
-
-/// Names the keys of one collection or index. It is never used twice.
-enum class RangeId : std::uint64_t {};
 
 /// A collection's full name.
 struct Namespace {
@@ -32,25 +28,6 @@ struct Namespace {
 
 /// Throws Error if the name is not allowed.
 void check_database_name(std::string_view name);
-
-struct Index {
-  /// Takes one entry of `createIndexes`. Throws Error if it is invalid or asks for what is not supported.
-  explicit Index(bson::View requested);
-
-  /// As `listIndexes` gives it.
-  bson::OwnedDocument specification;
-  std::string name;
-  query::KeyPattern pattern;
-  bool unique = false;
-  bool sparse = false;
-  /// The documents that it holds.
-  query::Filter filter;
-  std::optional<double> expire_after_seconds;
-
-  RangeId id{};
-  /// Whether any document has had an array in its fields.
-  bool multikey = false;
-};
 
 /// What makes a collection a view. mr/view says what the ranges hold; they have no ids until it is first built.
 struct ViewDefinition {
@@ -71,7 +48,18 @@ struct CollectionEntry {
   std::optional<ViewDefinition> view = {};
   /// The range of its columns, if it has had any. From then on it keeps a journal, whatever its name.
   RangeId columns{};
+  CollectionOptions options = {};
 
+  /// For a collection that has no documents yet, and no id. If it has a collation, it has an index that keeps `_id`s
+  /// unique under that, with no id either.
+  static CollectionEntry with_options(Namespace name, CollectionOptions options);
+
+  /// Null if it has none.
+  const Index* text_index() const;
+  /// Of either kind.
+  bool is_view() const { return view || options.pipeline_view; }
+  /// Whether a program that knows only format 1 can change it without harm.
+  bool is_of_format_1() const;
   bool has_columns() const { return columns != RangeId{}; }
   std::vector<RangeId> ranges() const;
 

@@ -58,6 +58,7 @@ class StoreChecker {
       const bson::View document = check_document(cursor->record());
       for (std::size_t i = 0; i < expected.size(); ++i) {
         const Index& index = collection.indexes[i];
+        if (index.is_stale()) continue;  // the next writer builds it again
         const auto add = [&](const Record& entry) { expected[i].add(entry); };
         if (index_entries(index, document, cursor->record().key, add) && !index.multikey)
           fail(ErrorCode::BadValue, "the index {} has met an array, and the catalog does not say so", index.name);
@@ -67,6 +68,7 @@ class StoreChecker {
       fail(ErrorCode::BadValue, "it has {} documents, and the catalog counts {}", count, counted);
     for (std::size_t i = 0; i < expected.size(); ++i) {
       const Index& index = collection.indexes[i];
+      if (index.is_stale()) continue;
       attempt(fmt::format("{}, index {}", collection.name.to_string(), index.name),
               [&] { check_index(index, expected[i]); });
     }

@@ -1,5 +1,6 @@
 #include "storage/cursors.h"
 
+#include "lib/query/text/score.h"
 #include "storage/resumable_cursor.h"
 #include "storage/sort/sorter.h"
 
@@ -48,6 +49,16 @@ CursorPointer project(const query::Projection& projection, CursorPointer documen
         record.value = projection.apply(documents->document(), evaluation).bytes();
         return true;
       });
+}
+
+CursorPointer without_scores(CursorPointer documents) {
+  return make_resumable_cursor([documents = std::move(documents), bytes = Buffer()](Record& record) mutable {
+    if (!documents->next()) return false;
+    bytes.clear();
+    query::with_score(documents->document(), {})(bytes);
+    record.value = bytes.view();
+    return true;
+  });
 }
 
 CursorPointer spool(RecordCursor& documents, const std::string& folder) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "lib/base/fail.h"
 #include "storage/change_events.h"
 
 namespace docfold::storage {
@@ -17,6 +18,13 @@ DocumentWriter::DocumentWriter(WriteTransaction& transaction, Namespace name)
     : transaction_(transaction), collection_(transaction.find_writable(name)), defined_(collection_ != nullptr) {
   if (!defined_)
     collection_ = std::make_shared<CollectionEntry>(CollectionEntry{std::move(name), transaction.store().new_range()});
+  if (const auto stale = std::ranges::find_if(collection_->indexes, &Index::is_stale);
+      stale != collection_->indexes.end()) {
+    fail(ErrorCode::CannotCreateIndex,
+         "{} cannot change, since its index {} could not be built again for this version of ICU; drop that index, or "
+         "use the docfold that made it",
+         collection_->name.to_string(), stale->name);
+  }
   keeps_journal_ = transaction.keeps_journal(*collection_);
 }
 
@@ -45,6 +53,7 @@ void DocumentWriter::apply_all(std::span<const Edit> edits) {
 DocumentWriter::Effect DocumentWriter::effect_of(const Edit& edit) {
   assert(edit.before || edit.after);
   assert((edit.after ? edit.after : edit.before)->front().name == "_id" && "the document is prepared");
+  if (edit.after) transaction_.check_document(*collection_, edit.before, *edit.after);
   scratch_.clear();
   bson::append_key(scratch_, (edit.after ? edit.after : edit.before)->front().value);
   Effect effect{std::string(scratch_.view())};

@@ -3,12 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 
 #include "lib/base/fail.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
+#include "lib/query/text/text_fields.h"
 
 namespace docfold::storage {
 namespace {
@@ -23,6 +25,20 @@ void check_no_operators(bson::View document) {
     }
     if (value.is_container()) check_no_operators(value.as_document());
   }
+}
+
+/// Returns whether the document may have several entries.
+bool for_each_key(const Index& index, bson::View document, query::KeyPattern::Visitor visit) {
+  if (!index.text) return index.pattern.for_each(document, visit);
+  Buffer bytes;
+  index.text->for_each_string(document, [&](std::string_view text, double /*weight*/, query::Language language) {
+    query::for_each_term(text, language, {}, [&](std::string_view term) {
+      bytes.clear();
+      const Type type = bson::write(bytes, term);
+      visit(std::array{ValueView(type, bytes.data())});
+    });
+  });
+  return true;
 }
 
 /// The values, by path, that give the document this entry. An array gives it several entries, of which this is one.
@@ -50,11 +66,7 @@ void check_id(ValueView id) {
 }
 
 bson::View prepare(bson::View document, Buffer& scratch, FunctionRef<bson::ObjectId()> new_id) {
-  ValueView id;
-  for (const auto& [name, value] : document) {
-    if (name.starts_with('$')) fail(ErrorCode::BadValue, "Document can't have $ prefixed field names: {}", name);
-    if (name == "_id") id = value;
-  }
+  const ValueView id = document["_id"];
   check_id(id);
   if (document.front().name != "_id") {
     scratch.clear();
@@ -100,7 +112,7 @@ bool index_entries(const Index& index, bson::View document, std::string_view id_
   thread_local std::vector<Record> entries;
   bytes.clear();
   sizes.clear();
-  const bool multikey = index.pattern.for_each(document, [&](std::span<const ValueView> fields) {
+  const bool multikey = for_each_key(index, document, [&](std::span<const ValueView> fields) {
     if (index.sparse && std::ranges::none_of(fields, &ValueView::operator bool)) return;
     const std::size_t start = bytes.size();
     value.clear();

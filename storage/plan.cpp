@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "lib/base/fail.h"
+#include "lib/query/text/text_search.h"
 #include "storage/store.h"
 
 namespace docfold::storage {
@@ -35,11 +36,17 @@ bool is_on(const Condition& condition, const query::Path& path) {
   return condition.kind == Condition::Kind::AtPath && condition.path.dotted() == path.dotted() && !path.has_position();
 }
 
+/// Whether the bounds of a filter's condition hold among keys that were made under some collation.
+bool has_bounds_under(const locale::Collation& collation, const query::Filter& filter, const Condition& condition) {
+  return condition.bounds && (collation == filter.collation() || !condition.bounds->depends_on_collation());
+}
+
 /// In a multikey index each condition may hold for a different item, so only one of them can narrow the scan.
-std::optional<Bounds> bounds_on(const query::Filter& filter, const query::Path& path, bool multikey) {
+std::optional<Bounds> bounds_on(const query::Filter& filter, const query::Path& path,
+                                const locale::Collation& collation, bool multikey) {
   std::optional<Bounds> bounds;
   for (const Condition& condition : filter.conjuncts()) {
-    if (!is_on(condition, path) || !condition.bounds) continue;
+    if (!is_on(condition, path) || !has_bounds_under(collation, filter, condition)) continue;
     if (!bounds || (multikey && condition.bounds->only_points())) {
       bounds = condition.bounds;
     } else if (!multikey) {
@@ -57,18 +64,23 @@ bool requires_field(const query::Filter& filter, const query::Path& path) {
 }
 
 /// Whether every document that `filter` matches passes a condition of a partial index.
-bool implies(const query::Filter& filter, const Condition& needed) {
+bool implies(const query::Filter& filter, const Condition& needed, const locale::Collation& collation) {
+  const auto is_implied = [&](const Condition& part) { return implies(filter, part, collation); };
+  if (needed.kind == Condition::Kind::All) return std::ranges::all_of(needed.children, is_implied);
+  if (needed.kind == Condition::Kind::Any) return std::ranges::any_of(needed.children, is_implied);
   if (needed.is_presence) return requires_field(filter, needed.path);
   return needed.bounds && needed.exact && std::ranges::any_of(filter.conjuncts(), [&](const Condition& given) {
-           return is_on(given, needed.path) && given.bounds && given.exact && needed.bounds->contains(*given.bounds);
+           return is_on(given, needed.path) && has_bounds_under(collation, filter, given) && given.exact &&
+                  needed.bounds->contains(*given.bounds);
          });
 }
 
 bool holds_every_match(const Index& index, const query::Filter& filter) {
   const auto is_required = [&](const auto& field) { return requires_field(filter, field.path); };
   return (!index.sparse || std::ranges::any_of(index.pattern.fields(), is_required)) &&
-         std::ranges::all_of(index.filter.conjuncts(),
-                             [&](const Condition& needed) { return implies(filter, needed); });
+         std::ranges::all_of(index.filter.conjuncts(), [&](const Condition& needed) {
+           return implies(filter, needed, index.pattern.collation());
+         });
 }
 
 /// A range that holds the same values, and perhaps the one at either end, where keys are stored with inverted bits.
@@ -96,11 +108,12 @@ struct Candidate {
   auto score() const { return std::tuple(finds_by_key, point_fields, has_range, !plan.sorts); }
 };
 
-void narrow(Candidate& candidate, Fields fields, bool multikey, const query::Filter& filter) {
+void narrow(Candidate& candidate, Fields fields, const locale::Collation& collation, bool multikey,
+            const query::Filter& filter) {
   std::vector<KeyRange>& ranges = candidate.plan.ranges;
   for (std::size_t i = 0; i < fields.size() && !candidate.has_range; ++i) {
     const auto shares_array = [&](const auto& earlier) { return multikey && earlier.path[0] == fields[i].path[0]; };
-    const std::optional<Bounds> bounds = bounds_on(filter, fields[i].path, multikey);
+    const std::optional<Bounds> bounds = bounds_on(filter, fields[i].path, collation, multikey);
     if (!bounds || std::ranges::any_of(fields.first(i), shares_array)) break;
     if (i > 0 && ranges.size() * bounds->ranges().size() > std::max(most_combinations, ranges.size())) break;
     std::vector<KeyRange> longer;
@@ -148,13 +161,34 @@ Candidate consider(const Index* index, const Query& query) {
   const Fields fields = index != nullptr ? Fields(index->pattern.fields()) : Fields(&id_field, 1);
   const bool multikey = index != nullptr && index->multikey;
   Candidate candidate{.plan = {.index = index, .sorts = !query.sort.empty()}};
-  narrow(candidate, fields, multikey, query.filter);
+  const locale::Collation collation = index != nullptr ? index->pattern.collation() : locale::Collation();
+  narrow(candidate, fields, collation, multikey, query.filter);
   candidate.finds_by_key = (index == nullptr || index->unique) && candidate.point_fields == fields.size();
-  if (candidate.plan.sorts && !multikey) follow_sort(candidate, fields, query.sort.fields());
+  if (candidate.plan.sorts && !multikey && collation == query.sort.collation())
+    follow_sort(candidate, fields, query.sort.fields());
   if (query.sort.empty() && query.in_id_order && candidate.constant_fields < fields.size())
     candidate.plan.tie_fields = 0;
   return candidate;
 }
+
+/// Nothing unless every match has to pass a `$text`.
+std::optional<Plan> plan_search(const CollectionEntry& collection, const Query& query) {
+  const auto is_text = [](const Condition& condition) { return condition.text != nullptr; };
+  if (std::ranges::none_of(query.filter.conjuncts(), is_text)) return std::nullopt;
+  const Index* index = collection.text_index();
+  if (index == nullptr || index->hidden ||
+      !std::ranges::all_of(index->filter.conjuncts(),
+                           [&](const Condition& needed) { return implies(query.filter, needed, {}); }))
+    fail(ErrorCode::IndexNotFound, "$text needs a text index that holds every document which the filter can match");
+  if (query.hint) fail(ErrorCode::BadValue, "$text cannot have a hint");
+  Plan plan{.index = index, .ranges = {}, .sorts = !query.sort.empty()};
+  if (query.in_id_order && !plan.sorts) plan.tie_fields = 0;
+  for (const std::string& term : query.filter.text_search()->indexed_terms())
+    plan.ranges.push_back(query::point(bson::make_value(term).get()));
+  return plan;
+}
+
+bool is_usable(const Index& index) { return !index.text && !index.hidden && !index.is_stale(); }
 
 /// Those of the first `$or` for which no clause has to read everything.
 std::vector<query::Filter> indexed_clauses(const CollectionEntry& collection, const query::Filter& filter) {
@@ -181,16 +215,17 @@ bool any_range(const CollectionEntry& collection, const Plan& plan, FunctionRef<
 }  // namespace
 
 Plan make_plan(const CollectionEntry& collection, const Query& query) {
-  if (query.hint && *query.hint != "_id_") {
+  if (std::optional<Plan> search = plan_search(collection, query)) return *std::move(search);
+  if (query.hint && *query.hint != id_index_name) {
     const auto hinted = std::ranges::find(collection.indexes, *query.hint, &Index::name);
-    if (hinted == collection.indexes.end())
+    if (hinted == collection.indexes.end() || !is_usable(*hinted))
       fail(ErrorCode::BadValue, "hint provided does not correspond to an existing index");
     return consider(&*hinted, query).plan;
   }
   Candidate best = consider(nullptr, query);
   if (query.hint || best.finds_by_key) return std::move(best.plan);
   for (const Index& index : collection.indexes) {
-    if (!holds_every_match(index, query.filter)) continue;
+    if (!is_usable(index) || !holds_every_match(index, query.filter)) continue;
     if (Candidate candidate = consider(&index, query); candidate.score() > best.score()) best = std::move(candidate);
   }
   const bool stops_early = query.limit && !query.sort.empty() && !best.plan.sorts;
@@ -201,7 +236,7 @@ Plan make_plan(const CollectionEntry& collection, const Query& query) {
 }
 
 Query without_costly_index(const Reader& reader, const CollectionEntry& collection, Query query) {
-  if (query.hint) return query;
+  if (query.hint || query.filter.text_search() != nullptr) return query;
   const Plan plan = make_plan(collection, query);
   const std::uint64_t stored = plan.index != nullptr || !plan.clauses.empty() ? reader.count(collection) : 0;
   if (stored <= fewest_costly_lookups) return query;
@@ -219,7 +254,7 @@ Query without_costly_index(const Reader& reader, const CollectionEntry& collecti
     }
     return false;
   });
-  if (entries < wanted && entries > affordable) query.hint = "_id_";
+  if (entries < wanted && entries > affordable) query.hint = id_index_name;
   return query;
 }
 

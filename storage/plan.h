@@ -16,6 +16,8 @@ struct Query {
   bool in_id_order = false;
   /// The name of the index to use. "_id_" means the collection itself.
   std::optional<std::string> hint = {};
+  /// Whether documents get the score of the filter's `$text`, before they are sorted: see lib/query/text/score.h.
+  bool adds_score = false;
 };
 
 /// How to answer a query. The filter is applied to every document that the ranges give.

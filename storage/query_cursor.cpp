@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "lib/query/text/score.h"
+#include "lib/query/text/text_search.h"
 #include "storage/cursors.h"
 #include "storage/documents.h"
 #include "storage/plan.h"
@@ -187,16 +189,30 @@ CursorPointer read_matches(QueryState& state, const query::Filter& filter) {
   CursorPointer source = state.plan.index != nullptr
                              ? std::make_unique<FetchCursor>(state, std::make_unique<IdCursor>(state))
                              : read_ranges(state);
-  return make_cursor([&state, filter, source = std::move(source)](Record& record) {
-    while (source->next()) {
-      state.poll.tick();
-      ++state.examined->documents;
-      if (filter.matches(source->document())) {
-        record = source->record();
-        return true;
-      }
-    }
-    return false;
+  const bool is_found =
+      state.plan.index != nullptr && state.plan.index->text && filter.text_search()->is_decided_by_index();
+  return make_cursor(
+      [&state, filter = is_found ? filter.without_text() : filter, source = std::move(source)](Record& record) {
+        while (source->next()) {
+          state.poll.tick();
+          ++state.examined->documents;
+          if (filter.matches(source->document())) {
+            record = source->record();
+            return true;
+          }
+        }
+        return false;
+      });
+}
+
+CursorPointer with_scores(CursorPointer documents, const query::Filter& filter) {
+  return make_cursor([documents = std::move(documents), filter, scored = Buffer()](Record& record) mutable {
+    if (!documents->next()) return false;
+    scored.clear();
+    query::with_score(documents->document(),
+                      bson::make_value(filter.text_search()->score(documents->document())).get())(scored);
+    record = {documents->record().key, scored.view()};
+    return true;
   });
 }
 
@@ -224,6 +240,7 @@ CursorPointer run_query(const Reader& reader, const CollectionPointer& collectio
   if (examined != nullptr) state->examined = examined;
   if (query.limit && !state->plan.sorts) state->fewest_wanted = query.skip + *query.limit;
   CursorPointer documents = read_matches(*state, query.filter);
+  if (query.adds_score) documents = with_scores(std::move(documents), query.filter);
   if (state->plan.sorts) {
     state->sorted = sort_documents(*state, *documents, query);
     documents = state->sorted.open();

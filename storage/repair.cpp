@@ -41,8 +41,8 @@ class Salvage {
     std::set<RangeId> named;
     for (const CollectionEntry& collection : read_catalog()) {
       for (const RangeId range : collection.ranges()) named.insert(range);
-      if (collection.view) copy_view(collection, target_);
-      if (!collection.view && !collection.temporary) copy(collection, true);
+      if (collection.is_view()) copy_view(collection, target_);
+      if (!collection.is_view() && !collection.temporary) copy(collection, true);
     }
     rocks::for_each_range(source_.db(), [&](RangeId range, const rocksdb::Status& /*status*/) {
       if (!named.contains(range)) copy({{"lost+found", fmt::format("range{}", std::uint64_t(range))}, range}, false);
@@ -147,6 +147,7 @@ class Salvage {
   void publish(CollectionEntry collection, StagedRange& documents) {
     WriteTransaction transaction(target_, {collection.name});
     std::vector<Index> indexes = std::exchange(collection.indexes, {});
+    transaction.bypass_validation();
     replace_documents(transaction, collection, documents, resources_);
     for (const Index& index : indexes) {
       try {

@@ -220,8 +220,8 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
     if (CollectionPointer old = changed->find(name)) replaced.push_back(std::move(old));
     if (collection) defined.push_back(collection);
     changed->set(name, collection);
-    // A program that knows only format 1 would change the documents and keep no journal.
-    if (collection && collection->has_columns()) engine.put_number(batch, layout::version_key, layout::format_version);
+    if (collection && !collection->is_of_format_1())
+      engine.put_number(batch, layout::version_key, layout::format_version);
     rocks::check(collection ? batch.Put(system, catalog_key(name), collection->encode().view().bytes())
                             : batch.Delete(system, catalog_key(name)),
                  "cannot write");

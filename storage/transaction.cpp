@@ -164,9 +164,10 @@ Counts WriteTransaction::counts(RangeId documents) const {
 
 CollectionPointer WriteTransaction::find_writable(const Namespace& name) const {
   CollectionPointer found = find(name);
-  if (found && found->view && !is_upkeep_) {
-    fail(ErrorCode::CommandNotSupportedOnView, "{} is a view, which can only be read or dropped; write to {} instead",
-         name.to_string(), found->view->source.to_string());
+  if (found && found->is_view() && !is_upkeep_) {
+    fail(ErrorCode::CommandNotSupportedOnView,
+         "{} is a view, which can only be read or dropped; write to {}.{} instead", name.to_string(), name.database,
+         found->view ? found->view->source.collection : found->options.pipeline_view->source);
   }
   return found;
 }

@@ -67,6 +67,16 @@ class WriteTransaction final : public Reader {
   /// Whether it sees every commit that an older snapshot does. Recovery from a failed write may have lost some.
   bool follows(const Snapshot& snapshot) const { return engine_ == snapshot.engine_; }
 
+  /// Lets documents in that a collection's validator would refuse.
+  void bypass_validation(bool bypasses = true) { bypasses_validation_ = bypasses; }
+  /// Throws Error if the collection's validator refuses the document.
+  void check_document(const CollectionEntry& collection, std::optional<bson::View> before, bson::View after) const {
+    if (validates(collection)) collection.options.validator.check(before, after);
+  }
+  bool validates(const CollectionEntry& collection) const {
+    return !bypasses_validation_ && collection.options.validator.refuses_any();
+  }
+
   void put(RangeId range, std::string_view key, std::string_view value);
   void erase(RangeId range, std::string_view key);
   void add_to_count(RangeId documents, std::int64_t change) { count_changes_[documents] += change; }
@@ -124,6 +134,7 @@ class WriteTransaction final : public Reader {
   std::unique_ptr<Snapshot> snapshot_;
   std::unique_ptr<ReadSet> reads_;
   CatalogChanges changes_;
+  bool bypasses_validation_ = false;
   bool changed_catalog_ = false;
   bool has_applied_changes_ = false;
   std::map<RangeId, std::int64_t> count_changes_;

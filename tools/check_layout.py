@@ -11,6 +11,7 @@ LAYERS = [
     ["include/docfold"],
     ["lib/base"],
     ["lib/bson"],
+    ["lib/locale"],
     ["lib/query"],
     ["lib/columns"],
     ["lib/js"],
@@ -35,6 +36,7 @@ TOP_FOLDERS = sorted({folder.split("/")[0] for folder in ROW})
 CONFINED = {
     re.compile(r"rocksdb/|storage/(engine|rocks)\.h"): ["storage", "tests"],
     re.compile(r"duktape\.|duk_config\.|lib/js/runtime/(duk|interpreter\.h|isolation\.h)"): ["lib/js/runtime"],
+    re.compile(r"unicode/|lib/locale/icu/"): ["lib/locale/icu"],
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

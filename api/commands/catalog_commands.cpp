@@ -1,5 +1,6 @@
 #include "api/commands/command.h"
 #include "api/operations/collections.h"
+#include "api/operations/indexes.h"
 #include "api/operations/reads.h"
 #include "api/operations/statistics.h"
 #include "api/operations/views.h"
@@ -17,13 +18,13 @@ void create(CommandCall& call) {
     if (!is_id_index(storage::Index(id_index.as_document())))
       fail(ErrorCode::BadValue, "idIndex must be on {{_id: 1}}");
   }
-  const std::optional<storage::ViewDefinition> view = view_in_options(call.collection(), call.options);
-  call.options.finish();
-  if (view) {
-    define_view(call.context, call.collection(), *view);
-  } else {
-    create_collection(call.context, call.collection());
+  if (const std::optional<storage::ViewDefinition> view = view_in_options(call.collection(), call.options)) {
+    call.options.finish();
+    return define_view(call.context, call.collection(), *view);
   }
+  auto options = storage::CollectionOptions::read(call.options, storage::CollectionOptions::Origin::User);
+  call.options.finish();
+  create_collection(call.context, call.collection(), std::move(options));
 }
 
 void create_view_command(CommandCall& call) {
@@ -35,7 +36,7 @@ void drop(CommandCall& call) {
   call.options.finish();
   const storage::CollectionPointer dropped = drop_collection(call.context, call.collection());
   if (!dropped) fail(ErrorCode::NamespaceNotFound, "ns not found");
-  call.reply.add("nIndexesWas", dropped->indexes.size() + 1).add("ns", dropped->name.to_string());
+  call.reply.add("nIndexesWas", list_indexes(*dropped).size()).add("ns", dropped->name.to_string());
 }
 
 void drop_database_command(CommandCall& call) {
@@ -59,10 +60,10 @@ void list_collections_command(CommandCall& call) {
   std::vector<bson::OwnedDocument> entries;
   for (const storage::CollectionPointer& collection : list_collections(*call.context.reader(), call.database)) {
     bson::OwnedDocument entry = bson::make_document([&](Builder& out) {
-      out.add("name", collection->name.collection).add("type", collection->view ? "view" : "collection");
+      out.add("name", collection->name.collection).add("type", collection->is_view() ? "view" : "collection");
       out.add("options", collection_options(*collection).view());
-      out.add("info", bson::document([&](Builder& info) { info.add("readOnly", collection->view.has_value()); }));
-      if (!collection->view) out.add("idIndex", list_indexes(*collection).front().view());
+      out.add("info", bson::document([&](Builder& info) { info.add("readOnly", collection->is_view()); }));
+      if (!collection->is_view()) out.add("idIndex", list_indexes(*collection).front().view());
     });
     if (filter.matches(entry)) entries.push_back(std::move(entry));
   }
@@ -102,7 +103,7 @@ void collection_stats(CommandCall& call) {
 void database_stats(CommandCall& call) { describe_database(call.context, call.database, call.options, call.reply); }
 
 void create_indexes_command(CommandCall& call) {
-  std::vector<storage::Index> indexes;
+  std::vector<bson::View> indexes;
   for (const bson::Element& entry : call.options.array("indexes")) {
     if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "each index must be an object");
     indexes.emplace_back(entry.value.as_document());
@@ -110,7 +111,7 @@ void create_indexes_command(CommandCall& call) {
   call.options.accept({"ignoreUnknownIndexOptions"});  // mongorestore allows that, but we refuse them all the same
   if (indexes.empty()) fail(ErrorCode::BadValue, "Must specify at least one index to create");
   call.options.finish();
-  const IndexChange change = create_indexes(call.context, call.collection(), std::move(indexes));
+  const IndexChange change = create_indexes(call.context, call.collection(), indexes);
   if (change.before != change.after || change.created_collection)
     call.reply.add("createdCollectionAutomatically", change.created_collection);
   call.reply.add("numIndexesBefore", change.before).add("numIndexesAfter", change.after);
@@ -136,6 +137,7 @@ void list_indexes_command(CommandCall& call) {
 constexpr Command commands[] = {
     {"create", create},
     {"createMapReduceView", create_view_command},
+    {"collMod", [](CommandCall& call) { modify_collection(call.context, call.collection(), call.options); }},
     {"drop", drop},
     {"dropDatabase", drop_database_command},
     {"renameCollection", rename},
@@ -146,7 +148,6 @@ constexpr Command commands[] = {
     {"listIndexes", list_indexes_command},
     {"collStats", collection_stats},
     {"dbStats", database_stats},
-
 };
 
 }  // namespace

@@ -11,11 +11,10 @@ namespace {
 
 using bson::Builder;
 
-/// That of MongoDB 4.4, the oldest that today's drivers accept. Its messages are those of 4.2.
-constexpr std::int32_t wire_version = 9;
-
-// Programs choose features by this version, so it is that of the MongoDB whose behaviour we have.
-constexpr std::string_view mongodb_version = "4.2.0";
+// Programs choose features by these, so they are those of the MongoDB whose queries we answer. Older clients still
+// work, since we take their messages too.
+constexpr std::int32_t wire_version = 25;
+constexpr std::string_view mongodb_version = "8.0.0";
 
 bson::Date now() { return {std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)}; }
 
@@ -36,7 +35,7 @@ void hello(CommandCall& call) {
 void build_info(CommandCall& call) {
   call.options.finish();
   call.reply.add("version", mongodb_version).add("docfoldVersion", DOCFOLD_VERSION);
-  call.reply.add("versionArray", bson::array([](Builder& parts) { parts.push(4).push(2).push(0).push(0); }));
+  call.reply.add("versionArray", bson::array([](Builder& parts) { parts.push(8).push(0).push(0).push(0); }));
   call.reply.add("bits", 64).add("maxBsonObjectSize", bson::max_document_size);
 }
 

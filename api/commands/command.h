@@ -19,8 +19,8 @@ struct CommandCall {
 
   /// The collection that the subject names.
   storage::Namespace collection() const;
-  /// Accepts the subject, and the fields that drivers add to any command.
-  void accept_common_options();
+  /// Accepts the subject, and reads the fields that drivers add to any command.
+  void read_common_options();
 };
 
 struct Command {

@@ -21,19 +21,11 @@ const Command& find_command(std::string_view name) {
   fail(ErrorCode::CommandNotFound, "no such command: '{}'", name);
 }
 
-void refuse_replication(bson::View write_concern) {
-  const bson::ValueView copies = write_concern["w"];
-  if (copies.is(bson::Type::String) ? copies.as_string() != "majority" : copies.is_number() && copies.to_double() >= 2)
-    fail(ErrorCode::BadValue, "there is no replication, so the write concern's 'w' has to be 0, 1 or \"majority\"");
-}
-
 /// Has read the options that any command may have.
 CommandCall begin_call(const Context& context, std::string_view database, bson::View command, bson::Builder& reply) {
   storage::check_database_name(database);
   CommandCall call{context, database, command.front(), bson::Options(command.front().name, command), reply};
-  call.accept_common_options();
-  refuse_replication(call.options.document("writeConcern"));
-  call.context.interrupt = time_limit(context.interrupt, call.options);
+  call.read_common_options();
   return call;
 }
 
@@ -68,12 +60,6 @@ storage::Namespace CommandCall::collection() const {
   if (!subject.value.is(bson::Type::String))
     fail(ErrorCode::InvalidNamespace, "{} needs the name of a collection", subject.name);
   return {database, subject.value.as_string()};
-}
-
-// Every write is durable and every read is consistent, whatever these ask for.
-void CommandCall::accept_common_options() {
-  options.accept({subject.name, "$db", "lsid", "txnNumber", "stmtId", "stmtIds", "readConcern", "$readPreference",
-                  "$clusterTime", "comment", "bypassDocumentValidation"});
 }
 
 void append_failure(const Error& error, Buffer& reply) {

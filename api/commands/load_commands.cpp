@@ -49,6 +49,9 @@ void start_load(CommandCall& call) {
   MergeRules rules{.mode = static_cast<MergeRules::Mode>(mode), .drop = options.flag("drop")};
   for (const bson::Element& field : options.document("matchFields")) rules.match_fields.emplace_back(field.name);
   for (const bson::Element& index : options.array("indexes")) rules.indexes.emplace_back(fields_of(index.value));
+  bson::Options given("the options of a load", options.document("options"));
+  rules.options = storage::CollectionOptions::read(given, storage::CollectionOptions::Origin::User);
+  if (rules.options.pipeline_view) fail(ErrorCode::BadValue, "records cannot go into a view");
   const auto workers =
       static_cast<unsigned>(std::clamp<std::uint64_t>(options.count("workers").value_or(1), 1, most_workers));
   const bool skips_errors = options.flag("skipErrors");
@@ -110,6 +113,7 @@ class LoadInOwner final : public RecordSink {
     send([&](Builder& out) {
       out.add("startLoad", name.collection).add("mode", static_cast<std::int32_t>(rules.mode));
       out.add("drop", rules.drop).add("skipErrors", skips_errors).add("workers", batches_.size());
+      out.add("options", rules.options.to_bson().view());
       out.add("matchFields", bson::document([&](Builder& fields) {
                 for (const std::string& field : rules.match_fields) fields.add(field, true);
               }));

@@ -7,7 +7,6 @@
 #include "api/operations/views.h"
 #include "api/operations/watch.h"
 #include "lib/base/fail.h"
-#include "mr/pipeline/pipeline.h"
 
 namespace docfold::api {
 namespace {
@@ -20,23 +19,34 @@ std::optional<std::uint64_t> unless_zero(std::optional<std::uint64_t> limit) {
 }
 
 /// `find` calls its filter "filter", and other commands call theirs "query".
-FindRequest find_request(bson::Options& options, std::string_view filter) {
+FindRequest find_request(bson::Options& options, std::string_view filter, const query::Constants& constants) {
   return {options.document(filter),
           options.document("sort"),
           options.document("projection"),
           options.count("skip").value_or(0),
           unless_zero(options.count("limit")),
-          options.value("hint")};
+          options.value("hint"),
+          options.document("collation"),
+          &constants};
 }
+
+AggregateRequest aggregate_request(bson::Options& options, const query::Constants& constants) {
+  options.required("pipeline");
+  return {options.array("pipeline"), options.value("hint"), options.document("collation"), &constants};
+}
+
+query::Constants constants_of(CommandCall& call) { return call.context.constants(call.options.document("let")); }
 
 void find_command(CommandCall& call) {
   bson::Options& options = call.options;
-  const FindRequest request = find_request(options, "filter");
+  const query::Constants constants = constants_of(call);
+  const FindRequest request = find_request(options, "filter", constants);
   const std::optional<std::uint64_t> batch_size = options.count("batchSize");
   using Lifetime = OpenCursors::Lifetime;
   Lifetime lifetime = options.flag("noCursorTimeout") ? Lifetime::UntilKilled : Lifetime::UntilIdle;
   if (options.flag("singleBatch")) lifetime = Lifetime::OneBatch;
-  options.accept({"allowDiskUse", "allowPartialResults"});
+  options.boolean("allowDiskUse");
+  options.boolean("allowPartialResults");
   options.finish();
   const storage::Namespace name = call.collection();
   call.context.instance.cursors.open(call.reply, name.to_string(), find(call.context, name, request), batch_size,
@@ -78,12 +88,34 @@ void open_change_stream(CommandCall& call, bson::View options, bson::View stages
       std::make_shared<FeedReader>(call.context, call.database, collection, options, stages), batch_size);
 }
 
+/// Reads the options that choose the plan, and leaves the rest.
+void explain_request(CommandCall& call, bool executes) {
+  const std::string_view kind = call.subject.name;
+  const query::Constants constants = constants_of(call);
+  refresh(call.context, call.collection());
+  auto [name, query] = kind == "aggregate"
+                           ? first_query(call.context, call.collection(), aggregate_request(call.options, constants))
+                           : first_query(call.context, call.collection(),
+                                         find_request(call.options, kind == "find" ? "filter" : "query", constants));
+  call.options.accept(
+      {"key", "cursor", "batchSize", "singleBatch", "noCursorTimeout", "allowDiskUse", "allowPartialResults"});
+  if (kind != "mapReduce") call.options.finish();  // none of a job's own options changes the plan
+  query.in_id_order |= kind == "mapReduce";
+  const auto reader = call.context.reader();
+  if (const storage::CollectionPointer collection = reader->find(name); collection && kind != "find")
+    query = storage::without_costly_index(*reader, *collection, std::move(query));
+  explain(call.context, *reader, name, query, executes, call.reply);
+}
+
 void aggregate_command(CommandCall& call) {
-  call.options.required("pipeline");
-  const bson::View stages = call.options.array("pipeline");
-  const std::optional<std::uint64_t> batch_size =
-      bson::Options("cursor", call.options.document("cursor")).count("batchSize");
-  call.options.accept({"allowDiskUse"});
+  if (call.options.boolean("explain")) return explain_request(call, false);
+  const query::Constants constants = constants_of(call);
+  const AggregateRequest request = aggregate_request(call.options, constants);
+  const bson::View stages = request.stages;
+  bson::Options cursor("cursor", call.options.document("cursor"));
+  const std::optional<std::uint64_t> batch_size = cursor.count("batchSize");
+  cursor.finish();
+  call.options.boolean("allowDiskUse");
   call.options.finish();
   // Two stages take the place of the collection's documents.
   const bson::View first =
@@ -91,26 +123,15 @@ void aggregate_command(CommandCall& call) {
   bson::Options source("a stage", first.count() == 1 ? first : bson::View());
   if (source.value("$changeStream"))
     return open_change_stream(call, source.document("$changeStream"), after_first(stages), batch_size);
-  const storage::Namespace name = call.collection();
+  const bool has_no_collection = call.subject.value.exact_integer() == 1;
+  const auto collection = has_no_collection ? std::nullopt : std::optional(call.collection().collection);
   storage::CursorPointer results =
-      source.value("$collStats")
-          ? list_cursor(run_on_statistics(call.context, name, source.document("$collStats"), after_first(stages)))
-          : aggregate(call.context, name, stages);
-  call.context.instance.cursors.open(call.reply, name.to_string(), std::move(results), batch_size);
-}
-
-/// An explanation must not leave out an option that would change the plan. Of a job's many options that are still
-/// unread, only `collation` would.
-void refuse_unexplained_options(CommandCall& explained) {
-  if (explained.subject.name == "mapReduce") {
-    if (explained.options.value("collation"))
-      fail(ErrorCode::InvalidOptions, "mapReduce does not support the option 'collation'");
-    return;
-  }
-  explained.accept_common_options();
-  explained.options.accept({"key", "cursor", "batchSize", "singleBatch", "noCursorTimeout", "allowDiskUse",
-                            "allowPartialResults", "writeConcern"});
-  explained.options.finish();
+      source.value("$collStats") ? list_cursor(run_on_statistics(call.context, call.collection(),
+                                                                 source.document("$collStats"), after_first(stages)))
+                                 : aggregate(call.context, call.database, collection, request);
+  call.context.instance.cursors.open(call.reply,
+                                     fmt::format("{}.{}", call.database, collection.value_or("$cmd.aggregate")),
+                                     std::move(results), batch_size);
 }
 
 void explain_command(CommandCall& call) {
@@ -126,32 +147,25 @@ void explain_command(CommandCall& call) {
   if (kind != "find" && kind != "count" && kind != "distinct" && kind != "aggregate" && kind != "mapReduce") {
     fail(ErrorCode::CommandNotSupported, "explain takes find, count, distinct, aggregate or mapReduce, not '{}'", kind);
   }
-  inner.context.interrupt = time_limit(call.context.interrupt, inner.options);
-  refresh(inner.context, inner.collection());
-  const auto reader = call.context.reader();
-  storage::Query query = kind == "aggregate"
-                             ? mr::pipeline::leading_query(inner.options.array("pipeline"))
-                             : make_query(inner.context, *reader, inner.collection(),
-                                          find_request(inner.options, kind == "find" ? "filter" : "query"));
-  refuse_unexplained_options(inner);
-  query.in_id_order |= kind == "mapReduce";
-  if (const storage::CollectionPointer collection = reader->find(inner.collection()); collection && kind != "find")
-    query = storage::without_costly_index(*reader, *collection, std::move(query));
-  explain(inner.context, *reader, inner.collection(), query, verbosity != "queryPlanner", call.reply);
+  inner.read_common_options();
+  explain_request(inner, verbosity != "queryPlanner");
 }
 
 void count_command(CommandCall& call) {
-  const FindRequest request = find_request(call.options, "query");
+  const query::Constants constants = call.context.constants();
+  const FindRequest request = find_request(call.options, "query", constants);
   call.options.finish();
   call.reply.add("n", count(call.context, call.collection(), request));
 }
 
 void distinct_command(CommandCall& call) {
   const std::string_view path = call.options.required_string("key");
-  const bson::View filter = call.options.document("query");
+  const FindRequest request{.filter = call.options.document("query"),
+                            .hint = call.options.value("hint"),
+                            .collation = call.options.document("collation")};
   call.options.finish();
   call.reply.add("values", bson::array([&](bson::Builder& values) {
-                   distinct(call.context, call.collection(), path, filter, values);
+                   distinct(call.context, call.collection(), path, request, values);
                  }));
 }
 

@@ -15,6 +15,7 @@ class WriteCommand {
   WriteCommand(CommandCall& call, std::string_view field)
       : call_(call), statements_(call.options.array(field)), ordered_(call.options.flag("ordered", true)) {
     call.options.required(field);
+    if (statements_.empty()) fail(ErrorCode::InvalidLength, "'{}' cannot be empty", field);
     call.options.finish();
   }
 
@@ -79,25 +80,34 @@ void insert_command(CommandCall& call) {
   batch.finish();
 }
 
+/// The documents that an update or a delete is about.
+FindRequest target_of(bson::Options& statement, const query::Constants& constants) {
+  statement.required("q");
+  return {.filter = statement.document("q"),
+          .sort = statement.value("u") ? statement.document("sort") : bson::View(),
+          .hint = statement.value("hint"),
+          .collation = statement.document("collation"),
+          .constants = &constants};
+}
+
 void update_command(CommandCall& call) {
+  const query::Constants constants = call.context.constants(call.options.document("let"));
   WriteCommand batch(call, "updates");
   const storage::Namespace name = call.collection();
   std::uint64_t matched = 0;
   std::uint64_t modified = 0;
   Buffer upserted_bytes;
   Builder upserted(upserted_bytes);
-  const query::Constants constants;
   call.context.write({name}, [&](storage::WriteTransaction& transaction) {
     batch.run(transaction, [&](std::size_t index, bson::View statement) {
       bson::Options options("an update", statement);
-      options.required("q");
-      const UpdateRequest request{
-          {.filter = options.document("q"), .hint = options.value("hint"), .constants = constants},
-          options.required("u"),
-          options.array("arrayFilters"),
-          options.flag("upsert"),
-          options.flag("multi")};
+      query::Constants own = constants;
+      for (const bson::Element& constant : options.document("c")) own.define(constant.name, constant.value);
+      const UpdateRequest request{target_of(options, own), options.required("u"), options.array("arrayFilters"),
+                                  options.flag("upsert"), options.flag("multi")};
       options.finish();
+      if (request.many && !request.target.sort.empty())
+        fail(ErrorCode::FailedToParse, "an update of many documents takes no sort");
       const UpdateOutcome result = update(call.context, transaction, name, request);
       matched += result.matched;
       modified += result.modified;
@@ -112,22 +122,19 @@ void update_command(CommandCall& call) {
 }
 
 void delete_command(CommandCall& call) {
+  const query::Constants constants = call.context.constants(call.options.document("let"));
   WriteCommand batch(call, "deletes");
   const storage::Namespace name = call.collection();
   std::uint64_t deleted = 0;
-  const query::Constants constants;
   call.context.write({name}, [&](storage::WriteTransaction& transaction) {
     batch.run(transaction, [&](std::size_t /*index*/, bson::View statement) {
       bson::Options options("a delete", statement);
-      options.required("q");
-      const bson::View filter = options.document("q");
+      const FindRequest target = target_of(options, constants);
       const std::uint64_t limit = options.count("limit").value_or(2);
       if (limit > 1)
         fail(ErrorCode::FailedToParse, "a delete needs 'limit': 1 for one document, or 0 for all that match");
-      const bson::ValueView hint = options.value("hint");
       options.finish();
-      deleted +=
-          remove(call.context, transaction, name, {.filter = filter, .hint = hint, .constants = constants}, limit == 0);
+      deleted += remove(call.context, transaction, name, target, limit == 0);
     });
   });
   call.reply.add("n", deleted);
@@ -136,10 +143,13 @@ void delete_command(CommandCall& call) {
 
 void find_and_modify_command(CommandCall& call) {
   bson::Options& options = call.options;
+  const query::Constants constants = call.context.constants(options.document("let"));
   const UpdateRequest request{{.filter = options.document("query"),
                                .sort = options.document("sort"),
                                .projection = options.document("fields"),
-                               .hint = options.value("hint")},
+                               .hint = options.value("hint"),
+                               .collation = options.document("collation"),
+                               .constants = &constants},
                               options.value("update"),
                               options.array("arrayFilters"),
                               options.flag("upsert")};

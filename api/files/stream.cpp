@@ -24,7 +24,8 @@ struct StreamedJob {
       : job{.input = {{"stream", "input"}}, .resources = {.interrupt = context.interrupt}} {
     const storage::Snapshot empty(context.store());
     bson::Options options("a streamed job", given);
-    job.input.query.filter = context.filter(empty, job.input.collection, options.document("query"));
+    job.input.query.filter =
+        context.filter(empty, job.input.collection, options.document("query"), context.constants());
     job.reduce_singles = options.flag("reduceSingles");
     job.rereduce = options.flag("rereduce");
     parse_resources(options, job);

@@ -43,8 +43,12 @@ class BulkLoad final : public RecordSink {
   void commit(const Context& context, Reject reject) override {
     resources_.interrupt = context.interrupt;
     storage::WriteTransaction transaction(context.store(), {name_}, context.interrupt);
-    storage::CollectionEntry target =
-        rules_.drop ? storage::CollectionEntry{name_} : storage::existing_or_new(transaction, name_);
+    const bool is_new = rules_.drop || !transaction.find(name_);
+    storage::CollectionEntry target = is_new ? storage::CollectionEntry::with_options(name_, rules_.options)
+                                             : storage::existing_or_new(transaction, name_);
+    // It is asked here, where a refusal can name its record.
+    if (!is_new) validator_ = target.options.validator;
+    transaction.bypass_validation();
     if (!match_paths_.empty()) adopt_ids(transaction, target, reject);
     const std::size_t indexes_before = target.indexes.size();
     std::ranges::copy_if(rules_.indexes, std::back_inserter(target.indexes), [&](const storage::Index& index) {
@@ -112,10 +116,12 @@ class BulkLoad final : public RecordSink {
                                     Reject reject) {
     const bson::View fresh(incoming.value.data());
     if (rules_.mode == Mode::Delete) return std::nullopt;
-    if (!current) return fresh;
     try {
-      if ((incoming.order & may_match) == 0) storage::fail_duplicate(name_, nullptr, fresh);
-      return rules_.mode == Mode::Upsert ? fresh : storage::overlay(*current, fresh, scratch);
+      if (current && (incoming.order & may_match) == 0) storage::fail_duplicate(name_, nullptr, fresh);
+      const bson::View result =
+          !current || rules_.mode == Mode::Upsert ? fresh : storage::overlay(*current, fresh, scratch);
+      validator_.check(current, result);
+      return result;
     } catch (const Error& error) {
       reject(incoming.order >> flag_bits, error);
       return current;
@@ -124,6 +130,7 @@ class BulkLoad final : public RecordSink {
 
   storage::Namespace name_;
   MergeRules rules_;
+  storage::Validator validator_;
   storage::Resources resources_;
   storage::SpillFile spill_;
   std::vector<storage::Sorter> sorters_;

@@ -16,6 +16,8 @@ struct MergeRules {
   bool drop = false;
   /// To be built with it, unless the collection has one of the same name.
   std::vector<storage::Index> indexes = {};
+  /// For a collection that is new, or replaced. The records come with these, so their validator does not judge them.
+  storage::CollectionOptions options = {};
 };
 
 /// Takes any number of records, and puts them into a collection in one commit.

@@ -1,36 +1,42 @@
 #include "api/operations/collections.h"
 
-#include <algorithm>
-
+#include "api/operations/indexes.h"
 #include "lib/base/fail.h"
-#include "lib/bson/json_writer.h"
-#include "storage/bulk.h"
+#include "mr/pipeline/pipeline.h"
 #include "storage/change_events.h"
 
 namespace docfold::api {
 namespace {
 
-using storage::Index;
 using storage::WriteTransaction;
 
-constexpr std::size_t most_indexes = 64;
+/// As in MongoDB.
+constexpr int deepest_view = 20;
 
-bool same_options(const Index& a, const Index& b) {
-  return a.unique == b.unique && a.sparse == b.sparse && a.expire_after_seconds == b.expire_after_seconds &&
-         bson::equal(a.filter.specification().value(), b.filter.specification().value());
+void check_depth(const storage::Reader& reader, const storage::Namespace& name, const storage::CollectionEntry& view,
+                 int depth) {
+  if (depth > deepest_view) fail(ErrorCode{165}, "views can be stacked at most {} deep", deepest_view);
+  for (const std::string_view source : sources_of(view)) {
+    if (source == name.collection) fail(ErrorCode{93}, "the view {} would read from itself", name.to_string());
+    if (const storage::CollectionPointer next = reader.find({name.database, source}); next && next->is_view())
+      check_depth(reader, name, *next, depth + 1);
+  }
 }
 
-/// Whether `wanted` is `existing`. Throws Error if they clash.
-bool is_duplicate(const Index& existing, const Index& wanted) {
-  const bool same_keys = bson::equal(existing.specification["key"], wanted.specification["key"]);
-  if (!same_keys && existing.name != wanted.name) return false;
-  if (!same_keys)
-    fail(ErrorCode::IndexKeySpecsConflict, "an index named {} already exists, on other fields", existing.name);
-  if (existing.name != wanted.name || !same_options(existing, wanted)) {
-    fail(ErrorCode::IndexOptionsConflict,
-         "the index {} already exists on these fields, with another name or other options", existing.name);
-  }
-  return true;
+void check_pipeline_view(const Context& context, const WriteTransaction& transaction,
+                         const storage::CollectionEntry& view) {
+  context.refuse_in_transaction("a view");
+  check_view(transaction, view);
+  const storage::PipelineView& definition = view.options.pipeline_view.value();
+  if (mr::pipeline::writes(definition.stages)) fail(ErrorCode{167}, "a view cannot have $out or $merge");
+  const storage::CollectionPointer source = transaction.find({view.name.database, definition.source});
+  if (source && source->options.pipeline_view && source->options.collation != view.options.collation)
+    fail(ErrorCode{167}, "a view on the view {} must have the same collation", definition.source);
+  mr::pipeline::Environment environment{context.reader(), view.name.database, context.resources()};
+  query::Constants constants = context.constants();
+  constants.collation = view.options.collation;
+  mr::pipeline::leading_query(
+      environment, {storage::Namespace(view.name.database, definition.source), definition.stages, constants});
 }
 
 void drop(WriteTransaction& transaction, const storage::Namespace& name) {
@@ -40,10 +46,51 @@ void drop(WriteTransaction& transaction, const storage::Namespace& name) {
 
 }  // namespace
 
-void create_collection(const Context& context, const storage::Namespace& name) {
-  context.write({name}, [&](WriteTransaction& transaction) {
-    if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
-    transaction.define({name, context.store().new_range()});
+std::vector<std::string_view> sources_of(const storage::CollectionEntry& collection) {
+  if (collection.view) return {collection.view->source.collection};
+  const std::optional<storage::PipelineView>& view = collection.options.pipeline_view;
+  if (!view) return {};
+  std::vector<std::string_view> sources = mr::pipeline::looked_up(view->stages);
+  sources.push_back(view->source);
+  return sources;
+}
+
+void check_view(const storage::Reader& reader, const storage::CollectionEntry& view) {
+  if (view.name.collection.starts_with("system."))
+    fail(ErrorCode::InvalidNamespace, "a view's name cannot start with 'system.'");
+  check_depth(reader, view.name, view, 1);
+}
+
+// A view takes every lock, so that no two can close a cycle.
+void create_collection(const Context& context, const storage::Namespace& name, storage::CollectionOptions options) {
+  storage::CollectionEntry collection = storage::CollectionEntry::with_options(name, std::move(options));
+  context.write(collection.is_view() ? std::vector<storage::Namespace>() : std::vector{name},
+                [&](WriteTransaction& transaction) {
+                  if (transaction.find(name))
+                    fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
+                  if (collection.is_view()) check_pipeline_view(context, transaction, collection);
+                  collection.id = context.store().new_range();
+                  for (storage::Index& index : collection.indexes) index.id = context.store().new_range();
+                  transaction.define(std::move(collection));
+                });
+}
+
+void modify_collection(const Context& context, const storage::Namespace& name, bson::Options& changes) {
+  context.refuse_in_transaction("collMod");
+  context.write({}, [&](WriteTransaction& transaction) {
+    storage::CollectionEntry collection = *transaction.require(name);
+    if (std::optional<storage::PipelineView>& view = collection.options.pipeline_view) {
+      if (const auto source = changes.string("viewOn")) view->source = *source;
+      if (changes.value("pipeline")) view->stages = bson::OwnedDocument(changes.array("pipeline"));
+      check_pipeline_view(context, transaction, collection);
+      transaction.drop(name);
+    } else {
+      collection.options.validator.read(changes, collection.options.collation);
+      collection.options.validator.verify();
+      if (changes.value("index")) modify_index(context, collection, changes.document("index"));
+    }
+    changes.finish();
+    transaction.define(std::move(collection));
   });
 }
 
@@ -93,79 +140,10 @@ std::vector<storage::CollectionPointer> list_collections(const storage::Reader& 
   return found;
 }
 
-bool is_id_index(const Index& index) {
-  if (index.pattern.fields().size() != 1 || index.pattern.fields()[0].path.dotted() != "_id") return false;
-  if (index.pattern.fields()[0].descending)
-    fail(ErrorCode::BadValue, "The field 'key' for an _id index must be {{_id: 1}}");
-  if (index.unique || index.sparse || index.expire_after_seconds || !index.filter.matches_all())
-    fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
-  return true;
-}
-
-IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<Index> indexes) {
-  context.refuse_in_transaction("createIndexes");
-  WriteTransaction transaction(context.store(), {name}, context.interrupt);
-  storage::CollectionEntry collection = storage::existing_or_new(transaction, name);
-  std::vector<Index> added;
-  for (Index& wanted : indexes) {
-    if (is_id_index(wanted)) continue;
-    if (wanted.name == "_id_") fail(ErrorCode::BadValue, "The index name '_id_' is reserved for the _id index");
-    const auto is_it = [&](const Index& existing) { return is_duplicate(existing, wanted); };
-    if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it))
-      added.push_back(std::move(wanted));
-  }
-  const IndexChange change{!transaction.find(name), collection.indexes.size() + 1,
-                           collection.indexes.size() + added.size() + 1};
-  if (change.after > most_indexes)
-    fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
-  const bool expires =
-      std::ranges::any_of(added, [](const Index& index) { return index.expire_after_seconds.has_value(); });
-  if (expires) context.instance.start_expiring();  // first, since starting a thread can fail
-  if (change.created_collection || !added.empty())
-    storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
-  transaction.commit();
-  return change;
-}
-
-IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::ValueView which) {
-  context.refuse_in_transaction("dropIndexes");
-  IndexChange change;
-  context.write({name}, [&](WriteTransaction& transaction) {
-    storage::CollectionEntry collection = *transaction.require(name);
-    change.before += collection.indexes.size();
-    const bool all = which.is(bson::Type::String) && which.as_string() == "*";
-    const std::optional<std::string> chosen = find_index(collection, which);
-    if (!all && !chosen) fail(ErrorCode::IndexNotFound, "index not found: {}", bson::describe(which));
-    if (chosen == "_id_") fail(ErrorCode::InvalidOptions, "cannot drop _id index");
-    std::erase_if(collection.indexes, [&](const Index& index) { return all || index.name == chosen; });
-    change.after += collection.indexes.size();
-    transaction.define(std::move(collection));
-  });
-  return change;
-}
-
-std::vector<bson::OwnedDocument> list_indexes(const storage::CollectionEntry& collection) {
-  std::vector<bson::OwnedDocument> list = {bson::make_document([&](bson::Builder& id_index) {
-    id_index.add("v", 2).add("key", bson::document([](bson::Builder& key) { key.add("_id", 1); }));
-    id_index.add("name", "_id_").add("ns", collection.name.to_string());
-  })};
-  for (const Index& index : collection.indexes) {
-    list.push_back(bson::make_document([&](bson::Builder& out) {
-      for (const bson::Element& field : index.specification.view()) {
-        out.add(field);
-        if (field.name == "name") out.add("ns", collection.name.to_string());
-      }
-    }));
-  }
-  return list;
-}
-
-std::optional<std::string> find_index(const storage::CollectionEntry& collection, bson::ValueView which) {
-  for (const bson::OwnedDocument& index : list_indexes(collection)) {
-    if (bson::equal(index[which.is(bson::Type::String) ? "name" : "key"], which))
-      return std::string(index["name"].as_string());
-  }
-  return std::nullopt;
+void refuse_pipeline_view(const storage::Reader& reader, const storage::Namespace& name, std::string_view operation) {
+  if (const storage::CollectionPointer found = reader.find(name); found && found->options.pipeline_view)
+    fail(ErrorCode::CommandNotSupportedOnView, "{} does not support {}, which is a view on a pipeline", operation,
+         name.to_string());
 }
 
 }  // namespace docfold::api

@@ -2,10 +2,13 @@
 
 #include "api/context.h"
 
-/// Creating, dropping and renaming collections and their indexes. Each is atomic, and throws Error with MongoDB's code.
+/// Creating, dropping and renaming collections. Each is atomic, and throws Error with MongoDB's code.
 namespace docfold::api {
 
-void create_collection(const Context& context, const storage::Namespace& name);
+/// It may be a view on a pipeline.
+void create_collection(const Context& context, const storage::Namespace& name, storage::CollectionOptions options = {});
+/// Reads the remaining options of `collMod`: those of a validator, a view's `viewOn` and `pipeline`, or an `index`.
+void modify_collection(const Context& context, const storage::Namespace& name, bson::Options& changes);
 /// Returns what was dropped, or null if there was nothing.
 storage::CollectionPointer drop_collection(const Context& context, const storage::Namespace& name);
 void drop_database(const Context& context, std::string_view database);
@@ -14,23 +17,11 @@ void rename_collection(const Context& context, const storage::Namespace& from, c
 
 /// In order of name.
 std::vector<storage::CollectionPointer> list_collections(const storage::Reader& reader, std::string_view database);
-
-struct IndexChange {
-  bool created_collection = false;
-  /// Counting the `_id` index, as MongoDB does.
-  std::size_t before = 1;
-  std::size_t after = 1;
-};
-
-/// Whether it is the index on `_id`. Throws Error if it is on that field alone, but has options.
-bool is_id_index(const storage::Index& index);
-/// An index that exists already, with the same options, is left as it is.
-IndexChange create_indexes(const Context& context, const storage::Namespace& name, std::vector<storage::Index> indexes);
-/// `which` is a name, a key pattern, or "*" for all.
-IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::ValueView which);
-/// The specifications, with that of `_id` first.
-std::vector<bson::OwnedDocument> list_indexes(const storage::CollectionEntry& collection);
-/// The name of the index that a name or a key pattern stands for, or nothing.
-std::optional<std::string> find_index(const storage::CollectionEntry& collection, bson::ValueView which);
+/// The collections of its database that a view of either kind reads. They borrow the entry.
+std::vector<std::string_view> sources_of(const storage::CollectionEntry& collection);
+/// Throws Error if a view of either kind may not have its name, would read itself, or lies too deep.
+void check_view(const storage::Reader& reader, const storage::CollectionEntry& view);
+/// Throws Error, naming the operation, if it is a view on a pipeline.
+void refuse_pipeline_view(const storage::Reader& reader, const storage::Namespace& name, std::string_view operation);
 
 }  // namespace docfold::api

@@ -1,6 +1,6 @@
 #include "api/operations/explain.h"
 
-#include "api/operations/collections.h"
+#include "api/operations/indexes.h"
 
 namespace docfold::api {
 namespace {

@@ -1,6 +1,8 @@
 #include "api/operations/map_reduce.h"
 
+#include "api/operations/collections.h"
 #include "api/operations/job_options.h"
+#include "api/operations/reads.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
@@ -48,8 +50,14 @@ mr::Job parse_job(const Context& context, const storage::Snapshot& snapshot, con
               .reduce_singles = options.flag("reduceSingles"),
               .rereduce = options.flag("rereduce"),
               .progress = context.progress};
-  job.input.query.filter = context.filter(snapshot, input, options.document("query"));
-  job.input.query.sort = query::KeyPattern::for_sort(options.document("sort"));
+  job.bypasses_validation = context.bypasses_validation;
+  refuse_pipeline_view(snapshot, input, "mapReduce");
+  job.input.query = CompiledFind(context, snapshot, input,
+                                 {.filter = options.document("query"),
+                                  .sort = options.document("sort"),
+                                  .collation = options.document("collation")})
+                        .query;
+  if (job.input.query.adds_score) fail(ErrorCode::BadValue, "mapReduce does not support textScore");
   if (const std::uint64_t limit = options.count("limit").value_or(0); limit > 0) job.input.query.limit = limit;
   parse_resources(options, job);
   return job;

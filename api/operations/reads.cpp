@@ -4,12 +4,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "api/operations/collections.h"
+#include "api/operations/indexes.h"
 #include "api/operations/readable.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/columns/classes.h"
 #include "lib/columns/rows.h"
+#include "lib/query/text/score.h"
 #include "mr/pipeline/pipeline.h"
 #include "mr/scan/dispatch.h"
 #include "mr/scan/read_ahead.h"
@@ -31,7 +32,8 @@ bson::ValueView plain_id(const FindRequest& request) {
   const auto [name, value] = request.filter.front();
   const bool plain = name == "_id" && !value.is_container() && !value.is_nullish() && !value.is(bson::Type::Regex) &&
                      request.filter.count() == 1;
-  return plain && request.sort.empty() && request.projection.empty() && request.skip == 0 && !request.hint
+  return plain && request.sort.empty() && request.projection.empty() && request.skip == 0 && !request.hint &&
+                 request.collation.empty()
              ? value
              : bson::ValueView();
 }
@@ -65,18 +67,91 @@ void visit_distinct_rows(const columns::Rows& rows, const std::optional<columns:
   }
 }
 
+bool is_pipeline_view(const storage::CollectionPointer& collection) {
+  return collection && collection->options.pipeline_view;
+}
+
+/// A request of a view on a pipeline becomes more stages.
+class ViewRead {
+ public:
+  explicit ViewRead(const FindRequest& request) : request_(request) {
+    const auto signed_count = [](std::uint64_t count) {
+      return static_cast<std::int64_t>(std::min<std::uint64_t>(count, INT64_MAX));
+    };
+    stages_ = bson::make_document([&](bson::Builder& stages) {
+      const auto add = [&](std::string_view name, const auto& operand) {
+        stages.push(bson::document([&](bson::Builder& stage) { stage.add(name, operand); }));
+      };
+      if (!request.filter.empty()) add("$match", request.filter);
+      if (!request.sort.empty()) add("$sort", request.sort);
+      if (request.skip > 0) add("$skip", signed_count(request.skip));
+      if (request.limit) add("$limit", signed_count(*request.limit));
+      if (!request.projection.empty()) add("$project", request.projection);
+    });
+  }
+
+  AggregateRequest as_aggregate() const { return {stages_, request_.hint, request_.collation, request_.constants}; }
+  storage::CursorPointer run(const Context& context, const storage::Namespace& name) const {
+    return aggregate(context, name.database, name.collection, as_aggregate());
+  }
+
+ private:
+  const FindRequest& request_;
+  bson::OwnedDocument stages_;
+};
+
+/// The name of the index. One that names none is empty, and the planner refuses that.
+std::optional<std::string> read_hint(const storage::CollectionPointer& collection, bson::ValueView hint) {
+  if (hint && !hint.is(bson::Type::String) && !hint.is(bson::Type::Document))
+    fail(ErrorCode::FailedToParse, "a hint is the name of an index, or its fields");
+  if (!hint || !collection || (hint.is(bson::Type::Document) && hint.as_document().empty())) return std::nullopt;
+  if (!hint.is(bson::Type::Document) || !hint.as_document()["$natural"])
+    return find_index(*collection, hint).value_or("");
+  query::KeyPattern::for_sort(hint.as_document());
+  return std::string(storage::id_index_name);
+}
+
+mr::pipeline::Request make_request(const Context& context, const storage::Reader& reader,
+                                   std::optional<storage::Namespace> name, const AggregateRequest& request) {
+  storage::CollectionPointer collection = name ? reader.find(*name) : nullptr;
+  query::Constants constants = constants_for(
+      collection, request.constants != nullptr ? *request.constants : context.constants(), request.collation);
+  while (is_pipeline_view(collection))
+    collection = reader.find({collection->name.database, collection->options.pipeline_view->source});
+  return {std::move(name), request.stages, std::move(constants), read_hint(collection, request.hint)};
+}
+
 }  // namespace
 
-storage::Query make_query(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
-                          const FindRequest& request) {
-  storage::Query query{context.filter(reader, name, request.filter, request.constants),
-                       query::KeyPattern::for_sort(request.sort), request.skip, request.limit};
-  const storage::CollectionPointer collection = request.hint ? reader.find(name) : nullptr;
-  if (!collection || (request.hint.is(bson::Type::Document) && request.hint.as_document().empty())) return query;
-  const bool natural = request.hint.is(bson::Type::Document) && request.hint.as_document()["$natural"];
-  if (natural && query.sort.empty()) query.sort = query::KeyPattern::for_sort(request.hint.as_document());
-  query.hint = natural ? "_id_" : find_index(*collection, request.hint).value_or("");
-  return query;
+CompiledFind::CompiledFind(const Context& context, const storage::Reader& reader, const storage::Namespace& name,
+                           const FindRequest& request) {
+  const storage::CollectionPointer collection = reader.find(name);
+  constants = constants_for(collection, request.constants != nullptr ? *request.constants : context.constants(),
+                            request.collation);
+  query.filter = context.filter(reader, name, request.filter, constants);
+  constants.text_fields = nullptr;
+  constants.has_text_score = query.filter.text_search() != nullptr &&
+                             (query::mentions_score(request.sort) || query::mentions_score(request.projection));
+  query.adds_score = constants.has_text_score;
+  query.hint = read_hint(collection, request.hint);
+  const bool hints_order = query.hint && request.sort.empty() && request.hint.is(bson::Type::Document) &&
+                           request.hint.as_document()["$natural"];
+  query.sort = query::KeyPattern::for_sort(hints_order ? request.hint.as_document() : request.sort, constants);
+  query.skip = request.skip;
+  query.limit = request.limit;
+}
+
+std::pair<storage::Namespace, storage::Query> first_query(const Context& context, const storage::Namespace& name,
+                                                          const FindRequest& request) {
+  const auto reader = context.reader();
+  if (is_pipeline_view(reader->find(name))) return first_query(context, name, ViewRead(request).as_aggregate());
+  return {name, CompiledFind(context, *reader, name, request).query};
+}
+
+std::pair<storage::Namespace, storage::Query> first_query(const Context& context, const storage::Namespace& name,
+                                                          const AggregateRequest& request) {
+  mr::pipeline::Environment environment{context.reader(), name.database, context.resources()};
+  return mr::pipeline::leading_query(environment, make_request(context, *environment.reader, name, request));
 }
 
 storage::CursorPointer find(const Context& context, const storage::Namespace& name, const FindRequest& request) {
@@ -87,12 +162,15 @@ storage::CursorPointer find(const Context& context, const storage::Namespace& na
   if (const auto copy = stand_in_for(context, name)) return storage::owning(copy, find(copy->context(), name, request));
   refresh(context, name);
   const auto kept = std::make_shared<Borrowed>(Borrowed{context.reader(), bson::OwnedDocument(request.projection)});
-  const storage::Query query = make_query(context, *kept->reader, name, request);
-  const auto projection = query::Projection::for_find(kept->projection, query.filter);
-  const auto project = [projection](storage::CursorPointer documents) {
-    return storage::project(projection, std::move(documents));
-  };
   const storage::CollectionPointer collection = kept->reader->find(name);
+  if (is_pipeline_view(collection)) return ViewRead(request).run(context, name);
+  const CompiledFind compiled(context, *kept->reader, name, request);
+  const storage::Query& query = compiled.query;
+  const auto projection = query::Projection::for_find(kept->projection, query.filter, compiled.constants);
+  const auto project = [projection, has_score = query.adds_score](storage::CursorPointer documents) {
+    documents = storage::project(projection, std::move(documents));
+    return has_score ? storage::without_scores(std::move(documents)) : std::move(documents);
+  };
   // One thread does best where there is nothing to do but to hand documents on. `$where` has one heap, and an order.
   const bool is_worth_threads =
       (!request.projection.empty() || !query.filter.matches_all()) && !query.filter.paths().is_everything();
@@ -116,30 +194,34 @@ std::optional<bson::OwnedDocument> find_one(const Context& context, const storag
       id && context.transaction == nullptr && !context.store().is_read_only()) {
     refresh(context, name);
     thread_local std::string bytes;
-    return context.store().get_document(name, bson::key_of(id), bytes)
-               ? std::optional(bson::OwnedDocument(bson::View(bytes.data())))
-               : std::nullopt;
+    if (context.store().get_document(name, bson::key_of(id), bytes))
+      return bson::OwnedDocument(bson::View(bytes.data()));
+    const storage::CollectionPointer collection = context.store().find(name);
+    if (!is_pipeline_view(collection) && (!collection || collection->options.collation.is_simple()))
+      return std::nullopt;
   }
   request.limit = 1;
   const storage::CursorPointer cursor = find(context, name, request);
   return cursor->next() ? std::optional(bson::OwnedDocument(cursor->document())) : std::nullopt;
 }
 
-storage::CursorPointer aggregate(const Context& context, const storage::Namespace& name, bson::View stages) {
-  if (mr::pipeline::writes(stages)) context.refuse_in_transaction("a pipeline with $out or $merge");
+storage::CursorPointer aggregate(const Context& context, std::string_view database,
+                                 std::optional<std::string_view> collection, const AggregateRequest& request) {
+  const auto name = collection ? std::optional(storage::Namespace(database, *collection)) : std::nullopt;
+  const bool writes = mr::pipeline::writes(request.stages);
+  const std::vector<std::string_view> others = mr::pipeline::looked_up(request.stages);
+  if (writes) context.refuse_in_transaction("a pipeline with $out or $merge");
   // A stand-in holds no other collection.
-  if (mr::pipeline::looked_up(stages).empty() && !mr::pipeline::writes(stages)) {
-    if (const auto copy = stand_in_for(context, name))
-      return storage::owning(copy, aggregate(copy->context(), name, stages));
-  }
-  refresh(context, name);
-  for (const std::string_view other : mr::pipeline::looked_up(stages)) refresh(context, {name.database, other});
+  if (const auto copy = name && others.empty() && !writes ? stand_in_for(context, *name) : nullptr)
+    return storage::owning(copy, aggregate(copy->context(), database, collection, request));
+  if (name) refresh(context, *name);
+  for (const std::string_view other : others) refresh(context, {database, other});
   storage::Resources resources = context.resources();
   // One stage fills its memory while the one before is still read.
   resources.memory_limit = storage::memory_for_cursor(resources.memory_limit / 2);
   const std::shared_ptr<mr::pipeline::Environment> environment(
-      new mr::pipeline::Environment{context.reader(), name.database, resources});
-  return detached(context, mr::pipeline::run(environment, name, stages));
+      new mr::pipeline::Environment{context.reader(), std::string(database), resources, context.bypasses_validation});
+  return detached(context, mr::pipeline::run(environment, make_request(context, *environment->reader, name, request)));
 }
 
 std::uint64_t count(const Context& context, const storage::Namespace& name, const FindRequest& request) {
@@ -147,7 +229,12 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
   refresh(context, name);
   const std::shared_ptr<const storage::Reader> reader = context.reader();
   const storage::CollectionPointer collection = reader->find(name);
-  const storage::Query query = make_query(context, *reader, name, request);
+  if (is_pipeline_view(collection)) {
+    std::uint64_t found = 0;
+    for (const storage::CursorPointer documents = ViewRead(request).run(context, name); documents->next();) ++found;
+    return found;
+  }
+  const storage::Query query = CompiledFind(context, *reader, name, request).query;
   if (collection && query.filter.matches_all() && !query.hint) {
     if (context.transaction != nullptr) context.transaction->depend_on_counts(*collection);
     const std::uint64_t stored = reader->count(*collection);
@@ -165,9 +252,13 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
   return matches;
 }
 
-void distinct(const Context& context, const storage::Namespace& name, std::string_view path, bson::View filter,
+void distinct(const Context& context, const storage::Namespace& name, std::string_view path, const FindRequest& request,
               bson::Builder& values) {
-  if (const auto copy = stand_in_for(context, name)) return distinct(copy->context(), name, path, filter, values);
+  if (const auto copy = stand_in_for(context, name)) return distinct(copy->context(), name, path, request, values);
+  refresh(context, name);
+  const std::shared_ptr<const storage::Reader> reader = context.reader();
+  const CompiledFind compiled(context, *reader, name, request);
+  if (path.find('\0') != std::string_view::npos) fail(ErrorCode{31032}, "the key of distinct cannot hold a NUL");
   const query::Path field(path);
   // Of equal values, the one from the earliest split stays.
   std::unordered_map<std::string, std::pair<std::size_t, bson::OwnedValue>> found;
@@ -186,7 +277,7 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
     std::string key;
     const auto add = [&](bson::ValueView value) {
       encoded.clear();
-      bson::append_key(encoded, value);
+      compiled.constants.collation.append_key(encoded, value);
       if (seen[worker].insert(key = encoded.view()).second) keep(key, split, value);
     };
     const auto add_items = [&](bson::ValueView value, std::string_view /*position*/) {
@@ -205,11 +296,13 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
     };
     mr::read_all(*documents, add_rows, add_document);
   };
-  refresh(context, name);
-  const std::shared_ptr<const storage::Reader> reader = context.reader();
-  mr::Input input{.collection = name, .query = make_query(context, *reader, name, {.filter = filter}), .paths = {}};
+  mr::Input input{.collection = name, .query = compiled.query, .paths = {}};
   input.paths.add(path);
-  read_matches(context, *reader, std::move(input), read);
+  if (is_pipeline_view(reader->find(name))) {
+    read(0, 0, ViewRead(request).run(context, name));
+  } else {
+    read_matches(context, *reader, std::move(input), read);
+  }
   std::vector<std::pair<std::string_view, bson::ValueView>> sorted;
   for (const auto& [key, entry] : found) sorted.emplace_back(key, entry.second.get());
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });

@@ -7,6 +7,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "api/operations/collections.h"
 #include "api/operations/reads.h"
 #include "lib/base/fail.h"
 #include "lib/base/hash.h"
@@ -254,7 +255,8 @@ std::map<std::string, bson::OwnedDocument> take_sample(mr::Splits splits, std::u
 void describe_schema(const Context& context, const storage::Namespace& name, bson::View filter, bson::Builder& reply) {
   const std::uint64_t matches = count(context, name, {.filter = filter});
   const std::shared_ptr<const storage::Reader> reader = context.reader();
-  const mr::Input input{name, make_query(context, *reader, name, {.filter = filter})};
+  refuse_pipeline_view(*reader, name, "schema");
+  const mr::Input input{name, CompiledFind(context, *reader, name, {.filter = filter}).query};
   const storage::Resources resources = context.resources();
 
   std::uint64_t stride = std::max<std::uint64_t>(1, matches / sample_size);

@@ -1,6 +1,7 @@
 #include "api/operations/statistics.h"
 
 #include "api/operations/collections.h"
+#include "api/operations/indexes.h"
 #include "api/operations/reads.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
@@ -27,7 +28,7 @@ void write_sizes(const storage::Snapshot& snapshot, std::span<const storage::Col
     documents += snapshot.count(*collection);
     for (const storage::CursorPointer cursor = snapshot.scan(collection->id, {}); cursor->next();)
       bson_bytes += cursor->record().value.size();
-    indexes += collection->indexes.size() + 1;
+    indexes += list_indexes(*collection).size();
     document_bytes += snapshot.estimate_size(collection->id);
     for (const storage::Index& index : collection->indexes) index_bytes += snapshot.estimate_size(index.id);
   }
@@ -55,7 +56,8 @@ void describe_collection(const Context& context, const storage::Namespace& name,
               out);
   out.add("indexSizes", bson::document([&](Builder& sizes) {
             if (!collection) return;
-            sizes.add("_id_", 0);  // the documents are kept by `_id`
+            if (collection->options.collation.is_simple())
+              sizes.add(storage::id_index_name, 0);  // the documents are kept by `_id`
             for (const storage::Index& index : collection->indexes)
               sizes.add(index.name, snapshot.estimate_size(index.id) / scale);
           }));

@@ -16,9 +16,6 @@ namespace {
 using mr::view::Basis;
 using storage::Namespace;
 
-/// As in MongoDB.
-constexpr int longest_chain = 20;
-
 [[noreturn]] void fail_impure(std::string_view reason) {
   fail(ErrorCode::BadValue, "a view needs a pure job, whose result depends only on the documents, but {}", reason);
 }
@@ -31,8 +28,12 @@ struct ViewJob {
     const auto no_where = [](std::string_view /*source*/) -> query::DocumentTest {
       fail_impure("its query has $where");
     };
-    const auto no_clock = []() -> bson::Date { fail_impure("its query reads $$NOW"); };
-    job.input.query.filter = query::Filter(options.document("query"), no_where, {.now = no_clock});
+    const auto no_clock = []() -> bson::Date { fail_impure("its query reads $$NOW or $rand"); };
+    refuse_pipeline_view(snapshot, view.source, "a map-reduce view");
+    query::Constants constants =
+        constants_for(snapshot.find(view.source), {.now = no_clock}, options.document("collation"));
+    constants.text_fields = nullptr;
+    job.input.query.filter = query::Filter(options.document("query"), no_where, constants);
     job.reduce_singles = options.flag("reduceSingles");
     parse_resources(options, job);
     program = parse_script(snapshot, job, options, {.speculate = true, .repeatable = true});
@@ -51,16 +52,6 @@ struct ViewJob {
   mr::Job job;
   std::unique_ptr<mr::ScriptProgram> program;
 };
-
-void check_chain(const storage::Reader& reader, const Namespace& name, Namespace source) {
-  for (int length = 1; source != name; ++length) {
-    const storage::CollectionPointer next = reader.find(source);
-    if (!next || !next->view) return;
-    if (length == longest_chain) fail(ErrorCode{165}, "views can be stacked at most {} deep", longest_chain);
-    source = next->view->source;
-  }
-  fail(ErrorCode{93}, "the view {} would read from itself", name.to_string());
-}
 
 bool is_stale(const storage::Reader& reader, const storage::CollectionPointer& view) {
   return view && view->view && Basis::of_view(reader, *view) != Basis::of_source(reader, view->view->source);
@@ -126,15 +117,14 @@ void refresh_from(const Context& context, const Namespace& name, const Namespace
 
 void define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
   context.refuse_in_transaction("creating a view");
-  if (name.collection.starts_with("system."))
-    fail(ErrorCode::InvalidNamespace, "a view's name cannot start with 'system.'");
   bson::check_limits(view.definition);
   // It waits for every writer, since those that began earlier keep no journal.
   context.write({}, [&](storage::WriteTransaction& transaction) {
     if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
-    check_chain(transaction, name, view.source);
+    const storage::CollectionEntry entry{.name = name, .id = context.store().new_range(), .view = view};
+    check_view(transaction, entry);
     ViewJob(context, storage::Snapshot(context.store()), view).refuse_if_suspect();
-    transaction.define({.name = name, .id = context.store().new_range(), .view = view});
+    transaction.define(entry);
   });
 }
 
@@ -152,19 +142,21 @@ bson::OwnedDocument collection_options(const storage::CollectionEntry& collectio
   return bson::make_document([&](bson::Builder& out) {
     if (collection.view)
       out.add("viewOn", collection.view->source.collection).add("mapReduce", collection.view->definition.view());
+    out.add_all(collection.options.to_bson());
   });
 }
 
 std::optional<storage::ViewDefinition> view_in_options(const Namespace& name, bson::Options& options) {
-  const std::optional<std::string_view> source = options.string("viewOn");
-  if (!source) return std::nullopt;
-  if (!options.value("mapReduce"))
-    fail(ErrorCode::InvalidOptions, "a view on a pipeline is not supported; use createMapReduceView");
-  return storage::ViewDefinition{{name.database, *source}, bson::OwnedDocument(options.document("mapReduce"))};
+  if (!options.value("mapReduce")) return std::nullopt;
+  return storage::ViewDefinition{{name.database, options.required_string("viewOn")},
+                                 bson::OwnedDocument(options.document("mapReduce"))};
 }
 
 void refresh(const Context& context, const Namespace& name) {
   if (!context.store().has_views()) return;
+  if (const storage::CollectionPointer found = context.store().find(name); found && !found->view) {
+    for (const std::string_view source : sources_of(*found)) refresh(context, {name.database, source});
+  }
   // Meanwhile, the view may be dropped and defined on another source, which has to be refreshed as well.
   std::optional<Namespace> refreshed;
   while (const std::optional<Namespace> source = source_of(context.store().find(name))) {

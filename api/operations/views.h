@@ -14,7 +14,7 @@ void create_view(const Context& context, const storage::Namespace& name, std::st
 
 /// A collection's options, as `listCollections` and a dump give them and `create` takes them.
 bson::OwnedDocument collection_options(const storage::CollectionEntry& collection);
-/// Nothing if they are those of a plain collection.
+/// Nothing unless they are those of a map-reduce view.
 std::optional<storage::ViewDefinition> view_in_options(const storage::Namespace& name, bson::Options& options);
 
 /// Brings the collection up to date if it is a view. Every read of documents starts with this.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "api/operations/collections.h"
 #include "api/operations/reads.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
@@ -61,8 +62,9 @@ FeedReader::FeedReader(const Context& context, std::string_view database, std::o
          full_document);
   if (resume_after && start_after) fail(ErrorCode::BadValue, "give resumeAfter or startAfter, but not both");
   if (const storage::CollectionPointer found = collection ? context.store().find({database, *collection}) : nullptr;
-      found && found->view)
-    fail(ErrorCode::CommandNotSupportedOnView, "a view cannot be watched; watch {}", found->view->source.to_string());
+      found && found->is_view())
+    fail(ErrorCode::CommandNotSupportedOnView, "a view cannot be watched; watch {}.{}", database,
+         sources_of(*found).back());
   check_stages(stages);
   pass_through_stages(context, {});
 

@@ -66,8 +66,9 @@ std::pair<std::uint64_t, std::uint64_t> change_matches(const Context& context, W
 }
 
 UpdateOutcome update_matches(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
-                             const storage::Query& query, const UpdateRequest& request) {
-  const query::DocumentUpdate update(request.update, request.array_filters, request.target.constants);
+                             const CompiledFind& target, const UpdateRequest& request) {
+  const storage::Query& query = target.query;
+  const query::DocumentUpdate update(request.update, request.array_filters, target.constants);
   UpdateOutcome result;
   if (request.many) {
     if (update.is_replacement())
@@ -101,12 +102,12 @@ UpdateOutcome update_matches(const Context& context, WriteTransaction& transacti
 
 UpdateOutcome update(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
                      const UpdateRequest& request) {
-  return update_matches(context, transaction, name, make_query(context, transaction, name, request.target), request);
+  return update_matches(context, transaction, name, CompiledFind(context, transaction, name, request.target), request);
 }
 
 std::uint64_t remove(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
                      const FindRequest& target, bool many) {
-  const storage::Query query = make_query(context, transaction, name, target);
+  const storage::Query query = CompiledFind(context, transaction, name, target).query;
   if (many)
     return change_matches(context, transaction, name, query, [](bson::View /*document*/) { return std::string_view(); })
         .first;
@@ -120,10 +121,12 @@ std::optional<bson::OwnedDocument> find_and_modify(const Context& context, const
                                                    UpdateOutcome& result) {
   std::optional<bson::OwnedDocument> shaped;
   context.write({name}, [&](WriteTransaction& transaction) {
-    const storage::Query query = make_query(context, transaction, name, request.target);
-    const auto projection = query::Projection::for_find(request.target.projection, query.filter);
+    const CompiledFind target(context, transaction, name, request.target);
+    const storage::Query& query = target.query;
+    if (query.adds_score) fail(ErrorCode::BadValue, "findAndModify does not support textScore");
+    const auto projection = query::Projection::for_find(request.target.projection, query.filter, target.constants);
     if (request.update) {
-      result = update_matches(context, transaction, name, query, request);
+      result = update_matches(context, transaction, name, target, request);
     } else {
       result.before = first_match(context, transaction, name, query);
       if (result.before) {

@@ -1,5 +1,6 @@
 #include "api/operations/collections.h"
 #include "api/operations/explain.h"
+#include "api/operations/indexes.h"
 #include "api/operations/views.h"
 #include "api/operations/writes.h"
 #include "api/public/handle.h"
@@ -12,8 +13,13 @@ namespace {
 bson::View filter_of(const Document& filter) { return Access::instruction(filter, "the filter"); }
 
 api::FindRequest request_for(const Document& filter, const FindOptions& options) {
-  return {filter_of(filter), Access::instruction(options.sort, "the sort"),
-          Access::instruction(options.projection, "the projection"), options.skip, options.limit};
+  return {filter_of(filter),
+          Access::instruction(options.sort, "the sort"),
+          Access::instruction(options.projection, "the projection"),
+          options.skip,
+          options.limit,
+          {},
+          Access::instruction(options.collation, "the collation")};
 }
 
 bool has_operators(const Value& update) {
@@ -29,6 +35,7 @@ class UpdateCall {
     request.target.filter = filter_of(filter);
     request.update = replaces ? Access::view(update) : Access::instruction(update, "the update");
     request.array_filters = Access::instruction(array_filters_, "the list of array filters").as_document();
+    request.target.collation = Access::instruction(options.collation, "the collation");
     request.upsert = options.upsert;
     if (has_operators(update) == replaces) {
       fail(ErrorCode::FailedToParse, "{}",
@@ -114,7 +121,7 @@ std::uint64_t Collection::count(const Document& filter) const {
 
 Array Collection::distinct(std::string_view path, const Document& filter) const {
   const auto fill = [&](bson::Builder& values) {
-    api::distinct(target().context(), target().name, path, filter_of(filter), values);
+    api::distinct(target().context(), target().name, path, {filter_of(filter)}, values);
   };
   return Access::value(bson::make_value(bson::array(fill)).get()).as_array();
 }
@@ -122,10 +129,9 @@ Array Collection::distinct(std::string_view path, const Document& filter) const 
 Document Collection::explain(const Document& filter, const FindOptions& options) const {
   const api::Context context = target().context();
   api::refresh(context, target().name);
-  const auto reader = context.reader();
-  const storage::Query query = api::make_query(context, *reader, target().name, request_for(filter, options));
+  const auto first = api::first_query(context, target().name, request_for(filter, options));
   return Access::document(bson::make_document(
-      [&](bson::Builder& out) { api::explain(context, *reader, target().name, query, true, out); }));
+      [&](bson::Builder& out) { api::explain(context, *context.reader(), first.first, first.second, true, out); }));
 }
 
 UpdateResult Collection::update_one(const Document& filter, const Value& update, const UpdateOptions& options) const {
@@ -158,14 +164,15 @@ std::uint64_t Collection::delete_many(const Document& filter) const {
 
 Cursor Collection::aggregate(const std::vector<Document>& pipeline) const {
   const Value stages = Array(pipeline.begin(), pipeline.end());
-  return Cursor(target().results(
-      api::aggregate(target().context(), target().name, Access::instruction(stages, "the pipeline").as_document())));
+  return Cursor(target().results(api::aggregate(target().context(), target().name.database, target().name.collection,
+                                                {Access::instruction(stages, "the pipeline").as_document()})));
 }
 
 std::string Collection::create_index(const Document& keys, const Document& options) const {
-  const storage::Index index(Access::instruction(Document(options).set("key", keys), "the index"));
-  api::create_indexes(target().context(), target().name, {index});
-  return index.name;
+  const Document specification = Document(options).set("key", keys);
+  const bson::View index = Access::instruction(specification, "the index");
+  api::create_indexes(target().context(), target().name, {&index, 1});
+  return storage::Index(index).name;
 }
 
 void Collection::drop_index(std::string_view name) const {

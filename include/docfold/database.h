@@ -74,6 +74,8 @@ struct FindOptions {
   Document projection = {};
   std::uint64_t skip = 0;
   std::optional<std::uint64_t> limit = {};
+  /// How strings compare, such as `{{"locale", "en"}, {"strength", 2}}`. Without one, as in the collection.
+  Document collation = {};
 };
 
 struct UpdateOptions {
@@ -81,6 +83,7 @@ struct UpdateOptions {
   bool upsert = false;
   /// For `$[name]`.
   Array array_filters = {};
+  Document collation = {};
 };
 
 struct UpdateResult {

@@ -61,6 +61,9 @@ std::string Error::code_name() const {
     NAMED(DBPathInUse);
     NAMED(WriteConflict);
     NAMED(CommandNotSupported);
+    NAMED(DocumentValidationFailure);
+    NAMED(APIVersionError);
+    NAMED(APIStrictError);
     NAMED(JSInterpreterFailure);
     NAMED(ExceededMemoryLimit);
     NAMED(CommandNotSupportedOnView);

@@ -86,6 +86,19 @@ std::string abbreviate(std::string_view text, std::size_t limit) {
   return std::string(text.substr(0, limit)) + "...";
 }
 
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (std::size_t begin = 0; begin < text.size(); begin += words.back().size() + 1)
+    words.push_back(text.substr(begin, text.find(' ', begin) - begin));
+  return words;
+}
+
+std::string ascii_upper_case(std::string_view text) {
+  std::string upper(text);
+  std::ranges::transform(upper, upper.begin(), ascii_upper);
+  return upper;
+}
+
 std::string ascii_lower_case(std::string_view text) {
   std::string lower(text);
   for (char& character : lower) character = ascii_lower(character);

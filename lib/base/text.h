@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/base/buffer.h"
 
@@ -18,6 +19,9 @@ inline bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 inline char ascii_lower(char c) { return is_letter(c) ? static_cast<char>(c | 0x20) : c; }
 inline char ascii_upper(char c) { return is_letter(c) ? static_cast<char>(c & ~0x20) : c; }
 std::string ascii_lower_case(std::string_view text);
+std::string ascii_upper_case(std::string_view text);
+/// The parts of the text between single spaces.
+std::vector<std::string_view> words_of(std::string_view text);
 inline bool is_continuation_byte(char c) { return (c & 0xC0) == 0x80; }
 
 /// Drops the first character of `text` if it is `wanted`, and returns whether it was.

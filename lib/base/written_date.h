@@ -20,6 +20,10 @@ struct WrittenDate {
 /// Takes words and numbers, in the arrangements that browsers accept. Gives nothing for a date that does not exist.
 std::optional<WrittenDate> parse_written(std::string_view text, DayOrder order);
 
+/// What MongoDB reads as a date: ISO 8601, and written dates with a few more spellings than browsers take. Numbers
+/// with slashes between have the month first, and those with dots or hyphens the day.
+std::optional<IsoTime> parse_everyday(std::string_view text);
+
 /// Minutes east of UTC, for the abbreviations of RFC 2822, such as "utc" and "pdt".
 std::optional<int> zone_offset(std::string_view lower_case_name);
 

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <cmath>
 
 namespace docfold::bson {
@@ -66,6 +67,20 @@ std::optional<Decimal> Decimal::parse(std::string_view text) {
   return Decimal(parsed.low, parsed.high);
 }
 
+std::optional<Decimal> Decimal::parse_rounding(std::string_view text) {
+  if (const std::optional<Decimal> exact = parse(text)) return exact;
+  // The library takes whatever follows a number for part of it.
+  double ignored = 0;
+  const std::string_view magnitude = text.substr(text.starts_with('+') ? 1 : 0);
+  if (std::from_chars(magnitude.begin(), magnitude.end(), ignored).ptr != text.end() || text.empty())
+    return std::nullopt;
+  std::string terminated(text);
+  _IDEC_flags flags = 0;
+  const Decimal result = decimal(bid128_from_string(terminated.data(), BID_ROUNDING_TO_ZERO, &flags));
+  const bool is_out_of_range = (flags & (BID_OVERFLOW_EXCEPTION | BID_UNDERFLOW_EXCEPTION)) != 0;
+  return result.is_nan() || is_out_of_range ? std::nullopt : std::optional(result);
+}
+
 std::string Decimal::to_string() const {
   const bson_decimal128_t value{.low = low_, .high = high_};
   std::array<char, BSON_DECIMAL128_STRING> text{};
@@ -100,15 +115,20 @@ Decimal Decimal::round(int places, Rounding rounding) const {
 bool Decimal::is_nan() const { return bid128_isNaN(bits(*this)) != 0; }
 
 Decimal operator+(Decimal a, Decimal b) { return rounded(bid128_add, a, b); }
+Decimal operator-(Decimal a, Decimal b) { return rounded(bid128_sub, a, b); }
 Decimal operator*(Decimal a, Decimal b) { return rounded(bid128_mul, a, b); }
 Decimal operator/(Decimal a, Decimal b) { return rounded(bid128_div, a, b); }
 Decimal operator%(Decimal a, Decimal b) { return decimal(bid128_fmod(bits(a), bits(b), &ignored_flags)); }
 bool operator==(Decimal a, Decimal b) { return bid128_quiet_equal(bits(a), bits(b), &ignored_flags) != 0; }
 
 Decimal Decimal::pow(Decimal exponent) const { return rounded(bid128_pow, *this, exponent); }
-Decimal Decimal::sqrt() const { return rounded(bid128_sqrt, *this); }
-Decimal Decimal::exp() const { return rounded(bid128_exp, *this); }
-Decimal Decimal::log() const { return rounded(bid128_log, *this); }
-Decimal Decimal::log10() const { return rounded(bid128_log10, *this); }
+Decimal Decimal::atan2(Decimal x) const { return rounded(bid128_atan2, *this, x); }
+
+Decimal Decimal::apply(Function function) const {
+  constexpr std::array functions = {bid128_sqrt, bid128_exp,   bid128_log,   bid128_log10, bid128_sin,  bid128_cos,
+                                    bid128_tan,  bid128_asin,  bid128_acos,  bid128_atan,  bid128_sinh, bid128_cosh,
+                                    bid128_tanh, bid128_asinh, bid128_acosh, bid128_atanh};
+  return rounded(functions[static_cast<std::size_t>(function)], *this);
+}
 
 }  // namespace docfold::bson

@@ -14,6 +14,7 @@ namespace docfold::bson {
 class Decimal {
  public:
   enum class Rounding { Nearest, Down, Up, TowardZero };
+  enum class Function { Sqrt, Exp, Log, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh };
 
   /// A finite, non-zero magnitude as `digits` × 10^`exponent`, with exactly 34 digits.
   struct Normalized {
@@ -31,6 +32,8 @@ class Decimal {
   static Decimal nearest_to(double number);
   /// Nothing unless the text is a decimal128 exactly.
   static std::optional<Decimal> parse(std::string_view text);
+  /// Rounds digits that do not fit. Nothing unless the text is a number within range.
+  static std::optional<Decimal> parse_rounding(std::string_view text);
 
   std::string to_string() const;
   double to_double(Rounding rounding = Rounding::Nearest) const;
@@ -45,17 +48,15 @@ class Decimal {
 
   Decimal operator-() const { return {low_, high_ ^ (std::uint64_t{1} << 63)}; }
   friend Decimal operator+(Decimal a, Decimal b);
-  friend Decimal operator-(Decimal a, Decimal b) { return a + -b; }
+  friend Decimal operator-(Decimal a, Decimal b);
   friend Decimal operator*(Decimal a, Decimal b);
   friend Decimal operator/(Decimal a, Decimal b);
   friend Decimal operator%(Decimal a, Decimal b);
   friend bool operator==(Decimal a, Decimal b);
 
   Decimal pow(Decimal exponent) const;
-  Decimal sqrt() const;
-  Decimal exp() const;
-  Decimal log() const;
-  Decimal log10() const;
+  Decimal atan2(Decimal x) const;
+  Decimal apply(Function function) const;
 
  private:
   Decimal(std::uint64_t low, std::uint64_t high) : low_(low), high_(high) {}

@@ -17,10 +17,20 @@ Options::Options(std::string_view owner, View document) : owner_(owner), documen
   for (const Element& option : document) name_lengths_ |= length_bit(option.name);
 }
 
-ValueView Options::value(std::string_view name) {
+ValueView Options::exact(std::string_view name) {
   if ((name_lengths_ & length_bit(name)) == 0) return {};
   const ValueView found = document_[name];
   if (found) known_.push_back(name);
+  return found;
+}
+
+ValueView Options::present(std::string_view name) {
+  const ValueView found = exact(name);
+  return found ? found : required(name);
+}
+
+ValueView Options::value(std::string_view name) {
+  const ValueView found = exact(name);
   return found.is_nullish() ? ValueView() : found;
 }
 
@@ -62,6 +72,11 @@ bool Options::flag(std::string_view name, bool otherwise) {
   return found ? found.is_truthy() : otherwise;
 }
 
+bool Options::boolean(std::string_view name, bool otherwise) {
+  const ValueView found = typed(name, Type::Boolean);
+  return found ? found.as_boolean() : otherwise;
+}
+
 std::optional<double> Options::number(std::string_view name) {
   const ValueView found = value(name);
   if (found && !found.is_number()) reject(name, found, "a number");
@@ -80,6 +95,12 @@ std::optional<std::uint64_t> Options::count(std::string_view name) {
   return found;
 }
 
+void Options::refuse_nulls() const {
+  for (const auto& [name, value] : document_) {
+    if (value.is_nullish()) fail(ErrorCode::TypeMismatch, "'{}' of {} cannot be null", name, owner_);
+  }
+}
+
 void Options::accept(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) value(name);
 }
@@ -92,9 +113,10 @@ OwnedDocument Options::rest() const {
   });
 }
 
-void Options::finish(ErrorCode code) const {
+void Options::finish(ErrorCode code, Nulls nulls) const {
   for (const Element& element : document_) {
-    if (!element.value.is_nullish() && std::ranges::find(known_, element.name) == known_.end()) {
+    if ((nulls == Nulls::Count || !element.value.is_nullish()) &&
+        std::ranges::find(known_, element.name) == known_.end()) {
       fail(code, "{} does not support the option '{}'", owner_, element.name);
     }
   }

@@ -64,4 +64,14 @@ bool ValueView::is_truthy() const {
 
 std::size_t View::count() const { return static_cast<std::size_t>(std::ranges::distance(begin(), end())); }
 
+std::vector<ValueView> items_of(View array) {
+  std::vector<ValueView> items;
+  for (const Element& item : array) items.push_back(item.value);
+  return items;
+}
+
+std::vector<ValueView> one_or_many(ValueView value) {
+  return value.is(Type::Array) ? items_of(value.as_document()) : std::vector{value};
+}
+
 }  // namespace docfold::bson

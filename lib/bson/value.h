@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/base/buffer.h"
 
@@ -208,6 +209,10 @@ class View {
 
 inline View ValueView::as_document() const { return View(payload_); }
 inline View ValueView::code_scope() const { return View(as_string().end() + 1); }
+
+std::vector<ValueView> items_of(View array);
+/// An array's items, or else the value alone.
+std::vector<ValueView> one_or_many(ValueView value);
 
 /// A value outside a document is kept "tagged": its type byte, then its payload.
 inline ValueView load_tagged(const char* at) { return ValueView(static_cast<Type>(*at), at + 1); }

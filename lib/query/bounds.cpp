@@ -32,8 +32,8 @@ KeyRange comparable_with(bson::ValueView operand) {
 
 }  // namespace
 
-KeyRange point(bson::ValueView value) {
-  const std::string key = bson::key_of(value);
+KeyRange point(bson::ValueView value, const locale::Collation& collation) {
+  const std::string key = collation.key_of(value);
   return {key, key + past};
 }
 
@@ -54,12 +54,12 @@ Bounds::Bounds(std::vector<KeyRange> ranges) {
 
 Bounds Bounds::all() { return Bounds({ranks(bson::Rank::MinKey, bson::Rank::MaxKey)}); }
 
-Bounds Bounds::of(Comparison comparison, bson::ValueView operand) {
+Bounds Bounds::of(Comparison comparison, bson::ValueView operand, const locale::Collation& collation) {
   if (operand.is(Type::Null)) {
     const bool strict = comparison == Comparison::Less || comparison == Comparison::Greater;
     return strict ? Bounds() : Bounds({point(bson::ValueView(Type::Undefined)), point(operand)});
   }
-  const KeyRange equal = point(operand);
+  const KeyRange equal = point(operand, collation);
   if (comparison == Comparison::Equal) return Bounds({equal});
   KeyRange range = comparable_with(operand);
   if (comparison == Comparison::Less || comparison == Comparison::LessOrEqual) {
@@ -70,11 +70,11 @@ Bounds Bounds::of(Comparison comparison, bson::ValueView operand) {
   return Bounds({range});
 }
 
-bool Bounds::contains(bson::ValueView value) const {
+bool Bounds::contains(bson::ValueView value, const locale::Collation& collation) const {
   if ((ranks_ >> static_cast<int>(bson::rank_of(value.type())) & 1) == 0) return false;
   thread_local Buffer key;
   key.clear();
-  bson::append_key(key, value);
+  collation.append_key(key, value);
   const auto range = std::ranges::upper_bound(ranges_, key.view(), {}, &KeyRange::end);
   return range != ranges_.end() && range->begin <= key.view();
 }
@@ -87,6 +87,10 @@ bool Bounds::contains(const Bounds& other) const {
 }
 
 bool Bounds::only_points() const { return std::ranges::all_of(ranges_, is_point); }
+
+bool Bounds::depends_on_collation() const {
+  return !intersect(Bounds({ranks(bson::Rank::String, bson::Rank::Array)})).ranges_.empty();
+}
 
 Bounds Bounds::intersect(const Bounds& other) const {
   std::vector<KeyRange> common;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "lib/bson/key.h"
+#include "lib/locale/collation.h"
 
 namespace docfold::query {
 
@@ -19,14 +19,16 @@ class Bounds {
   static Bounds all();
   /// The values that compare so with `operand`, as a filter sees it: only those of its own kind, NaN only with NaN,
   /// and undefined or missing as null.
-  static Bounds of(Comparison comparison, bson::ValueView operand);
+  static Bounds of(Comparison comparison, bson::ValueView operand, const locale::Collation& collation);
 
   /// In order, and apart.
   const std::vector<bson::KeyRange>& ranges() const { return ranges_; }
-  bool contains(bson::ValueView value) const;
+  bool contains(bson::ValueView value, const locale::Collation& collation) const;
   bool contains(const Bounds& other) const;
   /// Whether each range is one value.
   bool only_points() const;
+  /// Whether it has strings, or values that can hold some. If not, it is the same under every collation.
+  bool depends_on_collation() const;
 
   Bounds intersect(const Bounds& other) const;
 
@@ -37,7 +39,7 @@ class Bounds {
 };
 
 /// The range that holds one value's key, and longer keys that start with it.
-bson::KeyRange point(bson::ValueView value);
+bson::KeyRange point(bson::ValueView value, const locale::Collation& collation = {});
 /// Whether `point` made the range.
 bool is_point(const bson::KeyRange& range);
 

@@ -24,6 +24,7 @@ class Draft {
   /// An array's item becomes null.
   void unset(Parts path);
 
+  bool is_document() const { return value_.is(bson::Type::Document); }
   /// Appends the payload as it now is.
   bson::Type write(Buffer& out) const;
   /// The same as a value, which lasts until this part is changed.

@@ -2,8 +2,8 @@
 #include "lib/query/expression.h"
 
 #include <algorithm>
-#include <chrono>
 
+#include "lib/base/text.h"
 #include "lib/query/expression_nodes.h"
 #include "lib/query/operators/operators.h"
 
@@ -17,23 +17,39 @@ constexpr std::size_t most_for_one_document = 512 * mebibyte;
 /// An operator of the tables, applied to its arguments.
 class OperatorNode final : public ExpressionNode {
  public:
-  OperatorNode(const Operator& known, std::vector<Expression> arguments)
-      : ExpressionNode(std::move(arguments)), operator_(known) {}
+  OperatorNode(const Operator& known, std::vector<Expression> arguments, locale::Collation collation)
+      : ExpressionNode(std::move(arguments)), operator_(known), collation_(std::move(collation)) {}
 
   ValueView evaluate(Evaluation& evaluation) const override {
-    return operator_.apply({evaluation, operator_.name, operands()});
+    return operator_.apply({evaluation, operator_.name, operands(), &collation_});
   }
 
  private:
   const Operator& operator_;
+  locale::Collation collation_;
 };
 
 const Operator& find_operator(std::string_view name) {
-  for (const Operators family : {logic_operators(), arithmetic_operators(), string_operators(), array_operators(),
-                                 set_operators(), date_operators(), conversion_operators()}) {
+  for (const Operators family :
+       {logic_operators(), arithmetic_operators(), string_operators(), array_operators(), date_operators(),
+        variable_operators(), accumulating_operators(), conversion_operators(), object_operators(), set_operators(),
+        date_text_operators(), pattern_operators(), real_operators(), varying_operators()}) {
     if (const auto found = std::ranges::find(family, name, &Operator::name); found != family.end()) return *found;
   }
   fail(ErrorCode::InvalidPipelineOperator, "Unrecognized or unsupported expression '{}'", name);
+}
+
+/// Works a node out now if its operands are known. One that fails is left, since no document may reach it.
+template <class NodeType>
+Expression folded(const std::vector<Expression>& operands, const auto&... arguments) {
+  Expression expression = Expression::of<NodeType>(arguments...);
+  if (!std::ranges::all_of(operands, [](const Expression& operand) { return !operand || operand.constant(); }))
+    return expression;
+  try {
+    return Expression::of<ConstantNode>(evaluate_alone(expression));
+  } catch (const Error&) {
+    return expression;
+  }
 }
 
 }  // namespace
@@ -55,16 +71,28 @@ ValueView Evaluation::keep(Type type, std::size_t mark) {
 PathSet Expression::paths() const {
   PathSet paths;
   if (!node_) return paths;
+  if (node_->varies()) return PathSet::everything();
   node_->add_paths(paths);
   for (const Expression& operand : node_->operands()) paths.add(operand.paths());
   return paths;
 }
 
+bool Expression::reads_document() const {
+  if (!node_) return false;
+  PathSet own;
+  node_->add_paths(own);
+  return own.is_everything() || !own.branches().empty() ||
+         std::ranges::any_of(node_->operands(), &Expression::reads_document);
+}
+
 PathParts Expression::plain_path() const { return node_->plain_path(); }
 
-Clock stopped_clock() {
-  const bson::Date now{std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1)};
-  return [now] { return now; };
+std::optional<ValueView> Expression::constant() const { return node_->constant(); }
+
+bson::OwnedValue evaluate_alone(const Expression& expression) {
+  Evaluation evaluation;
+  evaluation.start({});
+  return bson::OwnedValue(expression(evaluation));
 }
 
 void check_field_name(std::string_view name) {
@@ -72,6 +100,7 @@ void check_field_name(std::string_view name) {
   if (name.starts_with('$') && name != "$id" && name != "$ref" && name != "$db") {
     fail(ErrorCode{16410}, "FieldPath field names may not start with '$': {}", name);
   }
+  if (name.find('\0') != std::string_view::npos) fail(ErrorCode{16411}, "FieldPath field names may not contain a NUL.");
   if (name.find('.') != std::string_view::npos)
     fail(ErrorCode{16412}, "FieldPath field names may not contain '.': {}", name);
 }
@@ -87,7 +116,8 @@ Expression ExpressionCompiler::compile(ValueView specification) {
     return path(specification.as_string());
   if (specification.is(Type::Document)) return object(specification.as_document());
   if (!specification.is(Type::Array)) return Expression::of<ConstantNode>(specification);
-  return Expression::of<ArrayNode>(arguments(specification));
+  const std::vector<Expression> items = arguments(specification);
+  return folded<ArrayNode>(items, items);
 }
 
 std::vector<Expression> ExpressionCompiler::arguments(ValueView operand) {
@@ -99,10 +129,7 @@ std::vector<Expression> ExpressionCompiler::arguments(ValueView operand) {
 
 Expression ExpressionCompiler::with_variables(std::span<const std::string_view> names, ValueView specification) {
   for (const std::string_view name : names) {
-    if (name.empty() || !((name[0] >= 'a' && name[0] <= 'z') || name[0] < 0) ||
-        name.find_first_of(".$ -") != std::string_view::npos) {
-      fail(ErrorCode{16867}, "'{}' is not a valid name for a variable: start it with a lowercase letter", name);
-    }
+    check_variable_name(name);
     variables_.push_back(name);
   }
   Expression compiled = compile(specification);
@@ -115,21 +142,28 @@ Expression ExpressionCompiler::constant_named(std::string_view name) const {
     return Expression::of<ConstantNode>(found->second);
   if (name == "REMOVE") return Expression::of<ConstantNode>(ValueView());
   if (name != "NOW") fail(ErrorCode{17276}, "Use of undefined variable: {}", name);
-  return Expression::of<NowNode>(constants_.now());
+  return Expression::of<ConstantNode>(bson::make_value(constants_.now()));
+}
+
+Expression ExpressionCompiler::variable(std::string_view name, std::vector<std::string> parts) const {
+  const auto innermost = std::find(variables_.rbegin(), variables_.rend(), name);
+  if (innermost == variables_.rend() && name == "CURRENT") return variable("ROOT", std::move(parts));
+  if (innermost == variables_.rend()) {
+    const Expression start = constant_named(name);
+    return parts.empty() ? start : folded<ConstantPathNode>({}, start, parts);
+  }
+  if (name == "ROOT" && parts.empty() && constants_.has_text_score) return Expression::of<RootWithoutScoreNode>();
+  return Expression::of<VariablePathNode>(static_cast<std::size_t>(variables_.rend() - innermost - 1),
+                                          std::move(parts));
 }
 
 Expression ExpressionCompiler::path(std::string_view text) const {
   if (text == "$") fail(ErrorCode{16872}, "'$' by itself is not a valid FieldPath");
-  if (!text.starts_with("$$")) return Expression::of<VariablePathNode>(root_slot, field_path(text.substr(1)).parts());
-
-  const Path whole(text.substr(2));
-  const std::string name = whole[0] == "CURRENT" ? "ROOT" : whole[0];
-  const auto innermost = std::find(variables_.rbegin(), variables_.rend(), name);
-  const Expression constant = innermost == variables_.rend() ? constant_named(name) : Expression();
-  const std::vector<std::string> parts(whole.parts().begin() + 1, whole.parts().end());
-  std::ranges::for_each(parts, check_field_name);
-  if (constant) return Expression::of<ConstantPathNode>(constant, parts);
-  return Expression::of<VariablePathNode>(static_cast<std::size_t>(variables_.rend() - innermost - 1), parts);
+  if (!text.starts_with("$$")) return variable("CURRENT", field_path(text.substr(1)).parts());
+  const std::size_t dot = text.find('.');
+  return variable(text.substr(0, dot).substr(2), dot == std::string_view::npos
+                                                     ? std::vector<std::string>()
+                                                     : field_path(text.substr(dot + 1)).parts());
 }
 
 Expression ExpressionCompiler::object(bson::View specification) {
@@ -147,22 +181,20 @@ Expression ExpressionCompiler::object(bson::View specification) {
     names.push_back(name);
     values.push_back(compile(value));
   }
-  return Expression::of<ObjectNode>(std::move(names), std::move(values));
+  return folded<ObjectNode>(values, names, values);
 }
 
 Expression ExpressionCompiler::call(const Operator& known, ValueView operand) {
   std::vector<Expression> given;
   if (!known.fields.empty() && operand.is(Type::Document) && !operand.as_document().front().name.starts_with('$')) {
     bson::Options options(known.name, operand.as_document());
-    for (std::string_view rest = known.fields; !rest.empty();
-         rest.remove_prefix(std::min(rest.find(' '), rest.size() - 1) + 1)) {
-      const std::string_view field = rest.substr(0, rest.find(' '));
+    for (const std::string_view field : words_of(known.fields)) {
       const ValueView value = operand.as_document()[field];
       if (!value && given.size() < known.fewest) options.required(field);
       options.accept({field});
       given.push_back(value ? compile(value) : Expression());
     }
-    options.finish(ErrorCode::FailedToParse);
+    options.finish(ErrorCode::FailedToParse, bson::Options::Nulls::Count);
   } else if (known.fields.empty() || (known.fewest == 1 && known.most == 1)) {
     // Where there are fields, `{$year: "$at"}` is short for `{$year: {date: "$at"}}`.
     given = arguments(operand);
@@ -173,7 +205,12 @@ Expression ExpressionCompiler::call(const Operator& known, ValueView operand) {
     fail(ErrorCode{known.fewest == known.most ? 16020 : 28667}, "Expression {} cannot take {} arguments", known.name,
          given.size());
   }
-  return Expression::of<OperatorNode>(known, std::move(given));
+  return call(known, given);
+}
+
+Expression ExpressionCompiler::call(const Operator& known, const std::vector<Expression>& given) const {
+  if (known.check != nullptr) known.check(known.name, given);
+  return folded<OperatorNode>(given, known, given, constants_.collation);
 }
 
 Expression compile_expression(ValueView specification, const Constants& constants) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <string>
 
 #include "lib/base/arena.h"
-#include "lib/bson/builder.h"
+#include "lib/query/constants.h"
 #include "lib/query/path.h"
 
 namespace docfold::query {
@@ -57,8 +55,12 @@ class Expression {
 
   explicit operator bool() const { return node_ != nullptr; }
   bson::ValueView operator()(Evaluation& evaluation) const;
-  /// What it reads of the document.
+  /// What it reads of the document. One that may give two values for one document counts as reading everything, so
+  /// that nobody works it out once for many.
   PathSet paths() const;
+  bool reads_document() const;
+  /// Its value, if that was known as it was compiled.
+  std::optional<bson::ValueView> constant() const;
   /// Empty unless it is just `"$a.b"`.
   PathParts plain_path() const;
 
@@ -75,8 +77,11 @@ class ExpressionNode {
   virtual bson::ValueView evaluate(Evaluation& evaluation) const = 0;
   /// Adds what it reads of the document itself, and not through its operands.
   virtual void add_paths(PathSet& /*paths*/) const {}
+  /// Whether it may give another value when its operands give the same.
+  virtual bool varies() const { return false; }
 
   virtual PathParts plain_path() const { return {}; }
+  virtual std::optional<bson::ValueView> constant() const { return std::nullopt; }
   std::span<const Expression> operands() const { return operands_; }
 
  private:
@@ -85,21 +90,10 @@ class ExpressionNode {
 
 inline bson::ValueView Expression::operator()(Evaluation& evaluation) const { return node_->evaluate(evaluation); }
 
-/// Gives `$$NOW` to an expression that is being compiled, or throws Error where that is not allowed.
-using Clock = std::function<bson::Date()>;
-/// Always gives the time of this call.
-Clock stopped_clock();
-
-/// The variables that are fixed before an expression is compiled. All the expressions of one operation are compiled
-/// with copies of one of these, and so agree on the time.
-struct Constants {
-  /// Those of an enclosing `$lookup` or `$merge`, by name. The values are borrowed.
-  std::map<std::string, bson::ValueView, std::less<>> named = {};
-  Clock now = stopped_clock();
-};
-
 /// Throws Error, with MongoDB's code, if it is invalid or uses an operator that is not supported.
 Expression compile_expression(bson::ValueView specification, const Constants& constants);
+/// Its value for the empty document.
+bson::OwnedValue evaluate_alone(const Expression& expression);
 
 /// Throws Error unless the name can be a field in a pipeline's output.
 void check_field_name(std::string_view name);

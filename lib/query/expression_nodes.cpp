@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "lib/query/text/score.h"
+
 namespace docfold::query {
 namespace {
 
@@ -19,6 +21,10 @@ ValueView follow(Evaluation& evaluation, ValueView start, PathParts parts) {
 }
 
 }  // namespace
+
+ValueView RootWithoutScoreNode::evaluate(Evaluation& evaluation) const {
+  return evaluation.make(with_score(evaluation.variables[root_slot].as_document(), {}));
+}
 
 ValueView VariablePathNode::evaluate(Evaluation& evaluation) const {
   assert(slot_ < evaluation.variables.size());

@@ -12,22 +12,23 @@ class ConstantNode final : public ExpressionNode {
  public:
   /// Borrows the value.
   explicit ConstantNode(bson::ValueView value) : value_(value) {}
+  explicit ConstantNode(SharedValue value) : owner_(std::move(value)), value_(owner_->get()) {}
+  explicit ConstantNode(bson::OwnedValue value)
+      : ConstantNode(std::make_shared<const bson::OwnedValue>(std::move(value))) {}
 
   bson::ValueView evaluate(Evaluation& /*evaluation*/) const override { return value_; }
+  std::optional<bson::ValueView> constant() const override { return value_; }
 
  private:
+  SharedValue owner_;
   bson::ValueView value_;
 };
 
-/// `$$NOW`. Its value is made in the evaluation, and so may outlive the expression.
-class NowNode final : public ExpressionNode {
+/// `$$ROOT`, where documents carry a score.
+class RootWithoutScoreNode final : public ExpressionNode {
  public:
-  explicit NowNode(bson::Date now) : now_(now) {}
-
-  bson::ValueView evaluate(Evaluation& evaluation) const override { return evaluation.make(now_); }
-
- private:
-  bson::Date now_;
+  bson::ValueView evaluate(Evaluation& evaluation) const override;
+  void add_paths(PathSet& paths) const override { paths = PathSet::everything(); }
 };
 
 /// `$a.b`, `$$name` or `$$name.a.b`. Arrays on the way give arrays of what their items have.

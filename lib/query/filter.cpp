@@ -49,11 +49,18 @@ bool is_true(const Expression& expression, bson::View document) {
   return expression(evaluation).is_truthy();
 }
 
+const TextSearch* find_text(const Condition& condition) {
+  for (const Condition& child : condition.children) {
+    if (const TextSearch* found = find_text(child)) return found;
+  }
+  return condition.text.get();
+}
+
 }  // namespace
 
 bool Condition::matches(bson::View document, std::string_view* position) const {
   if (kind == Kind::Expr) return is_true(expression, document);
-  if (kind == Kind::Where) return script(document);
+  if (kind == Kind::Whole) return whole(document);
   if (kind != Kind::AtPath) {
     if (kind == Kind::EachAtPath) return has_each_key(*this, document);
     return combine(*this, [&](const Condition& child) {
@@ -74,7 +81,7 @@ bool Condition::matches_value(bson::ValueView value) const {
 }
 
 PathSet Condition::paths() const {
-  if (kind == Kind::Where) return PathSet::everything();
+  if (kind == Kind::Whole) return PathSet::everything();
   if (kind == Kind::Expr) return expression.paths();
   PathSet read;
   if (kind == Kind::AtPath) parts_at(read, path.parts()).add(test.paths());
@@ -89,16 +96,34 @@ std::span<const Condition> Filter::conjuncts() const {
   return {root_.get(), 1};
 }
 
+const TextSearch* Filter::text_search() const { return matches_all() ? nullptr : find_text(*root_); }
+
+Filter Filter::with_root(const Condition& part) const {
+  Filter filter;
+  filter.root_ = {root_, &part};
+  filter.collation_ = collation_;
+  return filter;
+}
+
+Filter Filter::without_text() const {
+  const auto rest = std::make_shared<std::pair<Filter, Condition>>(*this, Condition());
+  std::ranges::remove_copy_if(conjuncts(), std::back_inserter(rest->second.children),
+                              [](const Condition& each) { return each.text != nullptr; });
+  Filter filter = *this;
+  filter.root_ = {rest, &rest->second};
+  return filter;
+}
+
 std::vector<Filter> Filter::conjunct_filters() const {
   std::vector<Filter> filters;
-  for (const Condition& conjunct : conjuncts()) filters.emplace_back().root_ = {root_, &conjunct};
+  for (const Condition& conjunct : conjuncts()) filters.push_back(with_root(conjunct));
   return filters;
 }
 
 std::vector<Filter> Filter::alternatives() const {
   std::vector<Filter> filters;
   if (matches_all() || root_->kind != Condition::Kind::Any) return filters;
-  for (const Condition& clause : root_->children) filters.emplace_back().root_ = {root_, &clause};
+  for (const Condition& clause : root_->children) filters.push_back(with_root(clause));
   return filters;
 }
 

@@ -11,6 +11,8 @@
 
 namespace docfold::query {
 
+class TextSearch;
+
 using DocumentTest = std::function<bool(bson::View)>;
 /// Turns the JavaScript of a `$where` into a test that many threads may call.
 using WhereCompiler = std::function<DocumentTest(std::string_view source)>;
@@ -45,7 +47,7 @@ class ValueTest {
 
 /// One node of a compiled filter.
 struct Condition {
-  enum class Kind { All, Any, None, AtPath, EachAtPath, Expr, Where };
+  enum class Kind { All, Any, None, AtPath, EachAtPath, Expr, Whole };
 
   Kind kind = Kind::All;
   std::vector<Condition> children = {};
@@ -70,8 +72,10 @@ struct Condition {
 
   /// Expr: holds when this is true.
   Expression expression = {};
-  /// Where: JavaScript, which may read anything.
-  DocumentTest script = {};
+  /// Whole: `$where`, `$text` or `$jsonSchema`, which may read anything.
+  DocumentTest whole = {};
+  /// Whole: set if it is `$text`.
+  std::shared_ptr<const TextSearch> text = {};
 
   /// `position` gets the array position at which it held, if it went through an array.
   bool matches(bson::View document, std::string_view* position = nullptr) const;
@@ -90,7 +94,8 @@ class Filter {
   /// Copies the specification. Throws Error if it is invalid, or uses `$where` and there is no `where`.
   explicit Filter(bson::View specification, const WhereCompiler& where = {}, const Constants& constants = {});
   /// Matches where the path has a value equal to one of these. Unlike `$in`, it takes every value literally.
-  static Filter equal_to_any(const Path& path, std::span<const bson::ValueView> values);
+  static Filter equal_to_any(const Path& path, std::span<const bson::ValueView> values,
+                             const locale::Collation& collation);
 
   bool matches_all() const { return root_ == nullptr; }
   bool matches(bson::View document, std::string_view* position = nullptr) const {
@@ -99,6 +104,10 @@ class Filter {
 
   /// Empty unless it was made from one.
   bson::View specification() const { return specification_; }
+  /// That of its conditions' bounds.
+  const locale::Collation& collation() const { return collation_; }
+  /// Null unless it has `$text`.
+  const TextSearch* text_search() const;
   PathSet paths() const { return matches_all() ? PathSet() : root_->paths(); }
 
   /// The conditions that must all hold, in the order in which they are tried.
@@ -107,17 +116,22 @@ class Filter {
   std::vector<Filter> conjunct_filters() const;
   /// For one of those: its clauses if it is an `$or`, and otherwise none.
   std::vector<Filter> alternatives() const;
+  /// Without a `$text` that is among its conjuncts.
+  Filter without_text() const;
 
  private:
+  Filter with_root(const Condition& part) const;
+
   /// It also keeps the specification alive, which the conditions borrow.
   std::shared_ptr<const Condition> root_;
   bson::View specification_;
+  locale::Collation collation_;
 };
 
 /// Whether it is like `{$gt: 1}`, and not like `{size: 1}` or `{$or: […]}`.
 bool is_value_condition(bson::View specification);
 
 /// The test that `$elemMatch` and `$pull` apply to each item of an array. It borrows `specification`.
-ValueTest item_test(bson::View specification);
+ValueTest item_test(bson::View specification, const locale::Collation& collation);
 
 }  // namespace docfold::query

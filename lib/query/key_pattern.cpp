@@ -6,7 +6,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
-#include "lib/bson/key.h"
+#include "lib/query/expression.h"
 
 namespace docfold::query {
 namespace {
@@ -92,23 +92,31 @@ class Expansion {
 
 }  // namespace
 
-KeyPattern KeyPattern::for_sort(bson::View specification) {
+KeyPattern KeyPattern::for_sort(bson::View specification, const Constants& constants) {
   KeyPattern pattern;
+  pattern.collation_ = constants.collation;
+  if (specification.count() > most_fields) fail(ErrorCode::BadValue, "a sort can have up to {} fields", most_fields);
   for (const bson::Element& field : specification) {
+    if (field.value.is(Type::Document) && field.value.as_document().front().name == "$meta") {
+      pattern.fields_.push_back({Path(compile_expression(field.value, constants).plain_path().front()), true});
+      continue;
+    }
     const std::int64_t direction = field.value.exact_integer().value_or(0);
     // Documents are stored in _id order.
-    const Path path(field.name == "$natural" ? "_id" : field.name);
-    if ((direction != 1 && direction != -1) || !is_usable(path) || pattern.fields_.size() == most_fields) {
-      fail(ErrorCode::BadValue, "bad sort specification {}: give up to {} fields, each with 1 or -1",
-           bson::describe(specification.value()), most_fields);
-    }
+    const bool is_natural = field.name == "$natural" && specification.count() == 1;
+    if (is_natural) pattern.collation_ = {};
+    const Path path(is_natural ? "_id" : field.name);
+    if ((direction != 1 && direction != -1) || !is_usable(path))
+      fail(ErrorCode::BadValue, "bad sort specification {}: give fields, each with 1 or -1",
+           bson::describe(specification.value()));
     pattern.fields_.push_back({path, direction < 0});
   }
   return pattern;
 }
 
-KeyPattern KeyPattern::for_index(bson::View specification) {
+KeyPattern KeyPattern::for_index(bson::View specification, locale::Collation collation) {
   KeyPattern pattern;
+  pattern.collation_ = std::move(collation);
   for (const bson::Element& field : specification) {
     if (field.value.is(Type::String)) {
       fail(ErrorCode::CannotCreateIndex, "{} indexes are not supported", bson::describe(field.value));
@@ -139,7 +147,7 @@ bool KeyPattern::for_each(bson::View document, Visitor visitor) const {
 }
 
 void KeyPattern::append_key(Buffer& out, std::size_t field, ValueView value) const {
-  bson::append_key(out, value ? value : ValueView(Type::Null), fields_[field].descending);
+  collation_.append_key(out, value ? value : ValueView(Type::Null), fields_[field].descending);
 }
 
 void KeyPattern::append_sort_key(Buffer& out, bson::View document) const {

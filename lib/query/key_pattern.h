@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "lib/query/constants.h"
 #include "lib/query/path.h"
 
 namespace docfold::query {
@@ -18,13 +19,14 @@ class KeyPattern {
   using Visitor = FunctionRef<void(std::span<const bson::ValueView>)>;
 
   KeyPattern() = default;
-  /// Throws Error unless each value is 1 or -1.
-  static KeyPattern for_sort(bson::View specification);
+  /// Throws Error unless each value is 1, -1, or `{$meta: "textScore"}` where documents carry that.
+  static KeyPattern for_sort(bson::View specification, const Constants& constants = {});
   /// Throws Error unless each value is a number other than 0. Other kinds of index are refused by name.
-  static KeyPattern for_index(bson::View specification);
+  static KeyPattern for_index(bson::View specification, locale::Collation collation = {});
 
   const std::vector<KeyField>& fields() const { return fields_; }
   bool empty() const { return fields_.empty(); }
+  const locale::Collation& collation() const { return collation_; }
   PathSet paths() const;
 
   /// Visits the document's combinations of values: one, or one for each item of an array on the way. Returns whether
@@ -38,6 +40,7 @@ class KeyPattern {
 
  private:
   std::vector<KeyField> fields_;
+  locale::Collation collation_;
 };
 
 }  // namespace docfold::query

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "lib/bson/key.h"
+
 namespace docfold::query {
 namespace {
 
@@ -46,6 +48,11 @@ Type multiply(Buffer& out, ValueView a, ValueView b) {
                  [](auto x, auto y, auto* result) { return __builtin_mul_overflow(x, y, result); });
 }
 
+Type divide(Buffer& out, ValueView a, ValueView b) {
+  return wider(a.type(), b.type()) == Type::Decimal ? bson::write(out, Decimal(a) / Decimal(b))
+                                                    : bson::write(out, a.to_double() / b.to_double());
+}
+
 Type write_integer(Buffer& out, std::int64_t number, Type type) {
   return type == Type::Int32 && std::in_range<std::int32_t>(number)
              ? bson::write(out, static_cast<std::int32_t>(number))
@@ -59,6 +66,12 @@ std::optional<std::int64_t> truncated(ValueView number) {
   return ValueView(Type::Double, reinterpret_cast<const char*>(&whole)).exact_integer();
 }
 
+std::partial_ordering compare_number(ValueView number, double other) {
+  const double nearest = number.to_double();
+  if (nearest != other || !number.is(Type::Decimal)) return nearest <=> other;
+  return bson::compare(number, ValueView(Type::Double, reinterpret_cast<const char*>(&other)));
+}
+
 void Sum::add(ValueView value) {
   if (!value.is_number()) return;
   type_ = wider(type_, value.type());
@@ -69,6 +82,17 @@ void Sum::add(ValueView value) {
     whole_ += *whole;
   } else {
     add_compensated(fractions_, lost_, value.as_double());
+  }
+}
+
+void Sum::subtract(ValueView number) {
+  --count_;
+  if (number.is(Type::Decimal)) {
+    decimals_ = decimals_ - Decimal(number);
+  } else if (const std::optional<std::int64_t> whole = number.exact_integer()) {
+    whole_ -= *whole;
+  } else {
+    add_compensated(fractions_, lost_, -number.as_double());
   }
 }
 

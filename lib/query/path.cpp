@@ -50,6 +50,11 @@ bool Path::has_position() const {
   return std::any_of(parts_.begin() + 1, parts_.end(), [](const std::string& part) { return array_position(part); });
 }
 
+bool Path::overlaps(const Path& other) const {
+  const auto [in_this, in_other] = std::ranges::mismatch(parts_, other.parts_);
+  return in_this == parts_.end() || in_other == other.parts_.end();
+}
+
 bool Path::any(bson::View document, bool items, Visitor visitor) const {
   return FilterWalk(items, visitor).from(document.value(), parts_, {});
 }

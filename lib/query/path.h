@@ -29,6 +29,8 @@ class Path {
   const std::string& operator[](std::size_t index) const { return parts_[index]; }
   /// Whether some part could be a position in an array.
   bool has_position() const;
+  /// Whether one is the other, or lies within it.
+  bool overlaps(const Path& other) const;
 
   /// Visits what a filter sees at this path: through arrays, and a missing value where a document lacks the field.
   /// With `items`, an array at the end is visited after each of its items. Returns whether the visitor stopped.

@@ -18,6 +18,7 @@ using bson::Element;
 using bson::KeyRange;
 using bson::Type;
 using bson::ValueView;
+using locale::Collation;
 using Comparison = Bounds::Comparison;
 
 /// A bit for each value of a type byte.
@@ -37,12 +38,13 @@ std::optional<bool> bit_at(ValueView value, std::uint64_t position) {
 
 class BoundsTest final : public ValueTestNode {
  public:
-  explicit BoundsTest(Bounds bounds) : bounds_(std::move(bounds)) {}
+  BoundsTest(Bounds bounds, Collation collation) : bounds_(std::move(bounds)), collation_(std::move(collation)) {}
 
-  bool passes(ValueView value) const override { return bounds_.contains(value); }
+  bool passes(ValueView value) const override { return bounds_.contains(value, collation_); }
 
  private:
   Bounds bounds_;
+  Collation collation_;
 };
 
 /// An `$in` that has regular expressions.
@@ -132,20 +134,20 @@ class RegexTest final : public ValueTestNode {
   bson::OwnedValue itself_;
 };
 
-Condition within(const Bounds& bounds) {
-  return {.test = ValueTest::of<BoundsTest>(bounds), .bounds = bounds, .exact = true};
+Condition within(const Bounds& bounds, const Collation& collation) {
+  return {.test = ValueTest::of<BoundsTest>(bounds, collation), .bounds = bounds, .exact = true};
 }
 
 /// An index holds an array's items and not the array, so an equal array is found by its first item.
-Condition among(std::span<const ValueView> operands) {
+Condition among(std::span<const ValueView> operands, const Collation& collation) {
   std::vector<KeyRange> ranges;
   std::vector<KeyRange> first_items;
   for (const ValueView operand : operands) {
     if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
-    std::ranges::copy(Bounds::of(Comparison::Equal, operand).ranges(), std::back_inserter(ranges));
-    if (operand.is(Type::Array)) first_items.push_back(point(operand.as_document().front().value));
+    std::ranges::copy(Bounds::of(Comparison::Equal, operand, collation).ranges(), std::back_inserter(ranges));
+    if (operand.is(Type::Array)) first_items.push_back(point(operand.as_document().front().value, collation));
   }
-  Condition condition = within(Bounds(ranges));
+  Condition condition = within(Bounds(ranges), collation);
   if (!first_items.empty()) {
     ranges.insert(ranges.end(), first_items.begin(), first_items.end());
     condition.bounds = Bounds(std::move(ranges));
@@ -155,19 +157,19 @@ Condition among(std::span<const ValueView> operands) {
   return condition;
 }
 
-Condition equal_to(ValueView operand) { return among({&operand, 1}); }
+Condition equal_to(ValueView operand, const Collation& collation) { return among({&operand, 1}, collation); }
 
 template <Comparison How>
-Condition compared_with(ValueView operand) {
+Condition compared_with(ValueView operand, const Collation& collation) {
   if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
   if (operand.is(Type::Regex)) fail(ErrorCode::BadValue, "Can't have RegEx as arg to a comparison");
-  Condition condition = within(Bounds::of(How, operand));
+  Condition condition = within(Bounds::of(How, operand, collation), collation);
   // These can hold for a whole array, or for a missing field, which an index keeps under other keys.
   if (operand.is(Type::Array) || operand.is(Type::MinKey) || operand.is(Type::MaxKey)) condition.bounds.reset();
   return condition;
 }
 
-Condition one_of(ValueView operand) {
+Condition one_of(ValueView operand, const Collation& collation) {
   if (!operand.is(Type::Array)) fail(ErrorCode::BadValue, "$in and $nin need an array");
   std::vector<ValueView> values;
   std::vector<ValueTest> tests;
@@ -182,12 +184,14 @@ Condition one_of(ValueView operand) {
       values.push_back(item.value);
     }
   }
-  if (tests.empty()) return among(values);
-  tests.push_back(among(values).test);
+  if (tests.empty()) return among(values, collation);
+  tests.push_back(among(values, collation).test);
   return {.test = ValueTest::of<AlternativesTest>(std::move(tests))};
 }
 
-Condition exists(ValueView /*operand*/) { return {.test = ValueTest::of<PresenceTest>(), .is_presence = true}; }
+Condition exists(ValueView /*operand*/, const Collation& /*collation*/) {
+  return {.test = ValueTest::of<PresenceTest>(), .is_presence = true};
+}
 
 void add_type(TypeSet& types, ValueView name) {
   const auto add = [&](Type type) { types.set(static_cast<std::size_t>(type)); };
@@ -205,22 +209,20 @@ void add_type(TypeSet& types, ValueView name) {
   add(*type);
 }
 
-Condition of_type(ValueView operand) {
+Condition of_type(ValueView operand, const Collation& /*collation*/) {
   TypeSet types;
-  if (!operand.is(Type::Array)) add_type(types, operand);
-  for (const Element& name : operand.is(Type::Array) ? operand.as_document() : bson::View())
-    add_type(types, name.value);
+  for (const ValueView name : one_or_many(operand)) add_type(types, name);
   if (types.none()) fail(ErrorCode::FailedToParse, "$type must match at least one type");
   return {.test = ValueTest::of<TypeTest>(types)};
 }
 
-Condition of_size(ValueView operand) {
+Condition of_size(ValueView operand, const Collation& /*collation*/) {
   const std::int64_t size = operand.exact_integer().value_or(-1);
-  if (size < 0) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
+  if (size < 0 || size > INT32_MAX) fail(ErrorCode::BadValue, "$size needs a whole number that is not negative");
   return {.test = ValueTest::of<SizeTest>(size), .items = false};
 }
 
-Condition with_remainder(ValueView operand) {
+Condition with_remainder(ValueView operand, const Collation& /*collation*/) {
   const bson::View pair = operand.is(Type::Array) ? operand.as_document() : bson::View();
   const std::optional<std::int64_t> divisor = truncated(pair["0"]);
   const std::optional<std::int64_t> remainder = truncated(pair["1"]);
@@ -253,11 +255,11 @@ std::vector<std::uint64_t> bit_positions(ValueView mask) {
 }
 
 template <bool Every, bool Set>
-Condition with_bits(ValueView operand) {
+Condition with_bits(ValueView operand, const Collation& /*collation*/) {
   return {.test = ValueTest::of<BitTest<Every, Set>>(bit_positions(operand))};
 }
 
-constexpr std::pair<std::string_view, Condition (*)(ValueView)> operators[] = {
+constexpr std::pair<std::string_view, Condition (*)(ValueView, const Collation&)> operators[] = {
     {"$eq", equal_to},
     {"$lt", compared_with<Comparison::Less>},
     {"$lte", compared_with<Comparison::LessOrEqual>},
@@ -288,16 +290,18 @@ std::string_view literal_prefix(std::string_view pattern, std::string_view optio
 
 }  // namespace
 
-Condition value_test(const Element& operation) {
+Condition value_test(const Element& operation, const Collation& collation) {
   for (const auto& [name, make] : operators) {
-    if (name == operation.name) return make(operation.value);
+    if (name == operation.name) return make(operation.value, collation);
   }
   const bool geospatial =
       operation.name.starts_with("$geo") || operation.name.starts_with("$near") || operation.name == "$within";
   fail(ErrorCode::BadValue, "{} operator: {}", geospatial ? "unsupported" : "unknown", operation.name);
 }
 
-Condition equality_test(std::span<const ValueView> operands) { return among(operands); }
+Condition equality_test(std::span<const ValueView> operands, const Collation& collation) {
+  return among(operands, collation);
+}
 
 Condition regex_test(ValueView pattern, ValueView options) {
   const bool literal = pattern.is(Type::Regex);

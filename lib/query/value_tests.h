@@ -7,10 +7,10 @@
 namespace docfold::query {
 
 /// `$exists` gives the test for presence, whatever its operand.
-Condition value_test(const bson::Element& operation);
+Condition value_test(const bson::Element& operation, const locale::Collation& collation);
 
 /// Equality with any of the values.
-Condition equality_test(std::span<const bson::ValueView> operands);
+Condition equality_test(std::span<const bson::ValueView> operands, const locale::Collation& collation);
 
 /// `pattern` is a string or a regular expression. `options` may be missing.
 Condition regex_test(bson::ValueView pattern, bson::ValueView options);

@@ -3,6 +3,8 @@
 #include <span>
 #include <unordered_map>
 
+#include "lib/base/text.h"
+
 namespace docfold::mr {
 namespace {
 
@@ -105,11 +107,7 @@ using TraitsByName = std::unordered_map<std::string_view, std::uint32_t>;
 TraitsByName index_by_name(std::span<const TraitRow> rows) {
   TraitsByName index;
   for (const TraitRow& row : rows) {
-    for (std::size_t begin = 0; begin < row.names.size();) {
-      const std::size_t end = std::min(row.names.find(' ', begin), row.names.size());
-      index[row.names.substr(begin, end - begin)] |= row.traits;
-      begin = end + 1;
-    }
+    for (const std::string_view name : words_of(row.names)) index[name] |= row.traits;
   }
   return index;
 }

@@ -73,4 +73,13 @@ JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions&
   return plan;
 }
 
+JobPlan plan_function(std::string_view source, Globals& globals) {
+  JobPlan plan;
+  FunctionPlan& function =
+      plan.functions.emplace_back(FunctionPlan{Role::Finalize, parse_job_function("a function", source)});
+  find_effects(plan, globals, {});
+  function.duktape_because = plan.assumed.sequential_because;
+  return plan;
+}
+
 }  // namespace docfold::mr

@@ -54,5 +54,7 @@ struct PlanOptions {
 
 /// Throws Error for a function that does not parse, or cannot work.
 JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions& options);
+/// The same for one function of any arguments, which takes the role of `finalize`.
+JobPlan plan_function(std::string_view source, Globals& globals);
 
 }  // namespace docfold::mr

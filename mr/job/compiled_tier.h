@@ -11,10 +11,13 @@ namespace docfold::mr {
 /// tried, but for now and then, since the data may change.
 class CompiledTier {
  public:
-  CompiledTier(const ScriptProgram& program, Role role, const Interrupt& interrupt)
-      : repeated_(program.repeated(role)) {
-    if (const runtime::Executable* code = program.compiled(role)) machine_.emplace(*code, interrupt);
+  /// `code` is null if the function is not compiled. `repeated` counts the calls that are left to Duktape.
+  CompiledTier(const runtime::Executable* code, std::atomic<std::uint64_t>& repeated, const Interrupt& interrupt)
+      : repeated_(repeated) {
+    if (code != nullptr) machine_.emplace(*code, interrupt);
   }
+  CompiledTier(const ScriptProgram& program, Role role, const Interrupt& interrupt)
+      : CompiledTier(program.compiled(role), program.repeated(role), interrupt) {}
 
   /// Null if the function is not compiled.
   runtime::Machine* machine() { return machine_ ? &*machine_ : nullptr; }

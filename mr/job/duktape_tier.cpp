@@ -1,6 +1,7 @@
 #include "mr/job/duktape_tier.h"
 
 #include <algorithm>
+#include <array>
 
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
@@ -76,7 +77,7 @@ void DuktapeTier::reduce(bson::ValueView key, Log& values, Buffer& result) {
 
 void DuktapeTier::finalize(bson::ValueView key, bson::ValueView value, Buffer& result) {
   try {
-    call(Role::Finalize, [&](js::Heap::Function function) { heap_->finalize(function, key, value, result); });
+    call(Role::Finalize, [&](js::Heap::Function function) { heap_->call(function, std::array{key, value}, result); });
   } catch (const Error&) {
     fail_in_function("finalize", key_text(key));
   }

@@ -26,6 +26,7 @@ struct Job {
   bool reduce_singles = false;
   /// Reduce in chunks, feeding each result back.
   bool rereduce = false;
+  bool bypasses_validation = false;
   ProgressCallback progress = {};
 };
 

@@ -11,6 +11,7 @@ sources += files(
   'program.cpp',
   'reduce_phase.cpp',
   'report.cpp',
+  'script_function.cpp',
   'script_program.cpp',
   'script_worker.cpp',
   'stored_globals.cpp',

@@ -57,6 +57,7 @@ class ReplacingOutput final : public PendingOutput {
   void commit(JobResult& /*result*/) override {
     const storage::Namespace& name = job_.output.collection.value();
     storage::WriteTransaction transaction(store_, {name}, job_.resources.interrupt);
+    transaction.bypass_validation(job_.bypasses_validation);
     storage::CollectionEntry target = storage::existing_or_new(transaction, name);
     target.temporary = job_.output.temporary;
     storage::replace_documents(transaction, std::move(target), documents_, job_.resources);
@@ -86,6 +87,7 @@ class MergingOutput final : public PendingOutput {
     const storage::RunSet documents(sorters_, spill_, job_.resources);
     const storage::Namespace& name = job_.output.collection.value();
     storage::WriteTransaction transaction(store_, {name}, job_.resources.interrupt);
+    transaction.bypass_validation(job_.bypasses_validation);
     const auto resolve = [this](std::optional<bson::View> stored, const storage::Record& incoming, Buffer& scratch,
                                 unsigned worker) {
       const bson::View fresh(incoming.value.data());

@@ -14,7 +14,6 @@ namespace {
 
 using bson::Type;
 using bson::ValueView;
-using Kind = query::Accumulator::Kind;
 
 /// Gives the documents for one range of keys.
 class GroupCursor final : public storage::RecordCursor {
@@ -22,13 +21,15 @@ class GroupCursor final : public storage::RecordCursor {
   GroupCursor(const Grouping& grouping, const storage::RunSet& shuffle, const bson::KeyRange& range)
       : grouping_(grouping), groups_(shuffle, range) {
     for (const AccumulatedField& field : grouping_.fields) {
-      accumulators_.emplace_back(field.kind);
       if (field.selects()) selections_.emplace_back(field.combining);
     }
   }
 
   bool next() override {
     if (!groups_.next_key()) return false;
+    accumulators_.clear();
+    for (const AccumulatedField& field : grouping_.fields)
+      accumulators_.push_back(field.accumulation.start(groups_.key()));
     for (std::string_view block = groups_.next_block(); !block.empty(); block = groups_.next_block()) {
       for (const char* at = block.begin(); at != block.end();) take_entry(at);
     }
@@ -49,7 +50,7 @@ class GroupCursor final : public storage::RecordCursor {
     } else if (slot == field_slot) {
       take_operand(at);
     } else {
-      query::Sum& sum = accumulators_[grouping_.sums[(slot - 1) / TypedSum::slots]].sum();
+      query::Sum& sum = *accumulators_[grouping_.sums[(slot - 1) / TypedSum::slots]]->sum();
       TypedSum::merge(sum, (slot - 1) % TypedSum::slots, bson::take_tagged(at).as_double());
     }
   }
@@ -61,7 +62,7 @@ class GroupCursor final : public storage::RecordCursor {
         selections_[field.place].offer(operands[field.name],
                                        static_cast<std::uint32_t>(operands[split_name].as_integer()));
       } else {
-        accumulators_[i].add(operands[field.name]);
+        accumulators_[i]->add(operands[field.name]);
       }
     }
   }
@@ -72,21 +73,21 @@ class GroupCursor final : public storage::RecordCursor {
     if (const AccumulatedField& field = grouping_.fields[position]; field.selects()) {
       selections_[field.place].take_candidate(at);
     } else {
-      accumulators_[position].add(bson::take_tagged(at));
+      accumulators_[position]->add(bson::take_tagged(at));
     }
   }
 
   Type finish(std::size_t position, Buffer& out) {
     if (const AccumulatedField& field = grouping_.fields[position]; field.selects()) {
-      accumulators_[position].add(selections_[field.place].selected());
+      accumulators_[position]->add(selections_[field.place].selected());
       selections_[field.place].clear();
     }
-    return accumulators_[position].finish(out);
+    return accumulators_[position]->write(out);
   }
 
   const Grouping& grouping_;
   GroupReader groups_;
-  std::vector<query::Accumulator> accumulators_;
+  std::vector<query::AccumulatorPointer> accumulators_;
   std::vector<BestOperand> selections_;
   Buffer bytes_;
 };
@@ -108,12 +109,7 @@ class GroupStage final : public Stage {
     return {std::make_shared<Splits>(ranges.size(), open, environment_.resources)};
   }
 
-  /// Every operand is evaluated, and may fail, whether or not its field is wanted.
-  query::PathSet paths(const query::PathSet& /*wanted*/) const override {
-    query::PathSet read = grouping_.key.paths();
-    for (const AccumulatedField& field : grouping_.fields) read.add(field.operand.paths());
-    return read;
-  }
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override { return grouping_.paths(); }
 
  private:
   Environment& environment_;
@@ -132,21 +128,19 @@ class CountingStage final : public Stage {
   };
 
   CountingStage(const StageSource& source, query::Expression key, std::string_view count_name, const Sequel& sequel)
-      : counts_(source.environment, counting(std::move(key), count_name)),
+      : counts_(source.environment, counting(source, std::move(key), count_name)),
         operand_(bson::make_document([&](bson::Builder& out) { out.add(sequel.field, sequel.setting); })),
         sequel_(sequel.compile(
-            {source.environment, source.constants, sequel.then, operand_.view().value(), source.wanted})) {}
+            {source.environment, source.inner_constants(), sequel.then, operand_.view().value(), source.wanted})) {}
 
   Stream run(Stream input) const override { return sequel_->run(counts_.run(std::move(input))); }
   query::PathSet paths(const query::PathSet& wanted) const override { return counts_.paths(sequel_->paths(wanted)); }
 
  private:
-  static Grouping counting(query::Expression key, std::string_view name) {
-    static constexpr std::int32_t one = 1;
-    Grouping grouping{std::move(key)};
-    grouping.add(
-        name, Kind::Sum,
-        query::Expression::of<query::ConstantNode>(ValueView(Type::Int32, reinterpret_cast<const char*>(&one))));
+  static Grouping counting(const StageSource& source, query::Expression key, std::string_view name) {
+    static const bson::OwnedDocument count = bson::make_document([](bson::Builder& out) { out.add("$sum", 1); });
+    Grouping grouping{std::move(key), source.constants.collation};
+    grouping.add({name, count.view().value()}, source.constants);
     return grouping;
   }
 
@@ -157,24 +151,18 @@ class CountingStage final : public Stage {
 
 }  // namespace
 
+StagePointer make_group_stage(Environment& environment, Grouping grouping) {
+  return std::make_unique<GroupStage>(environment, std::move(grouping));
+}
+
 StagePointer group_stage(const StageSource& source) {
   const ValueView key = source.document()["_id"];
   if (!key) fail(ErrorCode{15955}, "a group specification must include an _id");
-  Grouping grouping{query::compile_expression(key, source.constants)};
-  for (const auto& [name, value] : source.document()) {
-    if (name == "_id") continue;
-    if (!value.is(Type::Document) || !value.as_document().front().name.starts_with('$'))
-      fail(ErrorCode{40234}, "The field '{}' must be an accumulator object", name);
-    if (name.starts_with('$') || name.find('.') != std::string_view::npos)
-      fail(ErrorCode{name.starts_with('$') ? 40236 : 40235}, "'{}' cannot be the name of a field of $group", name);
-    if (value.as_document().count() != 1) fail(ErrorCode{40238}, "The field '{}' must specify one accumulator", name);
-    const auto [operation, operand] = value.as_document().front();
-    const std::optional<Kind> kind = query::Accumulator::named(operation);
-    if (!kind) fail(ErrorCode{15952}, "unknown group operator '{}'", operation);
-    if (operand.is(Type::Array)) fail(ErrorCode{40237}, "The {} accumulator is a unary operator", operation);
-    grouping.add(name, *kind, query::compile_expression(operand, source.constants));
+  Grouping grouping{query::compile_expression(key, source.constants), source.constants.collation};
+  for (const bson::Element& field : source.document()) {
+    if (field.name != "_id") grouping.add(field, source.constants);
   }
-  return std::make_unique<GroupStage>(source.environment, std::move(grouping));
+  return make_group_stage(source.environment, std::move(grouping));
 }
 
 StagePointer count_stage(const StageSource& source) {

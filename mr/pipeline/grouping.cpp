@@ -28,7 +28,7 @@ class GroupWriter {
   GroupTable::FoundGroup find_group(ValueView given, const auto& operand_of) {
     const ValueView key = given.is_nullish() ? ValueView(Type::Null) : given;
     bytes_.clear();
-    bson::append_key(bytes_, key);
+    grouping_.collation.append_key(bytes_, key);
     return table_.find_group(bytes_.view(), table_.keys().hash(bytes_.view()), [&](Buffer& key_form, Buffer& operands) {
       bson::append_tagged(key_form, key);
       bson::write_tagged(operands, bson::document([&](bson::Builder& out) { add_first_operands(out, operand_of); }));
@@ -91,7 +91,9 @@ class DocumentGrouper {
   void add(bson::View document, TableTape* tape) {
     poll_.tick();
     waiting_ = document.bytes();
-    const auto operand_of = [this](std::size_t position) { return grouping_.fields[position].operand(evaluation_); };
+    const auto operand_of = [this](std::size_t position) {
+      return grouping_.fields[position].accumulation.operand(evaluation_);
+    };
     while (transformed_->next()) {
       evaluation_.start(transformed_->document());
       const auto [group, is_new] = writer_.find_group(grouping_.key(evaluation_), operand_of);
@@ -118,7 +120,7 @@ class ColumnGrouper {
   ColumnGrouper(const Grouping& grouping, columns::Segment& segment, GroupTable& table)
       : writer_(grouping, table), table_(table), key_(segment, grouping.key), spills_seen_(table.spills()) {
     for (const AccumulatedField& field : grouping.fields)
-      operands_.push_back(std::make_unique<columns::ColumnExpression>(segment, field.operand));
+      operands_.push_back(std::make_unique<columns::ColumnExpression>(segment, field.accumulation.operand));
     groups_.resize(key_.classes().limit);
   }
 
@@ -215,7 +217,54 @@ class SegmentGrouper {
   Buffer assembled_;
 };
 
+AccumulatorKind combining_of(query::Accumulation::Shortcut shortcut) {
+  using Shortcut = query::Accumulation::Shortcut;
+  switch (shortcut) {
+    case Shortcut::Sum: return AccumulatorKind::Sum;
+    case Shortcut::Minimum: return AccumulatorKind::Minimum;
+    case Shortcut::Maximum: return AccumulatorKind::Maximum;
+    case Shortcut::First: return AccumulatorKind::First;
+    case Shortcut::Last: return AccumulatorKind::Last;
+    case Shortcut::None: break;
+  }
+  return AccumulatorKind::Ordered;
+}
+
+query::Accumulation compile_field(const bson::Element& field, const query::Constants& constants) {
+  const auto& [name, value] = field;
+  if (!value.is(Type::Document) || !value.as_document().front().name.starts_with('$'))
+    fail(ErrorCode{40234}, "The field '{}' must be an accumulator object", name);
+  if (name.starts_with('$') || name.find('.') != std::string_view::npos)
+    fail(ErrorCode{name.starts_with('$') ? 40236 : 40235}, "'{}' cannot be the name of an accumulated field", name);
+  if (value.as_document().count() != 1) fail(ErrorCode{40238}, "The field '{}' must specify one accumulator", name);
+  std::optional<query::Accumulation> accumulation = query::compile_accumulator(value.as_document().front(), constants);
+  if (!accumulation) fail(ErrorCode{15952}, "unknown group operator '{}'", value.as_document().front().name);
+  return *std::move(accumulation);
+}
+
 }  // namespace
+
+void Grouping::add(const bson::Element& given, const query::Constants& constants) {
+  AccumulatedField field{given.name, compile_field(given, constants)};
+  field.combining = combining_of(field.accumulation.shortcut);
+  field.entry_header.append_number(field_slot);
+  field.entry_header.append_varint(fields.size());
+  if (field.selects()) field.place = layout.bookmarks++;
+  if (field.combining == AccumulatorKind::Sum && layout.accumulators + TypedSum::slots >= field_slot)
+    field.combining = AccumulatorKind::Ordered;
+  if (field.combining == AccumulatorKind::Sum) {
+    field.place = layout.accumulators + 1;
+    layout.accumulators += TypedSum::slots;
+    sums.push_back(fields.size());
+  }
+  fields.push_back(std::move(field));
+}
+
+query::PathSet Grouping::paths() const {
+  query::PathSet read = key.paths();
+  for (const AccumulatedField& field : fields) read.add(field.accumulation.operand.paths());
+  return read;
+}
 
 void group_split(const Grouping& grouping, const Stream& input, storage::RecordCursor& split, GroupTable& table,
                  const Interrupt& interrupt) {

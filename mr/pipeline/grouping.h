@@ -5,7 +5,7 @@
 // `$first` and `$last`. Every other operand goes in the log, so that it is taken in input order.
 #pragma once
 
-#include "lib/query/accumulator.h"
+#include "lib/query/accumulators/accumulator.h"
 #include "mr/combine/accumulator_kind.h"
 #include "mr/combine/typed_sum.h"
 #include "mr/pipeline/stage.h"
@@ -17,24 +17,10 @@ inline constexpr std::uint8_t field_slot = 255;
 /// Among a first document's operands, the number of its split. No accumulated field can have this name.
 inline constexpr std::string_view split_name = "_id";
 
-inline AccumulatorKind combining_of(query::Accumulator::Kind kind) {
-  using Kind = query::Accumulator::Kind;
-  switch (kind) {
-    case Kind::Sum:
-    case Kind::Mean: return AccumulatorKind::Sum;
-    case Kind::Minimum: return AccumulatorKind::Minimum;
-    case Kind::Maximum: return AccumulatorKind::Maximum;
-    case Kind::First: return AccumulatorKind::First;
-    case Kind::Last: return AccumulatorKind::Last;
-    default: return AccumulatorKind::Ordered;
-  }
-}
-
 struct AccumulatedField {
   std::string_view name;
-  query::Accumulator::Kind kind;
-  query::Expression operand;
-  AccumulatorKind combining;
+  query::Accumulation accumulation;
+  AccumulatorKind combining = AccumulatorKind::Ordered;
   /// A sum's first slot in the group, or a selection's bookmark.
   std::size_t place = 0;
   /// What its entries in the log start with.
@@ -47,27 +33,20 @@ struct AccumulatedField {
 };
 
 struct Grouping {
-  query::Expression key;
+  query::Expression key = {};
+  locale::Collation collation = {};
   std::vector<AccumulatedField> fields = {};
   GroupLayout layout = {};
   /// The field that each sum's slots belong to.
   std::vector<std::size_t> sums = {};
 
-  void add(std::string_view name, query::Accumulator::Kind kind, query::Expression operand) {
-    AccumulatedField field{name, kind, std::move(operand), combining_of(kind)};
-    field.entry_header.append_number(field_slot);
-    field.entry_header.append_varint(fields.size());
-    if (field.selects()) field.place = layout.bookmarks++;
-    if (field.combining == AccumulatorKind::Sum && layout.accumulators + TypedSum::slots >= field_slot)
-      field.combining = AccumulatorKind::Ordered;
-    if (field.combining == AccumulatorKind::Sum) {
-      field.place = layout.accumulators + 1;
-      layout.accumulators += TypedSum::slots;
-      sums.push_back(fields.size());
-    }
-    fields.push_back(std::move(field));
-  }
+  /// Borrows such as `total: {$sum: "$price"}`. Throws Error if it is invalid.
+  void add(const bson::Element& given, const query::Constants& constants);
+  /// Every operand is evaluated, and may fail, whether or not its field is wanted.
+  query::PathSet paths() const;
 };
+
+StagePointer make_group_stage(Environment& environment, Grouping grouping);
 
 /// The map side: passes one split through the input's pending stages, and into the table.
 void group_split(const Grouping& grouping, const Stream& input, storage::RecordCursor& split, GroupTable& table,

@@ -15,7 +15,7 @@ class SortStage final : public Stage {
  public:
   explicit SortStage(const StageSource& source)
       : environment_(source.environment),
-        pattern_(query::KeyPattern::for_sort(source.document())),
+        pattern_(query::KeyPattern::for_sort(source.document(), source.constants)),
         limit_(source.wanted) {}
 
   Stream run(Stream input) const override {
@@ -39,9 +39,9 @@ class SortStage final : public Stage {
 };
 
 /// `$skip` and `$limit`.
-class WindowStage final : public Stage {
+class CutStage final : public Stage {
  public:
-  WindowStage(Environment& environment, std::uint64_t skip, std::optional<std::uint64_t> limit)
+  CutStage(Environment& environment, std::uint64_t skip, std::optional<std::uint64_t> limit)
       : environment_(environment), skip_(skip), limit_(limit) {}
 
   Stream run(Stream input) const override { return window(environment_, std::move(input), skip_, limit_); }
@@ -108,22 +108,25 @@ std::uint64_t count_operand(const bson::Element& stage) {
 }
 
 StagePointer sort_stage(const StageSource& source) {
+  if (source.document()["$natural"]) fail(ErrorCode{16410}, "$sort cannot take $natural");
   if (source.document().empty()) fail(ErrorCode{15976}, "$sort stage must have at least one sort key");
   return std::make_unique<SortStage>(source);
 }
 
-StagePointer window_stage(const StageSource& source) {
+StagePointer cut_stage(const StageSource& source) {
   const std::uint64_t count = count_operand({source.name, source.operand});
-  if (source.name == "$limit") return std::make_unique<WindowStage>(source.environment, 0, count);
-  return std::make_unique<WindowStage>(source.environment, count, std::nullopt);
+  if (source.name == "$limit") return std::make_unique<CutStage>(source.environment, 0, count);
+  return std::make_unique<CutStage>(source.environment, count, std::nullopt);
 }
 
 StagePointer sample_stage(const StageSource& source) {
   bson::Options options = source.options();
   options.required("size");
-  const std::optional<std::uint64_t> size = options.count("size");
+  const double size = options.number("size").value_or(0);
+  if (!(size >= 1)) fail(ErrorCode{28747}, "the size of $sample must be at least 1");
+  source.constants.now();  // it draws on chance
   options.finish(ErrorCode{28748});
-  return std::make_unique<SampleStage>(source.environment, size);
+  return std::make_unique<SampleStage>(source.environment, static_cast<std::uint64_t>(std::min(size, 0x1p62)));
 }
 
 }  // namespace docfold::mr::pipeline

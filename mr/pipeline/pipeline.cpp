@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "lib/bson/validate.h"
+#include "lib/query/text/score.h"
 #include "mr/pipeline/stage.h"
+#include "mr/scan/read_ahead.h"
 
 namespace docfold::mr::pipeline {
 namespace {
@@ -13,9 +15,14 @@ using bson::Type;
 
 constexpr std::size_t most_stages = 1000;
 
-using NamedStage = std::pair<std::string_view, StageCompiler>;
+struct StageKind {
+  std::string_view name;
+  StageCompiler compile;
+  /// Whether its documents are not those that it was given, and so have no score from `$text`.
+  bool starts_afresh = false;
+};
 
-constexpr NamedStage stage_compilers[] = {
+constexpr StageKind stage_kinds[] = {
     {"$match", match_stage},
     {"$project", projection_stage},
     {"$addFields", projection_stage},
@@ -24,25 +31,27 @@ constexpr NamedStage stage_compilers[] = {
     {"$replaceRoot", projection_stage},
     {"$replaceWith", projection_stage},
     {"$unwind", unwind_stage},
+    {"$redact", redact_stage},
     {"$sort", sort_stage},
-    {"$skip", window_stage},
-    {"$limit", window_stage},
+    {"$skip", cut_stage},
+    {"$limit", cut_stage},
     {"$sample", sample_stage},
-    {"$group", group_stage},
-    {"$count", count_stage},
-    {"$sortByCount", sort_by_count_stage},
+    {"$group", group_stage, true},
+    {"$count", count_stage, true},
+    {"$sortByCount", sort_by_count_stage, true},
+    {"$bucket", bucket_stage, true},
+    {"$bucketAuto", auto_bucket_stage, true},
+    {"$setWindowFields", window_fields_stage},
+    {"$fill", fill_stage},
+    {"$densify", densify_stage},
     {"$lookup", lookup_stage},
-    {"$facet", facet_stage},
+    {"$graphLookup", graph_lookup_stage},
+    {"$facet", facet_stage, true},
+    {"$unionWith", union_stage},
+    {"$documents", documents_stage},
     {"$out", out_stage},
     {"$merge", merge_stage},
 };
-
-ErrorCode code_for_non_object(std::string_view stage) {
-  if (stage == "$match") return ErrorCode{15959};
-  if (stage == "$group") return ErrorCode{15947};
-  if (stage == "$sort") return ErrorCode{15973};
-  return ErrorCode::FailedToParse;
-}
 
 bool is_writer(const bson::Element& stage) { return stage.name == "$out" || stage.name == "$merge"; }
 
@@ -62,19 +71,57 @@ std::vector<bson::Element> list_stages(bson::View stages) {
   return list;
 }
 
-/// Takes `$match`, `$sort`, `$skip` and `$limit` from the front, in that order. Returns how many stages it took.
+const StageKind& kind_of(const bson::Element& stage) {
+  const auto* known = std::ranges::find(stage_kinds, stage.name, &StageKind::name);
+  if (known == std::end(stage_kinds))
+    fail(ErrorCode{40324}, "Unrecognized or unsupported pipeline stage name: '{}'", stage.name);
+  return *known;
+}
+
+/// Takes `$match`es, `$sort`, `$skip` and `$limit` from the front, in that order. Returns how many stages it took.
 std::size_t take_query(std::span<const bson::Element> stages, const query::Constants& constants,
                        storage::Query& query) {
   std::size_t taken = 0;
   const auto next_is = [&](std::string_view name) { return taken < stages.size() && stages[taken].name == name; };
-  const auto next_is_object = [&](std::string_view name) {
-    return next_is(name) && stages[taken].value.is(Type::Document);
+  while (next_is("$match")) ++taken;
+  const auto add_filters = [&](bson::Builder& list) {
+    for (const bson::Element& stage : stages.first(taken)) list.push(stage.value);
   };
-  if (next_is_object("$match")) query.filter = query::Filter(stages[taken++].value.as_document(), {}, constants);
-  if (next_is_object("$sort")) query.sort = query::KeyPattern::for_sort(stages[taken++].value.as_document());
+  if (taken == 1) query.filter = query::Filter(stages[0].value.as_document(), {}, constants);
+  if (taken > 1)
+    query.filter = query::Filter(
+        bson::make_document([&](bson::Builder& out) { out.add("$and", bson::array(add_filters)); }), {}, constants);
+  if (next_is("$sort")) query.sort = query::KeyPattern::for_sort(stages[taken++].value.as_document(), constants);
   if (next_is("$skip")) query.skip = count_operand(stages[taken++]);
   if (next_is("$limit")) query.limit = count_operand(stages[taken++]);
   return taken;
+}
+
+bool starts_with_search(std::span<const bson::Element> stages, const query::Constants& constants) {
+  return constants.text_fields && !stages.empty() && stages[0].name == "$match" && stages[0].value.is(Type::Document) &&
+         query::Filter(stages[0].value.as_document(), {}, constants).text_search() != nullptr;
+}
+
+/// The stages of the views on the way come before the request's own.
+Request without_views(const storage::Reader& reader, Request request, bson::OwnedDocument& stages) {
+  stages = bson::OwnedDocument(request.stages);
+  while (const storage::CollectionPointer found = request.source ? reader.find(*request.source) : nullptr) {
+    const std::optional<storage::PipelineView>& view = found->options.pipeline_view;
+    if (!view) {
+      request.constants.text_fields = found->text_index() != nullptr ? found->text_index()->text : nullptr;
+      break;
+    }
+    if (found->options.collation != request.constants.collation)
+      fail(ErrorCode{167}, "the view {} can be read only under its own collation", found->name.to_string());
+    stages = bson::make_document([&](bson::Builder& out) {
+      for (const bson::View part : {view->stages.view(), stages.view()}) {
+        for (const bson::Element& stage : part) out.push(stage.value);
+      }
+    });
+    request.source = storage::Namespace(found->name.database, view->source);
+  }
+  request.stages = stages;
+  return request;
 }
 
 }  // namespace
@@ -89,53 +136,100 @@ CursorPointer Stream::whole() && {
 }
 
 bson::View StageSource::document() const {
-  if (!operand.is(Type::Document)) fail(code_for_non_object(name), "{} takes an object", name);
+  if (!operand.is(Type::Document)) fail(ErrorCode::FailedToParse, "{} takes an object", name);
   return operand.as_document();
 }
 
-Pipeline::Pipeline(Environment& environment, bson::View stages, const query::Constants& constants)
-    : environment_(environment) {
-  const std::vector<bson::Element> list = list_stages(stages);
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    const auto* known = std::ranges::find(stage_compilers, list[i].name, &NamedStage::first);
-    if (known == std::end(stage_compilers))
-      fail(ErrorCode{40324}, "Unrecognized or unsupported pipeline stage name: '{}'", list[i].name);
-    const bool limit_follows = i + 1 < list.size() && list[i + 1].name == "$limit";
-    stages_.push_back(known->second({environment, constants, list[i].name, list[i].value,
-                                     limit_follows ? std::optional(count_operand(list[i + 1])) : std::nullopt}));
-  }
-  stages_in_query_ = take_query(list, constants, query_);
+query::Constants StageSource::inner_constants() const {
+  query::Constants inner = constants;
+  inner.text_fields = nullptr;
+  inner.has_text_score = false;
+  return inner;
 }
 
-Stream Pipeline::run(const storage::Namespace& collection) const {
-  const Input input{.collection = collection, .query = query_, .paths = paths_from(stages_in_query_)};
-  Stream stream{std::make_shared<Splits>(Splits::of_input(*environment_.reader, input, environment_.resources))};
-  for (const StagePointer& stage : std::span(stages_).subspan(stages_in_query_)) stream = stage->run(std::move(stream));
-  return stream;
+Pipeline::Pipeline(Environment& environment, bson::View stages, query::Constants constants)
+    : environment_(environment) {
+  const std::vector<bson::Element> list = list_stages(stages);
+  query_.adds_score = query::mentions_score(stages) && starts_with_search(list, constants);
+  constants.has_text_score |= query_.adds_score;
+  const query::Constants at_start = constants;
+  const auto drop_scores = [&] {
+    if (std::exchange(constants.has_text_score, false)) stages_.push_back(score_dropping_stage());
+  };
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const StageKind& kind = kind_of(list[i]);
+    if (i > 0 && kind.name == "$documents")
+      fail(ErrorCode{40602}, "$documents can only be the first stage in a pipeline");
+    if (is_writer(list[i])) drop_scores();
+    const bool limit_follows = i + 1 < list.size() && list[i + 1].name == "$limit";
+    stages_.push_back(kind.compile({environment, constants, kind.name, list[i].value,
+                                    limit_follows ? std::optional(count_operand(list[i + 1])) : std::nullopt}));
+    constants.text_fields = nullptr;
+    constants.has_text_score &= !kind.starts_afresh;
+  }
+  drop_scores();
+  makes_documents_ = !list.empty() && list[0].name == "$documents";
+  stages_in_query_ = take_query(list, at_start, query_);
+}
+
+std::vector<query::PathSet> Pipeline::paths_at_each_stage(const query::PathSet& wanted) const {
+  std::vector<query::PathSet> paths(stages_.size() + 1, wanted);
+  for (std::size_t end = stages_.size(); end > 0; --end) paths[end - 1] = stages_[end - 1]->paths(paths[end]);
+  return paths;
+}
+
+Stream Pipeline::run(Input input, const query::PathSet& wanted) const {
+  const std::vector<query::PathSet> paths = paths_at_each_stage(wanted);
+  input.paths = paths[stages_in_query_];
+  return run_from(stages_in_query_,
+                  {std::make_shared<Splits>(Splits::of_input(*environment_.reader, input, environment_.resources))},
+                  paths);
 }
 
 Stream Pipeline::run(Stream input) const {
-  for (const StagePointer& stage : stages_) input = stage->run(std::move(input));
+  return run_from(0, std::move(input), paths_at_each_stage(query::PathSet::everything()));
+}
+
+Stream Pipeline::run_from(std::size_t first_stage, Stream stream, std::span<const query::PathSet> paths) const {
+  for (std::size_t i = first_stage; i < stages_.size(); ++i) {
+    stream.wanted = paths[i + 1];
+    stream = stages_[i]->run(std::move(stream));
+  }
+  return stream;
+}
+
+SourcedPipeline::SourcedPipeline(Environment& environment, const Request& request)
+    : environment_(environment),
+      request_(without_views(*environment.reader, request, stages_)),
+      pipeline_(environment, stages_, request_.constants) {
+  if (request_.source.has_value() == pipeline_.makes_documents())
+    fail(ErrorCode::InvalidNamespace, "a pipeline needs either a collection, or $documents as its first stage");
+}
+
+Input SourcedPipeline::input() const {
+  Input input{.collection = request_.source.value(), .query = pipeline_.leading_query()};
+  input.query.hint = request_.hint;
   return input;
 }
 
-query::PathSet Pipeline::paths_from(std::size_t first_stage) const {
-  query::PathSet wanted = query::PathSet::everything();
-  for (std::size_t end = stages_.size(); end > first_stage; --end) wanted = stages_[end - 1]->paths(wanted);
-  return wanted;
+Stream SourcedPipeline::run(const query::PathSet& wanted) const {
+  return request_.source ? pipeline_.run(input(), wanted) : pipeline_.run(empty_stream(environment_));
 }
 
-CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input, bson::View stages) {
+CursorPointer run(std::shared_ptr<Environment> environment, const Request& request) {
   struct Running {
     std::shared_ptr<Environment> environment;
-    bson::OwnedDocument stages;
-    query::Constants constants = {};
-    Pipeline pipeline{*environment, stages, constants};
+    SourcedPipeline pipeline;
   };
-  bson::check_limits(stages);
-  const std::shared_ptr<Running> running(new Running{std::move(environment), bson::OwnedDocument(stages)});
-  return storage::owning(running,
-                         storage::make_cursor([documents = running->pipeline.run(input).whole()](Record& record) {
+  bson::check_limits(request.stages);
+  const std::shared_ptr<Running> running(new Running{environment, {*environment, request}});
+  Stream last = running->pipeline.run();
+  const auto finish = [pending = Stream{nullptr, last.pending}](CursorPointer documents) {
+    return pending.transformed(std::move(documents));
+  };
+  const bool is_worth_threads = last.splits->count() > 1 && last.splits->threads() > 1;
+  CursorPointer results = is_worth_threads ? read_ahead(std::move(*last.splits), finish) : std::move(last).whole();
+  return storage::owning(running, storage::make_cursor([documents = std::move(results)](Record& record) {
                            if (!documents->next()) return false;
                            bson::check_limits(documents->document());
                            record = documents->record();
@@ -145,32 +239,32 @@ CursorPointer run(std::shared_ptr<Environment> environment, const storage::Names
 
 std::vector<bson::OwnedDocument> run_on(Environment& environment, CursorPointer documents, bson::View stages) {
   bson::check_limits(stages);
-  const query::Constants constants;
-  const Pipeline pipeline(environment, stages, constants);
+  const Pipeline pipeline(environment, stages, {});
   std::vector<bson::OwnedDocument> results;
   for (const CursorPointer result = pipeline.run(stream_of(environment, std::move(documents))).whole(); result->next();)
     results.emplace_back(result->document());
   return results;
 }
 
-query::PathSet paths_read(Environment& environment, bson::View stages) {
-  const query::Constants constants;
+query::PathSet paths_read(Environment& environment, bson::View stages, const query::Constants& constants) {
   return Pipeline(environment, stages, constants).paths();
 }
 
-storage::Query leading_query(bson::View stages) {
-  storage::Query query{.in_id_order = true};
-  take_query(list_stages(stages), {}, query);
-  return query;
+std::pair<storage::Namespace, storage::Query> leading_query(Environment& environment, const Request& request) {
+  Input input = SourcedPipeline(environment, request).input();
+  input.query.in_id_order = true;
+  return {input.collection, input.query};
 }
 
 std::vector<std::string_view> looked_up(bson::View stages) {
   std::vector<std::string_view> names;
-  for (const bson::Element& stage : list_stages(stages)) {
-    if ((stage.name != "$lookup" && stage.name != "$facet") || !stage.value.is(Type::Document)) continue;
-    for (const auto& [name, value] : stage.value.as_document()) {
-      if (name == "from" && value.is(Type::String)) names.push_back(value.as_string());
-      if (value.is(Type::Array)) std::ranges::copy(looked_up(value.as_document()), std::back_inserter(names));
+  for (const auto& [stage, operand] : list_stages(stages)) {
+    if (stage != "$lookup" && stage != "$graphLookup" && stage != "$unionWith" && stage != "$facet") continue;
+    if (operand.is(Type::String)) names.push_back(operand.as_string());
+    for (const auto& [name, value] : operand.is(Type::Document) ? operand.as_document() : bson::View()) {
+      if ((name == "from" || name == "coll") && value.is(Type::String)) names.push_back(value.as_string());
+      if ((name == "pipeline" || stage == "$facet") && value.is(Type::Array))
+        std::ranges::copy(looked_up(value.as_document()), std::back_inserter(names));
     }
   }
   return names;

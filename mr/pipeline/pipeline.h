@@ -14,24 +14,35 @@ struct Environment {
   std::shared_ptr<const storage::Reader> reader;
   std::string database;
   storage::Resources resources;
+  bool bypasses_validation = false;
   storage::SpillFile spill{reader->store().spill_folder()};
 };
 
-/// Runs the stages, an array, on a collection. All but the last stretch of work is done before it returns. The cursor
-/// owns what it needs, but for the store. Throws Error for a stage that is invalid or not supported.
-storage::CursorPointer run(std::shared_ptr<Environment> environment, const storage::Namespace& input,
-                           bson::View stages);
+/// What a pipeline is run on, and with.
+struct Request {
+  /// A collection or a view. Nothing if the first stage is `$documents`.
+  std::optional<storage::Namespace> source;
+  /// An array.
+  bson::View stages;
+  query::Constants constants = {};
+  /// As in storage::Query.
+  std::optional<std::string> hint = {};
+};
+
+/// All but the last stretch of work is done before it returns. The cursor owns what it needs, but for the store. Throws
+/// Error for a stage that is invalid or not supported.
+storage::CursorPointer run(std::shared_ptr<Environment> environment, const Request& request);
 
 /// The same on documents that are at hand, with all the work done before it returns.
 std::vector<bson::OwnedDocument> run_on(Environment& environment, storage::CursorPointer documents, bson::View stages);
 
 /// What the stages read of their collection. Throws Error as `run` does.
-query::PathSet paths_read(Environment& environment, bson::View stages);
+query::PathSet paths_read(Environment& environment, bson::View stages, const query::Constants& constants = {});
 
-/// The leading stages that become one query of the collection.
-storage::Query leading_query(bson::View stages);
+/// The collection that is read in the end, and the leading stages that become one query of it.
+std::pair<storage::Namespace, storage::Query> leading_query(Environment& environment, const Request& request);
 
-/// The collections that `$lookup` stages read, at any depth.
+/// The collections that stages such as `$lookup` name, at any depth.
 std::vector<std::string_view> looked_up(bson::View stages);
 /// Whether the last stage writes to a collection.
 bool writes(bson::View stages);

@@ -1,7 +1,11 @@
 // Stages that look at one document at a time.
+#include <array>
+
 #include "lib/query/draft.h"
+#include "lib/query/operators/operators.h"
 #include "lib/query/projection.h"
 #include "mr/pipeline/stage.h"
+#include "storage/resumable_cursor.h"
 
 namespace docfold::mr::pipeline {
 namespace {
@@ -41,7 +45,7 @@ class UnwindCursor final : public storage::RecordCursor {
 
  private:
   bool give(ValueView index) {
-    if (how_.index_path) draft_.set(how_.index_path->parts(), index);
+    if (how_.index_path) set_field(draft_, *how_.index_path, index);
     bytes_.clear();
     draft_.write(bytes_);
     record_.value = bytes_.view();
@@ -112,7 +116,68 @@ class ProjectionStage final : public DocumentStage {
   query::Projection projection_;
 };
 
+/// Its expression sees each document and sub-document as `$$CURRENT`, and says what becomes of that.
+class RedactStage final : public DocumentStage {
+ public:
+  explicit RedactStage(const StageSource& source) {
+    query::Constants constants = source.constants;
+    for (const auto& [name, word] : {std::pair("KEEP", keep), std::pair("PRUNE", prune), std::pair("DESCEND", descend)})
+      constants.named[name] = std::make_shared<const bson::OwnedValue>(bson::make_value(word));
+    verdict_ =
+        query::ExpressionCompiler(constants).with_variables(std::array<std::string_view, 1>{"CURRENT"}, source.operand);
+  }
+
+  CursorPointer apply(CursorPointer documents) const override {
+    return storage::make_resumable_cursor([this, input = std::move(documents), evaluation = query::Evaluation(),
+                                           bytes = Buffer()](Record& record) mutable {
+      do {
+        if (!input->next()) return false;
+        evaluation.start(input->document());
+        bytes.clear();
+      } while (write(bytes, input->document().value(), evaluation) == Type::Missing);
+      record.value = bytes.view();
+      return true;
+    });
+  }
+
+  query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }
+
+ private:
+  static constexpr std::string_view keep = "keep";
+  static constexpr std::string_view prune = "prune";
+  static constexpr std::string_view descend = "descend";
+
+  Type write(Buffer& out, ValueView value, query::Evaluation& evaluation) const {
+    if (!value.is_container()) return bson::write(out, value);
+    if (value.is(Type::Document)) {
+      const ValueView verdict = query::evaluate_with(evaluation, {&value, 1}, verdict_);
+      const std::string_view word = verdict.is(Type::String) ? verdict.as_string() : "";
+      if (word == keep) return bson::write(out, value);
+      if (word == prune) return Type::Missing;
+      if (word != descend) fail(ErrorCode{17053}, "the expression of $redact must give $$KEEP, $$PRUNE or $$DESCEND");
+    }
+    bson::Builder kept(out);
+    for (const bson::Element& element : value.as_document()) {
+      const auto content = [&](Buffer& to) { return write(to, element.value, evaluation); };
+      value.is(Type::Array) ? kept.push(content) : kept.add(element.name, content);
+    }
+    kept.finish();
+    return value.type();
+  }
+
+  query::Expression verdict_;
+};
+
+class ScoreDroppingStage final : public DocumentStage {
+ public:
+  CursorPointer apply(CursorPointer documents) const override { return storage::without_scores(std::move(documents)); }
+  query::PathSet paths(const query::PathSet& wanted) const override { return wanted; }
+};
+
 }  // namespace
+
+StagePointer redact_stage(const StageSource& source) { return std::make_unique<RedactStage>(source); }
+StagePointer score_dropping_stage() { return std::make_unique<ScoreDroppingStage>(); }
 
 StagePointer match_stage(const StageSource& source) {
   return std::make_unique<MatchStage>(query::Filter(source.document(), {}, source.constants));
@@ -127,13 +192,14 @@ StagePointer unwind_stage(const StageSource& source) {
   if (!source.operand.is(Type::String) && !source.operand.is(Type::Document))
     fail(ErrorCode{15981}, "$unwind takes a path or an object");
   bson::Options options(source.name, source.operand.is(Type::Document) ? source.document() : bson::View());
+  options.refuse_nulls();
   const std::string_view path =
       source.operand.is(Type::String) ? source.operand.as_string() : options.required_string("path");
   if (!path.starts_with('$'))
     fail(ErrorCode{28818}, "path option to $unwind stage should be prefixed with a '$': {}", path);
   const std::optional<std::string_view> index = options.string("includeArrayIndex");
   Unwinding how{query::field_path(path.substr(1)), index ? std::optional(query::field_path(*index)) : std::nullopt,
-                options.flag("preserveNullAndEmptyArrays")};
+                options.boolean("preserveNullAndEmptyArrays")};
   options.finish(ErrorCode{28811});
   return std::make_unique<UnwindStage>(std::move(how));
 }

@@ -6,6 +6,10 @@
 #include "mr/scan/splits.h"
 #include "storage/cursors.h"
 
+namespace docfold::query {
+class Draft;
+}
+
 /// What the files of this folder share.
 namespace docfold::mr::pipeline {
 
@@ -18,6 +22,8 @@ class DocumentStage;
 struct Stream {
   std::shared_ptr<Splits> splits;
   std::vector<const DocumentStage*> pending = {};
+  /// As a stage is run: what later ones read of its output.
+  query::PathSet wanted = query::PathSet::everything();
 
   CursorPointer transformed(CursorPointer documents) const;
   /// All of it, for one thread. The cursor owns the splits.
@@ -65,29 +71,54 @@ struct StageSource {
   /// The operand, which must be an object.
   bson::View document() const;
   bson::Options options() const { return {name, document()}; }
+  /// For a pipeline of its own, on other documents.
+  query::Constants inner_constants() const;
 };
 
 using StageCompiler = StagePointer (*)(const StageSource&);
 
-/// Stages, compiled. It borrows its arguments.
+/// Stages, compiled. It borrows them, and the environment.
 class Pipeline {
  public:
-  Pipeline(Environment& environment, bson::View stages, const query::Constants& constants);
+  Pipeline(Environment& environment, bson::View stages, query::Constants constants);
 
-  /// The leading stages are left to the planner.
-  Stream run(const storage::Namespace& collection) const;
+  /// Whether it starts with `$documents`, and so needs no input.
+  bool makes_documents() const { return makes_documents_; }
+  /// The leading stages, for the planner.
+  const storage::Query& leading_query() const { return query_; }
+  /// What it reads of its input, when all of its output is wanted.
+  query::PathSet paths() const { return paths_at_each_stage(query::PathSet::everything()).front(); }
+
+  /// The input's query stands for the leading stages.
+  Stream run(Input input, const query::PathSet& wanted) const;
   Stream run(Stream input) const;
 
-  /// What it reads of its input, when all of its output is wanted.
-  query::PathSet paths() const { return paths_from(0); }
-
  private:
-  query::PathSet paths_from(std::size_t first_stage) const;
+  /// What each stage reads, and then `wanted`.
+  std::vector<query::PathSet> paths_at_each_stage(const query::PathSet& wanted) const;
+  Stream run_from(std::size_t first_stage, Stream stream, std::span<const query::PathSet> paths) const;
 
   Environment& environment_;
   std::vector<StagePointer> stages_;
+  bool makes_documents_ = false;
   storage::Query query_;
   std::size_t stages_in_query_ = 0;
+};
+
+/// A pipeline together with what it runs on. A view there has become stages of its own. It borrows the environment.
+class SourcedPipeline {
+ public:
+  SourcedPipeline(Environment& environment, const Request& request);
+
+  /// It must have a collection.
+  Input input() const;
+  Stream run(const query::PathSet& wanted = query::PathSet::everything()) const;
+
+ private:
+  Environment& environment_;
+  bson::OwnedDocument stages_;
+  Request request_;
+  Pipeline pipeline_;
 };
 
 /// Sorts a stream, in parallel, by the key that `write_key` appends for each document. It may also give another
@@ -101,24 +132,48 @@ std::shared_ptr<storage::RunSet> sort_stream(Environment& environment, const Str
 Stream stream_of(Environment& environment, std::shared_ptr<storage::RunSet> documents);
 Stream stream_of(Environment& environment, CursorPointer documents);
 
+Stream empty_stream(Environment& environment);
+
+/// These throw Error once the array is past 100 MiB.
+void push_within_limit(bson::View document, bson::Builder& array);
+void push_all(storage::RecordCursor& documents, bson::Builder& array);
+/// Whatever is in the way becomes an object, and a missing value removes the field.
+void set_field(query::Draft& draft, const query::Path& path, bson::ValueView value);
+/// The same on a copy, in a buffer that is empty.
+bson::View with_field(bson::View document, const query::Path& path, bson::ValueView value, Buffer& out);
+
 /// The number that `$limit` and `$skip` take.
 std::uint64_t count_operand(const bson::Element& stage);
+std::vector<query::Path> read_field_names(const StageSource& source, bson::View names);
+/// Throws Error if a stage's own pipeline writes.
+void refuse_writers(const StageSource& source, bson::View stages);
 
 // reshaping.cpp
 StagePointer match_stage(const StageSource& source);
 StagePointer projection_stage(const StageSource& source);
 StagePointer unwind_stage(const StageSource& source);
+StagePointer redact_stage(const StageSource& source);
+StagePointer score_dropping_stage();
 // ordering.cpp
 StagePointer sort_stage(const StageSource& source);
-StagePointer window_stage(const StageSource& source);
+StagePointer cut_stage(const StageSource& source);
 StagePointer sample_stage(const StageSource& source);
-// group.cpp
+// group.cpp and buckets.cpp
 StagePointer group_stage(const StageSource& source);
 StagePointer count_stage(const StageSource& source);
 StagePointer sort_by_count_stage(const StageSource& source);
-// nested.cpp
+StagePointer bucket_stage(const StageSource& source);
+StagePointer auto_bucket_stage(const StageSource& source);
+// window/ and densify.cpp
+StagePointer window_fields_stage(const StageSource& source);
+StagePointer fill_stage(const StageSource& source);
+StagePointer densify_stage(const StageSource& source);
+// joins.cpp and branches.cpp
 StagePointer lookup_stage(const StageSource& source);
+StagePointer graph_lookup_stage(const StageSource& source);
 StagePointer facet_stage(const StageSource& source);
+StagePointer union_stage(const StageSource& source);
+StagePointer documents_stage(const StageSource& source);
 // writing.cpp
 StagePointer out_stage(const StageSource& source);
 StagePointer merge_stage(const StageSource& source);

@@ -30,7 +30,7 @@ struct Merging {
   std::string_view when_matched;
   std::string_view when_not_matched;
   ValueView pipeline = {};
-  bson::View variables = {};
+  std::vector<std::pair<std::string_view, query::Expression>> variables = {};
   query::Constants constants = {};
 };
 
@@ -40,9 +40,8 @@ bson::OwnedDocument updated_by_pipeline(const Merging& how, bson::View current, 
   query::Evaluation evaluation;
   evaluation.start(incoming);
   query::Constants constants = how.constants;
-  constants.named["new"] = incoming.value();
-  for (const auto& [name, value] : how.variables)
-    constants.named[std::string(name)] = query::compile_expression(value, how.constants)(evaluation);
+  constants.define("new", incoming.value());
+  for (const auto& [name, value] : how.variables) constants.define(name, value(evaluation));
   return query::DocumentUpdate(how.pipeline, {}, constants).apply(current, {});
 }
 
@@ -133,21 +132,34 @@ storage::Namespace parse_target(const StageSource& source, ValueView into) {
   return name;
 }
 
+void read_pipeline(const StageSource& source, bson::View variables, Merging& how) {
+  how.constants = source.constants;
+  query::Constants trial = source.constants;
+  trial.define("new", ValueView(Type::Null));
+  for (const auto& [name, value] : variables) {
+    if (name == "new" && !(value.is(Type::String) && value.as_string() == "$$ROOT"))
+      fail(ErrorCode{51273}, "$merge keeps the variable 'new' for $$ROOT");
+    how.variables.emplace_back(name, query::compile_expression(value, source.constants));
+    trial.define(name, ValueView(Type::Null));
+  }
+  [[maybe_unused]] const query::DocumentUpdate is_valid(how.pipeline, {}, trial);
+}
+
 Merging parse_merge(const StageSource& source) {
   bson::Options options(source.name, source.operand.is(Type::String) ? bson::View() : source.document());
   Merging how{parse_target(source, source.operand.is(Type::String) ? source.operand : options.required("into"))};
   const ValueView on = options.value("on");
-  const bson::OwnedValue one = bson::make_value(bson::array([&](bson::Builder& list) {
-    list.push([&](Buffer& out) { return on ? bson::write(out, on) : bson::write(out, "_id"); });
-  }));
-  for (const bson::Element& field : (on.is(Type::Array) ? on : one.get()).as_document()) {
-    if (!field.value.is(Type::String)) fail(ErrorCode{51134}, "$merge's 'on' takes names of fields");
-    how.on.push_back(query::field_path(field.value.as_string()));
+  for (const ValueView field : on ? one_or_many(on) : std::vector<ValueView>()) {
+    if (!field.is(Type::String)) fail(ErrorCode{51134}, "$merge's 'on' takes names of fields");
+    if (std::ranges::count(how.on, field.as_string(), &query::Path::dotted) > 0)
+      fail(ErrorCode{31465}, "$merge's 'on' repeats '{}'", field.as_string());
+    how.on.push_back(query::field_path(field.as_string()));
   }
+  if (on && how.on.empty()) fail(ErrorCode{51187}, "$merge's 'on' needs a field");
+  if (!on) how.on.emplace_back("_id");
   if (options.value("whenMatched").is(Type::Array)) {
     how.pipeline = options.value("whenMatched");
-    how.variables = options.document("let");
-    how.constants = source.constants;
+    read_pipeline(source, options.document("let"), how);
   } else {
     how.when_matched = mode(options, "whenMatched", {"merge", "replace", "keepExisting", "fail"});
   }
@@ -155,8 +167,6 @@ Merging parse_merge(const StageSource& source) {
   options.finish(ErrorCode{40415});
   return how;
 }
-
-Stream nothing(Environment& environment) { return stream_of(environment, read_documents({})); }
 
 class OutStage final : public Stage {
  public:
@@ -167,6 +177,7 @@ class OutStage final : public Stage {
     storage::Store& store = environment_.reader->store();
     environment_.reader = nullptr;
     storage::WriteTransaction transaction(store, {name_}, environment_.resources.interrupt);
+    transaction.bypass_validation(environment_.bypasses_validation);
     storage::CollectionEntry target = storage::existing_or_new(transaction, name_);
     target.id = {};
     const auto insert = [&](std::optional<bson::View> current, const Record& incoming, Buffer& /*scratch*/,
@@ -176,7 +187,7 @@ class OutStage final : public Stage {
     };
     storage::merge_documents(transaction, std::move(target), *documents, insert, environment_.resources);
     transaction.commit();
-    return nothing(environment_);
+    return empty_stream(environment_);
   }
 
   query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }
@@ -204,6 +215,7 @@ class MergeStage final : public Stage {
     const auto documents = sort_by_id(environment_, std::exchange(input, {}));
     environment_.reader = nullptr;
     if (!transaction) transaction.emplace(store, std::vector{how_.into}, interrupt);
+    transaction->bypass_validation(environment_.bypasses_validation);
     const auto resolver = [&](std::optional<bson::View> current, const Record& incoming, Buffer& scratch,
                               unsigned /*worker*/) {
       return resolve(how_, current, bson::View(incoming.value.data()), scratch);
@@ -211,7 +223,7 @@ class MergeStage final : public Stage {
     storage::merge_documents(*transaction, storage::existing_or_new(*transaction, how_.into), *documents, resolver,
                              environment_.resources);
     transaction->commit();
-    return nothing(environment_);
+    return empty_stream(environment_);
   }
 
   query::PathSet paths(const query::PathSet& /*wanted*/) const override { return query::PathSet::everything(); }

@@ -47,6 +47,7 @@ ScanPlan plan_scan(const storage::Reader& reader, const storage::CollectionEntry
   const bool is_window = query.limit || query.skip > 0;
   const auto* snapshot = dynamic_cast<const storage::Snapshot*>(&reader);
   scan.no_columns_because = why_no_columns(plan, is_window, snapshot != nullptr);
+  if (query.adds_score) return scan;
   if (plan.sorts && !query.sort.empty() && !is_window && stored >= fewest_for_ranges) {
     scan.route = ScanPlan::Route::ParallelSort;
     return scan;

@@ -34,6 +34,8 @@ class Splits {
   unsigned threads() const { return threads_; }
   /// How many documents there are, or 0 if only reading them would tell.
   std::uint64_t known_documents() const { return known_documents_; }
+  /// How many there are, if each can be opened by itself.
+  std::optional<std::size_t> count() const { return source_ ? std::nullopt : std::optional(count_); }
   /// How many have been taken, which is also the number of the next.
   std::size_t started() const { return started_; }
   /// The scan that reads the input's columns, or else why there is none.

@@ -87,9 +87,9 @@ class DBCollection {
     return new MapReduceResult(this._db, this._db._run(Object.assign({mapReduce: this._name, map, reduce}, ...options)));
   }
 
-  /** Takes an array of stages and options, or else only stages. */
   watch(pipeline, options) { return new ChangeStreamCursor(this._db, this._name, pipeline, options); }
 
+  /** Takes an array of stages and options, or else only stages. */
   _aggregateCommand(given) {
     if (!Array.isArray(given[0])) return this._command("aggregate", {pipeline: given, cursor: {}});
     const [pipeline, ...options] = given;
@@ -153,6 +153,9 @@ class DBCollection {
   ensureIndex(pattern, options) { return this.createIndex(pattern, options); }
   dropIndex(index) { return this._run("dropIndexes", {index}); }
   dropIndexes(index) { return this.dropIndex(index === undefined ? "*" : index); }
+  _hide(index, hidden) { return this._run("collMod", {index: {[typeof index === "string" ? "name" : "keyPattern"]: index, hidden}}); }
+  hideIndex(index) { return this._hide(index, true); }
+  unhideIndex(index) { return this._hide(index, false); }
   getIndexes() { return this._runIfPresent("listIndexes")?.cursor.firstBatch ?? []; }
   getIndices() { return this.getIndexes(); }
   getIndexSpecs() { return this.getIndexes(); }

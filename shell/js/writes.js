@@ -62,19 +62,21 @@ const __docfold_operation_fields = {
   insertOne: ["document"],
   deleteOne: ["filter", "hint", "collation"],
   deleteMany: ["filter", "hint", "collation"],
-  updateOne: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
+  updateOne: ["filter", "update", "upsert", "arrayFilters", "hint", "collation", "sort"],
   updateMany: ["filter", "update", "upsert", "arrayFilters", "hint", "collation"],
-  replaceOne: ["filter", "replacement", "upsert", "hint", "collation"]
+  replaceOne: ["filter", "replacement", "upsert", "hint", "collation", "sort"]
 };
 
 /** Statements for one collection, sent as few commands as their kinds and sizes allow. */
 class BulkWrite {
   /** Of the options, it takes those that are for the commands, and not for one statement. */
-  constructor(collection, {ordered, writeConcern, w, maxTimeMS}, wantsIds) {
+  constructor(collection, {ordered, writeConcern, w, maxTimeMS, bypassDocumentValidation, let: variables}, wantsIds) {
     this._collection = collection._plain;
     this._ordered = ordered ?? true;
     this._wantsIds = wantsIds;
     this._maxTimeMS = maxTimeMS;
+    this._bypasses = bypassDocumentValidation;
+    this._variables = variables;
     this._batches = [];
     this._count = 0;
     this._writeConcern = w == null ? writeConcern : {w};
@@ -97,8 +99,8 @@ class BulkWrite {
     return this;
   }
 
-  _update(filter, update, {upsert, multi, arrayFilters, hint, collation}) {
-    return this._add("update", {q: this._collection._filter(filter), u: update, upsert, multi, arrayFilters, hint, collation});
+  _update(filter, update, {upsert, multi, arrayFilters, hint, collation, sort}) {
+    return this._add("update", {q: this._collection._filter(filter), u: update, upsert, multi, arrayFilters, hint, collation, sort});
   }
 
   _delete(filter, justOne, {collation, hint}) { return this._add("delete", {q: this._collection._filter(filter), limit: justOne ? 1 : 0, collation, hint}); }
@@ -126,6 +128,8 @@ class BulkWrite {
     if (kind === "insert") command.returnIds = this._wantsIds;
     if (this._writeConcern != null) command.writeConcern = this._writeConcern;
     if (this._maxTimeMS != null) command.maxTimeMS = this._maxTimeMS;
+    if (this._bypasses != null) command.bypassDocumentValidation = this._bypasses;
+    if (this._variables != null && kind !== "insert") command.let = this._variables;
     let reply;
     try {
       reply = this._collection._db._run(command);
@@ -186,6 +190,8 @@ class BulkWrite {
     return {
       upsert() { fields.upsert = true; return this; },
       arrayFilters(arrayFilters) { fields.arrayFilters = arrayFilters; return this; },
+      collation(collation) { fields.collation = collation; return this; },
+      hint(hint) { fields.hint = hint; return this; },
       update: update => add("updateMany", {update}),
       updateOne: update => __docfold_has_operators(update) ? add("updateOne", {update}) : add("replaceOne", {replacement: update}),
       replaceOne: replacement => add("replaceOne", {replacement}),
@@ -215,7 +221,7 @@ function __docfold_check_update(update, replaces) {
   throw new Error(replaces ? "the replace operation document must not contain atomic operators" : "the update operation document must contain atomic operators");
 }
 
-/** Also takes those that any write may have. Every write is synced, and no collection has a validator. */
+/** Also takes those that any write may have. Every write is synced. */
 function __docfold_write_options(given, ...known) {
   if (given == null) return {};
   return __docfold_options(given, "writeConcern", "w", "j", "wtimeout", "bypassDocumentValidation", "comment", "maxTimeMS", ...known);
@@ -243,13 +249,13 @@ __docfold.methods(DBCollection.prototype, {
     if (update !== Object(update)) throw new Error("update needs a query and an object");
     const hasOptions = upsert === Object(upsert);
     if (hasOptions && multi != null) throw new Error("update takes multi among its options, and not after them");
-    const options = hasOptions ? __docfold_write_options(upsert, "upsert", "multi", "arrayFilters", "hint", "collation") : {upsert, multi};
+    const options = hasOptions ? __docfold_write_options(upsert, "upsert", "multi", "arrayFilters", "hint", "collation", "let") : {upsert, multi};
     return new BulkWrite(this, options)._update(filter, update, options)._legacy("nMatched", "nUpserted", "nModified");
   },
 
   remove(filter, justOne) {
     __docfold_require_filter("remove", filter);
-    const options = justOne === Object(justOne) ? __docfold_write_options(justOne, "justOne", "collation") : {justOne};
+    const options = justOne === Object(justOne) ? __docfold_write_options(justOne, "justOne", "collation", "let") : {justOne};
     return new BulkWrite(this, options)._delete(filter, options.justOne, options)._legacy("nRemoved");
   },
 
@@ -267,7 +273,7 @@ __docfold.methods(DBCollection.prototype, {
   },
 
   _updateWith(name, fields, given) {
-    const options = __docfold_write_options(given, "upsert", "arrayFilters", "hint", "collation");
+    const options = __docfold_write_options(given, "upsert", "arrayFilters", "hint", "collation", "let", "sort");
     const result = new BulkWrite(this, options)._operation(name, Object.assign(fields, options))._single();
     const shown = {acknowledged: true, matchedCount: result.nMatched, modifiedCount: result.nModified};
     __docfold.methods(shown, {upsertedCount: result.nUpserted, insertedId: result.upserted[0]?._id ?? null});  // mongosh's, and hidden
@@ -279,7 +285,7 @@ __docfold.methods(DBCollection.prototype, {
   replaceOne(filter, replacement, options) { return this._updateWith("replaceOne", {filter, replacement}, options); },
 
   _deleteWith(name, filter, given) {
-    const options = __docfold_write_options(given, "hint", "collation");
+    const options = __docfold_write_options(given, "hint", "collation", "let");
     return {acknowledged: true, deletedCount: new BulkWrite(this, options)._operation(name, {filter, ...options})._single().nRemoved};
   },
 
@@ -287,7 +293,7 @@ __docfold.methods(DBCollection.prototype, {
   deleteMany(filter, options) { return this._deleteWith("deleteMany", filter, options); },
 
   bulkWrite(operations, options) {
-    const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered"), true);
+    const bulk = new BulkWrite(this, __docfold_write_options(options, "ordered", "let"), true);
     for (const entry of operations) bulk._entry(entry);
     const result = bulk.execute();
     const shown = {

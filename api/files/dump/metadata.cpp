@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/files/notation.h"
-#include "api/operations/collections.h"
+#include "api/operations/indexes.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
@@ -59,8 +59,8 @@ class MetadataReader {
            dumped_.full_name());
     }
     if (options["viewOn"]) return read_view(options);  // as mongodump writes one, from `docfold serve` too
-    if (use.options) check_options(options);
     Blueprint blueprint;
+    if (use.options) blueprint.options = read_options(options);
     for (const bson::Element& entry : use.indexes ? fields.array("indexes") : bson::View()) {
       if (!entry.value.is(Type::Document)) fail(ErrorCode::FailedToParse, "an index is not an object");
       if (std::optional<storage::Index> index = read_index(entry.value.as_document()))
@@ -73,28 +73,23 @@ class MetadataReader {
   void skip(std::string_view what) const { notice_(fmt::format("{}: skipped {}", dumped_.full_name(), what)); }
 
   Blueprint read_view(bson::View given) const {
-    if (!given["mapReduce"]) {
-      skip("this view, since views on a pipeline are not supported");
-      return {.is_skipped = true};
-    }
+    if (!given["mapReduce"]) return {.options = read_options(given)};
     bson::Options options("a view", given);
     return {.view = view_in_options({dumped_.database, dumped_.collection}, options)};
   }
 
-  void check_options(bson::View options) const {
-    const bool validates = !is_text(options["validationLevel"], "off") && !is_text(options["validationAction"], "warn");
-    for (const auto& [name, value] : options) {
-      const bool asks_nothing = !value.is_truthy() || (value.is(Type::Document) && value.as_document().empty()) ||
-                                (name == "collation" && is_simple_collation(value));
-      if (asks_nothing || is_one_of(name, {"create", "flags", "autoIndexId", "validationLevel", "validationAction"}))
-        continue;
-      if (name == "validator" && validates) {
-        fail(ErrorCode::InvalidOptions,
-             "it has a validator, which guards its documents and is not supported; --noOptionsRestore goes on without "
-             "it");
-      }
-      skip(fmt::format("the option {}, which is not supported", name));
+  storage::CollectionOptions read_options(bson::View given) const try {
+    bson::Options options("a collection", given);
+    storage::CollectionOptions read =
+        storage::CollectionOptions::read(options, storage::CollectionOptions::Origin::User);
+    options.accept({"create", "flags", "autoIndexId"});
+    for (const bson::OwnedDocument others = options.rest(); const auto& [name, value] : others.view()) {
+      const bool asks_nothing = !value.is_truthy() || (value.is(Type::Document) && value.as_document().empty());
+      if (!asks_nothing) skip(fmt::format("the option {}, which is not supported", name));
     }
+    return read;
+  } catch (const Error& error) {
+    fail(error.code(), "{}; --noOptionsRestore goes on without its options", error.what());
   }
 
   /// Nothing for the index on `_id`, and for one that is skipped.
@@ -106,9 +101,10 @@ class MetadataReader {
     const bson::OwnedDocument supported = bson::make_document([&](bson::Builder& out) {
       out.add("key", modern_keys(keys).view());
       for (const auto& [option, value] : given) {
-        if (is_one_of(option, {"unique", "sparse"})) {
+        if (is_one_of(option, {"unique", "sparse", "hidden"})) {
           out.add(option, value.is_truthy());
-        } else if (is_one_of(option, {"name", "partialFilterExpression", "expireAfterSeconds"}) ||
+        } else if (is_one_of(option, {"name", "partialFilterExpression", "expireAfterSeconds", "weights",
+                                      "default_language", "language_override", "textIndexVersion"}) ||
                    (option == "collation" && !is_simple_collation(value))) {
           out.add(option, value);
         } else if (value.is_truthy() &&
@@ -142,10 +138,12 @@ class MetadataReader {
 std::string write_metadata(const storage::CollectionEntry& collection) {
   const bson::OwnedDocument metadata = bson::make_document([&](bson::Builder& out) {
     const auto push_indexes = [&](bson::Builder& list) {
+      if (collection.options.pipeline_view) return;
       for (const bson::OwnedDocument& index : list_indexes(collection)) list.push(index.view());
     };
-    out.add("options", bson::View()).add("indexes", bson::array(push_indexes));
-    out.add("collectionName", collection.name.collection).add("type", "collection");
+    const bool is_pipeline_view = collection.options.pipeline_view.has_value();
+    out.add("options", collection.options.to_bson().view()).add("indexes", bson::array(push_indexes));
+    out.add("collectionName", collection.name.collection).add("type", is_pipeline_view ? "view" : "collection");
     if (collection.view) out.add(view_field, bson::to_json(collection_options(collection).view().value()));
   });
   return bson::to_json(metadata.view().value(), bson::JsonStyle::Canonical);

@@ -7,7 +7,8 @@
 /// What a dump says of a collection besides its documents.
 namespace docfold::api {
 
-/// A view is written as a plain collection, which any MongoDB restores, with its definition where only we look.
+/// A map-reduce view is written as a plain collection, which any MongoDB restores, with its definition where only we
+/// look.
 std::string write_metadata(const storage::CollectionEntry& collection);
 
 /// The collection's name, if the metadata has it.
@@ -23,8 +24,9 @@ struct Blueprint {
   std::vector<storage::Index> indexes = {};
   /// Its source is in the database that was dumped.
   std::optional<storage::ViewDefinition> view = {};
-  /// It has no documents, and we cannot make what it is.
-  bool is_skipped = false;
+  storage::CollectionOptions options = {};
+
+  bool is_view() const { return view || options.pipeline_view; }
 };
 
 /// Tells `notice` of each index or option that we lack. If that one guards the data, it throws Error instead.

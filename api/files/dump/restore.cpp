@@ -107,10 +107,11 @@ std::map<Namespace, PlannedCollection> plan_restore(const Context& context, cons
     if (skip_internal(dumped, options.notice)) continue;
     PlannedCollection planned{
         read_metadata(dumped, {options.restores_indexes, options.restores_options}, options.notice)};
-    if (planned.blueprint.is_skipped) continue;
     const Namespace target = choice.target_of(dumped.full_name());
     if (std::optional<storage::ViewDefinition>& view = planned.blueprint.view) {
       view->source = {target.database, choice.target_of(view->source.to_string()).collection};
+    } else if (std::optional<storage::PipelineView>& on_pipeline = planned.blueprint.options.pipeline_view) {
+      on_pipeline->source = choice.target_of(dumped.database + "." + on_pipeline->source).collection;
     } else if (dumped.documents) {
       planned.sources.push_back({*dumped.documents, bson_format()});
     } else {
@@ -138,9 +139,10 @@ void drop_if_there(const Context& context, const Namespace& name, bool only_a_vi
     run([&](bson::Builder& out) { out.add("drop", name.collection); });
 }
 
-void restore_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
+void restore_view(const Context& context, const Namespace& name, const Blueprint& view) {
   run_or_throw(context, name.database, bson::make_document([&](bson::Builder& out) {
-                 out.add("create", name.collection).add_all(collection_options({.name = name, .view = view}));
+                 out.add("create", name.collection)
+                     .add_all(collection_options({.name = name, .view = view.view, .options = view.options}));
                }));
 }
 
@@ -150,18 +152,19 @@ void restore(const Context& context, const RestoreOptions& options) {
   std::map<Namespace, PlannedCollection> plan;
   translating_file_errors([&] { plan = plan_restore(context, options); });
   for (const auto& [name, planned] : plan) {
-    if (planned.blueprint.view) continue;
+    if (planned.blueprint.is_view()) continue;
     if (options.drop) drop_if_there(context, name, true);
-    LoadOptions load{{.drop = options.drop, .indexes = planned.blueprint.indexes}};
+    LoadOptions load{
+        {.drop = options.drop, .indexes = planned.blueprint.indexes, .options = planned.blueprint.options}};
     if (options.skips_errors)
       load.skip = [&](const Error& error) { options.notice(fmt::format("skipped {}", error.what())); };
     options.report(name, load_records(context, name, planned.sources, load));
   }
   // Views come last, since their functions may call those in system.js.
   for (const auto& [name, planned] : plan) {
-    if (!planned.blueprint.view) continue;
+    if (!planned.blueprint.is_view()) continue;
     if (options.drop) drop_if_there(context, name, false);
-    restore_view(context, name, *planned.blueprint.view);
+    restore_view(context, name, planned.blueprint);
     options.report(name, std::nullopt);
   }
 }

@@ -13,7 +13,6 @@
 
 #include "lib/base/hash.h"
 #include "lib/js/runtime/duk.hpp"
-#include "lib/js/runtime/letter_case.h"
 #include "lib/js/standard/date.h"
 #include "lib/js/standard/number.h"
 
@@ -293,22 +292,6 @@ bool push_next_property(duk_context* context, duk_idx_t index, duk_uint32_t& pos
     return true;
   }
   return false;
-}
-
-std::optional<char32_t> change_case(char32_t code_point, LetterCase wanted) {
-  constexpr char32_t capital_sigma = 0x3A3;
-  if (code_point > 0xFFFF) return code_point;
-  if (code_point == capital_sigma && wanted == LetterCase::Lower) return std::nullopt;
-  // The tables are packed bits, which take a microsecond to search.
-  static std::array<std::array<std::atomic<duk_codepoint_t>, 0x10000>, 2> remembered;
-  const bool upper = wanted == LetterCase::Upper;
-  std::atomic<duk_codepoint_t>& known = remembered[upper][code_point];
-  duk_codepoint_t changed = known.load(std::memory_order_relaxed);
-  if (changed == 0) {
-    changed = duk__case_transform_helper(nullptr, nullptr, static_cast<duk_codepoint_t>(code_point), -1, -1, upper);
-    known.store(changed, std::memory_order_relaxed);
-  }
-  return changed < 0 ? std::nullopt : std::optional<char32_t>(changed);
 }
 
 }  // namespace docfold::js

@@ -53,12 +53,21 @@ void push_function(Interpreter& interpreter, Heap::Function function) {
   duk_push_heapptr(interpreter.context(), std::bit_cast<void*>(function));
 }
 
+void call_pushed(Interpreter& interpreter, std::span<const bson::ValueView> arguments, Buffer& result) {
+  const auto count = static_cast<duk_idx_t>(arguments.size());
+  duk_require_stack(interpreter.context(), count);
+  for (const bson::ValueView argument : arguments) push_value(interpreter, argument);
+  duk_call(interpreter.context(), count);
+  append_tagged(interpreter, -1, result);
+}
+
 }  // namespace
 
 Heap::Heap(HeapOptions options) : interpreter_(std::make_unique<Interpreter>(std::move(options))) {
   interpreter_->protect([this] {
     duk_context* context = interpreter_->context();
     install_repairs(*interpreter_);
+    install_locales(*interpreter_);
     install_regexps(*interpreter_);
     install_bindings(*interpreter_);
     run_cached(context, prelude, [](std::string_view es5) { return std::string(es5); });
@@ -113,9 +122,7 @@ void Heap::run_precompiled(std::string_view bytecode) {
 void Heap::call(std::string_view name, std::span<const bson::ValueView> arguments, Buffer& result) {
   interpreter_->protect([&] {
     duk_get_global_lstring(interpreter_->context(), name.data(), name.size());
-    for (const bson::ValueView argument : arguments) push_value(*interpreter_, argument);
-    duk_call(interpreter_->context(), static_cast<duk_idx_t>(arguments.size()));
-    append_tagged(*interpreter_, -1, result);
+    call_pushed(*interpreter_, arguments, result);
   });
 }
 
@@ -168,13 +175,10 @@ void Heap::reduce(Function function, bson::ValueView key, FunctionRef<bson::Valu
   });
 }
 
-void Heap::finalize(Function function, bson::ValueView key, bson::ValueView value, Buffer& result) {
+void Heap::call(Function function, std::span<const bson::ValueView> arguments, Buffer& result) {
   interpreter_->protect([&] {
     push_function(*interpreter_, function);
-    push_value(*interpreter_, key);
-    push_value(*interpreter_, value);
-    duk_call(interpreter_->context(), 2);
-    append_tagged(*interpreter_, -1, result);
+    call_pushed(*interpreter_, arguments, result);
   });
 }
 

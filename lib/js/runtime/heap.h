@@ -96,7 +96,7 @@ class Heap {
   /// Takes any form of function that `parse_function` does.
   Function compile(std::string source, const std::string& name);
 
-  /// From now on, `map`, `reduce` and `finalize` throw IsolationBreach if the call changes an object that exists now,
+  /// From now on, a call of a Function throws IsolationBreach if it changes an object that exists now,
   /// be it a builtin or the global object, or breaks the rules. The heap is then of no further use.
   void isolate_calls(const IsolationRules& rules);
 
@@ -104,7 +104,8 @@ class Heap {
   void map(Function function, bson::View document, const FieldList& fields, Buffer& emitted);
   /// Calls it with a key and the array of what `next` gives before a missing value. Appends the result, tagged.
   void reduce(Function function, bson::ValueView key, FunctionRef<bson::ValueView()> next, Buffer& result);
-  void finalize(Function function, bson::ValueView key, bson::ValueView value, Buffer& result);
+  /// Calls it with any arguments. Appends the result, tagged.
+  void call(Function function, std::span<const bson::ValueView> arguments, Buffer& result);
   /// Calls it on a document, which is also the global `obj`, and tells whether the result is truthy.
   bool test(Function function, bson::View document);
 

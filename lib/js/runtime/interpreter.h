@@ -112,11 +112,12 @@ void install_regexps(Interpreter& interpreter);
 /// fails.
 void push_regexp(duk_context* context, bson::ValueView stored);
 
-// repairs.cpp and bindings.cpp
+// repairs.cpp, locales.cpp and bindings.cpp
 
 /// Pushes a global constructor, and then its prototype.
 void push_prototype(duk_context* context, const char* constructor);
 void install_repairs(Interpreter& interpreter);
+void install_locales(Interpreter& interpreter);
 void install_bindings(Interpreter& interpreter);
 void define_host_function(Interpreter& interpreter, std::string_view name, Heap::HostFunction function);
 

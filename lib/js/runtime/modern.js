@@ -86,6 +86,10 @@
       for (var i = position(from, this.length, 0), end = position(to, this.length, this.length); i < end; i++) this[i] = value;
       return this;
     },
+    toLocaleString: function () {
+      var preferences = arguments;
+      return Array.prototype.map.call(this, function (item) { return item == null ? "" : item.toLocaleString.apply(item, preferences); }).join();
+    },
     toSorted: function (compare) { return Array.from(this).sort(compare); },
     toReversed: function () { return Array.from(this).reverse(); },
     toSpliced: function () {

@@ -24,7 +24,6 @@ using bson::ValueView;
 using bson::write;
 using Arguments = BsonArguments;
 
-constexpr std::uint8_t uuid_subtype = 4;
 constexpr std::uint8_t md5_subtype = 5;
 
 [[noreturn]] void reject(std::string_view function, ValueView given, std::string_view wanted) {
@@ -93,12 +92,12 @@ Type hex_data(Arguments in, Buffer& out) {
 }
 
 Type uuid(Arguments in, Buffer& out) {
-  if (in[0]) return write(out, bson::Binary{uuid_subtype, hex_bytes("UUID", in[0], 16)});
+  if (in[0]) return write(out, bson::Binary{bson::uuid_subtype, hex_bytes("UUID", in[0], 16)});
   std::array<char, 16> bytes;
   fill_at_random(bytes);
   bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);  // version 4
   bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
-  return write(out, bson::Binary{uuid_subtype, {bytes.data(), bytes.size()}});
+  return write(out, bson::Binary{bson::uuid_subtype, {bytes.data(), bytes.size()}});
 }
 
 Type timestamp(Arguments in, Buffer& out) {
@@ -207,7 +206,7 @@ Type long_text(Arguments in, Buffer& out) {
 
 Type binary_text(Arguments in, Buffer& out) {
   const std::string_view bytes = in[0].binary_bytes();
-  if (in[0].binary_subtype() != uuid_subtype || bytes.size() != 16) {
+  if (in[0].binary_subtype() != bson::uuid_subtype || bytes.size() != 16) {
     return write(out, fmt::format("BinData({},\"{}\")", int{in[0].binary_subtype()}, to_base64(bytes)));
   }
   std::string hex = to_hex(bytes);

@@ -93,12 +93,16 @@ std::string format_date(double time, DateFormat format) {
   const std::string_view weekday = calendar::weekday_names[local.weekday];
   const std::string_view month = calendar::month_names[local.month - 1];
   const std::string year = fmt::format("{}{:04}", local.year < 0 ? "-" : "", std::abs(local.year));
-  const std::string clock = fmt::format("{:02}:{:02}:{:02} GMT", local.hour, local.minute, local.second);
-  if (format == DateFormat::Utc) return fmt::format("{}, {:02} {} {} {}", weekday, local.day, month, year, clock);
+  std::string clock = fmt::format("{:02}:{:02}:{:02}", local.hour, local.minute, local.second);
+  if (format == DateFormat::Plain) return fmt::format("{} {} {:2} {} {}", weekday, month, local.day, clock, local.year);
+  if (format == DateFormat::PlainDate) return fmt::format("{:02}/{:02}/{}", local.month, local.day, local.year);
+  if (format == DateFormat::PlainTime) return clock;
+  if (format == DateFormat::Utc) return fmt::format("{}, {:02} {} {} {} GMT", weekday, local.day, month, year, clock);
   std::string date = fmt::format("{} {} {:02} {}", weekday, month, local.day, year);
   if (format == DateFormat::DateOnly) return date;
-  const std::string zoned = fmt::format("{}{}{:02}{:02} ({})", clock, offset < 0 ? '-' : '+', std::abs(offset) / 3600,
-                                        std::abs(offset) / 60 % 60, local_calendar(time).tm_zone);
+  const std::string zoned =
+      fmt::format("{} GMT{}{:02}{:02} ({})", clock, offset < 0 ? '-' : '+', std::abs(offset) / 3600,
+                  std::abs(offset) / 60 % 60, local_calendar(time).tm_zone);
   return format == DateFormat::TimeOnly ? zoned : date + " " + zoned;
 }
 

@@ -27,9 +27,9 @@ double parse_date(std::string_view text);
 /// `ISODate`: ISO 8601 only, and UTC when there is no zone.
 double parse_iso_date(std::string_view text);
 
-enum class DateFormat { Full, DateOnly, TimeOnly, Utc };
+enum class DateFormat { Full, DateOnly, TimeOnly, Utc, Plain, PlainDate, PlainTime };
 
-/// `toString`, `toDateString`, `toTimeString` and `toUTCString`.
+/// `toString`, `toDateString`, `toTimeString` and `toUTCString`; and `toLocaleString` and its kin with no locale.
 std::string format_date(double time, DateFormat format);
 
 /// The BSON date for a time. An invalid one is stored as 0, as in MongoDB.

@@ -12,6 +12,19 @@ constexpr char32_t replacement_character = 0xFFFD;
 bool starts_astral(char byte) { return static_cast<std::uint8_t>(byte) >= 0xF0; }
 std::size_t units_started_by(char byte) { return (is_continuation_byte(byte) ? 0 : 1) + (starts_astral(byte) ? 1 : 0); }
 
+std::string from_utf16(std::u16string_view units, LoneSurrogates lone) {
+  std::string out;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const char32_t unit = units[i];
+    if (is_high_surrogate(unit) && i + 1 < units.size() && is_low_surrogate(units[i + 1])) {
+      append_code_point(out, from_surrogates(unit, units[++i]));
+    } else {
+      append_code_point(out, is_surrogate(unit) && lone == LoneSurrogates::Replace ? replacement_character : unit);
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 bool is_white_space(char32_t code_point) {
@@ -102,18 +115,21 @@ std::string split_surrogates(std::string_view text) {
   }
 }
 
-std::string join_surrogates(std::string_view text, LoneSurrogates lone) {
-  const std::u16string units = to_utf16(text);
-  std::string out;
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    const char32_t unit = units[i];
-    if (is_high_surrogate(unit) && i + 1 < units.size() && is_low_surrogate(units[i + 1])) {
-      append_code_point(out, from_surrogates(unit, units[++i]));
-    } else {
-      append_code_point(out, is_surrogate(unit) && lone == LoneSurrogates::Replace ? replacement_character : unit);
-    }
-  }
-  return out;
+std::string join_surrogates(std::string_view text, LoneSurrogates lone) { return from_utf16(to_utf16(text), lone); }
+
+std::string change_case(std::string_view text, locale::LetterCase wanted, bson::ValueView locales) {
+  if (!is_ascii(text) || !locales.is_nullish())
+    return from_utf16(locale::change_case(to_utf16(text), wanted, locales), LoneSurrogates::Keep);
+  return wanted == locale::LetterCase::Upper ? ascii_upper_case(text) : ascii_lower_case(text);
+}
+
+int difference_of_units(std::string_view a, std::string_view b) {
+  const auto difference = [](const auto& left, const auto& right) {
+    const auto [in_left, in_right] = std::ranges::mismatch(left, right);
+    const bool both_go_on = in_left != left.end() && in_right != right.end();
+    return both_go_on ? *in_left - *in_right : static_cast<int>(std::ssize(left) - std::ssize(right));
+  };
+  return is_ascii(a) && is_ascii(b) ? difference(a, b) : difference(to_utf16(a), to_utf16(b));
 }
 
 }  // namespace docfold::js

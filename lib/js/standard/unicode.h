@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "lib/locale/locale.h"
+
 /// JavaScript strings are UTF-16, BSON's are UTF-8, and Duktape keeps each UTF-16 unit as its own UTF-8 sequence
 /// (CESU-8). Every function here reads any mix of UTF-8 and CESU-8.
 namespace docfold::js {
@@ -44,6 +46,12 @@ class Utf16Cursor {
   std::size_t byte_ = 0;
   std::size_t unit_ = 0;
 };
+
+/// To UTF-8, with any lone surrogates kept. Throws Error as `locale::change_case` does, unless the text is ASCII and
+/// there are no locales.
+std::string change_case(std::string_view text, locale::LetterCase wanted, bson::ValueView locales = {});
+/// `localeCompare` as MongoDB has it: the difference of the first UTF-16 units that differ, or else of the lengths.
+int difference_of_units(std::string_view a, std::string_view b);
 
 /// To CESU-8.
 std::string split_surrogates(std::string_view text);

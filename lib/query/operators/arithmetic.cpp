@@ -1,7 +1,7 @@
+// Arithmetic that keeps whole numbers whole where it can.
 #include <cmath>
 
-#include "lib/query/accumulator.h"
-#include "lib/query/operators/operators.h"
+#include "lib/query/operators/numeric.h"
 
 namespace docfold::query {
 namespace {
@@ -9,11 +9,11 @@ namespace {
 using bson::Decimal;
 using Rounding = Decimal::Rounding;
 
+/// A fraction of a millisecond is rounded.
 ValueView shifted(const OperatorCall& call, std::int64_t millis, ValueView amount, int sign) {
-  const double rounded = amount.is_integer() ? 0
-                         : sign > 0          ? std::round(amount.to_double())
-                                             : std::trunc(amount.to_double());
-  const std::optional<std::int64_t> step = amount.is_integer() ? amount.as_integer() : truncated(call.make(rounded));
+  if (amount.is(Type::Decimal)) amount = call.make(Decimal(amount).round(0, Rounding::Nearest));
+  if (amount.is(Type::Double)) amount = call.make(std::round(amount.as_double()));
+  const std::optional<std::int64_t> step = truncated(amount);
   if (!step ||
       (sign > 0 ? __builtin_add_overflow(millis, *step, &millis) : __builtin_sub_overflow(millis, *step, &millis))) {
     fail(ErrorCode::Overflow, "date overflow in {}", call.name);
@@ -22,18 +22,23 @@ ValueView shifted(const OperatorCall& call, std::int64_t millis, ValueView amoun
 }
 
 ValueView add_all(const OperatorCall& call) {
-  Sum sum;
-  ValueView date;
+  ValueView total(Type::Int32, "\0\0\0");
   for (std::size_t i = 0; i < call.size(); ++i) {
     const ValueView value = call[i];
     if (value.is_nullish()) return null();
     call.require(value.is_number() || value.is(Type::Date), 16554, "numbers or a date", value);
-    if (value.is(Type::Date) && std::exchange(date, value))
+    if (value.is(Type::Date) && total.is(Type::Date))
       fail(ErrorCode{16612}, "only one date allowed in an $add expression");
-    sum.add(value);
+    if (i == 0) {
+      total = value;
+    } else if (value.is(Type::Date) || total.is(Type::Date)) {
+      total = total.is(Type::Date) ? shifted(call, total.as_integer(), value, 1)
+                                   : shifted(call, value.as_integer(), total, 1);
+    } else {
+      total = call.make([&](Buffer& out) { return add(out, total, value); });
+    }
   }
-  const ValueView total = call.make([&](Buffer& out) { return sum.write_total(out); });
-  return date ? shifted(call, date.as_integer(), total, 1) : total;
+  return total;
 }
 
 ValueView multiply_all(const OperatorCall& call) {
@@ -61,20 +66,10 @@ ValueView difference(const OperatorCall& call) {
   return call.make([&](Buffer& out) { return subtract(out, a, b); });
 }
 
-/// Null if either operand is.
-ValueView on_two_numbers(const OperatorCall& call, int code, const auto& compute) {
-  const ValueView a = call[0];
-  const ValueView b = call[1];
-  if (a.is_nullish() || b.is_nullish()) return null();
-  call.require(a.is_number() && b.is_number(), code, "numbers", a.is_number() ? b : a);
-  return call.make([&](Buffer& out) { return compute(out, a, b, wider(a.type(), b.type())); });
-}
-
 ValueView quotient(const OperatorCall& call) {
-  return on_two_numbers(call, 16609, [](Buffer& out, ValueView a, ValueView b, Type type) {
+  return on_two_numbers(call, 16609, [](Buffer& out, ValueView a, ValueView b, Type /*type*/) {
     if (!b.is_truthy()) fail(ErrorCode{16608}, "can't $divide by zero");
-    return type == Type::Decimal ? bson::write(out, Decimal(a) / Decimal(b))
-                                 : bson::write(out, a.to_double() / b.to_double());
+    return divide(out, a, b);
   });
 }
 
@@ -82,12 +77,8 @@ ValueView remainder(const OperatorCall& call) {
   return on_two_numbers(call, 16611, [](Buffer& out, ValueView a, ValueView b, Type type) {
     if (!b.is_truthy()) fail(ErrorCode{16610}, "can't $mod by zero");
     if (type == Type::Decimal) return bson::write(out, Decimal(a) % Decimal(b));
-    // A whole double as the divisor leaves an integer an integer.
-    const std::optional<std::int64_t> divisor = b.exact_integer();
-    if (a.is(Type::Double) || !divisor || (b.is(Type::Double) && !std::in_range<std::int32_t>(*divisor))) {
-      return bson::write(out, std::fmod(a.to_double(), b.to_double()));
-    }
-    return write_integer(out, *divisor == -1 ? 0 : a.as_integer() % *divisor, b.is(Type::Int64) ? b.type() : a.type());
+    if (type == Type::Double) return bson::write(out, std::fmod(a.to_double(), b.to_double()));
+    return write_integer(out, b.as_integer() == -1 ? 0 : a.as_integer() % b.as_integer(), type);
   });
 }
 
@@ -102,41 +93,12 @@ std::optional<std::int64_t> integer_power(std::int64_t base, std::int64_t expone
 
 ValueView power(const OperatorCall& call) {
   return on_two_numbers(call, 28762, [](Buffer& out, ValueView a, ValueView b, Type type) {
-    if (!a.is_truthy() && b.to_double() < 0)
+    if (!a.is_truthy() && compare_number(b, 0) < 0)
       fail(ErrorCode{28764}, "$pow cannot take a base of 0 and a negative exponent");
     if (type == Type::Decimal) return bson::write(out, Decimal(a).pow(Decimal(b)));
     const std::optional<std::int64_t> whole =
         type == Type::Double ? std::nullopt : integer_power(a.as_integer(), b.as_integer());
     return whole ? write_integer(out, *whole, type) : bson::write(out, std::pow(a.to_double(), b.to_double()));
-  });
-}
-
-ValueView logarithm(const OperatorCall& call) {
-  return on_two_numbers(call, 28756, [](Buffer& out, ValueView a, ValueView b, Type type) {
-    if (a.to_double() <= 0) fail(ErrorCode{28758}, "$log's argument must be a positive number");
-    if (b.to_double() <= 0 || b.to_double() == 1)
-      fail(ErrorCode{28759}, "$log's base must be a positive number not equal to 1");
-    return type == Type::Decimal ? bson::write(out, Decimal(a).log() / Decimal(b).log())
-                                 : bson::write(out, std::log(a.to_double()) / std::log(b.to_double()));
-  });
-}
-
-ValueView on_number(const OperatorCall& call, int code, const auto& compute) {
-  const ValueView value = call[0];
-  if (value.is_nullish()) return null();
-  call.require(value.is_number(), code, "a number", value);
-  return compute(value);
-}
-
-/// `out_of_domain` is the code for a negative argument, and with `Positive` for zero too; 0 if any will do.
-template <Decimal (Decimal::*OnDecimal)() const, double (*OnDouble)(double), int OutOfDomain, bool Positive>
-ValueView real_function(const OperatorCall& call) {
-  return on_number(call, 28765, [&](ValueView value) {
-    if (OutOfDomain != 0 && (Positive ? value.to_double() <= 0 : value.to_double() < 0)) {
-      fail(ErrorCode{OutOfDomain}, "{}'s argument must be {}", call.name,
-           Positive ? "a positive number" : "greater than or equal to 0");
-    }
-    return value.is(Type::Decimal) ? call.make((Decimal(value).*OnDecimal)()) : call.make(OnDouble(value.to_double()));
   });
 }
 
@@ -173,16 +135,19 @@ ValueView rounded(const OperatorCall& call) {
   });
 }
 
-/// An accumulator over the arguments, or over the items of the only one.
-ValueView accumulate(const OperatorCall& call) {
-  Accumulator accumulator(Accumulator::named(call.name).value());
+/// `Operation` is such as std::bit_and, and `Identity` is what it gives for no operands.
+template <class Operation, int Identity>
+ValueView bitwise(const OperatorCall& call) {
+  std::int64_t bits = Identity;
+  Type type = Type::Int32;
   for (std::size_t i = 0; i < call.size(); ++i) {
     const ValueView value = call[i];
-    const bool spreads = call.size() == 1 && value.is(Type::Array);
-    for (const bson::Element& item : spreads ? value.as_document() : bson::View()) accumulator.add(item.value);
-    if (!spreads) accumulator.add(value);
+    if (value.is_nullish()) return null();
+    call.require(value.is_integer(), 14, "an int or a long", value);
+    bits = Operation()(bits, value.as_integer());
+    type = wider(type, value.type());
   }
-  return call.make([&](Buffer& out) { return accumulator.finish(out); });
+  return call.make([&](Buffer& out) { return write_integer(out, bits, type); });
 }
 
 constexpr Operator operators[] = {
@@ -192,23 +157,15 @@ constexpr Operator operators[] = {
     {"$divide", 2, 2, quotient},
     {"$mod", 2, 2, remainder},
     {"$pow", 2, 2, power},
-    {"$log", 2, 2, logarithm},
     {"$abs", 1, 1, absolute},
     {"$ceil", 1, 1, rounded<Rounding::Up>},
     {"$floor", 1, 1, rounded<Rounding::Down>},
     {"$round", 1, 2, rounded<Rounding::Nearest>},
     {"$trunc", 1, 2, rounded<Rounding::TowardZero>},
-    {"$sqrt", 1, 1, real_function<&Decimal::sqrt, ::sqrt, 28714, false>},
-    {"$exp", 1, 1, real_function<&Decimal::exp, ::exp, 0, false>},
-    {"$ln", 1, 1, real_function<&Decimal::log, ::log, 28766, true>},
-    {"$log10", 1, 1, real_function<&Decimal::log10, ::log10, 28761, true>},
-    {"$sum", 0, Operator::many, accumulate},
-    {"$avg", 0, Operator::many, accumulate},
-    {"$min", 0, Operator::many, accumulate},
-    {"$max", 0, Operator::many, accumulate},
-    {"$stdDevPop", 0, Operator::many, accumulate},
-    {"$stdDevSamp", 0, Operator::many, accumulate},
-    {"$mergeObjects", 0, Operator::many, accumulate},
+    {"$bitAnd", 0, Operator::many, bitwise<std::bit_and<>, -1>},
+    {"$bitOr", 0, Operator::many, bitwise<std::bit_or<>, 0>},
+    {"$bitXor", 0, Operator::many, bitwise<std::bit_xor<>, 0>},
+    {"$bitNot", 1, 1, bitwise<std::bit_xor<>, -1>},
 };
 
 }  // namespace

@@ -1,26 +1,10 @@
-// Arrays, and objects as arrays.
 #include <algorithm>
 
-#include "lib/query/accumulator.h"
+#include "lib/query/item_order.h"
 #include "lib/query/operators/operators.h"
 
 namespace docfold::query {
 namespace {
-
-std::vector<ValueView> items_of(bson::View array) {
-  std::vector<ValueView> items;
-  for (const bson::Element& item : array) items.push_back(item.value);
-  return items;
-}
-
-ValueView make_array(const OperatorCall& call, std::span<const ValueView> items) {
-  return call.make(bson::array([&](bson::Builder& out) {
-    for (const ValueView item : items) {
-      out.push(item);
-      call.evaluation.check_size();
-    }
-  }));
-}
 
 ValueView item_at(const OperatorCall& call) {
   const ValueView list = call[0];
@@ -42,13 +26,14 @@ ValueView concatenated(const OperatorCall& call) {
     if (list.is_nullish()) return null();
     for (const bson::Element& item : call.array(list, 28664)) all.push_back(item.value);
   }
-  return make_array(call, all);
+  return call.make_array(all);
 }
 
 ValueView is_in(const OperatorCall& call) {
   const ValueView wanted = call[0];
-  return boolean(std::ranges::any_of(call.array(call[1], 40081),
-                                     [&](const bson::Element& item) { return bson::equal(item.value, wanted); }));
+  return boolean(std::ranges::any_of(call.array(call[1], 40081), [&](const bson::Element& item) {
+    return call.collation->equal(item.value, wanted);
+  }));
 }
 
 ValueView index_of(const OperatorCall& call) {
@@ -61,7 +46,7 @@ ValueView index_of(const OperatorCall& call) {
   if (begin < 0 || end < 0) fail(ErrorCode{40097}, "$indexOfArray needs positions that are not negative");
   for (auto index = static_cast<std::size_t>(begin); index < std::min(items.size(), static_cast<std::size_t>(end));
        ++index) {
-    if (bson::equal(items[index], wanted)) return call.make(index);
+    if (call.collation->equal(items[index], wanted)) return call.make(index);
   }
   return call.make(-1);
 }
@@ -84,7 +69,7 @@ ValueView reversed(const OperatorCall& call) {
   if (list.is_nullish()) return null();
   std::vector<ValueView> items = items_of(call.array(list, 34435));
   std::ranges::reverse(items);
-  return make_array(call, items);
+  return call.make_array(items);
 }
 
 ValueView slice(const OperatorCall& call) {
@@ -98,8 +83,8 @@ ValueView slice(const OperatorCall& call) {
   const std::int64_t count = third ? call.integer(third, third.is_number() ? 28728 : 28727) : std::abs(first);
   if (third && count <= 0) fail(ErrorCode{28729}, "Third argument to $slice must be positive");
   const std::int64_t begin = std::clamp<std::int64_t>(first < 0 ? size + first : third ? first : 0, 0, size);
-  return make_array(call, std::span(items).subspan(static_cast<std::size_t>(begin),
-                                                   static_cast<std::size_t>(std::min(count, size - begin))));
+  return call.make_array(std::span(items).subspan(static_cast<std::size_t>(begin),
+                                                  static_cast<std::size_t>(std::min(count, size - begin))));
 }
 
 ValueView zip(const OperatorCall& call) {
@@ -120,37 +105,51 @@ ValueView zip(const OperatorCall& call) {
     std::vector<ValueView> row;
     for (const std::vector<ValueView>& list : lists)
       row.push_back(index < list.size() ? list[index] : defaults[row.size()]);
-    rows.push_back(make_array(call, row));
+    rows.push_back(call.make_array(row));
   }
-  return make_array(call, rows);
+  return call.make_array(rows);
 }
 
-ValueView object_to_array(const OperatorCall& call) {
-  const ValueView object = call[0];
-  if (object.is_nullish()) return null();
-  call.require(object.is(Type::Document), 40390, "a document", object);
-  return call.make(bson::array([&](bson::Builder& out) {
-    for (const bson::Element& field : object.as_document())
-      out.push(bson::document([&](bson::Builder& pair) { pair.add("k", field.name).add("v", field.value); }));
-  }));
-}
-
-ValueView array_to_object(const OperatorCall& call) {
+template <bool Last>
+ValueView end_item(const OperatorCall& call) {
   const ValueView list = call[0];
   if (list.is_nullish()) return null();
-  Accumulator merged(Accumulator::Kind::MergeObjects);
-  for (const bson::Element& item : call.array(list, 40386)) {
-    const bool named = item.value.is(Type::Document);
-    call.require(item.value.is_container(), 40398, "pairs", item.value);
-    const bson::View pair = item.value.as_document();
-    const ValueView value = pair[named ? "v" : "1"];
-    if (pair.count() != 2 || !value)
-      fail(ErrorCode{named ? 40392 : 40397}, "$arrayToObject needs [name, value] or {{k: name, v: value}}");
-    const std::string_view name = call.string(pair[named ? "k" : "0"], named ? 40394 : 40395);
-    if (name.find('\0') != std::string_view::npos) fail(ErrorCode{4940400}, "a field name cannot hold a NUL");
-    merged.add(call.make(bson::document([&](bson::Builder& field) { field.add(name, value); })));
+  ValueView found;
+  for (const bson::Element& item : call.array(list, 28689)) {
+    found = item.value;
+    if (!Last) break;
   }
-  return call.make([&](Buffer& out) { return merged.finish(out); });
+  return found;
+}
+
+class SortArrayNode final : public ExpressionNode {
+ public:
+  SortArrayNode(Expression input, ItemOrder order) : ExpressionNode({std::move(input)}), order_(std::move(order)) {}
+
+  ValueView evaluate(Evaluation& evaluation) const override {
+    const OperatorCall call{evaluation, "$sortArray", operands()};
+    const ValueView list = call[0];
+    if (list.is_nullish()) return null();
+    std::vector<ValueView> items = items_of(call.array(list, 2942504));
+    order_.sort(items);
+    return call.make_array(items);
+  }
+
+ private:
+  ItemOrder order_;
+};
+
+Expression sort_array(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
+  bson::Options options = fields_of(name, operand);
+  const Expression input = compiler.compile(options.present("input"));
+  const ItemOrder order(options.present("sortBy"), compiler.constants().collation);
+  finish(options);
+  return Expression::of<SortArrayNode>(input, order);
+}
+
+void check_zip(std::string_view name, std::span<const Expression> arguments) {
+  if (arguments[1] && !arguments[1].constant().value_or(ValueView()).is(Type::Boolean))
+    fail(ErrorCode{34463}, "useLongestLength of {} must be true or false", name);
 }
 
 constexpr Operator operators[] = {
@@ -161,9 +160,10 @@ constexpr Operator operators[] = {
     {"$range", 2, 3, range},
     {"$reverseArray", 1, 1, reversed},
     {"$slice", 2, 3, slice},
-    {"$zip", 1, 3, zip, "inputs useLongestLength defaults"},
-    {"$objectToArray", 1, 1, object_to_array},
-    {"$arrayToObject", 1, 1, array_to_object},
+    {"$zip", 1, 3, zip, "inputs useLongestLength defaults", check_zip},
+    {"$first", 1, 1, end_item<false>},
+    {"$last", 1, 1, end_item<true>},
+    {.name = "$sortArray", .compile = sort_array},
     {"$size", 1, 1, [](const OperatorCall& call) { return call.make(call.array(call[0], 17124).count()); }},
     {"$isArray", 1, 1, [](const OperatorCall& call) { return boolean(call[0].is(Type::Array)); }},
 };

@@ -1,227 +1,86 @@
-#include <cctz/time_zone.h>
-
+// The parts of dates, and arithmetic on them.
 #include <algorithm>
+#include <array>
 
-#include "lib/base/calendar.h"
-#include "lib/base/text.h"
+#include "lib/query/dates/time_unit.h"
 #include "lib/query/operators/operators.h"
 
 namespace docfold::query {
 namespace {
 
-using calendar::DateTime;
-
-constexpr std::int64_t second_millis = 1000;
-constexpr std::int64_t minute_millis = 60 * second_millis;
-
-/// UTC, an offset such as "+02:00", or a name such as "Europe/Oslo".
-class Zone {
- public:
-  Zone(const OperatorCall& call, ValueView given) {
-    if (!given) return;
-    const std::string_view name = call.string(given, 40517);
-    if (name == "UTC" || name == "GMT") return;
-    const bool is_offset = name.starts_with('+') || name.starts_with('-');
-    if (const auto parsed = is_offset ? calendar::parse_iso(fmt::format("1970-01-01T00:00{}", name)) : std::nullopt) {
-      fixed_ = -parsed->millis();
-      return;
+/// A call's arguments, each evaluated once.
+template <std::size_t Count>
+struct DateArguments : std::array<ValueView, Count> {
+  explicit DateArguments(const OperatorCall& call) {
+    for (std::size_t i = 0; i < Count; ++i) {
+      (*this)[i] = call[i];
+      has_null |= call.has(i) && (*this)[i].is_nullish();
     }
-    // The library would open a name that looks like a path.
-    const bool plain = !name.empty() && is_letter(name[0]) && name.find_first_of(".:") == std::string_view::npos &&
-                       name != "localtime";
-    if (!plain || !cctz::load_time_zone(std::string(name), &named_.emplace()))
-      fail(ErrorCode{40485}, "unrecognized time zone identifier: \"{}\"", name);
   }
 
-  /// In milliseconds.
-  std::int64_t offset_at(std::int64_t millis) const {
-    if (!named_) return fixed_;
-    return named_
-               ->lookup(cctz::time_point<cctz::seconds>(
-                   std::chrono::floor<cctz::seconds>(std::chrono::milliseconds(millis))))
-               .offset *
-           second_millis;
-  }
-
-  std::int64_t from_local(std::int64_t local) const {
-    if (!named_) return local - fixed_;
-    const DateTime time = calendar::from_millis(local);
-    const cctz::civil_second civil(time.year, time.month, time.day, time.hour, time.minute, time.second);
-    return named_->lookup(civil).pre.time_since_epoch().count() * second_millis + time.millisecond;
-  }
-
- private:
-  std::int64_t fixed_ = 0;
-  std::optional<cctz::time_zone> named_;
+  bool has_null = false;
 };
 
-struct LocalTime : DateTime {
-  std::int64_t offset;
-
-  int day_of_year() const {
-    return static_cast<int>((calendar::to_millis({year, month, day}) - calendar::to_millis({year})) /
-                            calendar::day_millis) +
-           1;
-  }
-  int week() const { return (day_of_year() + 6 - weekday) / 7; }
-  int iso_weekday() const { return weekday == 0 ? 7 : weekday; }
-  /// An ISO week belongs to the year of its Thursday.
-  LocalTime thursday() const {
-    return {calendar::from_millis(calendar::to_millis({year, month, day + 4 - iso_weekday()})), offset};
-  }
-  int iso_week() const { return (thursday().day_of_year() + 6) / 7; }
-};
-
-/// Nothing if the date, or a zone that is given, is null.
-std::optional<LocalTime> local_time(const OperatorCall& call, ValueView date, std::size_t zone_argument) {
-  const ValueView zone = call[zone_argument];
-  if (date.is_nullish() || (call.has(zone_argument) && zone.is_nullish())) return std::nullopt;
+std::int64_t millis_of(const OperatorCall& call, ValueView date) {
   const std::optional<std::int64_t> millis = time_of(date);
   call.require(millis.has_value(), 16006, "a date", date);
-  const std::int64_t time = std::clamp(millis.value_or(0), INT64_MIN / 2, INT64_MAX / 2);
-  const std::int64_t offset = Zone(call, zone).offset_at(time);
-  return LocalTime{calendar::from_millis(time + offset), offset};
+  return millis.value_or(0);
 }
 
 template <auto Part>
 ValueView part(const OperatorCall& call) {
-  const std::optional<LocalTime> time = local_time(call, call[0], 1);
-  return time ? call.make(static_cast<std::int32_t>(std::invoke(Part, *time))) : null();
+  const DateArguments<2> given(call);
+  if (given.has_null) return null();
+  return call.make(
+      static_cast<std::int32_t>(std::invoke(Part, TimeZone(given[1]).to_local(millis_of(call, given[0])))));
 }
 
-std::string format_part(const LocalTime& time, char letter) {
-  const std::int64_t minutes = time.offset / minute_millis;
-  switch (letter) {
-    case 'Y': return fmt::format("{:04}", time.year);
-    case 'm': return fmt::format("{:02}", time.month);
-    case 'd': return fmt::format("{:02}", time.day);
-    case 'H': return fmt::format("{:02}", time.hour);
-    case 'M': return fmt::format("{:02}", time.minute);
-    case 'S': return fmt::format("{:02}", time.second);
-    case 'L': return fmt::format("{:03}", time.millisecond);
-    case 'j': return fmt::format("{:03}", time.day_of_year());
-    case 'w': return std::to_string(time.weekday + 1);
-    case 'u': return std::to_string(time.iso_weekday());
-    case 'U': return fmt::format("{:02}", time.week());
-    case 'V': return fmt::format("{:02}", time.iso_week());
-    case 'G': return fmt::format("{:04}", time.thursday().year);
-    case 'z':
-      return fmt::format("{}{:02}{:02}", minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);
-    case 'Z': return std::to_string(minutes);
-    case '%': return "%";
-    default: fail(ErrorCode{letter == '\0' ? 18535 : 18536}, "a date format has a % that no known letter follows");
-  }
-}
+int day_of_week(const LocalTime& time) { return time.weekday + 1; }
 
-ValueView to_string(const OperatorCall& call) {
-  const ValueView date = call[0];
-  const ValueView given = call[1];
-  const std::optional<LocalTime> time = local_time(call, date, 2);
-  if (!time || (call.has(1) && given.is_nullish())) return date.is_nullish() && call.has(3) ? call[3] : null();
-  const std::string_view format = given ? call.string(given, 18533) : "%Y-%m-%dT%H:%M:%S.%LZ";
-  std::string text;
-  for (std::size_t at = 0; at < format.size(); ++at) {
-    if (format[at] != '%') {
-      text += format[at];
-      continue;
-    }
-    ++at;
-    text += format_part(*time, at < format.size() ? format[at] : '\0');
-  }
-  return call.make(text);
-}
-
-/// Rewrites text that follows a format as ISO 8601. Empty if it does not follow it.
-std::string as_iso(std::string_view text, std::string_view format) {
-  std::map<char, std::string> parts = {{'H', "00"}, {'M', "00"}, {'S', "00"}, {'L', "0"},
-                                       {'z', ""},   {'Y', "?"},  {'m', "?"},  {'d', "?"}};
-  for (std::size_t at = 0; at < format.size(); ++at) {
-    const bool is_escape = format[at] == '%' && at + 1 < format.size();
-    if (is_escape) ++at;
-    const bool is_field = is_escape && format[at] != '%';
-    if (!is_field && !text.starts_with(format[at])) return "";
-    if (is_field && !parts.contains(format[at]))
-      fail(ErrorCode{18536}, "$dateFromString does not support %{} in a format", format[at]);
-    const std::size_t width = format[at] == 'Y' ? 4 : format[at] == 'L' ? 3 : format[at] == 'z' ? 6 : 2;
-    const std::size_t size = !is_field
-                                 ? 1
-                                 : std::min({text.find_first_not_of(format[at] == 'z' ? "+-:0123456789" : "0123456789"),
-                                             text.size(), width});
-    if (size == 0) return "";
-    if (is_field) parts[format[at]] = (width == 2 && size == 1 ? "0" : "") + std::string(text.substr(0, size));
-    text.remove_prefix(size);
-  }
-  return text.empty() ? fmt::format("{}-{}-{}T{}:{}:{}.{}{}", parts['Y'], parts['m'], parts['d'], parts['H'],
-                                    parts['M'], parts['S'], parts['L'], parts['z'])
-                      : "";
-}
-
-ValueView from_string(const OperatorCall& call) {
-  const ValueView text = call[0];
-  const ValueView format = call[1];
-  const ValueView zone = call[2];
-  if (text.is_nullish()) return call.has(3) ? call[3] : null();
-  if ((call.has(1) && format.is_nullish()) || (call.has(2) && zone.is_nullish())) return null();
-  const std::optional<calendar::IsoTime> parsed =
-      !text.is(Type::String) ? std::nullopt
-                             : calendar::parse_iso(format ? as_iso(text.as_string(), call.string(format, 40684))
-                                                          : std::string(text.as_string()));
-  if (parsed && !(parsed->offset_minutes && zone))
-    return call.make(bson::Date{Zone(call, zone).from_local(parsed->millis())});
-  if (call.has(4)) return call[4];
-  fail(ErrorCode::ConversionFailure,
-       "$dateFromString needs a string in ISO 8601 or in the given format, with a time zone in at most one place");
+ValueView iso_year(const OperatorCall& call) {
+  const ValueView year = part<&LocalTime::iso_year>(call);
+  return year.is_nullish() ? year : call.make(year.as_integer());  // MongoDB gives this one as a long
 }
 
 ValueView from_parts(const OperatorCall& call) {
-  enum DatePart : std::size_t {
-    Year,
-    Month,
-    Day,
-    IsoYear,
-    IsoWeek,
-    IsoDay,
-    Hour,
-    Minute,
-    Second,
-    Millisecond,
-    TimeZone
-  };
+  enum DatePart : std::size_t { Year, Month, Day, IsoYear, IsoWeek, IsoDay, Hour, Minute, Second, Millisecond, Zone };
   const bool iso = call.has(IsoYear);
-  if (iso == call.has(Year) || (iso ? call.has(Month) || call.has(Day) : call.has(IsoWeek) || call.has(IsoDay))) {
+  if (iso == call.has(Year) || (iso ? call.has(Month) || call.has(Day) : call.has(IsoWeek) || call.has(IsoDay)))
     fail(ErrorCode{40516}, "$dateFromParts needs either 'year' and its parts, or 'isoWeekYear' and its parts");
+  const DateArguments<Zone + 1> given(call);
+  if (given.has_null) return null();
+  std::array<std::int64_t, Zone> parts = {1970, 1, 1, 1970, 1, 1};
+  for (std::size_t i = 0; i < Zone; ++i) {
+    if (given[i]) parts[i] = call.long_integer(given[i], 40515);
+    if (i < Second && !std::in_range<std::int16_t>(parts[i]))
+      fail(ErrorCode{31034}, "a part of $dateFromParts is out of range");
   }
-  std::array<std::int64_t, TimeZone> parts = {1970, 1, 1, 1970, 1, 1};
-  for (std::size_t i = 0; i <= TimeZone; ++i) {
-    if (call.has(i) && call[i].is_nullish()) return null();
-    if (call.has(i) && i != TimeZone) parts[i] = call.integer(call[i], 40515);
-  }
-  if (parts[iso ? IsoYear : Year] < 0 || parts[iso ? IsoYear : Year] > 9999)
-    fail(ErrorCode{40523}, "the year must be from 0 to 9999");
-  if (std::abs(parts[Month]) > INT16_MAX || std::abs(parts[IsoWeek]) > INT16_MAX)
-    fail(ErrorCode{31034}, "the month or the week is out of range");
+  if (parts[iso ? IsoYear : Year] < 1 || parts[iso ? IsoYear : Year] > 9999)
+    fail(ErrorCode{40523}, "the year must be from 1 to 9999");
   const std::int64_t month = ((parts[Month] - 1) % 12 + 12) % 12;
-  std::int64_t millis =
-      calendar::to_millis({parts[Year] + (parts[Month] - 1 - month) / 12, static_cast<int>(month) + 1}) +
-      (parts[Day] - 1) * calendar::day_millis;
-  if (iso) {  // 4 January is always in the first week
-    millis = calendar::to_millis({parts[IsoYear], 1, 4});
-    millis += ((parts[IsoWeek] - 1) * 7 + parts[IsoDay] - LocalTime{calendar::from_millis(millis), 0}.iso_weekday()) *
-              calendar::day_millis;
+  std::int64_t local = iso ? iso_week_date(parts[IsoYear], parts[IsoWeek], parts[IsoDay])
+                           : calendar::to_millis({parts[Year] + (parts[Month] - 1 - month) / 12,
+                                                  static_cast<int>(month) + 1, static_cast<int>(parts[Day])});
+  local += parts[Hour] * hour_millis + parts[Minute] * minute_millis;
+  if (__builtin_mul_overflow(parts[Second], second_millis, &parts[Second]) ||
+      __builtin_add_overflow(local, parts[Second], &local) ||
+      __builtin_add_overflow(local, parts[Millisecond], &local) || local < INT64_MIN / 2 || local > INT64_MAX / 2) {
+    fail(ErrorCode::Overflow, "date overflow in $dateFromParts");
   }
-  millis += ((parts[Hour] * 60 + parts[Minute]) * 60 + parts[Second]) * second_millis + parts[Millisecond];
-  return call.make(bson::Date{Zone(call, call[TimeZone]).from_local(millis)});
+  return call.make(bson::Date{TimeZone(given[Zone]).from_local(local)});
 }
 
 ValueView to_parts(const OperatorCall& call) {
-  const std::optional<LocalTime> found = local_time(call, call[0], 1);
-  if (!found) return null();
-  return call.make(bson::document([time = *found, iso = call[2].is_truthy()](bson::Builder& out) {
-    out.add(iso ? "isoWeekYear" : "year", static_cast<std::int32_t>(iso ? time.thursday().year : time.year));
-    if (iso) {
+  const DateArguments<3> given(call);
+  if (given.has_null) return null();
+  call.require(!given[2] || given[2].is(Type::Boolean), 40521, "true or false as iso8601", given[2]);
+  const LocalTime time = TimeZone(given[1]).to_local(millis_of(call, given[0]));
+  return call.make(bson::document([&](bson::Builder& out) {
+    if (given[2].is_truthy()) {
+      out.add("isoWeekYear", static_cast<std::int32_t>(time.iso_year()));
       out.add("isoWeek", time.iso_week()).add("isoDayOfWeek", time.iso_weekday());
     } else {
-      out.add("month", time.month).add("day", time.day);
+      out.add("year", static_cast<std::int32_t>(time.year)).add("month", time.month).add("day", time.day);
     }
     out.add("hour", time.hour)
         .add("minute", time.minute)
@@ -230,40 +89,81 @@ ValueView to_parts(const OperatorCall& call) {
   }));
 }
 
-int day_of_week(const LocalTime& time) { return time.weekday + 1; }
-std::int64_t iso_year(const LocalTime& time) { return time.thursday().year; }
+template <int Sign>
+ValueView shift(const OperatorCall& call) {
+  enum Argument : std::size_t { Start, Unit, Amount, Zone };
+  const DateArguments<Zone + 1> given(call);
+  if (given.has_null) return null();
+  const std::int64_t amount = call.long_integer(given[Amount], 5166405);
+  if (Sign < 0 && amount == INT64_MIN) fail(ErrorCode{6045000}, "the amount of $dateSubtract is out of range");
+  return call.make(
+      bson::Date{TimeUnit(given[Unit]).add(millis_of(call, given[Start]), amount * Sign, TimeZone(given[Zone]))});
+}
+
+/// Nothing if it is a week whose start is null.
+std::optional<TimeUnit> unit_of(const OperatorCall& call, ValueView name, std::size_t week_start) {
+  TimeUnit unit(name);
+  if (!unit.is_week() || !call.has(week_start)) return unit;
+  const ValueView day = call[week_start];
+  if (day.is_nullish()) return std::nullopt;
+  unit.start_weeks_on(day);
+  return unit;
+}
+
+ValueView difference(const OperatorCall& call) {
+  enum Argument : std::size_t { From, To, Unit, Zone, WeekStart };
+  const DateArguments<WeekStart> given(call);
+  const std::optional<TimeUnit> unit = given.has_null ? std::nullopt : unit_of(call, given[Unit], WeekStart);
+  if (!unit) return null();
+  return call.make(unit->difference(millis_of(call, given[From]), millis_of(call, given[To]), TimeZone(given[Zone])));
+}
+
+ValueView truncate(const OperatorCall& call) {
+  enum Argument : std::size_t { Time, Unit, BinSize, Zone, WeekStart };
+  const DateArguments<WeekStart> given(call);
+  const std::optional<TimeUnit> unit = given.has_null ? std::nullopt : unit_of(call, given[Unit], WeekStart);
+  if (!unit) return null();
+  const std::int64_t bin_size = given[BinSize] ? call.long_integer(given[BinSize], 5439017) : 1;
+  if (bin_size < 1) fail(ErrorCode{5439018}, "the binSize of $dateTrunc must be above 0");
+  return call.make(bson::Date{unit->truncate(millis_of(call, given[Time]), bin_size, TimeZone(given[Zone]))});
+}
+
+template <bool Seconds>
+ValueView timestamp_part(const OperatorCall& call) {
+  const ValueView value = call[0];
+  if (value.is_nullish()) return null();
+  call.require(value.is(Type::Timestamp), 5687301, "a timestamp", value);
+  return call.make(std::int64_t{load<std::uint32_t>(value.data() + (Seconds ? sizeof(std::uint32_t) : 0))});
+}
 
 constexpr std::string_view date_and_zone = "date timezone";
 
 constexpr Operator operators[] = {
-    {"$year", 1, 1, part<&DateTime::year>, date_and_zone},
-    {"$month", 1, 1, part<&DateTime::month>, date_and_zone},
-    {"$dayOfMonth", 1, 1, part<&DateTime::day>, date_and_zone},
-    {"$hour", 1, 1, part<&DateTime::hour>, date_and_zone},
-    {"$minute", 1, 1, part<&DateTime::minute>, date_and_zone},
-    {"$second", 1, 1, part<&DateTime::second>, date_and_zone},
-    {"$millisecond", 1, 1, part<&DateTime::millisecond>, date_and_zone},
+    {"$year", 1, 1, part<&LocalTime::year>, date_and_zone},
+    {"$month", 1, 1, part<&LocalTime::month>, date_and_zone},
+    {"$dayOfMonth", 1, 1, part<&LocalTime::day>, date_and_zone},
+    {"$hour", 1, 1, part<&LocalTime::hour>, date_and_zone},
+    {"$minute", 1, 1, part<&LocalTime::minute>, date_and_zone},
+    {"$second", 1, 1, part<&LocalTime::second>, date_and_zone},
+    {"$millisecond", 1, 1, part<&LocalTime::millisecond>, date_and_zone},
     {"$dayOfWeek", 1, 1, part<day_of_week>, date_and_zone},
     {"$dayOfYear", 1, 1, part<&LocalTime::day_of_year>, date_and_zone},
     {"$week", 1, 1, part<&LocalTime::week>, date_and_zone},
     {"$isoDayOfWeek", 1, 1, part<&LocalTime::iso_weekday>, date_and_zone},
     {"$isoWeek", 1, 1, part<&LocalTime::iso_week>, date_and_zone},
-    {"$isoWeekYear", 1, 1, part<iso_year>, date_and_zone},
-    {"$dateToString", 1, 4, to_string, "date format timezone onNull"},
-    {"$dateFromString", 1, 5, from_string, "dateString format timezone onNull onError"},
+    {"$isoWeekYear", 1, 1, iso_year, date_and_zone},
     {"$dateToParts", 1, 3, to_parts, "date timezone iso8601"},
     {"$dateFromParts", 0, 11, from_parts,
      "year month day isoWeekYear isoWeek isoDayOfWeek hour minute second millisecond timezone"},
+    {"$dateAdd", 3, 4, shift<1>, "startDate unit amount timezone"},
+    {"$dateSubtract", 3, 4, shift<-1>, "startDate unit amount timezone"},
+    {"$dateDiff", 3, 5, difference, "startDate endDate unit timezone startOfWeek"},
+    {"$dateTrunc", 2, 5, truncate, "date unit binSize timezone startOfWeek"},
+    {"$tsSecond", 1, 1, timestamp_part<true>},
+    {"$tsIncrement", 1, 1, timestamp_part<false>},
 };
 
 }  // namespace
-
-std::optional<std::int64_t> time_of(ValueView value) {
-  if (value.is(Type::Date)) return value.as_integer();
-  if (value.is(Type::Timestamp)) return load<std::uint32_t>(value.data() + 4) * second_millis;
-  if (value.is(Type::ObjectId)) return __builtin_bswap32(load<std::uint32_t>(value.data())) * second_millis;
-  return std::nullopt;
-}
 
 Operators date_operators() { return operators; }
 

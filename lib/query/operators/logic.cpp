@@ -1,4 +1,4 @@
-// Comparisons, conditions and variables.
+// Comparisons and conditions.
 #include <algorithm>
 
 #include "lib/query/expression_nodes.h"
@@ -10,7 +10,7 @@ namespace {
 std::weak_ordering order_of(const OperatorCall& call) {
   const ValueView left = call[0];
   const ValueView right = call[1];
-  return bson::compare(left, right);
+  return call.collation->compare(left, right);
 }
 
 template <bool Settles>
@@ -21,8 +21,10 @@ ValueView all_or_any(const OperatorCall& call) {
 }
 
 ValueView if_null(const OperatorCall& call) {
-  const ValueView value = call[0];
-  return value.is_nullish() ? call[1] : value;
+  for (std::size_t i = 0; i + 1 < call.size(); ++i) {
+    if (const ValueView value = call[i]; !value.is_nullish()) return value;
+  }
+  return call[call.size() - 1];
 }
 
 class CondNode final : public ExpressionNode {
@@ -56,87 +58,12 @@ class SwitchNode final : public ExpressionNode {
   }
 };
 
-class LetNode final : public ExpressionNode {
- public:
-  /// The variables' values, and then the body.
-  explicit LetNode(std::vector<Expression> parts) : ExpressionNode(std::move(parts)) {}
-
-  ValueView evaluate(Evaluation& evaluation) const override {
-    std::vector<ValueView> given;
-    for (const Expression& value : values()) given.push_back(value(evaluation));
-    return evaluate_with(evaluation, given, body());
-  }
-
- private:
-  std::span<const Expression> values() const { return operands().first(operands().size() - 1); }
-  const Expression& body() const { return operands().back(); }
-};
-
-/// `$map` and `$filter`.
-class EachItemNode final : public ExpressionNode {
- public:
-  EachItemNode(std::string_view name, Expression input, Expression body)
-      : ExpressionNode({std::move(input), std::move(body)}), name_(name), filters_(name == "$filter") {}
-
-  ValueView evaluate(Evaluation& evaluation) const override {
-    const ValueView list = input()(evaluation);
-    if (list.is_nullish()) return null();
-    const bson::View items = OperatorCall{evaluation, name_}.array(list, filters_ ? 28651 : 16883);
-    return evaluation.make(bson::array([&](bson::Builder& out) {
-      for (const bson::Element& item : items) {
-        const ValueView result = evaluate_with(evaluation, {&item.value, 1}, body());
-        if (!filters_ || result.is_truthy()) out.push(filters_ ? item.value : or_null(result));
-        evaluation.check_size();
-      }
-    }));
-  }
-
- private:
-  const Expression& input() const { return operands()[0]; }
-  const Expression& body() const { return operands()[1]; }
-
-  std::string_view name_;
-  bool filters_;
-};
-
-class ReduceNode final : public ExpressionNode {
- public:
-  ReduceNode(Expression input, Expression initial, Expression body)
-      : ExpressionNode({std::move(input), std::move(initial), std::move(body)}) {}
-
-  ValueView evaluate(Evaluation& evaluation) const override {
-    const ValueView list = input()(evaluation);
-    if (list.is_nullish()) return null();
-    ValueView total = initial()(evaluation);
-    for (const bson::Element& item : OperatorCall{evaluation, "$reduce"}.array(list, 40080))
-      total = evaluate_with(evaluation, std::array{total, item.value}, body());
-    return total;
-  }
-
- private:
-  const Expression& input() const { return operands()[0]; }
-  const Expression& initial() const { return operands()[1]; }
-  const Expression& body() const { return operands()[2]; }
-};
-
-bson::Options fields_of(std::string_view name, ValueView operand) {
-  if (!operand.is(Type::Document)) fail(ErrorCode::FailedToParse, "{} takes an object", name);
-  return {name, operand.as_document()};
-}
-
-/// A field that must be there, though it may be null.
-ValueView present(bson::Options& options, ValueView operand, std::string_view field) {
-  const ValueView value = operand.as_document()[field];
-  return value.is_nullish() && value ? value : options.required(field);
-}
-
 Expression conditional(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
   std::vector<Expression> parts;
   if (operand.is(Type::Document)) {
     bson::Options options = fields_of(name, operand);
-    for (const char* field : {"if", "then", "else"})
-      parts.push_back(compiler.compile(present(options, operand, field)));
-    options.finish(ErrorCode{17083});
+    for (const char* field : {"if", "then", "else"}) parts.push_back(compiler.compile(options.present(field)));
+    finish(options);
   } else if (parts = compiler.arguments(operand); parts.size() != 3) {
     fail(ErrorCode{16020}, "Expression $cond takes exactly 3 arguments");
   }
@@ -148,49 +75,14 @@ Expression choice(ExpressionCompiler& compiler, std::string_view name, ValueView
   std::vector<Expression> parts;
   for (const bson::Element& branch : options.array("branches")) {
     bson::Options fields = fields_of("a branch of $switch", branch.value);
-    for (const char* field : {"case", "then"}) parts.push_back(compiler.compile(present(fields, branch.value, field)));
-    fields.finish(ErrorCode{40063});
+    for (const char* field : {"case", "then"}) parts.push_back(compiler.compile(fields.present(field)));
+    finish(fields);
   }
   if (parts.empty()) fail(ErrorCode{40068}, "$switch requires at least one branch.");
-  const ValueView otherwise = operand.as_document()["default"];
-  options.accept({"default"});
-  options.finish(ErrorCode{40067});
+  const ValueView otherwise = options.exact("default");
+  finish(options);
   if (otherwise) parts.push_back(compiler.compile(otherwise));
   return Expression::of<SwitchNode>(std::move(parts));
-}
-
-Expression let(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
-  bson::Options options = fields_of(name, operand);
-  std::vector<std::string_view> names;
-  std::vector<Expression> parts;
-  options.required("vars");
-  for (const bson::Element& variable : options.document("vars")) {
-    names.push_back(variable.name);
-    parts.push_back(compiler.compile(variable.value));
-  }
-  parts.push_back(compiler.with_variables(names, present(options, operand, "in")));
-  options.finish(ErrorCode{16875});
-  return Expression::of<LetNode>(std::move(parts));
-}
-
-Expression each_item(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
-  bson::Options options = fields_of(name, operand);
-  const bool filters = name == "$filter";
-  const Expression input = compiler.compile(present(options, operand, "input"));
-  const std::string_view variable = options.string("as").value_or("this");
-  const Expression body = compiler.with_variables({&variable, 1}, present(options, operand, filters ? "cond" : "in"));
-  options.finish(ErrorCode::FailedToParse);
-  return Expression::of<EachItemNode>(name, input, body);
-}
-
-Expression reduce(ExpressionCompiler& compiler, std::string_view name, ValueView operand) {
-  bson::Options options = fields_of(name, operand);
-  const Expression input = compiler.compile(present(options, operand, "input"));
-  const Expression initial = compiler.compile(present(options, operand, "initialValue"));
-  const Expression body =
-      compiler.with_variables(std::array<std::string_view, 2>{"value", "this"}, present(options, operand, "in"));
-  options.finish(ErrorCode{40076});
-  return Expression::of<ReduceNode>(input, initial, body);
 }
 
 Expression literal(ExpressionCompiler& /*compiler*/, std::string_view /*name*/, ValueView operand) {
@@ -212,14 +104,11 @@ constexpr Operator operators[] = {
     {"$and", 0, Operator::many, all_or_any<false>},
     {"$or", 0, Operator::many, all_or_any<true>},
     {"$not", 1, 1, [](const OperatorCall& call) { return boolean(!call[0].is_truthy()); }},
-    {"$ifNull", 2, 2, if_null},
+    {"$ifNull", 2, Operator::many, if_null},
     {.name = "$cond", .compile = conditional},
     {.name = "$switch", .compile = choice},
-    {.name = "$let", .compile = let},
-    {.name = "$map", .compile = each_item},
-    {.name = "$filter", .compile = each_item},
-    {.name = "$reduce", .compile = reduce},
     {.name = "$literal", .compile = literal},
+    {.name = "$const", .compile = literal},
 };
 
 }  // namespace

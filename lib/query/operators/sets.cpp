@@ -8,9 +8,9 @@ namespace {
 
 using Set = std::map<std::string, ValueView>;
 
-Set set_of(bson::View array) {
+Set set_of(const OperatorCall& call, ValueView array, int code) {
   Set set;
-  for (const bson::Element& item : array) set.emplace(bson::key_of(item.value), item.value);
+  for (const bson::Element& item : call.array(array, code)) set.emplace(call.collation->key_of(item.value), item.value);
   return set;
 }
 
@@ -20,7 +20,7 @@ ValueView combined(const OperatorCall& call) {
   for (std::size_t i = 0; i < call.size(); ++i) {
     const ValueView list = call[i];
     if (list.is_nullish()) return null();
-    Set next = set_of(call.array(list, Union ? 17043 : 17047));
+    Set next = set_of(call, list, Union ? 17043 : 17047);
     if (Union || i == 0) {
       result.merge(next);
     } else {
@@ -37,10 +37,10 @@ ValueView difference(const OperatorCall& call) {
   const ValueView right = call[1];
   if (left.is_nullish() || right.is_nullish()) return null();
   const bson::View items = call.array(left, 17048);
-  Set excluded = set_of(call.array(right, 17049));
+  Set excluded = set_of(call, right, 17049);
   return call.make(bson::array([&](bson::Builder& out) {
     for (const bson::Element& item : items) {
-      if (excluded.emplace(bson::key_of(item.value), item.value).second) out.push(item.value);
+      if (excluded.emplace(call.collation->key_of(item.value), item.value).second) out.push(item.value);
     }
   }));
 }
@@ -50,17 +50,17 @@ bool is_within(const Set& inner, const Set& outer) {
 }
 
 ValueView are_equal(const OperatorCall& call) {
-  const Set first = set_of(call.array(call[0], 17044));
+  const Set first = set_of(call, call[0], 17044);
   for (std::size_t i = 1; i < call.size(); ++i) {
-    const Set other = set_of(call.array(call[i], 17044));
+    const Set other = set_of(call, call[i], 17044);
     if (other.size() != first.size() || !is_within(first, other)) return boolean(false);
   }
   return boolean(true);
 }
 
 ValueView is_subset(const OperatorCall& call) {
-  const Set inner = set_of(call.array(call[0], 17046));
-  return boolean(is_within(inner, set_of(call.array(call[1], 17042))));
+  const Set inner = set_of(call, call[0], 17046);
+  return boolean(is_within(inner, set_of(call, call[1], 17042)));
 }
 
 bool is_true(const bson::Element& item) { return item.value.is_truthy(); }

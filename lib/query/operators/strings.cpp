@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <array>
 
 #include "lib/base/calendar.h"
-#include "lib/base/regex.h"
 #include "lib/base/text.h"
 #include "lib/query/number.h"
 #include "lib/query/operators/operators.h"
@@ -16,7 +16,7 @@ constexpr std::string_view white_space =
 
 /// The looser conversion that `$toUpper` and `$substr` make, in which null is empty.
 std::string_view coerced(const OperatorCall& call, ValueView value) {
-  if (value.is(Type::String) || value.is(Type::Symbol)) return value.as_string();
+  if (value.is(Type::String) || value.is(Type::Symbol) || value.is(Type::Code)) return value.as_string();
   if (value.is_nullish()) return "";
   call.require(value.is_number() || value.is(Type::Date), 16007, "a string", value);
   return call
@@ -27,10 +27,8 @@ std::string_view coerced(const OperatorCall& call, ValueView value) {
       .as_string();
 }
 
-std::string changed_case(std::string_view text, char (*change)(char)) {
-  std::string changed(text);
-  std::ranges::transform(changed, changed.begin(), change);
-  return changed;
+void check_length(const OperatorCall& call, const std::string& made) {
+  if (made.size() >= bson::max_document_size) fail(ErrorCode{16493}, "{} made a string of 16 MiB or more", call.name);
 }
 
 /// The text after so many code points.
@@ -46,7 +44,7 @@ ValueView concat(const OperatorCall& call) {
     const ValueView part = call[i];
     if (part.is_nullish()) return null();
     joined += call.string(part, 16702);
-    if (joined.size() > bson::max_document_size) fail(ErrorCode{16493}, "$concat made a string of over 16 MiB");
+    check_length(call, joined);
   }
   return call.make(joined);
 }
@@ -135,62 +133,38 @@ ValueView trim(const OperatorCall& call) {
 }
 
 ValueView compare_ignoring_case(const OperatorCall& call) {
-  const std::string left = changed_case(coerced(call, call[0]), ascii_upper);
-  const int order = left.compare(changed_case(coerced(call, call[1]), ascii_upper));
+  const std::string left = ascii_upper_case(coerced(call, call[0]));
+  const int order = left.compare(ascii_upper_case(coerced(call, call[1])));
   return call.make(order < 0 ? -1 : order > 0 ? 1 : 0);
 }
 
-/// The pattern may come from the document, but it seldom changes from one to the next.
-const Regex& compiled(std::string_view pattern, std::string_view options) {
-  constexpr std::size_t most_recent = 64;
-  thread_local std::map<std::string, Regex> recent;
-  const std::string name = fmt::format("{}/{}", options, pattern);
-  if (const auto found = recent.find(name); found != recent.end()) return found->second;
-  if (recent.size() >= most_recent) recent.clear();
-  return recent.emplace(name, Regex(pattern, options)).first->second;
-}
-
-void describe_match(bson::Builder& out, std::string_view text, const Regex::Match& match, std::size_t groups) {
-  const auto part = [&](std::size_t group) {
-    return text.substr(match.begin(group), match.end(group) - match.begin(group));
-  };
-  out.add("match", part(0)).add("idx", count_code_points(text.substr(0, match.begin())));
-  out.add("captures", bson::array([&](bson::Builder& captures) {
-            for (std::size_t group = 1; group <= groups; ++group)
-              captures.push([&](Buffer& to) { return match.has(group) ? bson::write(to, part(group)) : Type::Null; });
-          }));
-}
-
-/// `$regexMatch`, `$regexFind` and `$regexFindAll`.
-ValueView search(const OperatorCall& call) {
-  const ValueView subject = call[0];
-  const ValueView pattern = call[1];
-  const ValueView options = call[2];
-  if (subject.is_nullish() || pattern.is_nullish()) {
-    return call.name == "$regexMatch"  ? boolean(false)
-           : call.name == "$regexFind" ? null()
-                                       : call.make(bson::array([](bson::Builder&) {}));
+template <bool All>
+ValueView replace(const OperatorCall& call) {
+  const std::array given = {call[0], call[1], call[2]};
+  for (const ValueView each : given) call.require(each.is_nullish() || each.is(Type::String), 51746, "strings", each);
+  if (std::ranges::any_of(given, &ValueView::is_nullish)) return null();
+  std::string_view rest = given[0].as_string();
+  const std::string_view wanted = given[1].as_string();
+  std::string result;
+  for (std::size_t found = rest.find(wanted); found != std::string_view::npos; found = rest.find(wanted)) {
+    result.append(rest.substr(0, found)).append(given[2].as_string());
+    rest.remove_prefix(found + wanted.size());
+    check_length(call, result);
+    if (!All || (wanted.empty() && rest.empty())) break;
+    if (!wanted.empty()) continue;
+    // The empty text is found again only after the next character.
+    const std::string_view after = skip_code_points(rest, 1);
+    result.append(rest.begin(), after.begin());
+    rest = after;
   }
-  const std::string_view text = call.string(subject, 51104);
-  const bool literal = pattern.is(Type::Regex);
-  if (literal && !options.is_nullish() && !pattern.regex_options().empty())
-    fail(ErrorCode{51107}, "{} has options in both 'regex' and 'options'", call.name);
-  const Regex& regex = compiled(literal ? pattern.regex_pattern() : call.string(pattern, 51105),
-                                !options.is_nullish() ? call.string(options, 51106)
-                                : literal             ? pattern.regex_options()
-                                                      : "");
-  std::optional<Regex::Match> match = regex.find(text);
-  if (call.name == "$regexMatch") return boolean(match.has_value());
-  const auto describe = [&](bson::Builder& out) { describe_match(out, text, *match, regex.groups()); };
-  if (call.name == "$regexFind") return match ? call.make(bson::document(describe)) : null();
-  return call.make(bson::array([&](bson::Builder& all) {
-    for (std::size_t from = 0; match; match = from < text.size() ? regex.find(text, from) : std::nullopt) {
-      all.push(bson::document(describe));
-      call.evaluation.check_size();
-      from = match->end();
-      if (match->begin() == from && from < text.size()) take_code_point(text, from);
-    }
-  }));
+  check_length(call, result.append(rest));
+  return call.make(result);
+}
+
+ValueView binary_size(const OperatorCall& call) {
+  const ValueView value = call[0];
+  if (value.is_nullish()) return null();
+  return call.make((value.is(Type::Binary) ? value.binary_bytes() : call.string(value, 51276)).size());
 }
 
 constexpr Operator operators[] = {
@@ -205,13 +179,11 @@ constexpr Operator operators[] = {
     {"$trim", 1, 2, trim<true, true>, "input chars"},
     {"$ltrim", 1, 2, trim<true, false>, "input chars"},
     {"$rtrim", 1, 2, trim<false, true>, "input chars"},
-    {"$regexMatch", 2, 3, search, "input regex options"},
-    {"$regexFind", 2, 3, search, "input regex options"},
-    {"$regexFindAll", 2, 3, search, "input regex options"},
-    {"$toUpper", 1, 1,
-     [](const OperatorCall& call) { return call.make(changed_case(coerced(call, call[0]), ascii_upper)); }},
-    {"$toLower", 1, 1,
-     [](const OperatorCall& call) { return call.make(changed_case(coerced(call, call[0]), ascii_lower)); }},
+    {"$replaceOne", 3, 3, replace<false>, "input find replacement"},
+    {"$replaceAll", 3, 3, replace<true>, "input find replacement"},
+    {"$binarySize", 1, 1, binary_size},
+    {"$toUpper", 1, 1, [](const OperatorCall& call) { return call.make(ascii_upper_case(coerced(call, call[0]))); }},
+    {"$toLower", 1, 1, [](const OperatorCall& call) { return call.make(ascii_lower_case(coerced(call, call[0]))); }},
     {"$strLenBytes", 1, 1, [](const OperatorCall& call) { return call.make(call.string(call[0], 34473).size()); }},
     {"$strLenCP", 1, 1,
      [](const OperatorCall& call) { return call.make(count_code_points(call.string(call[0], 34471))); }},

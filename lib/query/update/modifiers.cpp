@@ -9,6 +9,7 @@
 #include "lib/bson/json_writer.h"
 #include "lib/bson/options.h"
 #include "lib/query/filter.h"
+#include "lib/query/item_order.h"
 #include "lib/query/number.h"
 
 namespace docfold::query {
@@ -17,14 +18,15 @@ namespace {
 using bson::Element;
 using bson::Type;
 using bson::ValueView;
+using locale::Collation;
 using Items = std::vector<ValueView>;
 
-Modifier set(const Element& field) {
+Modifier set(const Element& field, const Collation& /*collation*/) {
   return {[operand = field.value](ValueView, Buffer& out) { return bson::write(out, operand); }};
 }
 
 template <bool Multiplies>
-Modifier arithmetic(const Element& field) {
+Modifier arithmetic(const Element& field, const Collation& /*collation*/) {
   const std::string_view name = Multiplies ? "$mul" : "$inc";
   if (!field.value.is_number())
     fail(ErrorCode::TypeMismatch, "{} of '{}' needs a number, not {}", name, field.name, bson::describe(field.value));
@@ -42,15 +44,15 @@ Modifier arithmetic(const Element& field) {
 }
 
 template <bool Greater>
-Modifier extreme(const Element& field) {
-  return {[operand = field.value](ValueView current, Buffer& out) {
-    return !current || (Greater ? bson::compare(operand, current) > 0 : bson::compare(operand, current) < 0)
+Modifier extreme(const Element& field, const Collation& collation) {
+  return {[operand = field.value, collation](ValueView current, Buffer& out) {
+    return !current || (Greater ? collation.compare(operand, current) > 0 : collation.compare(operand, current) < 0)
                ? bson::write(out, operand)
                : Type::Missing;
   }};
 }
 
-Modifier current_date(const Element& field) {
+Modifier current_date(const Element& field, const Collation& /*collation*/) {
   const ValueView named = field.value.is(Type::Document) && field.value.as_document().count() == 1
                               ? field.value.as_document()["$type"]
                               : ValueView();
@@ -70,7 +72,7 @@ Modifier current_date(const Element& field) {
   }};
 }
 
-Modifier bitwise(const Element& field) {
+Modifier bitwise(const Element& field, const Collation& /*collation*/) {
   const bson::View steps = field.value.is(Type::Document) ? field.value.as_document() : bson::View();
   const auto is_step = [](const Element& step) {
     return (step.name == "and" || step.name == "or" || step.name == "xor") && step.value.is_integer();
@@ -91,12 +93,6 @@ Modifier bitwise(const Element& field) {
     }
     return write_integer(out, bits, type);
   }};
-}
-
-Items items_of(bson::View array) {
-  Items items;
-  for (const Element& item : array) items.push_back(item.value);
-  return items;
 }
 
 /// A modifier that edits an array's items. Unless it `creates`, it leaves a missing field alone.
@@ -123,27 +119,7 @@ Items each(std::string_view name, ValueView operand) {
   return list ? items_of(list.as_document()) : Items{operand};
 }
 
-std::function<std::string(ValueView)> item_order(ValueView specification) {
-  const auto direction = [](ValueView given) {
-    if (given.exact_integer() != 1 && given.exact_integer() != -1)
-      fail(ErrorCode::BadValue, "$sort in $push takes 1, -1, or fields with those");
-    return given.exact_integer() == -1;
-  };
-  std::vector<std::pair<std::optional<Path>, bool>> fields;
-  for (const Element& field : specification.is(Type::Document) ? specification.as_document() : bson::View())
-    fields.emplace_back(Path(field.name), direction(field.value));
-  if (fields.empty()) fields.emplace_back(std::nullopt, direction(specification));
-  return [fields](ValueView item) {
-    Buffer key;
-    for (const auto& [path, descending] : fields) {
-      const ValueView value = !path ? item : item.is(Type::Document) ? path->find(item.as_document()) : ValueView();
-      bson::append_key(key, value ? value : ValueView(Type::Null), descending);
-    }
-    return std::string(key.view());
-  };
-}
-
-Modifier push(const Element& field) {
+Modifier push(const Element& field, const Collation& collation) {
   const Items added = each("$push", field.value);
   const bson::View clauses =
       field.value.is(Type::Document) && field.value.as_document()["$each"] ? field.value.as_document() : bson::View();
@@ -152,7 +128,7 @@ Modifier push(const Element& field) {
     if (numeric ? !value.exact_integer() : name != "$each" && name != "$sort")
       fail(ErrorCode::BadValue, "{} in $push is unknown, or needs a whole number", name);
   }
-  const auto order = clauses["$sort"] ? item_order(clauses["$sort"]) : nullptr;
+  const auto order = clauses["$sort"] ? std::optional(ItemOrder(clauses["$sort"], collation)) : std::nullopt;
   return on_items(
       "$push", field, true,
       [=, position = clauses["$position"].exact_integer(), slice = clauses["$slice"].exact_integer()](Items& items) {
@@ -161,34 +137,30 @@ Modifier push(const Element& field) {
                  std::clamp<std::int64_t>(index < 0 ? std::ssize(items) + index : index, 0, std::ssize(items));
         };
         items.insert(position ? place(*position) : items.end(), added.begin(), added.end());
-        if (order) {
-          std::multimap<std::string, ValueView> sorted;
-          for (const ValueView item : items) sorted.emplace(order(item), item);
-          std::ranges::transform(sorted, items.begin(), &std::pair<const std::string, ValueView>::second);
-        }
+        if (order) order->sort(items);
         if (slice && *slice < 0) items.erase(items.begin(), place(*slice));
         if (slice && *slice >= 0) items.erase(place(*slice), items.end());
       });
 }
 
-std::set<std::string> keys_of(const Items& items) {
+std::set<std::string> keys_of(const Items& items, const Collation& collation) {
   std::set<std::string> keys;
-  for (const ValueView item : items) keys.insert(bson::key_of(item));
+  for (const ValueView item : items) keys.insert(collation.key_of(item));
   return keys;
 }
 
-Modifier add_to_set(const Element& field) {
+Modifier add_to_set(const Element& field, const Collation& collation) {
   if (field.value.is(Type::Document) && field.value.as_document()["$each"] && field.value.as_document().count() > 1) {
     fail(ErrorCode::BadValue, "$addToSet takes nothing beside $each");
   }
-  return on_items("$addToSet", field, true, [added = each("$addToSet", field.value)](Items& items) {
-    std::set<std::string> present = keys_of(items);
+  return on_items("$addToSet", field, true, [added = each("$addToSet", field.value), collation](Items& items) {
+    std::set<std::string> present = keys_of(items, collation);
     std::ranges::copy_if(added, std::back_inserter(items),
-                         [&](ValueView item) { return present.insert(bson::key_of(item)).second; });
+                         [&](ValueView item) { return present.insert(collation.key_of(item)).second; });
   });
 }
 
-Modifier pop(const Element& field) {
+Modifier pop(const Element& field, const Collation& /*collation*/) {
   const std::int64_t end = field.value.exact_integer().value_or(0);
   if (end != 1 && end != -1)
     fail(ErrorCode::FailedToParse, "$pop expects 1 or -1, found: {}", bson::describe(field.value));
@@ -197,38 +169,43 @@ Modifier pop(const Element& field) {
   });
 }
 
-Modifier pull(const Element& field) {
+Modifier pull(const Element& field, const Collation& collation) {
   const ValueView operand = field.value;
-  std::function<bool(ValueView)> unwanted = [operand](ValueView item) { return bson::equal(item, operand); };
+  std::function<bool(ValueView)> unwanted = [operand, collation](ValueView item) {
+    return collation.equal(item, operand);
+  };
   if (operand.is(Type::Regex) || (operand.is(Type::Document) && is_value_condition(operand.as_document()))) {
     // As a condition on a field, it also looks into an item that is an array.
     const auto wrapped = [](ValueView value) {
       return bson::make_document([value](bson::Builder& out) { out.add("item", value); });
     };
-    unwanted = [filter = Filter(wrapped(operand)), wrapped](ValueView item) { return filter.matches(wrapped(item)); };
+    unwanted = [filter = Filter(wrapped(operand), {}, {.collation = collation}), wrapped](ValueView item) {
+      return filter.matches(wrapped(item));
+    };
   } else if (operand.is(Type::Document)) {
-    unwanted = [test = item_test(operand.as_document())](ValueView item) {
+    unwanted = [test = item_test(operand.as_document(), collation)](ValueView item) {
       return item.is(Type::Document) && test(item);
     };
   }
   return on_items("$pull", field, false, [unwanted](Items& items) { std::erase_if(items, unwanted); });
 }
 
-Modifier pull_all(const Element& field) {
+Modifier pull_all(const Element& field, const Collation& collation) {
   if (!field.value.is(Type::Array)) fail(ErrorCode::BadValue, "$pullAll requires an array argument");
-  return on_items("$pullAll", field, false, [unwanted = keys_of(items_of(field.value.as_document()))](Items& items) {
-    std::erase_if(items, [&](ValueView item) { return unwanted.contains(bson::key_of(item)); });
-  });
+  return on_items("$pullAll", field, false,
+                  [unwanted = keys_of(items_of(field.value.as_document()), collation), collation](Items& items) {
+                    std::erase_if(items, [&](ValueView item) { return unwanted.contains(collation.key_of(item)); });
+                  });
 }
 
-constexpr std::pair<std::string_view, Modifier (*)(const Element&)> modifiers[] = {
+constexpr std::pair<std::string_view, Modifier (*)(const Element&, const Collation&)> modifiers[] = {
     {"$set", set},
     {"$setOnInsert",
-     [](const Element& field) {
-       return Modifier{set(field).change, Modifier::Kind::ChangeOnInsert};
+     [](const Element& field, const Collation& collation) {
+       return Modifier{set(field, collation).change, Modifier::Kind::ChangeOnInsert};
      }},
-    {"$unset", [](const Element&) { return Modifier{.kind = Modifier::Kind::Unset}; }},
-    {"$rename", [](const Element&) { return Modifier{.kind = Modifier::Kind::Rename}; }},
+    {"$unset", [](const Element&, const Collation&) { return Modifier{.kind = Modifier::Kind::Unset}; }},
+    {"$rename", [](const Element&, const Collation&) { return Modifier{.kind = Modifier::Kind::Rename}; }},
     {"$inc", arithmetic<false>},
     {"$mul", arithmetic<true>},
     {"$min", extreme<false>},
@@ -242,14 +219,20 @@ constexpr std::pair<std::string_view, Modifier (*)(const Element&)> modifiers[] 
     {"$pullAll", pull_all},
 };
 
-}  // namespace
-
-Modifier compile_modifier(std::string_view name, const Element& field) {
+auto find_modifier(std::string_view name) {
   for (const auto& [known, compile] : modifiers) {
-    if (known == name) return compile(field);
+    if (known == name) return compile;
   }
   fail(ErrorCode::FailedToParse,
        "Unknown modifier: {}. Expected a valid update modifier or pipeline-style update specified as an array", name);
 }
+
+}  // namespace
+
+Modifier compile_modifier(std::string_view name, const Element& field, const Collation& collation) {
+  return find_modifier(name)(field, collation);
+}
+
+void check_modifier(std::string_view name) { find_modifier(name); }
 
 }  // namespace docfold::query

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "lib/bson/value.h"
+#include "lib/locale/collation.h"
 
 namespace docfold::query {
 
@@ -17,6 +17,8 @@ struct Modifier {
 };
 
 /// `field` is the path and the operand, which is borrowed. Throws Error for an unknown operator or a bad operand.
-Modifier compile_modifier(std::string_view name, const bson::Element& field);
+Modifier compile_modifier(std::string_view name, const bson::Element& field, const locale::Collation& collation);
+/// Throws Error for an unknown operator.
+void check_modifier(std::string_view name);
 
 }  // namespace docfold::query

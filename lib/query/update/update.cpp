@@ -21,16 +21,11 @@ bool is_all_items(std::string_view part) { return part.starts_with("$[") && part
 bool is_dynamic(std::string_view part) { return part == "$" || is_all_items(part); }
 std::string_view identifier_of(std::string_view part) { return part.substr(2, part.size() - 3); }
 
-void check_stored_name(std::string_view name) {
+/// At the top level of an update, such a name is more likely a misplaced operator.
+void check_top_level_name(std::string_view name) {
   if (name.starts_with('$') && name != "$ref" && name != "$id" && name != "$db") {
-    fail(ErrorCode::DollarPrefixedFieldName, "The dollar ($) prefixed field '{}' is not valid for storage.", name);
-  }
-}
-
-void check_stored_names(ValueView value) {
-  for (const Element& element : value.is_container() ? value.as_document() : bson::View()) {
-    check_stored_name(element.name);
-    check_stored_names(element.value);
+    fail(ErrorCode::DollarPrefixedFieldName,
+         "an update cannot name the top-level field '{}'; use a pipeline with $replaceWith and $setField", name);
   }
 }
 
@@ -104,21 +99,20 @@ DocumentUpdate::DocumentUpdate(ValueView specification, bson::View array_filters
     }
   } else if (specification.as_document().front().name.starts_with('$')) {
     kind_ = Kind::Operators;
-    parse_operators(specification.as_document());
+    parse_operators(specification.as_document(), constants.collation);
   } else {
     replacement_ = specification.as_document();
-    check_stored_names(specification);
+    for (const Element& field : replacement_) check_top_level_name(field.name);
   }
   parse_array_filters(array_filters, constants);
 }
 
-void DocumentUpdate::parse_operators(bson::View operators) {
+void DocumentUpdate::parse_operators(bson::View operators, const locale::Collation& collation) {
   for (const auto& [name, fields] : operators) {
-    if (!fields.is(Type::Document) || fields.as_document().empty()) {
-      fail(ErrorCode::FailedToParse,
-           "'{}' is not an update operator with at least one field, like {{$set: {{<field>: ...}}}}", name);
-    }
-    for (const Element& field : fields.as_document()) add_step(name, field);
+    check_modifier(name);
+    if (!fields.is(Type::Document))
+      fail(ErrorCode::FailedToParse, "{} takes an object of fields, like {{$set: {{<field>: ...}}}}", name);
+    for (const Element& field : fields.as_document()) add_step(name, field, collation);
   }
   std::vector<Parts> paths;
   for (const FieldUpdate& step : steps_) {
@@ -129,15 +123,14 @@ void DocumentUpdate::parse_operators(bson::View operators) {
   check_no_overlap(paths, std::identity());
 }
 
-void DocumentUpdate::add_step(std::string_view name, const Element& field) {
-  FieldUpdate step{parse_path(field.name), compile_modifier(name, field)};
+void DocumentUpdate::add_step(std::string_view name, const Element& field, const locale::Collation& collation) {
+  FieldUpdate step{parse_path(field.name), compile_modifier(name, field, collation)};
   if (step.modifier.kind == Modifier::Kind::Rename) {
     if (!field.value.is(Type::String))
       fail(ErrorCode::BadValue, "The 'to' field for $rename of '{}' must be a string", field.name);
     step.source = std::exchange(step.path, parse_path(field.value.as_string()));
-    const auto [in_source, in_path] = std::ranges::mismatch(step.source.parts(), step.path.parts());
-    if (in_source == step.source.parts().end() || in_path == step.path.parts().end() ||
-        std::ranges::any_of(step.source.parts(), is_dynamic) || std::ranges::any_of(step.path.parts(), is_dynamic)) {
+    if (step.source.overlaps(step.path) || std::ranges::any_of(step.source.parts(), is_dynamic) ||
+        std::ranges::any_of(step.path.parts(), is_dynamic)) {
       fail(ErrorCode::BadValue, "$rename of '{}' needs two plain paths, neither within the other", field.name);
     }
   }
@@ -213,7 +206,7 @@ bson::OwnedDocument DocumentUpdate::apply_operators(bson::View document, std::st
       draft.unset(path);
       continue;
     }
-    std::ranges::for_each(path, check_stored_name);
+    if (!inserting) check_top_level_name(path.front());
     if (step->modifier.kind == Modifier::Kind::Rename) {
       rename(draft, step->source, path);
       continue;
@@ -223,7 +216,6 @@ bson::OwnedDocument DocumentUpdate::apply_operators(bson::View document, std::st
     bytes.clear();
     const Type type = step->modifier.change(current != nullptr ? current->value() : ValueView(), bytes);
     if (type == Type::Missing && !blocked) continue;
-    check_stored_names(ValueView(type, bytes.data()));
     draft.set(path, ValueView(type, bytes.data()));
   }
   bytes.clear();
@@ -238,7 +230,6 @@ bson::OwnedDocument DocumentUpdate::change(bson::View document, std::string_view
                                     : bson::OwnedDocument(is_replacement() ? replacement_ : document);
   Evaluation evaluation;
   for (const Projection& stage : stages_) changed = bson::OwnedDocument(stage.apply(changed, evaluation));
-  if (kind_ == Kind::Pipeline) check_stored_names(changed.view().value());
   if (id && !changed["_id"] && kind_ != Kind::Operators) {
     return bson::make_document([&](bson::Builder& out) { out.add("_id", id).add_all(changed); });
   }

@@ -35,8 +35,8 @@ class DocumentUpdate {
   using Parts = std::vector<std::string>;
   using Targets = std::vector<std::pair<Parts, const FieldUpdate*>>;
 
-  void parse_operators(bson::View operators);
-  void add_step(std::string_view name, const bson::Element& field);
+  void parse_operators(bson::View operators, const locale::Collation& collation);
+  void add_step(std::string_view name, const bson::Element& field, const locale::Collation& collation);
   void parse_array_filters(bson::View filters, const Constants& constants);
   void expand(const FieldUpdate& step, Parts done, Draft& draft, std::string_view position, Targets& targets) const;
   bson::OwnedDocument apply_operators(bson::View document, std::string_view position, bool inserting) const;

@@ -39,7 +39,7 @@ Builtins collection_functions();
 Builtins delegated_functions();
 
 JsValue stringify_on_duktape(Machine& machine, Arguments arguments);
-JsValue method_on_duktape(Machine& machine, std::string_view name, JsValue self);
+JsValue method_on_duktape(Machine& machine, std::string_view name, JsValue self, Arguments arguments);
 /// Whether an array, a primitive, a date or a BSON number, id, binary or timestamp may inherit this name.
 bool is_builtin_member(std::string_view name);
 /// What `value.constructor` is called, for the kinds of value that have a builtin one. It bails on the rest.

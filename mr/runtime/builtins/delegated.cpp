@@ -74,8 +74,8 @@ JsValue stringify_on_duktape(Machine& machine, Arguments arguments) {
   return delegate(machine, "callFunction", "JSON.stringify", {}, arguments);
 }
 
-JsValue method_on_duktape(Machine& machine, std::string_view name, JsValue self) {
-  return delegate(machine, "callMethod", name, self, {});
+JsValue method_on_duktape(Machine& machine, std::string_view name, JsValue self, Arguments arguments) {
+  return delegate(machine, "callMethod", name, self, arguments);
 }
 
 bool is_builtin_member(std::string_view name) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "lib/js/runtime/letter_case.h"
 #include "lib/js/standard/number.h"
 #include "lib/js/standard/unicode.h"
 #include "mr/runtime/builtins/builtins.h"
@@ -87,23 +86,27 @@ JsValue ends_with(Machine& machine, JsValue self, Arguments in) {
       self.as_string().substr(0, byte_of(machine, self, in[1], true)).ends_with(needle(machine, in[0])));
 }
 
-template <js::LetterCase Wanted>
+template <locale::LetterCase Wanted>
 JsValue in_case(Machine& machine, JsValue self, Arguments /*in*/) {
   const std::string_view text = self.as_string();
   if (self.has(JsValue::Ascii)) {
     char* changed = machine.arena.allocate(text.size());
-    std::ranges::transform(text, changed,
-                           [](char c) { return Wanted == js::LetterCase::Upper ? ascii_upper(c) : ascii_lower(c); });
+    std::ranges::transform(
+        text, changed, [](char c) { return Wanted == locale::LetterCase::Upper ? ascii_upper(c) : ascii_lower(c); });
     return JsValue::string({changed, text.size()}, JsValue::Ascii);
   }
-  std::string changed;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::optional<char32_t> character = js::change_case(take_code_point(text, at), Wanted);
-    if (!character)
-      return method_on_duktape(machine, Wanted == js::LetterCase::Upper ? "toUpperCase" : "toLowerCase", self);
-    append_code_point(changed, *character);
+  try {
+    return copy_string(machine.arena, js::change_case(text, Wanted));
+  } catch (const Error&) {
+    bail();
   }
-  return copy_string(machine.arena, changed);
+}
+
+template <locale::LetterCase Wanted>
+JsValue in_case_of_locale(Machine& machine, JsValue self, Arguments in) {
+  if (in.size() == 0) return in_case<Wanted>(machine, self, in);
+  return method_on_duktape(machine, Wanted == locale::LetterCase::Upper ? "toLocaleUpperCase" : "toLocaleLowerCase",
+                           self, in);
 }
 
 template <bool Start, bool End>
@@ -136,8 +139,8 @@ JsValue concat(Machine& machine, JsValue self, Arguments in) {
 }
 
 JsValue locale_compare(Machine& machine, JsValue self, Arguments in) {
-  const std::strong_ordering order = compare_strings(self, to_string(machine.arena, in[0]));
-  return JsValue::number(order < 0 ? -1 : order > 0 ? 1 : 0);
+  if (in.size() > 1) return method_on_duktape(machine, "localeCompare", self, in);
+  return JsValue::number(js::difference_of_units(self.as_string(), to_string(machine.arena, in[0]).as_string()));
 }
 
 JsValue itself(Machine& /*machine*/, JsValue self, Arguments /*in*/) { return self; }
@@ -153,10 +156,10 @@ constexpr Builtin methods[] = {
     {"lastIndexOf", last_index_of},
     {"startsWith", starts_with},
     {"endsWith", ends_with},
-    {"toLowerCase", in_case<js::LetterCase::Lower>},
-    {"toUpperCase", in_case<js::LetterCase::Upper>},
-    {"toLocaleLowerCase", in_case<js::LetterCase::Lower>},
-    {"toLocaleUpperCase", in_case<js::LetterCase::Upper>},
+    {"toLowerCase", in_case<locale::LetterCase::Lower>},
+    {"toUpperCase", in_case<locale::LetterCase::Upper>},
+    {"toLocaleLowerCase", in_case_of_locale<locale::LetterCase::Lower>},
+    {"toLocaleUpperCase", in_case_of_locale<locale::LetterCase::Upper>},
     {"trim", trim<true, true>},
     {"trimStart", trim<true, false>},
     {"trimLeft", trim<true, false>},
