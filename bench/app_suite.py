@@ -45,6 +45,18 @@ def store(setting: Setting) -> None:
     setting.report.comparison("Start-up", start_up, {})
 
 
+def search(setting: Setting) -> None:
+    setting.load(setting.docfold, ["posts"])
+    if setting.mongo:
+        setting.load_mongo(setting.mongo, ["posts"])
+    with setting.docfold.serving() as uri:
+        servers = [f"docfold={uri}"] + ([f"MongoDB={setting.mongo.uri}"] if setting.mongo else [])
+        times = medians(run([sys.executable, BENCH / "search.py", setting.file("posts"), setting.scratch,
+                             *servers]).output)
+    columns: Columns = {"MongoDB": times.get("MongoDB")} if setting.peers else {}
+    setting.report.comparison("Text search", times["docfold"], columns | {"SQLite's FTS5": times["SQLite"]})
+
+
 def interfaces(setting: Setting) -> None:
     plan = BENCH / "commands.json"
     rows: dict[str, Row] = {name: {} for name in json.loads(plan.read_text())}

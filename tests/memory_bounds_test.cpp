@@ -13,7 +13,7 @@ std::string aggregate_within(TestStore& store, std::size_t memory_limit, std::st
       new mr::pipeline::Environment{store.context.reader(), "test", {2, memory_limit}});
   const bson::OwnedValue list = json_value(stages);
   std::string text;
-  for (const auto results = mr::pipeline::run(environment, {"test", "input"}, list.get().as_document());
+  for (const auto results = mr::pipeline::run(environment, {{{"test", "input"}}, list.get().as_document()});
        results->next();)
     text += show(results->document());
   return text;
@@ -53,6 +53,16 @@ TEST_CASE("memory: stages give the same results when little fits") {
   store.insert("input", documents);
   for (const std::string_view stages : {
            "[{'$lookup': {'from': 'input', 'localField': 'b', 'foreignField': 'b', 'as': 'same'}}]",
+           "[{'$limit': 20}, {'$graphLookup': {'from': 'input', 'startWith': '$a', 'connectFromField': 'b', "
+           "'connectToField': '_id', 'maxDepth': 2, 'depthField': 'depth', 'as': 'reached'}}]",
+           "[{'$setWindowFields': {'partitionBy': '$a', 'sortBy': {'_id': -1}, 'output': {'rank': {'$rank': {}}, "
+           "'near': {'$push': '$b', 'window': {'documents': [-2, 1]}}, 'all': {'$sum': '$_id'}}}}]",
+           "[{'$bucketAuto': {'groupBy': '$a', 'buckets': 7, 'output': {'ids': {'$push': '$_id'}}}}]",
+           "[{'$bucket': {'groupBy': '$a', 'boundaries': [0, 10, 30], 'default': 'rest', "
+           "'output': {'middle': {'$median': {'input': '$_id', 'method': 'approximate'}}}}}]",
+           "[{'$group': {'_id': '$a', 'top': {'$topN': {'n': 2, 'sortBy': {'b': 1}, 'output': '$_id'}}}}]",
+           "[{'$densify': {'field': '_id', 'partitionByFields': ['a'], 'range': {'step': 50, 'bounds': 'full'}}}]",
+           "[{'$unionWith': 'input'}, {'$sort': {'a': 1}}]",
        }) {
     INFO(stages);
     const std::string expected = aggregate_within(store, storage::default_memory_limit, stages);

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "lib/query/accumulator.h"
+#include "lib/query/accumulators/accumulator.h"
 #include "lib/query/prune.h"
 #include "mr/pipeline/stage.h"
 #include "tests/support/random_queries.h"
@@ -172,9 +172,10 @@ TEST_CASE("$group selects as one pass in input order does, at any threads and me
     bson::Builder group(expected);
     group.add("_id", key);
     for (const std::string_view operation : operations) {
-      query::Accumulator accumulator(query::Accumulator::named(operation).value());
-      for (const bson::ValueView value : values) accumulator.add(value);
-      group.add(operation.substr(1), [&](Buffer& out) { return accumulator.finish(out); });
+      const bson::OwnedValue operand = json_value("'$v'");
+      const auto accumulator = query::compile_accumulator({operation, operand.get()}, {}).value().start({});
+      for (const bson::ValueView value : values) accumulator->add(value);
+      group.add(operation.substr(1), [&](Buffer& out) { return accumulator->write(out); });
     }
     group.finish();
   }

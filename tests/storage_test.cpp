@@ -232,6 +232,37 @@ TEST_CASE("a client's idle cursors and transactions expire") {
   CHECK(errors_after(std::chrono::minutes(11)) == "43 no 251");
 }
 
+TEST_CASE("an index whose keys are of another version of its collation is built again") {
+  const TemporaryFolder folder;
+  const storage::StoreOptions options{.folder = folder.path()};
+  const storage::Namespace name("test", "input");
+  const std::string find = "{'find': 'input', 'filter': {'a': 'X'}, 'collation': {'locale': 'en', 'strength': 2}}";
+  {
+    TestStore store(options);
+    store.insert("input", "{'_id': 1, 'a': 'x'}");
+    store.run(
+        "{'createIndexes': 'input', 'indexes': [{'key': {'a': 1}, 'unique': true, "
+        "'collation': {'locale': 'en', 'strength': 2}}]}");
+  }
+  with_rocksdb(folder.path(), [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle* catalog) {
+    const std::string key = layout::key(layout::system_range, std::string(layout::catalog_prefix) + name.to_string());
+    std::string bytes;
+    REQUIRE(db.Get({}, catalog, key, &bytes).ok());
+    storage::CollectionEntry entry = storage::CollectionEntry::decode(name, bytes);
+    storage::Index& index = entry.indexes.at(0);
+    index.collation_version = "older";
+    REQUIRE(db.Put({}, catalog, key, entry.encode().view().bytes()).ok());
+    // Such keys would be of no use, so the index may as well be empty.
+    REQUIRE(db.DeleteRange({}, db.DefaultColumnFamily(), layout::key(index.id), layout::key_after(index.id)).ok());
+  });
+  CHECK(contains(TestStore({.folder = folder.path(), .read_only = true}).list(find), "\"x\""));
+  TestStore store(options);
+  CHECK(!store.instance.store.find(name)->indexes.at(0).is_stale());
+  CHECK(contains(store.list(find), "\"x\""));
+  CHECK(contains(error_of([&] { store.insert("input", "{'a': 'X'}"); }), "E11000"));
+  require_sound(store);
+}
+
 TEST_CASE("a TTL index expires what is old, and only that") {
   const TemporaryFolder folder;
   {

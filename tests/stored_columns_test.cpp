@@ -329,7 +329,7 @@ TEST_CASE("upkeep races with writes, index builds, renames, drops and closing") 
   require_no_leftovers(folder.path());
 }
 
-TEST_CASE("a format 1 store keeps its version until it gains columns") {
+TEST_CASE("a format 1 store keeps its version until it gains what that format lacks") {
   const TemporaryFolder folder;
   const std::string key = layout::key(layout::system_range, layout::version_key);
   const auto version = [&] {
@@ -343,9 +343,25 @@ TEST_CASE("a format 1 store keeps its version until it gains columns") {
   const storage::StoreOptions options{.folder = folder.path(), .columns = by_hand};
   TestStore(options).insert("input", sample_documents(0, 400));
   CHECK(version() == 2);
-  with_rocksdb(folder.path(), [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle* catalog) {
-    REQUIRE(db.Put({}, catalog, key, layout::number(1)).ok());
-  });
+  const auto make_format_1 = [&] {
+    with_rocksdb(folder.path(), [&](rocksdb::DB& db, rocksdb::ColumnFamilyHandle* catalog) {
+      REQUIRE(db.Put({}, catalog, key, layout::number(1)).ok());
+    });
+  };
+  for (const std::string_view command : {
+           "{'create': 'new', 'validator': {'a': 1}}",
+           "{'create': 'new', 'collation': {'locale': 'fr'}}",
+           "{'create': 'new', 'viewOn': 'input', 'pipeline': []}",
+           "{'createIndexes': 'new', 'indexes': [{'key': {'a': 'text'}}]}",
+           "{'createIndexes': 'new', 'indexes': [{'key': {'a': 1}, 'collation': {'locale': 'fr'}}]}",
+       }) {
+    INFO(command);
+    make_format_1();
+    TestStore(options).run(command);
+    CHECK(version() == 2);
+    TestStore(options).run("{'drop': 'new'}");
+  }
+  make_format_1();
   TestStore(options).insert("large", "{'text': '" + std::string(2 << 20, 'x') + "'}");
   CHECK(version() == 1);
   TestStore(options).instance.store.column_upkeep().run_now();

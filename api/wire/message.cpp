@@ -69,7 +69,7 @@ void append_sequence(Parts sequence, bson::Builder& command) {
               }));
 }
 
-Request parse_message(std::string_view body, Buffer& scratch) {
+WireRequest parse_message(std::string_view body, Buffer& scratch) {
   const auto flags = load<std::uint32_t>(Parts(body).take(flags_size).data());
   require((flags & required_flags & ~(checksum_present | more_to_come)) == 0, "it has an unknown flag");
   // The protocol lets a receiver skip the checksum, and these bytes have never left the machine.
@@ -98,7 +98,7 @@ Request parse_message(std::string_view body, Buffer& scratch) {
   return {database, whole};
 }
 
-Request parse_query(Parts parts) {
+WireRequest parse_query(Parts parts) {
   constexpr std::string_view suffix = ".$cmd";
   parts.take(flags_size);  // they are all about cursors
   const std::string_view name = parts.name();
@@ -130,7 +130,7 @@ bool wants_reply(const Header& header, std::string_view body) {
   return header.is_legacy || body.empty() || (body[0] & more_to_come) == 0;
 }
 
-Request parse_request(const Header& header, std::string_view body, Buffer& scratch) {
+WireRequest parse_request(const Header& header, std::string_view body, Buffer& scratch) {
   return header.is_legacy ? parse_query(Parts(body)) : parse_message(body, scratch);
 }
 

@@ -26,14 +26,14 @@ struct Header {
 /// Whether the client waits for a reply to the message with this body, well-formed or not.
 bool wants_reply(const Header& header, std::string_view body);
 
-struct Request {
+struct WireRequest {
   std::string_view database;
   /// With each sequence of documents as an array.
   bson::View command;
 };
 
 /// The result borrows the body and `scratch`. Throws Error if the message is malformed, or not a command.
-Request parse_request(const Header& header, std::string_view body, Buffer& scratch);
+WireRequest parse_request(const Header& header, std::string_view body, Buffer& scratch);
 
 /// For a client. Writes, over `out`, the OP_MSG that carries the command.
 void write_request(std::string_view database, bson::View command, Buffer& out);

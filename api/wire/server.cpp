@@ -111,7 +111,7 @@ class Connection {
   void run_message(const Header& header, std::string_view body) {
     try {
       Buffer scratch;
-      const Request request = parse_request(header, body, scratch);
+      const WireRequest request = parse_request(header, body, scratch);
       write_reply(header, reply_, [&] { run_command(context_, request.database, request.command, reply_); });
       if (context_.store().defers_sync()) context_.store().sync();
     } catch (const Error& error) {

@@ -21,16 +21,16 @@ void require(bool holds, std::string_view otherwise) {
 }
 
 /// Each call takes what it checks from the front of the bytes that are left.
-class Validator {
+class DocumentChecker {
  public:
-  Validator(std::string_view bytes, int levels_left) : rest_(bytes), levels_left_(levels_left) {}
+  DocumentChecker(std::string_view bytes, int levels_left) : rest_(bytes), levels_left_(levels_left) {}
 
   void finish() const { require(rest_.empty(), "bytes are left over after a document"); }
 
   void document(Type type) {
     if (levels_left_ == 0) fail_too_deep();
     const char* start = rest_.data();
-    Validator fields(take(length(empty_document_size) - length_size), levels_left_ - 1);
+    DocumentChecker fields(take(length(empty_document_size) - length_size), levels_left_ - 1);
     for (char tag = fields.take(1)[0]; tag != '\0'; tag = fields.take(1)[0]) {
       fields.terminated_text();
       fields.value(static_cast<Type>(tag));
@@ -62,13 +62,13 @@ class Validator {
   void binary() {
     const std::string_view bytes = take(length(0) + 1);
     if (static_cast<std::uint8_t>(bytes[0]) != old_binary_subtype) return;
-    Validator inner(bytes.substr(1), 0);
+    DocumentChecker inner(bytes.substr(1), 0);
     inner.take(inner.length(0));
     inner.finish();
   }
 
   void code_with_scope() {
-    Validator inner(take(length(smallest_code_with_scope) - length_size), levels_left_);
+    DocumentChecker inner(take(length(smallest_code_with_scope) - length_size), levels_left_);
     inner.string();
     inner.document(Type::Document);
     inner.finish();
@@ -114,7 +114,7 @@ void check_depth(View document, int levels_left) {
 }
 
 View validate(std::string_view bytes, int depth_limit) {
-  Validator validator(bytes, depth_limit);
+  DocumentChecker validator(bytes, depth_limit);
   validator.document(Type::Document);
   validator.finish();
   return View(bytes.data());

@@ -23,7 +23,7 @@ class Projector {
   Projector(Evaluation& evaluation, bool keeps_others, std::string_view position)
       : evaluation_(evaluation), keeps_others_(keeps_others), position_(position) {}
 
-  /// Computed fields replace their namesakes in place if the others are kept, and else come last.
+  /// Computed fields and those of `$elemMatch` stay in place if the others are kept, and else come last.
   void write_fields(bson::Builder& out, const ProjectedField& parent, bson::View source) const {
     for (const bson::Element& element : source) {
       const ProjectedField* field = parent.child(element.name);
@@ -34,6 +34,8 @@ class Projector {
       }
     }
     for (const ProjectedField& field : parent.children) {
+      if (field.kind == Kind::FirstMatch && !keeps_others_)
+        out.add(field.name, [&](Buffer& to) { return write(to, field, source[field.name]); });
       if (!field.computes) continue;
       const ValueView original = keeps_others_ || field.kind == Kind::Parent ? source[field.name] : ValueView();
       if (!original || !stays_in_place(field, original))
@@ -43,7 +45,8 @@ class Projector {
 
  private:
   bool stays_in_place(const ProjectedField& field, ValueView value) const {
-    return keeps_others_ || !field.computes || (field.kind == Kind::Parent && value.is_container());
+    if (keeps_others_) return true;
+    return field.computes ? field.kind == Kind::Parent && value.is_container() : field.kind != Kind::FirstMatch;
   }
 
   Type write(Buffer& out, const ProjectedField& field, ValueView value) const {

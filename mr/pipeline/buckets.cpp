@@ -27,7 +27,9 @@ Grouping read_output(const StageSource& source, bson::Options& options) {
   static const bson::OwnedDocument counting = bson::make_document(
       [](bson::Builder& out) { out.add("count", bson::document([](bson::Builder& sum) { sum.add("$sum", 1); })); });
   Grouping grouping{.collation = source.constants.collation};
-  for (const bson::Element& field : options.value("output") ? options.document("output") : counting.view()) {
+  // An empty output counts in `$bucketAuto`, and gives nothing in `$bucket`.
+  const bool counts = !options.value("output") || (source.name == "$bucketAuto" && options.document("output").empty());
+  for (const bson::Element& field : counts ? counting.view() : options.document("output")) {
     if (field.name == "_id") fail(ErrorCode{15948}, "the output of {} cannot have an _id", source.name);
     grouping.add(field, source.constants);
   }

@@ -68,12 +68,12 @@ class AdoptIdsStage final : public DocumentStage {
       : how_(how), target_(target), interrupt_(interrupt), collection_(target.find(how.into)) {
     const auto is_key = [&](const storage::Index& index) {
       const auto& fields = index.pattern.fields();
-      return index.unique && index.filter.matches_all() &&
+      return index.unique && index.filter.matches_all() && index.pattern.collation() == how.constants.collation &&
              std::ranges::is_permutation(
                  fields, how.on, {}, [](const auto& field) { return field.path.dotted(); }, &query::Path::dotted);
     };
     if (!collection_ || std::ranges::none_of(collection_->indexes, is_key))
-      fail(ErrorCode{51183}, "$merge needs a unique index on its 'on' fields");
+      fail(ErrorCode{51183}, "$merge needs a unique index on its 'on' fields, with the pipeline's collation");
   }
 
   CursorPointer apply(CursorPointer documents) const override {
@@ -90,14 +90,15 @@ class AdoptIdsStage final : public DocumentStage {
 
  private:
   query::Filter same_key_as(bson::View document) const {
-    return query::Filter(bson::make_document([&](bson::Builder& filter) {
+    const bson::OwnedDocument equalities = bson::make_document([&](bson::Builder& filter) {
       for (const query::Path& path : how_.on) {
         const ValueView value = path.find(document);
         if (value.is_nullish() || value.is(Type::Array))
           fail(ErrorCode{51132}, "$merge's 'on' field '{}' cannot be missing, null or an array", path.dotted());
         filter.add(path.dotted(), bson::document([&](bson::Builder& test) { test.add("$eq", value); }));
       }
-    }));
+    });
+    return query::Filter(equalities, {}, how_.constants);
   }
 
   bson::OwnedDocument with_adopted_id(bson::View document) const {
@@ -133,7 +134,6 @@ storage::Namespace parse_target(const StageSource& source, ValueView into) {
 }
 
 void read_pipeline(const StageSource& source, bson::View variables, Merging& how) {
-  how.constants = source.constants;
   query::Constants trial = source.constants;
   trial.define("new", ValueView(Type::Null));
   for (const auto& [name, value] : variables) {
@@ -148,6 +148,7 @@ void read_pipeline(const StageSource& source, bson::View variables, Merging& how
 Merging parse_merge(const StageSource& source) {
   bson::Options options(source.name, source.operand.is(Type::String) ? bson::View() : source.document());
   Merging how{parse_target(source, source.operand.is(Type::String) ? source.operand : options.required("into"))};
+  how.constants = source.constants;
   const ValueView on = options.value("on");
   for (const ValueView field : on ? one_or_many(on) : std::vector<ValueView>()) {
     if (!field.is(Type::String)) fail(ErrorCode{51134}, "$merge's 'on' takes names of fields");

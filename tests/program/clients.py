@@ -23,7 +23,23 @@ class Clients(ProgramTest):
 
     def test_node(self) -> None:
         self.environment["NODE_PATH"] = str(PEERS / "node/node_modules")
-        self.assertEqual(self.output("node", CLIENTS / "node_app.js", self.serve()[1]), "done\n")
+        uri = self.serve()[1]
+        for app in ("node_app.js", "mongoose_app.js"):
+            with self.subTest(app):
+                self.assertEqual(self.output("node", CLIENTS / app, uri), "done\n")
+
+    def test_mongosh(self) -> None:
+        # It would report to its makers, and ask them for updates.
+        (self.folder / ".mongodb/mongosh").mkdir(parents=True)
+        (self.folder / ".mongodb/mongosh/config").write_text(
+            '{"enableTelemetry": false, "updateURL": "", "snippetIndexSourceURLs": ""}')
+        printed = self.output(PEERS / "mongosh/node_modules/.bin/mongosh", "--quiet", "--apiVersion", "1",
+                              self.serve("--port", "0")[1], "--eval", """
+            db.runs.insertMany([{seconds: 41}, {seconds: 38}]);
+            const ranked = db.runs.aggregate({$setWindowFields: {sortBy: {seconds: 1}, output: {place: {$rank: {}}}}});
+            [db.version(), db.stats().objects, db.runs.stats().count, db.serverStatus().ok,
+             ranked.next().seconds].join()""")
+        self.assertEqual(printed, "8.0.0,2,2,1,38\n")
 
     def test_the_examples_that_embed_it(self) -> None:
         self.environment.update(NODE_PATH=str(PEERS / "node/node_modules"), LD_LIBRARY_PATH=str(BUILD / "packaging"),

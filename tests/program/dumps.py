@@ -17,6 +17,15 @@ STORE = f"""db.c.insertMany(Array.from({{length: 3000}}, (_, n) => ({{_id: n, te
 LISTING = """db.getMongo().getDBNames().map(name => db.getSiblingDB(name)).forEach(each => each.getCollectionInfos()
     .forEach(({name, type}) => print(each, name, type, hex_md5(tojson([each[name].find().toArray(),
                                                                         each[name].getIndexes()])))))"""
+RULES = """db.createCollection('people', {collation: {locale: 'fr', strength: 2}, validator: {name: {$type: 'string'}}});
+    db.people.insertMany([{_id: 'a', name: 'Zoé'}, {_id: 'b', name: 'Émile'}]);
+    db.people.createIndex({name: 1}, {unique: true});
+    db.people.createIndex({name: 'text'}, {collation: {locale: 'simple'}, weights: {name: 3}});
+    db.createView('early', 'people', [{$sort: {name: 1}}, {$limit: 1}], {collation: {locale: 'fr', strength: 2}})"""
+RULES_HOLD = """for (const [refused, code] of [[{name: 1}, 121], [{name: 'ZOÉ'}, 11000], [{_id: 'A', name: ''}, 11000]])
+      assert.eq(assert.throws(() => db.people.insertOne(refused)).code, code);
+    assert.eq([db.early.findOne()._id, db.people.findOne({$text: {$search: 'zoe'}})._id], ['b', 'a']);
+    print('ok')"""
 NAMES = "db.getMongo().getDBNames().flatMap(n => db.getSiblingDB(n).getCollectionNames().map(c => n + '.' + c)).join()"
 
 
@@ -94,20 +103,25 @@ class Dumps(ProgramTest):
         self.write_dump({"options": {"capped": True, "size": 4096}, "indexes": [
             {"key": {"at": "2dsphere"}, "name": "place", "2dsphereIndexVersion": 3},
             {"key": {"name": 1}, "name": "name", "unique": True, "hidden": True}]})
-        self.write_dump({"options": {"viewOn": "boats", "pipeline": []}}, "afloat")
-        self.assertRegex(self.restored(), r'(?s)afloat: skipped this view.*capped.*index "place".*hidden.*restored 1')
+        self.assertRegex(self.restored(), r'(?s)capped.*index "place".*restored 1')
         self.assertEqual(self.indexes(), "_id_,name")
 
-    def test_what_guards_the_data_stops_the_restore(self) -> None:
+    def test_what_guards_the_data_is_kept_or_stops_the_restore(self) -> None:
         guards: dict[str, object] = {
-            "--noIndexRestore": {"indexes": [{"key": {"name": 1}, "unique": True, "collation": {"locale": "en"}}]},
-            "--noOptionsRestore": {"options": {"validator": {"name": {"$exists": True}}}}}
+            "--noIndexRestore": {"indexes": [{"key": {"name": 1}, "unique": True, "collation": {"locale": "klingon"}}]},
+            "--noOptionsRestore": {"options": {"validator": {"at": {"$geoWithin": {}}}}}}
         for flag, metadata in guards.items():
             self.write_dump(metadata)
             self.assertIn(flag, self.complaint(*RESTORE))
             self.assertIn("restored 1", self.restored(flag))
         self.write_dump({"options": {"timeseries": {"timeField": "at"}}})
         self.assertIn("--nsExclude yard.boats", self.complaint(*RESTORE))
+
+    def test_rules_and_views_survive(self) -> None:
+        self.evaluate(RULES)
+        self.output(PROGRAM, "dump", "--dbpath", "store")
+        self.assertNotIn("skipped", self.restored())
+        self.assertEqual(self.evaluate(RULES_HOLD, "copy"), "ok")
 
     def test_old_dumps(self) -> None:
         self.write_dump("""{ "options" : { "create" : "boats", "flags" : 1 }, "indexes" : [

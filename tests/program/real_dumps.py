@@ -1,32 +1,16 @@
 """Dumps to and from real MongoDB, with its own tools. `./dev peers` installs them, and runs this."""
-import socket
-import subprocess
-
-from clients import PEERS
-from dumps import LISTING, LONG_NAME, STORE
+from dumps import LISTING, LONG_NAME, RULES, RULES_HOLD, STORE
 from files import EVERY_TYPE
-from harness import PROGRAM, ProgramTest
+from harness import PROGRAM
+from reference import PEERS, SHELL, BesideMongoDB
 
-SHELL = PEERS / "mongo42/bin/mongo"
 FORMS = (["--out=plain"], ["--out=packed", "--gzip"], ["--archive=one"], ["--archive=two", "--gzip"])
 # What MongoDB has, and we lack.
-EXTRAS = """db.c.createIndex({text: 'text'}); db.c.createIndex({at: '2dsphere'}); db.c.createIndex({'$**': 1});
-    db.createView('piped', 'c', []); db.getSiblingDB('other').createCollection('log', {capped: true, size: 4096})"""
+EXTRAS = """db.c.createIndex({at: '2dsphere'}); db.c.createIndex({'$**': 1});
+    db.getSiblingDB('other').createCollection('log', {capped: true, size: 4096})"""
 
 
-class RealDumps(ProgramTest):
-    def start_mongod(self, release: str) -> str:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        (self.folder / "mongod").mkdir()
-        server = self.enterContext(subprocess.Popen(
-            [PEERS / release / "bin/mongod", "--dbpath", self.folder / "mongod", "--bind_ip", "127.0.0.1",
-             "--port", str(port), "--nounixsocket"], stdout=subprocess.DEVNULL))
-        self.addCleanup(server.kill)
-        uri = f"mongodb://127.0.0.1:{port}"
-        self.wait_until(lambda: self.attempt([SHELL, uri, "--eval", "1"]).returncode == 0)
-        return uri
-
+class RealDumps(BesideMongoDB):
     def there_and_back(self, release: str, tools: str) -> None:
         uri = self.start_mongod(release)
         self.evaluate(f"{STORE}; {EVERY_TYPE}")
@@ -55,6 +39,16 @@ class RealDumps(ProgramTest):
                     self.evaluate(f"db.short.renameCollection('{LONG_NAME}')", str(number))
                 self.assertEqual(self.evaluate(LISTING, str(number)), self.evaluate(LISTING, "expected"))
                 self.assertIn(LONG_NAME, self.evaluate(LISTING, str(number)))
+
+    def test_rules_and_views(self) -> None:
+        uri = self.start_mongod("mongo8")
+        self.evaluate(RULES)
+        self.output(PROGRAM, "dump", "--dbpath", "store", "--out=ours")
+        self.output(PEERS / "tools/bin/mongorestore", f"--uri={uri}", "--stopOnError", "ours")
+        self.assertEqual(self.output(SHELL, "--quiet", uri, "--eval", RULES_HOLD), "ok\n")
+        self.output(PEERS / "tools/bin/mongodump", f"--uri={uri}", "--out=theirs")
+        self.output(PROGRAM, "restore", "--dbpath", "copy", "theirs")
+        self.assertEqual(self.evaluate(RULES_HOLD, "copy"), "ok")
 
     def test_mongodb_4_2(self) -> None:
         self.there_and_back("mongo42", "tools")

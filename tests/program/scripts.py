@@ -1,4 +1,5 @@
 """Scripts, and how the program ends."""
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,15 @@ class Scripts(ProgramTest):
         for script in scripts:
             with self.subTest(script.name):
                 self.output(PROGRAM, script, cwd=ROOT)
+
+    def test_every_operator_has_a_recorded_case(self) -> None:
+        sources = [*(ROOT / "lib/query").rglob("*.cpp"), *(ROOT / "mr/pipeline").rglob("*.cpp")]
+        rows = {name for path in sources for name in re.findall(r'\{\s*"(\$\w+)",', path.read_text())}
+        named = {name for path in (ROOT / "tests/cases").glob("query-*.js")
+                 for name in re.findall(r"\$\w+", path.read_text())}
+        self.assertGreater(len(rows), 200)
+        # That one is newer than the MongoDB that records the cases. scripts/queries.js has it.
+        self.assertEqual(rows - named, {"$sigmoid"})
 
     def test_the_benchmark_jobs_compile_and_agree_with_duktape(self) -> None:
         for name in ("events", "products", "posts", "visits", "orders", "bluesky", "tickets"):
@@ -29,6 +39,10 @@ class Scripts(ProgramTest):
                   Object.keys(jobs).length"""
         ran = self.output(PROGRAM, "--dbpath", self.folder / "store", "--eval", code, cwd=ROOT)
         self.assertGreaterEqual(int(ran), 58)
+
+    def test_locales_follow_node(self) -> None:
+        script = ROOT / "tests/clients/locales.js"
+        self.assertEqual(self.output(PROGRAM, script), self.output("node", script))
 
     def test_an_uncaught_error_names_its_place_on_standard_error(self) -> None:
         (self.folder / "bad.js").write_text("print('before');\nconst order = {};\norder.items.length;\n")

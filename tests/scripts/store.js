@@ -109,18 +109,19 @@ assert.eq(keyOf(assert.throws(() => db.keyed.insertMany([{_id: 2}])).writeErrors
 assert.eq(keyOf(assert.throws(() => db.keyed.createIndex({same: 1}, {unique: true}))), [{same: 1}, {same: 0}]);
 
 // A helper throws when its command fails, and refuses by name what it does not use.
-const french = {collation: {locale: "fr"}}, replicated = {writeConcern: {w: 2}}, change = {$set: {changed: true}};
+const klingon = {collation: {locale: "klingon"}}, replicated = {writeConcern: {w: 2}}, change = {$set: {changed: true}};
 const job = [row => emit(0, 1), (key, ones) => ones.length];
 for (const [text, ...actions] of [
   ["already exists", () => db.createCollection("keyed"), () => db.keyed.ensureIndex({"a.b": 1, c: -1})],
   ["index not found", () => db.keyed.dropIndex("absent"), () => db.keyed.dropIndexes("absent")],
-  ["not supported", () => db.createView("piped", "keyed", []), () => db.createCollection("small", {capped: true})],
-  ["collation",
-   () => db.keyed.find().collation(french.collation).count(), () => db.keyed.find().collation(french.collation).size(),
-   () => db.keyed.find().collation(french.collation).explain(), () => db.keyed.findOne({}, {}, french),
-   () => db.keyed.find({}, {}, french).next(), () => db.keyed.explain().count({}, french),
-   () => db.keyed.explain().distinct("a", {}, french), () => db.keyed.explain().aggregate([], french),
-   () => db.keyed.insertOne({}, french), () => db.keyed.deleteMany({}, french), () => db.keyed.drop(french)],
+  ["not supported", () => db.createCollection("small", {capped: true})],
+  ["collation", () => db.keyed.insertOne({}, klingon), () => db.keyed.drop(klingon)],
+  ["klingon",
+   () => db.keyed.find().collation(klingon.collation).count(), () => db.keyed.find().collation(klingon.collation).size(),
+   () => db.keyed.find().collation(klingon.collation).explain(), () => db.keyed.findOne({}, {}, klingon),
+   () => db.keyed.find({}, {}, klingon).next(), () => db.keyed.explain().count({}, klingon),
+   () => db.keyed.explain().distinct("a", {}, klingon), () => db.keyed.explain().aggregate([], klingon),
+   () => db.keyed.deleteMany({}, klingon)],
   ["replication",
    () => db.keyed.insertOne({}, replicated), () => db.keyed.insert({}, {w: 2}), () => db.keyed.deleteMany({}, replicated),
    () => db.keyed.update({}, change, replicated), () => db.keyed.bulkWrite([{deleteOne: {filter: {}}}], replicated),

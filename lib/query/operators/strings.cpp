@@ -56,7 +56,9 @@ ValueView substring_by_bytes(const OperatorCall& call) {
     call.require(given.is_number(), code, "a number", given);
     return static_cast<std::size_t>(truncated(given).value_or(-1));
   };
-  const std::size_t begin = std::min(number(1, 16034), text.size());
+  const std::size_t start = number(1, 16034);
+  if (start > SIZE_MAX / 2) fail(ErrorCode{50752}, "{} cannot start before the text", call.name);
+  const std::size_t begin = std::min(start, text.size());
   const std::string_view part = text.substr(begin, number(2, 16035));
   if (begin < text.size() && is_continuation_byte(text[begin]))
     fail(ErrorCode{28656}, "{} starts in the middle of a UTF-8 character", call.name);

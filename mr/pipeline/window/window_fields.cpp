@@ -28,14 +28,14 @@ struct WindowOutput {
   WindowFunction function;
 };
 
-class RowReader {
+class PartitionReader {
  public:
-  explicit RowReader(CursorPointer rows) : rows_(std::move(rows)), has_row_(rows_->next()) {
+  explicit PartitionReader(CursorPointer rows) : rows_(std::move(rows)), has_row_(rows_->next()) {
     if (has_row_) partition_ = partition_of(rows_->record());
   }
 
   bool has_row() const { return has_row_; }
-  bool is_in(const RowReader& other) const { return has_row_ && partition_ == other.partition_; }
+  bool is_in(const PartitionReader& other) const { return has_row_ && partition_ == other.partition_; }
   bson::View row() const { return rows_->document(); }
   std::int64_t number() const { return number_; }
   RowPlace place() const { return {number_, row()[sort_field]}; }
@@ -64,7 +64,7 @@ class WindowRunner {
   }
 
   /// Call it for each row in turn. The value lasts until the next call.
-  ValueView value_at(const RowReader& current) {
+  ValueView value_at(const PartitionReader& current) {
     if (current.number() == 0) start_partition(current);
     function_.interpolates ? fill_gap(current) : slide(current);
     return result_.get();
@@ -82,7 +82,7 @@ class WindowRunner {
     std::size_t bytes() const { return sizeof(KeptRow) + operand.get().payload().size(); }
   };
 
-  void start_partition(const RowReader& current) {
+  void start_partition(const PartitionReader& current) {
     while (ahead_ && !ahead_->is_in(current)) ahead_->advance();
     kept_.clear();
     kept_bytes_ = 0;
@@ -100,7 +100,7 @@ class WindowRunner {
     }
   }
 
-  void slide(const RowReader& current) {
+  void slide(const PartitionReader& current) {
     const WindowFrame::Ends ends = function_.frame.around(current.place());
     if (!ahead_) enter(current);
     for (; ahead_ && ahead_->is_in(current) && !ends.ends_before(ahead_->place()); ahead_->advance()) enter(*ahead_);
@@ -120,7 +120,7 @@ class WindowRunner {
                   : bson::make_value([this](Buffer& out) { return accumulator_->write(out); });
   }
 
-  void enter(const RowReader& reader) {
+  void enter(const PartitionReader& reader) {
     const ValueView operand = reader.row()[output_.operand_field];
     accumulator_->add(operand);
     has_changed_ = true;
@@ -132,7 +132,7 @@ class WindowRunner {
   }
 
   /// Throws Error unless a line can go through the row's point. Its second item is null in a gap.
-  bson::View point_of(const RowReader& reader) const {
+  bson::View point_of(const PartitionReader& reader) const {
     const bson::View point = reader.row()[output_.operand_field].as_document();
     if (!(point["0"].is_number() || point["0"].is(Type::Date)) || !(point["1"].is_number() || point["1"].is_nullish()))
       fail(ErrorCode::TypeMismatch, "$linearFill needs numbers, sorted by numbers or dates, not {}",
@@ -140,14 +140,14 @@ class WindowRunner {
     return point;
   }
 
-  void fill_gap(const RowReader& current) {
+  void fill_gap(const PartitionReader& current) {
     const bson::View point = point_of(current);
     if (last_point_ && bson::equal((*last_point_)["0"], point["0"]))
       fail(ErrorCode{6050106}, "$linearFill cannot have two documents at {}", bson::describe(point["0"]));
     result_ = OwnedValue(point["1"]);
     if (!point["1"].is_nullish()) last_point_.emplace(point);
     if (!point["1"].is_nullish() || !last_point_) return;
-    RowReader& ahead = ahead_.value();
+    PartitionReader& ahead = ahead_.value();
     while (ahead.is_in(current) && (ahead.number() <= current.number() || point_of(ahead)["1"].is_nullish()))
       ahead.advance();
     if (ahead.is_in(current)) result_ = interpolate(*last_point_, point_of(ahead), point["0"]);
@@ -155,7 +155,7 @@ class WindowRunner {
 
   const WindowOutput& output_;
   const WindowFunction& function_;
-  std::optional<RowReader> ahead_;
+  std::optional<PartitionReader> ahead_;
   query::AccumulatorPointer accumulator_;
   std::deque<KeptRow> kept_;
   std::size_t kept_bytes_ = 0;
@@ -189,7 +189,7 @@ class WindowCursor final : public storage::RecordCursor {
 
  private:
   std::span<const WindowOutput> outputs_;
-  RowReader current_;
+  PartitionReader current_;
   std::deque<WindowRunner> runners_;
   InterruptPoll poll_;
   Buffer bytes_;
