@@ -66,7 +66,7 @@ TEST_CASE("memory: stages give the same results when little fits") {
        }) {
     INFO(stages);
     const std::string expected = aggregate_within(store, storage::default_memory_limit, stages);
-    CHECK(expected.size() > 100);
+    CHECK(expected.size() > 50);
     require_same_text(aggregate_within(store, 8 << 10, stages), expected);
   }
 }

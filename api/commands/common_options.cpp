@@ -60,6 +60,7 @@ void CommandCall::read_common_options() {
   check_read_concern(options.document("readConcern"));
   check_api_version(*this);
   context.bypasses_validation = options.flag("bypassDocumentValidation");
+  options.flag("bypassEmptyTsReplacement");  // MongoDB's tools ask for what we always do
   context.interrupt = time_limit(context.interrupt, options);
 }
 

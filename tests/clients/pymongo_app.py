@@ -21,7 +21,7 @@ def failure(kind: type, action: Callable[[], object]) -> Any:
     raise AssertionError(f"no {kind.__name__}")
 
 
-assert client.server_info()["version"].startswith("4.2")
+assert client.server_info()["version"].startswith("8.0")
 typed = {"_id": 1, "at": datetime(2020, 1, 2), "long": Int64(5), "price": Decimal128("1.50"),
          "bytes": b"\0\1", "é": [None]}
 db.typed.insert_one(typed)
