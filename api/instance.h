@@ -22,6 +22,9 @@ class Instance {
 
   const std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
   storage::Store store;
+  /// They hear of the keys that a view's upkeep has changed, just before it commits. They must not wait or use the
+  /// store.
+  storage::Watchers view_watchers;
   Sessions sessions;
   OpenCursors cursors;
 

@@ -4,9 +4,11 @@ import shutil
 import statistics
 import sys
 import tempfile
+from contextlib import nullcontext
 from functools import partial
 
 from ours import SIZES
+from peers import couch_server
 from report import Columns, Row
 from setting import Setting
 from system import BENCH, Times, Word, run, timed
@@ -16,11 +18,12 @@ WITH_PYMONGO: list[Word] = [sys.executable, BENCH / "with_pymongo.py"]
 
 
 def medians(lines: str) -> dict[str, Times]:
-    """Reads lines of `system operation milliseconds result`, whose results have to agree."""
+    """Reads lines of `system operation milliseconds result`, whose results have to agree. Where they change from run to
+    run, the operation is followed by a colon and the run."""
     samples: dict[str, dict[str, list[float]]] = {}
     results: dict[str, str] = {}
     for system, operation, millis, result in map(str.split, lines.splitlines()):
-        samples.setdefault(system, {}).setdefault(operation, []).append(float(millis))
+        samples.setdefault(system, {}).setdefault(operation.partition(":")[0], []).append(float(millis))
         if results.setdefault(operation, result) != result:
             raise SystemExit(f"{operation}: {system} gives {result}, and another gave {results[operation]}")
     return {system: {name: statistics.median(runs) for name, runs in found.items()}
@@ -55,6 +58,16 @@ def search(setting: Setting) -> None:
                              *servers]).output)
     columns: Columns = {"MongoDB": times.get("MongoDB")} if setting.peers else {}
     setting.report.comparison("Text search", times["docfold"], columns | {"SQLite's FTS5": times["SQLite"]})
+
+
+def design_views(setting: Setting) -> None:
+    for size in (setting.scaled(20_000), setting.scaled(200_000)):
+        with (setting.new_store(f"design{size}").serving() as uri,
+              couch_server(setting.scratch / f"couch{size}") if setting.peers else nullcontext() as port):
+            ports = [str(port)] if port else []
+            times = medians(run([sys.executable, BENCH / "design_views.py", str(size), uri, *ports]).output)
+        setting.report.comparison(f"A design document on {size:,} sales", times["docfold"],
+                                  {"CouchDB": times.get("CouchDB")} if setting.peers else {})
 
 
 def interfaces(setting: Setting) -> None:

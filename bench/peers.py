@@ -62,17 +62,14 @@ class InMongo:
         return run(["mongoexport", *self.server.address, "--quiet", "--db", "test", "--collection", "result"]).output
 
 
-@contextmanager
-def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
-    """A server of our own on a free loopback port, or None if MongoDB is not installed."""
-    if not installed("mongod", "mongo", "mongoimport", "mongoexport", "mongorestore"):
-        yield None
-        return
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    folder.mkdir()
-    command = ["mongod", "--dbpath", str(folder), "--bind_ip", "127.0.0.1", "--port", str(port), "--nounixsocket"]
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def listening(command: list[str], port: int) -> Iterator[None]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
@@ -80,9 +77,42 @@ def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
                     if client.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.2)
-            yield Mongo(port)
+            yield
         finally:
             server.terminate()
+
+
+@contextmanager
+def mongo_server(folder: Path) -> Iterator[Optional[Mongo]]:
+    """A server of our own on a free loopback port, or None if MongoDB is not installed."""
+    if not installed("mongod", "mongo", "mongoimport", "mongoexport", "mongorestore"):
+        yield None
+        return
+    port = free_port()
+    folder.mkdir()
+    with listening(["mongod", "--dbpath", str(folder), "--bind_ip", "127.0.0.1", "--port", str(port), "--nounixsocket"],
+                   port):
+        yield Mongo(port)
+
+
+@contextmanager
+def couch_server(folder: Path) -> Iterator[Optional[int]]:
+    """The loopback port of a server of our own, or None if CouchDB is not installed."""
+    program = shutil.which("couchdb")
+    if not program:
+        yield None
+        return
+    port = free_port()
+    folder.mkdir()
+    (folder / "local.ini").write_text(
+        f"[couchdb]\nsingle_node = true\ndatabase_dir = {folder}\nview_index_dir = {folder}\n"
+        f"[chttpd]\nbind_address = 127.0.0.1\nport = {port}\n[admins]\nbench = bench\n[log]\nlevel = none\n")
+    # Without a name, Erlang opens no port of its own.
+    (folder / "vm.args").write_text("+Bd -noinput -kernel error_logger silent -sasl sasl_error_logger false\n")
+    defaults = Path(program).parents[1] / "lib/couchdb/etc/default.ini"
+    with listening(["env", f"COUCHDB_ARGS_FILE={folder}/vm.args", f"COUCHDB_INI_FILES={defaults} {folder}/local.ini",
+                    program], port):
+        yield port
 
 
 class SqlEngine:

@@ -24,7 +24,8 @@ JOBS: Sections = {"reference": job_suite.reference, "nested": job_suite.nested, 
 SUMMARIZED: Sections = JOBS | {"changed": job_suite.changed, "costs": cost_suite.costs}
 OTHERS: Sections = {"compiled": job_suite.compiled_share, "scale": engine_suite.scale, "threads": engine_suite.threads,
                     "views": engine_suite.views, "growth": engine_suite.growth, "store": app_suite.store,
-                    "search": app_suite.search, "interfaces": app_suite.interfaces, "files": app_suite.files}
+                    "search": app_suite.search, "design": app_suite.design_views, "interfaces": app_suite.interfaces,
+                    "files": app_suite.files}
 # What each name in --only runs. Every run starts by generating the data that is missing.
 CHOICES: dict[str, list[str]] = {"data": [], "jobs": list(JOBS), "summary": list(SUMMARIZED)}
 CHOICES |= {name: [name] for name in SUMMARIZED | OTHERS}

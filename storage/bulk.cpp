@@ -250,7 +250,8 @@ void add_indexes(WriteTransaction& transaction, CollectionEntry collection, std:
 
 void copy_view(const CollectionEntry& view, Store& target) {
   WriteTransaction transaction(target, {view.name});
-  CollectionEntry copy{.name = view.name, .id = target.new_range(), .options = view.options};
+  CollectionEntry copy{.name = view.name, .id = target.new_range(), .indexes = view.indexes, .options = view.options};
+  for (Index& index : copy.indexes) index.id = target.new_range();
   if (view.view) copy.view = {view.view->source, view.view->definition};
   transaction.define(std::move(copy));
   transaction.commit();

@@ -64,6 +64,11 @@ const Index* CollectionEntry::text_index() const {
 }
 
 bool CollectionEntry::is_of_format_1() const {
+  if (view) {
+    const bson::ValueView reduce = view->definition["reduce"];
+    const bool has_function = !reduce.is_nullish() && !reduce.as_string().starts_with('_');
+    if (!has_function || view->definition["couchdb"] || view->has_array_keys || !indexes.empty()) return false;
+  }
   return !has_columns() && options.to_bson().view().empty() && std::ranges::all_of(indexes, &Index::is_of_format_1);
 }
 
@@ -83,6 +88,7 @@ bson::OwnedDocument CollectionEntry::encode() const {
     if (view) {
       entry.add("source", view->source.collection).add("definition", view->definition.view());
       entry.add("emitted", stored(view->emitted)).add("values", stored(view->values));
+      if (view->has_array_keys) entry.add("arrayKeys", true);
     }
     entry.add("indexes", bson::array([this](bson::Builder& list) {
                 for (const Index& index : indexes) {
@@ -111,7 +117,8 @@ CollectionEntry CollectionEntry::decode(Namespace name, std::string_view bytes) 
     collection.view = {{collection.name.database, *source},
                        bson::OwnedDocument(entry.document("definition")),
                        range(entry, "emitted"),
-                       range(entry, "values")};
+                       range(entry, "values"),
+                       entry.flag("arrayKeys")};
   }
   for (const bson::Element& element : entry.array("indexes")) {
     bson::Options item("a catalog entry", element.value.is_container() ? element.value.as_document() : bson::View());

@@ -36,6 +36,8 @@ struct ViewDefinition {
   bson::OwnedDocument definition;
   RangeId emitted{};
   RangeId values{};
+  /// Whether some document has had an array as its `_id`, whose items a filter can then match.
+  bool has_array_keys = false;
 };
 
 /// A collection's entry in the catalog. Its documents are kept by `_id`, so that needs no index.

@@ -222,7 +222,9 @@ Plan make_plan(const CollectionEntry& collection, const Query& query) {
       fail(ErrorCode::BadValue, "hint provided does not correspond to an existing index");
     return consider(&*hinted, query).plan;
   }
-  Candidate best = consider(nullptr, query);
+  // A filter also matches the items of an array, which lies under the key of the whole.
+  const bool has_array_ids = collection.view && collection.view->has_array_keys;
+  Candidate best = has_array_ids ? consider(nullptr, {.sort = query.sort}) : consider(nullptr, query);
   if (query.hint || best.finds_by_key) return std::move(best.plan);
   for (const Index& index : collection.indexes) {
     if (!is_usable(index) || !holds_every_match(index, query.filter)) continue;

@@ -35,6 +35,7 @@ if doctest.found()
     'support/random_jobs.cpp',
     'support/testing.cpp',
     'support/trials.cpp',
+    'view_rows_test.cpp',
     'view_test.cpp',
     dependencies: [core, doctest, libbson],
     cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root())],

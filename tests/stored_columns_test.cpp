@@ -352,6 +352,8 @@ TEST_CASE("a format 1 store keeps its version until it gains what that format la
            "{'create': 'new', 'validator': {'a': 1}}",
            "{'create': 'new', 'collation': {'locale': 'fr'}}",
            "{'create': 'new', 'viewOn': 'input', 'pipeline': []}",
+           "{'createMapReduceView': 'new', 'source': 'input', 'map': 'emit(1)'}",
+           "{'createMapReduceView': 'new', 'source': 'input', 'map': 'emit([1], 1)', 'reduce': '() => 1'}",
            "{'createIndexes': 'new', 'indexes': [{'key': {'a': 'text'}}]}",
            "{'createIndexes': 'new', 'indexes': [{'key': {'a': 1}, 'collation': {'locale': 'fr'}}]}",
        }) {

@@ -1,5 +1,6 @@
 #include "api/commands/command.h"
 #include "api/operations/collections.h"
+#include "api/operations/design_documents.h"
 #include "api/operations/indexes.h"
 #include "api/operations/reads.h"
 #include "api/operations/statistics.h"
@@ -20,7 +21,8 @@ void create(CommandCall& call) {
   }
   if (const std::optional<storage::ViewDefinition> view = view_in_options(call.collection(), call.options)) {
     call.options.finish();
-    return define_view(call.context, call.collection(), *view);
+    define_view(call.context, call.collection(), *view);
+    return;
   }
   auto options = storage::CollectionOptions::read(call.options, storage::CollectionOptions::Origin::User);
   call.options.finish();
@@ -30,6 +32,16 @@ void create(CommandCall& call) {
 void create_view_command(CommandCall& call) {
   const std::string_view source = call.options.required_string("source");
   create_view(call.context, call.collection(), source, call.options.rest());
+}
+
+void create_design_views_command(CommandCall& call) {
+  call.options.required("design");
+  const bson::View design = call.options.document("design");
+  const std::vector<std::string> names =
+      create_design_views(call.context, call.collection(), design, call.options.rest());
+  call.reply.add("views", bson::array([&](Builder& list) {
+                   for (const std::string& name : names) list.push(name);
+                 }));
 }
 
 void drop(CommandCall& call) {
@@ -137,6 +149,7 @@ void list_indexes_command(CommandCall& call) {
 constexpr Command commands[] = {
     {"create", create},
     {"createMapReduceView", create_view_command},
+    {"createDesignViews", create_design_views_command},
     {"collMod", [](CommandCall& call) { modify_collection(call.context, call.collection(), call.options); }},
     {"drop", drop},
     {"dropDatabase", drop_database_command},

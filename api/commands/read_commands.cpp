@@ -4,6 +4,7 @@
 #include "api/operations/reads.h"
 #include "api/operations/schema.h"
 #include "api/operations/statistics.h"
+#include "api/operations/view_rows.h"
 #include "api/operations/views.h"
 #include "api/operations/watch.h"
 #include "lib/base/fail.h"
@@ -51,6 +52,13 @@ void find_command(CommandCall& call) {
   const storage::Namespace name = call.collection();
   call.context.instance.cursors.open(call.reply, name.to_string(), find(call.context, name, request), batch_size,
                                      lifetime);
+}
+
+void rows_command(CommandCall& call) {
+  const std::optional<std::uint64_t> batch_size = call.options.count("batchSize");
+  const storage::Namespace name = call.collection();
+  call.context.instance.cursors.open(call.reply, name.to_string(), view_rows(call.context, name, call.options),
+                                     batch_size);
 }
 
 void get_more(CommandCall& call) {
@@ -184,6 +192,8 @@ constexpr Command commands[] = {
     {"count", count_command},
     {"distinct", distinct_command},
     {"schema", schema_command},
+    {"rows", rows_command},
+    {"tryMap", [](CommandCall& call) { try_map(call.context, call.collection(), call.options, call.reply); }},
     {"mapReduce", [](CommandCall& call) { map_reduce(call.context, call.collection(), call.options, call.reply); }},
 };
 

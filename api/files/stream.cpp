@@ -31,6 +31,7 @@ struct StreamedJob {
     parse_resources(options, job);
     job.resources.threads = 1;
     program = parse_script(empty, job, options, {.fold = false, .print = context.print});
+    refuse_couchdb_reducer(*program);
     options.finish();
   }
 

@@ -40,6 +40,49 @@ bool is_duplicate(const Index& existing, const Index& wanted) {
 
 std::size_t count_indexes(const storage::CollectionEntry& collection) { return list_indexes(collection).size(); }
 
+/// Runs `change` in a transaction that may change the collection's indexes, which for a view is its upkeep.
+void write_indexes(const Context& context, const storage::Namespace& name,
+                   FunctionRef<void(WriteTransaction&)> change) {
+  context.write({name}, [&](WriteTransaction& transaction) {
+    if (const storage::CollectionPointer found = transaction.find(name); !found || !found->view)
+      return change(transaction);
+    WriteTransaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
+    change(upkeep);
+    upkeep.commit();  // and the commit around it syncs
+  });
+}
+
+IndexChange add_wanted(const Context& context, WriteTransaction& transaction, const storage::Namespace& name,
+                       std::span<const bson::View> specifications) {
+  storage::CollectionEntry collection = storage::existing_or_new(transaction, name);
+  std::vector<Index> added;
+  for (const bson::View specification : specifications) {
+    Index wanted(specification, collection.options.collation);
+    if (is_id_index(wanted)) {
+      if (wanted.pattern.collation() != collection.options.collation)
+        fail(ErrorCode::BadValue, "the _id index has the collation of its collection");
+      continue;
+    }
+    if (wanted.name == id_index_name) fail(ErrorCode::BadValue, "The index name '_id_' is reserved for the _id index");
+    if (collection.view && (wanted.unique || wanted.expire_after_seconds))
+      fail(ErrorCode::CommandNotSupportedOnView, "{} is a view, whose indexes cannot be unique or expire",
+           name.to_string());
+    const auto is_it = [&](const Index& existing) { return is_duplicate(existing, wanted); };
+    if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it))
+      added.push_back(std::move(wanted));
+  }
+  const IndexChange change{!transaction.find(name), count_indexes(collection),
+                           count_indexes(collection) + added.size()};
+  if (change.after > most_indexes)
+    fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
+  const bool expires =
+      std::ranges::any_of(added, [](const Index& index) { return index.expire_after_seconds.has_value(); });
+  if (expires) context.instance.start_expiring();  // first, since starting a thread can fail
+  if (change.created_collection || !added.empty())
+    storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
+  return change;
+}
+
 }  // namespace
 
 bool is_id_index(const Index& index) {
@@ -54,38 +97,17 @@ bool is_id_index(const Index& index) {
 IndexChange create_indexes(const Context& context, const storage::Namespace& name,
                            std::span<const bson::View> specifications) {
   context.refuse_in_transaction("createIndexes");
-  WriteTransaction transaction(context.store(), {name}, context.interrupt);
-  storage::CollectionEntry collection = storage::existing_or_new(transaction, name);
-  std::vector<Index> added;
-  for (const bson::View specification : specifications) {
-    Index wanted(specification, collection.options.collation);
-    if (is_id_index(wanted)) {
-      if (wanted.pattern.collation() != collection.options.collation)
-        fail(ErrorCode::BadValue, "the _id index has the collation of its collection");
-      continue;
-    }
-    if (wanted.name == id_index_name) fail(ErrorCode::BadValue, "The index name '_id_' is reserved for the _id index");
-    const auto is_it = [&](const Index& existing) { return is_duplicate(existing, wanted); };
-    if (std::ranges::none_of(collection.indexes, is_it) && std::ranges::none_of(added, is_it))
-      added.push_back(std::move(wanted));
-  }
-  const IndexChange change{!transaction.find(name), count_indexes(collection),
-                           count_indexes(collection) + added.size()};
-  if (change.after > most_indexes)
-    fail(ErrorCode::CannotCreateIndex, "a collection can have at most {} indexes", most_indexes);
-  const bool expires =
-      std::ranges::any_of(added, [](const Index& index) { return index.expire_after_seconds.has_value(); });
-  if (expires) context.instance.start_expiring();  // first, since starting a thread can fail
-  if (change.created_collection || !added.empty())
-    storage::add_indexes(transaction, std::move(collection), std::move(added), context.resources());
-  transaction.commit();
+  IndexChange change;
+  write_indexes(context, name, [&](WriteTransaction& transaction) {
+    change = add_wanted(context, transaction, name, specifications);
+  });
   return change;
 }
 
 IndexChange drop_indexes(const Context& context, const storage::Namespace& name, bson::ValueView which) {
   context.refuse_in_transaction("dropIndexes");
   IndexChange change;
-  context.write({name}, [&](WriteTransaction& transaction) {
+  write_indexes(context, name, [&](WriteTransaction& transaction) {
     storage::CollectionEntry collection = *transaction.require(name);
     change.before = count_indexes(collection);
     const bool all = which.is(bson::Type::String) && which.as_string() == "*";
@@ -123,7 +145,7 @@ void rebuild_stale_indexes(const Context& context) {
     for (const Index& stale : collection->indexes) {
       if (!stale.is_stale() || stale.pattern.collation().version().empty()) continue;
       try {
-        context.write({collection->name}, [&](WriteTransaction& transaction) {
+        write_indexes(context, collection->name, [&](WriteTransaction& transaction) {
           storage::CollectionEntry others = *transaction.require(collection->name);
           std::erase_if(others.indexes, [&](const Index& index) { return index.name == stale.name; });
           storage::add_indexes(transaction, std::move(others), {stale}, context.resources());

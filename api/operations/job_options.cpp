@@ -54,4 +54,12 @@ std::unique_ptr<mr::ScriptProgram> parse_script(const storage::Reader& reader, c
       std::move(sources), mr::load_globals(reader, job.input.collection.database, scopes), std::move(script_options));
 }
 
+void refuse_couchdb_reducer(const mr::ScriptProgram& program) {
+  if (program.plan().expects_rereduce) {
+    fail(ErrorCode::BadValue,
+         "reduce reads a third parameter, as CouchDB's (keys, values, rereduce) does, but gets only (key, values); "
+         "remove it, or give the design document to createDesignViews");
+  }
+}
+
 }  // namespace docfold::api

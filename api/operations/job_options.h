@@ -13,5 +13,7 @@ void parse_resources(bson::Options& options, mr::Job& job);
 /// The functions, `scope` and `engine`.
 std::unique_ptr<mr::ScriptProgram> parse_script(const storage::Reader& reader, const mr::Job& job,
                                                 bson::Options& options, mr::ScriptOptions script_options);
+/// Throws Error if `reduce` was written for CouchDB's three arguments.
+void refuse_couchdb_reducer(const mr::ScriptProgram& program);
 
 }  // namespace docfold::api

@@ -6,7 +6,10 @@
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
+#include "lib/bson/validate.h"
 #include "mr/job/report.h"
+#include "mr/job/script_worker.h"
+#include "mr/job/warnings.h"
 
 namespace docfold::api {
 namespace {
@@ -79,7 +82,51 @@ void write_result(const mr::Job& job, bool names_database, const mr::JobResult& 
   }
 }
 
+void write_trial(mr::ScriptWorker& worker, bson::View document, Builder& out) {
+  out.add("_id", document["_id"]);
+  Buffer pairs;
+  try {
+    worker.list_emits(document, pairs);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::JSInterpreterFailure) throw;
+    out.add("error", error.what());
+    return;
+  }
+  out.add("emits", bson::array([&](Builder& emits) {
+            for (const char* at = pairs.data(); at != pairs.view().end();) {
+              const ValueView key = bson::take_tagged(at);
+              const ValueView value = bson::take_tagged(at);
+              emits.push(bson::document([&](Builder& pair) { pair.add("key", key).add("value", value); }));
+            }
+          }));
+}
+
 }  // namespace
+
+void try_map(const Context& context, const storage::Namespace& input, bson::Options& options, Builder& reply) {
+  constexpr std::uint64_t few = 5;
+  const storage::CursorPointer documents =
+      find(context, input, {.filter = options.document("query"), .limit = options.count("limit").value_or(few)});
+  const bson::OwnedDocument functions = bson::make_document([&](Builder& out) {
+    out.add("map", options.required("map")).add("reduce", "_count").add("scope", options.value("scope"));
+  });
+  options.finish();
+  bson::Options script("tryMap", functions);
+  const mr::Job job{.input = {input}, .resources = context.resources()};
+  const auto program =
+      parse_script(*context.reader(), job, script, {.print = context.print, .value_is_optional = true});
+  mr::ScriptWorker worker(*program, job.resources);
+  Buffer trial;
+  std::size_t size = 0;
+  reply.add("results", bson::array([&](Builder& results) {
+              for (; documents->next(); trial.clear()) {
+                Builder out(trial);
+                write_trial(worker, documents->document(), out);
+                results.push(out.finish());
+                bson::check_size(size += trial.size());
+              }
+            }));
+}
 
 void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, Builder& reply,
                 mr::Program* program) {
@@ -87,11 +134,18 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
   const auto start = std::chrono::steady_clock::now();
   refresh(context, input);
   auto snapshot = std::make_unique<storage::Snapshot>(context.store());
-  const mr::Job job = parse_job(context, *snapshot, input, options);
+  mr::Job job = parse_job(context, *snapshot, input, options);
   const std::unique_ptr<mr::ScriptProgram> script =
       program == nullptr
           ? parse_script(*snapshot, job, options, {.fold = !job.rereduce, .speculate = true, .print = context.print})
           : nullptr;
+  std::vector<std::string> warnings;
+  if (script) {
+    refuse_couchdb_reducer(*script);
+    job.review = [&](const storage::Snapshot& read, const mr::JobResult& so_far) {
+      warnings = mr::find_warnings(job, *script, read, so_far);
+    };
+  }
   const bool verbose = options.flag("verbose");
   const bool explains = script && options.flag("explain");
   options.accept({"nonAtomic"});
@@ -113,6 +167,11 @@ void map_reduce(const Context& context, const storage::Namespace& input, bson::O
                   .add("reduce", result.reduced)
                   .add("output", result.output);
             }));
+  if (!warnings.empty()) {
+    reply.add("warnings", bson::array([&](Builder& list) {
+                for (const std::string& warning : warnings) list.push(warning);
+              }));
+  }
   if (verbose)
     reply.add("stats", bson::document([&](Builder& stats) { mr::write_stats(job, result, script.get(), stats); }));
 }

@@ -10,4 +10,7 @@ namespace docfold::api {
 void map_reduce(const Context& context, const storage::Namespace& input, bson::Options& options, bson::Builder& reply,
                 mr::Program* program = nullptr);
 
+/// Adds `results`, with what `map` emits, or the error that it throws, for each of the first few matches of `query`.
+void try_map(const Context& context, const storage::Namespace& input, bson::Options& options, bson::Builder& reply);
+
 }  // namespace docfold::api

@@ -8,7 +8,6 @@
 #include "api/operations/readable.h"
 #include "api/operations/views.h"
 #include "lib/base/fail.h"
-#include "lib/columns/classes.h"
 #include "lib/columns/rows.h"
 #include "lib/query/text/score.h"
 #include "mr/pipeline/pipeline.h"
@@ -20,12 +19,6 @@ namespace docfold::api {
 namespace {
 
 constexpr std::uint64_t fewest_for_threads = 10'000;
-
-/// A transaction goes on changing, and may end, so what it finds is read at once.
-storage::CursorPointer detached(const Context& context, storage::CursorPointer documents) {
-  return context.transaction != nullptr ? storage::spool(*documents, context.store().spill_folder())
-                                        : std::move(documents);
-}
 
 /// The value in a request that is only `{_id: value}`, if equality with it is a plain lookup.
 bson::ValueView plain_id(const FindRequest& request) {
@@ -54,17 +47,6 @@ void read_matches(const Context& context, const storage::Reader& reader, mr::Inp
   if (!scans_widely(context, reader, *collection, input.query))
     return read(0, 0, storage::run_query(reader, collection, input.query, context.interrupt));
   mr::dispatch(mr::Splits::of_input(reader, input, context.resources()), read);
-}
-
-/// Visits one document of each class among the rows, the first.
-void visit_distinct_rows(const columns::Rows& rows, const std::optional<columns::SlotClasses>& classes,
-                         std::vector<bool>& is_seen, FunctionRef<void(bson::View)> visit) {
-  Buffer document;
-  for (const std::uint32_t row : rows.numbers) {
-    if (classes && is_seen[classes->by_slot()[row]]) continue;
-    if (classes) is_seen[classes->by_slot()[row]] = true;
-    visit(rows.selection->document(row, document));
-  }
 }
 
 bool is_pipeline_view(const storage::CollectionPointer& collection) {
@@ -197,8 +179,7 @@ std::optional<bson::OwnedDocument> find_one(const Context& context, const storag
     if (context.store().get_document(name, bson::key_of(id), bytes))
       return bson::OwnedDocument(bson::View(bytes.data()));
     const storage::CollectionPointer collection = context.store().find(name);
-    if (!is_pipeline_view(collection) && (!collection || collection->options.collation.is_simple()))
-      return std::nullopt;
+    if (!collection || (!collection->is_view() && collection->options.collation.is_simple())) return std::nullopt;
   }
   request.limit = 1;
   const storage::CursorPointer cursor = find(context, name, request);
@@ -286,15 +267,10 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
       if (value && !value.is(bson::Type::Array)) add(value);
       return false;
     };
-    const auto add_document = [&](bson::View document) { field.any(document, false, add_items); };
-    std::optional<columns::SlotClasses> classes;
-    std::vector<bool> is_seen;
-    const auto add_rows = [&](const columns::Rows& rows) {
-      if (rows.opens_segment) classes = columns::SlotClasses::of(*rows.selection);
-      if (classes) is_seen.resize(classes->limit());
-      visit_distinct_rows(rows, classes, is_seen, add_document);
-    };
-    mr::read_all(*documents, add_rows, add_document);
+    mr::read_distinct(*documents, [&](bson::View document) {
+      field.any(document, false, add_items);
+      return true;
+    });
   };
   mr::Input input{.collection = name, .query = compiled.query, .paths = {}};
   input.paths.add(path);
@@ -307,6 +283,11 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
   for (const auto& [key, entry] : found) sorted.emplace_back(key, entry.second.get());
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });
   for (const auto& [key, value] : sorted) values.push(value);
+}
+
+storage::CursorPointer detached(const Context& context, storage::CursorPointer documents) {
+  return context.transaction != nullptr ? storage::spool(*documents, context.store().spill_folder())
+                                        : std::move(documents);
 }
 
 storage::CursorPointer list_cursor(std::vector<bson::OwnedDocument> documents) {

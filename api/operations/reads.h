@@ -56,6 +56,8 @@ std::uint64_t count(const Context& context, const storage::Namespace& name, cons
 void distinct(const Context& context, const storage::Namespace& name, std::string_view path, const FindRequest& request,
               bson::Builder& values);
 
+/// A transaction goes on changing, and may end, so what it finds is read at once.
+storage::CursorPointer detached(const Context& context, storage::CursorPointer documents);
 /// A cursor over documents that are at hand.
 storage::CursorPointer list_cursor(std::vector<bson::OwnedDocument> documents);
 

@@ -1,57 +1,22 @@
 #include "api/operations/views.h"
 
+#include <algorithm>
 #include <set>
 
 #include "api/operations/collections.h"
 #include "api/operations/job_options.h"
+#include "api/operations/view_job.h"
 #include "lib/base/fail.h"
 #include "lib/bson/builder.h"
 #include "lib/bson/validate.h"
-#include "mr/view/view.h"
 #include "storage/backup.h"
 
 namespace docfold::api {
 namespace {
 
 using mr::view::Basis;
+using storage::Announcement;
 using storage::Namespace;
-
-[[noreturn]] void fail_impure(std::string_view reason) {
-  fail(ErrorCode::BadValue, "a view needs a pure job, whose result depends only on the documents, but {}", reason);
-}
-
-struct ViewJob {
-  /// Throws Error if the job is invalid or not pure.
-  ViewJob(const Context& context, const storage::Snapshot& snapshot, const storage::ViewDefinition& view)
-      : job{.input = {view.source}, .resources = context.resources(), .progress = context.progress} {
-    bson::Options options("a view", view.definition);
-    const auto no_where = [](std::string_view /*source*/) -> query::DocumentTest {
-      fail_impure("its query has $where");
-    };
-    const auto no_clock = []() -> bson::Date { fail_impure("its query reads $$NOW or $rand"); };
-    refuse_pipeline_view(snapshot, view.source, "a map-reduce view");
-    query::Constants constants =
-        constants_for(snapshot.find(view.source), {.now = no_clock}, options.document("collation"));
-    constants.text_fields = nullptr;
-    job.input.query.filter = query::Filter(options.document("query"), no_where, constants);
-    job.reduce_singles = options.flag("reduceSingles");
-    parse_resources(options, job);
-    program = parse_script(snapshot, job, options, {.speculate = true, .repeatable = true});
-    options.finish();
-    if (program->is_sequential()) fail_impure(program->plan().assumed.sequential_because);
-  }
-
-  /// For a new view. One that is stored runs for as long as it behaves, whatever a later analysis would suspect.
-  void refuse_if_suspect() const {
-    const mr::Effects& possible = program->plan().possible;
-    for (const std::string& reason : {possible.sequential_because, possible.varies_because}) {
-      if (!reason.empty()) fail_impure(reason);
-    }
-  }
-
-  mr::Job job;
-  std::unique_ptr<mr::ScriptProgram> program;
-};
 
 bool is_stale(const storage::Reader& reader, const storage::CollectionPointer& view) {
   return view && view->view && Basis::of_view(reader, *view) != Basis::of_source(reader, view->view->source);
@@ -60,6 +25,7 @@ bool is_stale(const storage::Reader& reader, const storage::CollectionPointer& v
 /// Returns false if it has to be asked again, to build.
 bool update(const Context& context, const Namespace& name, bool builds) {
   storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
+  std::vector<Announcement> changes;
   {
     const storage::Snapshot snapshot(context.store());
     // The catalog says whether another view reads this one, and so needs its journal. One that is defined after the
@@ -68,16 +34,22 @@ bool update(const Context& context, const Namespace& name, bool builds) {
     const storage::CollectionPointer view = snapshot.find(name);
     if (!is_stale(snapshot, view)) return true;  // another reader was quicker
     try {
-      const ViewJob parsed(context, snapshot, *view->view);
+      const mr::view::ViewJob job = parse_view(context, snapshot, *view->view);
+      const auto note = [&](bson::ValueView key) {
+        if (context.instance.view_watchers.any())
+          changes.push_back({Announcement::Kind::Update, name, bson::OwnedValue(key)});
+      };
       if (builds) {
-        mr::view::build(upkeep, *view, snapshot, parsed.job, *parsed.program);
-      } else if (!mr::view::catch_up(upkeep, *view, snapshot, parsed.job, *parsed.program)) {
+        mr::view::build(upkeep, *view, snapshot, job);
+        changes.push_back({Announcement::Kind::Reset, name});
+      } else if (!mr::view::catch_up(upkeep, *view, snapshot, job, note)) {
         return false;
       }
     } catch (const Error& error) {
       fail(error.code(), "the view {}: {}", name.to_string(), error.what());
     }
   }
+  context.instance.view_watchers.notify(changes);
   upkeep.commit();
   return true;
 }
@@ -113,29 +85,90 @@ void refresh_from(const Context& context, const Namespace& name, const Namespace
   if (context.transaction != nullptr) show_to(*context.transaction, name, source);
 }
 
-}  // namespace
-
-void define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
-  context.refuse_in_transaction("creating a view");
-  bson::check_limits(view.definition);
-  // It waits for every writer, since those that began earlier keep no journal.
-  context.write({}, [&](storage::WriteTransaction& transaction) {
-    if (transaction.find(name)) fail(ErrorCode::NamespaceExists, "a collection '{}' already exists", name.to_string());
-    const storage::CollectionEntry entry{.name = name, .id = context.store().new_range(), .view = view};
-    check_view(transaction, entry);
-    ViewJob(context, storage::Snapshot(context.store()), view).refuse_if_suspect();
-    transaction.define(entry);
-  });
+/// A function is the same as a string that holds its text, and a null option the same as none.
+bool is_defined_as(const storage::CollectionPointer& found, const storage::ViewDefinition& wanted) {
+  if (!found || !found->view || found->view->source != wanted.source) return false;
+  const auto is_text = [](bson::ValueView value) { return value.is(bson::Type::String) || value.is(bson::Type::Code); };
+  const auto has_all = [&](bson::View definition, bson::View options) {
+    return std::ranges::all_of(options, [&](const bson::Element& option) {
+      const bson::ValueView other = definition[option.name];
+      if (is_text(option.value) && is_text(other)) return option.value.as_string() == other.as_string();
+      return option.value.is_nullish() || bson::equal(option.value, other);
+    });
+  };
+  return has_all(found->view->definition, wanted.definition) && has_all(wanted.definition, found->view->definition);
 }
 
-void create_view(const Context& context, const Namespace& name, std::string_view source, bson::View definition) {
-  define_view(context, name, {{name.database, source}, bson::OwnedDocument(definition)});
+/// Readers see the old view until the new one has been built.
+void replace_view(const Context& context, const Namespace& name, const Namespace& old_source,
+                  const storage::ViewDefinition& view) {
+  // A new source keeps no journal for it yet, and so must not change meanwhile.
+  context.write(view.source == old_source ? std::vector{name} : std::vector<Namespace>(),
+                [&](storage::WriteTransaction& transaction) {
+                  if (source_of(transaction.find(name)) != old_source)
+                    fail(ErrorCode::WriteConflict, "the view {} was changed while it was being replaced",
+                         name.to_string());
+                  storage::CollectionEntry entry = *transaction.require(name);
+                  entry.view = view;
+                  check_view(transaction, entry);
+                  refresh(context, view.source);
+                  storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
+                  {
+                    const storage::Snapshot snapshot(context.store());
+                    upkeep.adopt_catalog(snapshot);
+                    mr::view::build(upkeep, std::move(entry), snapshot, parse_view(context, snapshot, view));
+                  }
+                  upkeep.commit();
+                  transaction.announce(Announcement::Kind::Reset, name);
+                });
+}
+
+}  // namespace
+
+bool define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
+  context.refuse_in_transaction("creating a view");
+  bson::check_limits(view.definition);
+  bool is_new = false;
+  // It waits for every writer, since those that began earlier keep no journal.
+  context.write({}, [&](storage::WriteTransaction& transaction) {
+    const storage::CollectionPointer found = transaction.find(name);
+    if (is_defined_as(found, view)) return;
+    if (found) {
+      fail(ErrorCode::NamespaceExists, "a collection '{}' already exists{}", name.to_string(),
+           found->view ? ", as a view with another definition; give replace: true" : "");
+    }
+    const storage::CollectionEntry entry{.name = name, .id = context.store().new_range(), .view = view};
+    check_view(transaction, entry);
+    refuse_if_suspect(parse_view(context, storage::Snapshot(context.store()), view));
+    transaction.define(entry);
+    is_new = true;
+  });
+  return is_new;
+}
+
+bool create_view(const Context& context, const Namespace& name, std::string_view source, bson::View given) {
+  context.refuse_in_transaction("creating a view");
+  bson::Options options("a view", given);
+  const bool replaces = options.flag("replace");
+  const storage::ViewDefinition view{{name.database, source}, options.rest()};
+  const storage::CollectionPointer found = context.store().find(name);
+  if (is_defined_as(found, view)) return false;
+  bson::check_limits(view.definition);
+  const mr::view::ViewJob job = parse_view(context, storage::Snapshot(context.store()), view);
+  refuse_couchdb_reducer(*job.program);
+  refuse_if_suspect(job);
+  if (replaces && found && found->view) {
+    replace_view(context, name, found->view->source, view);
+    return false;
+  }
+  if (!define_view(context, name, view)) return false;
   try {
     refresh(context, name);
   } catch (const Error&) {
     drop_collection({context.instance}, name);
     throw;
   }
+  return true;
 }
 
 bson::OwnedDocument collection_options(const storage::CollectionEntry& collection) {

@@ -6,11 +6,12 @@
 namespace docfold::api {
 
 /// Stores the definition, which has the options of a job but for `out`, `sort`, `limit` and `rereduce`. The first read
-/// builds it. Throws Error if the name is taken, or the job is invalid or not pure.
-void define_view(const Context& context, const storage::Namespace& name, const storage::ViewDefinition& view);
-/// Also builds it, and leaves nothing behind if that fails.
-void create_view(const Context& context, const storage::Namespace& name, std::string_view source,
-                 bson::View definition);
+/// builds it. Returns false if that very view is there already. Throws Error if anything else has the name, or the job
+/// is invalid or not pure.
+bool define_view(const Context& context, const storage::Namespace& name, const storage::ViewDefinition& view);
+/// Also builds it, and changes nothing if that fails. With the option `replace`, it takes the place of another view of
+/// that name. Returns whether the name is new.
+bool create_view(const Context& context, const storage::Namespace& name, std::string_view source, bson::View given);
 
 /// A collection's options, as `listCollections` and a dump give them and `create` takes them.
 bson::OwnedDocument collection_options(const storage::CollectionEntry& collection);

@@ -1,6 +1,7 @@
 #include "api/operations/collections.h"
 #include "api/operations/explain.h"
 #include "api/operations/indexes.h"
+#include "api/operations/view_rows.h"
 #include "api/operations/views.h"
 #include "api/operations/writes.h"
 #include "api/public/handle.h"
@@ -166,6 +167,22 @@ Cursor Collection::aggregate(const std::vector<Document>& pipeline) const {
   const Value stages = Array(pipeline.begin(), pipeline.end());
   return Cursor(target().results(api::aggregate(target().context(), target().name.database, target().name.collection,
                                                 {Access::instruction(stages, "the pipeline").as_document()})));
+}
+
+Cursor Collection::rows(const Document& options) const {
+  bson::Options given("rows", Access::instruction(options, "the options"));
+  return Cursor(target().results(api::view_rows(target().context(), target().name, given)));
+}
+
+Subscription Collection::subscribe(std::function<void(const ViewChange&)> callback) const {
+  const auto forward = [callback = std::move(callback)](const std::optional<std::vector<bson::OwnedValue>>& keys) {
+    ViewChange change{.keys = {}, .everything = !keys};
+    for (const bson::OwnedValue& key : keys ? std::span(*keys) : std::span<const bson::OwnedValue>())
+      change.keys.push_back(Access::value(key.get()));
+    callback(change);
+  };
+  const detail::Handle& handle = *target().handle;
+  return handle.keep(api::subscribe(*handle.instance, target().name, forward));
 }
 
 std::string Collection::create_index(const Document& keys, const Document& options) const {

@@ -1,5 +1,6 @@
 #include "api/commands/commands.h"
 #include "api/operations/collections.h"
+#include "api/operations/design_documents.h"
 #include "api/operations/views.h"
 #include "api/public/handle.h"
 #include "lib/base/fail.h"
@@ -37,6 +38,14 @@ api::Context detail::Handle::context() const {
   if (in_transaction && !transaction)
     fail(ErrorCode::NoSuchTransaction, "the transaction has been committed or rolled back");
   return {.instance = *instance, .transaction = transaction.get()};
+}
+
+Subscription detail::Handle::keep(std::shared_ptr<void> watcher) const {
+  struct Registered {
+    std::shared_ptr<api::Instance> instance;
+    std::shared_ptr<void> watcher;
+  };
+  return std::make_shared<Registered>(Registered{instance, std::move(watcher)});
 }
 
 Cursor::Cursor(std::unique_ptr<detail::Results> results) : results_(std::move(results)) {}
@@ -111,10 +120,17 @@ std::vector<std::string> Database::collection_names() const {
 Collection Database::create_map_reduce_view(std::string_view name, std::string_view source,
                                             std::string_view map_javascript, std::string_view reduce_javascript,
                                             const Document& options) const {
-  const Document definition = Document(options).set("map", map_javascript).set("reduce", reduce_javascript);
+  Document definition = Document(options).set("map", map_javascript);
+  if (!reduce_javascript.empty()) definition.set("reduce", reduce_javascript);
   const api::Context context = require_handle(handle_).context();
   api::create_view(context, {handle_->database, name}, source, Access::instruction(definition, "the view"));
   return collection(name);
+}
+
+void Database::create_design_views(std::string_view source, const Document& design, const Document& options) const {
+  const api::Context context = require_handle(handle_).context();
+  api::create_design_views(context, {handle_->database, source}, Access::instruction(design, "the design document"),
+                           Access::instruction(options, "the view"));
 }
 
 Transaction Database::begin() const {
@@ -131,10 +147,6 @@ void Database::backup(const std::filesystem::path& folder) const {
 }
 
 Subscription Database::on_commit(std::function<void(const std::vector<Change>&)> callback) const {
-  struct Registered {
-    std::shared_ptr<api::Instance> instance;
-    std::shared_ptr<void> watcher;
-  };
   const auto forward = [callback = std::move(callback),
                         database = require_handle(handle_).database](std::span<const storage::Announcement> changes) {
     std::vector<Change> ours;
@@ -145,7 +157,7 @@ Subscription Database::on_commit(std::function<void(const std::vector<Change>&)>
     }
     if (!ours.empty()) callback(ours);
   };
-  return std::make_shared<Registered>(Registered{handle_->instance, handle_->instance->store.watchers().add(forward)});
+  return handle_->keep(handle_->instance->store.watchers().add(forward));
 }
 
 Document Database::run_command(const Document& command) const {

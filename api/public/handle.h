@@ -16,6 +16,8 @@ struct Handle {
 
   /// Throws Error if its transaction has ended.
   api::Context context() const;
+  /// Keeps the store open for as long as one of its watchers.
+  Subscription keep(std::shared_ptr<void> watcher) const;
 };
 
 struct Results {

@@ -93,6 +93,16 @@ struct UpdateResult {
   Value upserted_id = {};
 };
 
+/// Keeps a callback registered. Destroying the last copy waits for a call that is under way on another thread.
+using Subscription = std::shared_ptr<const void>;
+
+struct ViewChange {
+  /// Those under which something else is now emitted, in order.
+  Array keys;
+  /// Any key may have changed, and `keys` is empty: the view was built afresh, replaced or dropped, or its job fails.
+  bool everything = false;
+};
+
 /// A collection comes into being with its first write.
 class DOCFOLD_API Collection {
  public:
@@ -133,8 +143,13 @@ class DOCFOLD_API Collection {
   Document map_reduce(const JobFunctions& functions, const Document& options = {},
                       const JobControl& control = {}) const;
 
-  /// Does nothing if the index is there already. Returns its name. The options are `name`, `unique`, `sparse`,
-  /// `partialFilterExpression` and `expireAfterSeconds`.
+  /// Reads a map-reduce view as a sorted index of `{key, value}`. docs/views.md gives the options.
+  Cursor rows(const Document& options = {}) const;
+  /// Keeps a map-reduce view up to date at each commit, and calls back if that changes it, as `Database::on_commit`
+  /// does.
+  [[nodiscard]] Subscription subscribe(std::function<void(const ViewChange&)> callback) const;
+
+  /// Does nothing if the index is there already. Returns its name. The options are MongoDB's, such as `unique`.
   std::string create_index(const Document& keys, const Document& options = {}) const;
   void drop_index(std::string_view name) const;
   /// Returns whether there was anything to drop.
@@ -183,9 +198,6 @@ struct Change {
   Value id;
 };
 
-/// Keeps a callback registered. Destroying the last copy waits for a call that is under way on another thread.
-using Subscription = std::shared_ptr<const void>;
-
 /// One named database of a store.
 class DOCFOLD_API Database {
  public:
@@ -207,10 +219,12 @@ class DOCFOLD_API Database {
   std::vector<std::string> collection_names() const;
 
   /// Stores a job, whose output then reads like a collection of this name and reflects every committed write to the
-  /// source. docs/views.md gives the options. Throws Error if the name is taken, a function is not pure, or the job
-  /// fails.
+  /// source. The reducer may be empty. docs/views.md gives the options. Does nothing if that very view is there. Throws
+  /// Error if anything else has the name, a function is not pure, or the job fails.
   Collection create_map_reduce_view(std::string_view name, std::string_view source, std::string_view map_javascript,
-                                    std::string_view reduce_javascript, const Document& options = {}) const;
+                                    std::string_view reduce_javascript = {}, const Document& options = {}) const;
+  /// Makes such a view of each entry in a design document of CouchDB's.
+  void create_design_views(std::string_view source, const Document& design, const Document& options = {}) const;
 
   /// Waits for other writers. Until it ends, this thread can write only through it.
   Transaction begin() const;

@@ -24,6 +24,24 @@ std::vector<FunctionPlan> parse_functions(const JobSources& sources) {
   return functions;
 }
 
+void give_emits_values(js::Tree& tree, Node* node) {
+  if (node == nullptr) return;
+  for (Node* child : node->children) give_emits_values(tree, child);
+  if (node->is(Kind::Call) && node->callee()->is_global("emit") && node->arguments().size() == 1 &&
+      !node->argument(0)->is(Kind::Spread))
+    node->children.push_back(tree.make(Kind::Null, node->span));
+}
+
+/// A parameter that is assigned, or has a default, is only a local variable.
+bool reads_third_parameter(const js::Tree& tree) {
+  const Node& function = *tree.function();
+  if (function.parameters().size() < 3 || tree.text(function.parameters()[2]->span) != function.parameters()[2]->text)
+    return false;
+  const js::Binding* third = function.parameters()[2]->binding;
+  const auto assigns_it = [third](const Node& node) { return node.assigned() && node.assigned()->names(third); };
+  return third->references.size() > 1 && !js::contains(&function, assigns_it);
+}
+
 void find_effects(JobPlan& plan, Globals& globals, const PlanOptions& options) {
   std::vector<const js::Tree*> trees;
   for (const FunctionPlan& function : plan.functions) trees.push_back(function.tree.get());
@@ -53,6 +71,9 @@ std::string_view name_of(Role role) {
 
 JobPlan plan_job(const JobSources& sources, Globals& globals, const PlanOptions& options) {
   JobPlan plan{.functions = parse_functions(sources)};
+  if (js::Tree& tree = *plan.functions.front().tree; options.value_is_optional)
+    give_emits_values(tree, tree.function());
+  plan.expects_rereduce = reads_third_parameter(*plan.functions[static_cast<std::size_t>(Role::Reduce)].tree);
   find_effects(plan, globals, options);
   // A job that may change builtins could give every object a getter.
   plan.paths =

@@ -42,6 +42,8 @@ struct JobPlan {
   bool streams = false;
   /// Set if its passes are folds.
   std::optional<FoldPlan> fold = {};
+  /// Whether reduce reads a parameter that only CouchDB would give it.
+  bool expects_rereduce = false;
 };
 
 struct PlanOptions {
@@ -50,6 +52,8 @@ struct PlanOptions {
   bool speculate = false;
   /// Unless it is empty: what the job did that an earlier plan had ruled out. Nothing at all is then assumed.
   std::string surprise = {};
+  /// Whether `emit(key)` emits null.
+  bool value_is_optional = false;
 };
 
 /// Throws Error for a function that does not parse, or cannot work.

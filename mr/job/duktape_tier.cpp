@@ -27,7 +27,10 @@ DuktapeTier::DuktapeTier(const ScriptProgram& program, Interrupt interrupt)
 void DuktapeTier::make_heap() {
   const ScriptOptions& options = program_.options();
   const Effects& effects = program_.plan().assumed;
-  heap_.emplace(js::HeapOptions{.interrupt = interrupt_, .print = options.print, .repeatable = options.repeatable});
+  heap_.emplace(js::HeapOptions{.interrupt = interrupt_,
+                                .print = options.print,
+                                .repeatable = options.repeatable,
+                                .value_is_optional = options.value_is_optional});
   give_globals(false);
   for (const FunctionPlan& function : program_.plan().functions)
     functions_.push_back(heap_->compile(function.tree->source(), std::string(name_of(function.role))));

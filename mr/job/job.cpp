@@ -33,6 +33,7 @@ void attempt(const Job& job, Program& program, std::unique_ptr<storage::Snapshot
   reduce_partitions(job, std::move(shuffle), partitions, crew, *output, result);
   result.reduce_time = clock.lap();
 
+  if (job.review) job.review(*snapshot, result);
   snapshot.reset();
   if (job.progress) job.progress({WorkProgress::Phase::Commit, 0, 0});
   output->commit(result);

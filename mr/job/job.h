@@ -18,6 +18,8 @@ struct Output {
   bool temporary = false;
 };
 
+struct JobResult;
+
 struct Job {
   Input input;
   Output output = {};
@@ -28,6 +30,8 @@ struct Job {
   bool rereduce = false;
   bool bypasses_validation = false;
   ProgressCallback progress = {};
+  /// Called when every key has been reduced, while the input can still be read.
+  std::function<void(const storage::Snapshot&, const JobResult&)> review = {};
 };
 
 /// How a job's input is read.
@@ -49,6 +53,9 @@ struct JobResult {
   std::uint64_t output = 0;
   /// Inline output: the documents, back to back, in key order.
   Buffer documents;
+  /// Signs of a mistake: the first output document that holds NaN, and whether some key is null.
+  std::optional<bson::OwnedDocument> first_with_nan;
+  bool has_null_key = false;
 
   unsigned threads = 0;
   std::size_t splits = 0;

@@ -7,6 +7,7 @@ sources += files(
   'failure.cpp',
   'job.cpp',
   'map_phase.cpp',
+  'named_reducers.cpp',
   'output.cpp',
   'program.cpp',
   'reduce_phase.cpp',
@@ -15,5 +16,6 @@ sources += files(
   'script_program.cpp',
   'script_worker.cpp',
   'stored_globals.cpp',
+  'warnings.cpp',
   'where.cpp',
 )

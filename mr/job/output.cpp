@@ -92,7 +92,7 @@ class MergingOutput final : public PendingOutput {
                                 unsigned worker) {
       const bson::View fresh(incoming.value.data());
       if (!stored || job_.output.mode == Output::Mode::Merge) return std::optional(fresh);
-      ListedValues both;
+      ListedValues both(/*are_results=*/true);
       both.add(fresh["value"]);
       both.add((*stored)["value"] ? (*stored)["value"] : bson::ValueView(bson::Type::Undefined));
       return std::optional(

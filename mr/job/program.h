@@ -33,6 +33,8 @@ class Program {
   virtual std::unique_ptr<Worker> make_worker(const storage::Resources& resources) = 0;
 
   virtual bool has_finalize() const = 0;
+  /// Such a reducer takes single values too, and streams any number of them.
+  virtual bool has_named_reducer() const { return false; }
   /// What a worker reads of each document.
   virtual query::PathSet paths() const { return query::PathSet::everything(); }
   /// Whether one worker has to make every call, in order.

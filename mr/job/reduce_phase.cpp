@@ -5,6 +5,7 @@
 #include "lib/bson/builder.h"
 #include "lib/bson/json_writer.h"
 #include "lib/bson/validate.h"
+#include "mr/job/warnings.h"
 #include "mr/scan/progress_meter.h"
 #include "mr/shuffle/group_reader.h"
 
@@ -27,6 +28,7 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
   ProgressMeter meter(job.progress, WorkProgress::Phase::Reduce, result.emitted);
   std::atomic<std::uint64_t> all_keys = 0;
   std::atomic<std::uint64_t> all_skipped = 0;
+  std::vector<std::optional<bson::OwnedDocument>> with_nan(partitions.size());
   run_tasks(crew.resources().threads, partitions.size(), [&](std::size_t partition, unsigned worker) {
     KeyReducer reducer(job, crew.program(), crew[worker]);
     GroupReader groups(shuffle, partitions[partition]);
@@ -38,6 +40,8 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
       ++keys;
       const bson::View written = reducer.write_document(groups.key(), groups, document);
       output.add(partition, groups.encoded_key(), written);
+      if (!with_nan[partition] && holds_nan(written.value())) with_nan[partition].emplace(written);
+      if (groups.key().is(bson::Type::Null)) result.has_null_key = true;
       skipped += reducer.skips_reduce(groups) ? 1 : 0;
       progress.add(groups.count());
     }
@@ -46,6 +50,9 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
     all_keys += keys;
     all_skipped += skipped;
   });
+  for (std::optional<bson::OwnedDocument>& found : with_nan) {
+    if (!result.first_with_nan) result.first_with_nan = std::move(found);
+  }
   result.output = all_keys;
   result.skipped_reduce = all_skipped;
   result.reduced = all_keys - all_skipped;
@@ -56,7 +63,7 @@ bson::View KeyReducer::write_document(bson::ValueView key, Log& values, Buffer& 
   if (skips_reduce(values)) {
     value = ValueReader(values).next();
   } else {
-    value = job_.rereduce ? reduce_in_chunks(key, values) : reduce(key, values);
+    value = job_.rereduce && !is_named_ ? reduce_in_chunks(key, values) : reduce(key, values);
   }
   if (has_finalize_) {
     finalized_.clear();

@@ -12,9 +12,9 @@ void reduce_partitions(const Job& job, storage::RunSet shuffle, const std::vecto
 class KeyReducer {
  public:
   KeyReducer(const Job& job, const Program& program, Worker& worker)
-      : job_(job), worker_(worker), has_finalize_(program.has_finalize()) {}
+      : job_(job), worker_(worker), has_finalize_(program.has_finalize()), is_named_(program.has_named_reducer()) {}
 
-  bool skips_reduce(const Log& values) const { return values.count() == 1 && !job_.reduce_singles; }
+  bool skips_reduce(const Log& values) const { return values.count() == 1 && !job_.reduce_singles && !is_named_; }
 
   /// Writes `{_id: key, value: finalize(key, reduce(key, values))}` over `out`. Throws Error if it is past the limits.
   bson::View write_document(bson::ValueView key, Log& values, Buffer& out);
@@ -26,6 +26,7 @@ class KeyReducer {
   const Job& job_;
   Worker& worker_;
   bool has_finalize_;
+  bool is_named_;
 
   Buffer reduced_;
   Buffer finalized_;

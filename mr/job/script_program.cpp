@@ -8,12 +8,17 @@
 namespace docfold::mr {
 
 ScriptProgram::ScriptProgram(JobSources sources, Globals globals, ScriptOptions options)
-    : sources_(std::move(sources)), globals_(std::move(globals)), options_(std::move(options)) {
+    : sources_(std::move(sources)),
+      globals_(std::move(globals)),
+      options_(std::move(options)),
+      named_reducer_(find_named_reducer(sources_.reduce)) {
+  if (named_reducer_ != nullptr) sources_.reduce = named_reducer_->fold;
   prepare({.compile = options_.compile, .speculate = options_.speculate});
   combining_ = most_combining();
 }
 
-void ScriptProgram::prepare(const PlanOptions& options) {
+void ScriptProgram::prepare(PlanOptions options) {
+  options.value_is_optional = options_.value_is_optional;
   code_ = {};
   kernels_ = {};
   plan_ = plan_job(sources_, globals_, options);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "mr/analysis/job_plan.h"
+#include "mr/job/named_reducers.h"
 #include "mr/job/program.h"
 #include "mr/runtime/code.h"
 
@@ -18,6 +19,8 @@ struct ScriptOptions {
   std::function<void(std::string_view)> print = {};
   /// As in HeapOptions. Such a job fails if it turns out not to be pure.
   bool repeatable = false;
+  /// Whether `emit(key)` emits null, as in a view, or is an error, as in MongoDB.
+  bool value_is_optional = false;
 
   bool may_start_again() const { return speculate && !repeatable; }
 };
@@ -35,6 +38,7 @@ class ScriptProgram final : public Program {
 
   std::unique_ptr<Worker> make_worker(const storage::Resources& resources) override;
   bool has_finalize() const override { return !sources_.finalize.empty(); }
+  bool has_named_reducer() const override { return named_reducer_ != nullptr; }
   query::PathSet paths() const override;
   bool is_sequential() const override { return !plan_.assumed.sequential_because.empty(); }
   std::size_t accumulators() const override;
@@ -43,6 +47,7 @@ class ScriptProgram final : public Program {
   const JobPlan& plan() const { return plan_; }
   const Globals& globals() const { return globals_; }
   const ScriptOptions& options() const { return options_; }
+  const NamedReducer* named_reducer() const { return named_reducer_; }
   Combining combining() const { return combining_; }
   /// Null if the job has no such function, or it runs on Duktape.
   const runtime::Executable* compiled(Role role) const;
@@ -56,7 +61,7 @@ class ScriptProgram final : public Program {
  private:
   static constexpr std::size_t role_count = 3;
 
-  void prepare(const PlanOptions& options);
+  void prepare(PlanOptions options);
   void compile(FunctionPlan& function);
   Combining most_combining() const;
   bool keep_in_order(std::size_t slot);
@@ -64,6 +69,7 @@ class ScriptProgram final : public Program {
   JobSources sources_;
   Globals globals_;
   ScriptOptions options_;
+  const NamedReducer* named_reducer_;
   JobPlan plan_;
   std::array<std::optional<runtime::Executable>, role_count> code_;
   std::array<std::optional<runtime::Executable>, role_count> kernels_;

@@ -1,5 +1,7 @@
 #include "mr/job/script_worker.h"
 
+#include "lib/base/fail.h"
+#include "lib/bson/json_writer.h"
 #include "mr/runtime/pass_run.h"
 
 namespace docfold::mr {
@@ -31,6 +33,14 @@ void reduce_compiled(Machine& machine, bson::ValueView key, Log& values, Combini
     arguments[1] = load_values(machine, values);
   }
   runtime::append_tagged(machine.arena, machine.call_root({arguments}), result);
+}
+
+void reduce_by_name(const NamedReducer& reducer, bson::ValueView key, Log& values, Buffer& result) {
+  try {
+    reducer.reduce(values, result);
+  } catch (const Error& error) {
+    fail(error.code(), "{} failed on key {}: {}", reducer.name, bson::describe(key), error.what());
+  }
 }
 
 }  // namespace
@@ -123,8 +133,12 @@ std::span<EmitCollector::Emit> ScriptWorker::map_on_duktape(bson::View document)
 
 void ScriptWorker::reduce(bson::ValueView key, Log& values, Buffer& result) {
   const Combining combining = values.is_listed() ? Combining::None : program_.combining();
-  if (reduce_.try_call([&](Machine& machine) { reduce_compiled(machine, key, values, combining, result); })) return;
-  // Duktape would need the values, and there are only operands.
+  const NamedReducer* named = program_.named_reducer();
+  if (named != nullptr && combining == Combining::None) return reduce_by_name(*named, key, values, result);
+  if (reduce_.try_call([&](Machine& machine) { reduce_compiled(machine, key, values, combining, result); }) &&
+      (named == nullptr || !bson::load_tagged(result.data()).is_nullish()))
+    return;
+  // Any other way would need the values, and there are only operands.
   if (combining != Combining::None) throw Restart{Combining::None};
   result.clear();
   values.rewind();

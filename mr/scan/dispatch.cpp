@@ -3,6 +3,8 @@
 #include <mutex>
 
 #include "lib/base/parallel.h"
+#include "lib/columns/classes.h"
+#include "lib/columns/rows.h"
 
 namespace docfold::mr {
 namespace {
@@ -77,6 +79,25 @@ void dispatch(Splits& splits, SplitReader read, FunctionRef<void(unsigned)> fini
 
 void dispatch(Splits&& splits, SplitReader read) {
   dispatch(splits, read, [](unsigned /*worker*/) {});
+}
+
+void read_distinct(storage::RecordCursor& split, FunctionRef<bool(bson::View)> visit) {
+  std::optional<columns::SlotClasses> classes;
+  std::vector<bool> is_seen;
+  for (Buffer document;;) {
+    const columns::Rows* rows = split.next_rows();
+    if (rows == nullptr) {
+      if (!split.next() || !visit(split.document())) return;
+      continue;
+    }
+    if (rows->opens_segment) classes = columns::SlotClasses::of(*rows->selection);
+    if (rows->opens_segment && classes) is_seen.assign(classes->limit(), false);
+    for (const std::uint32_t row : rows->numbers) {
+      if (classes && is_seen[classes->by_slot()[row]]) continue;
+      if (classes) is_seen[classes->by_slot()[row]] = true;
+      if (!visit(rows->selection->document(row, document))) return;
+    }
+  }
 }
 
 std::shared_ptr<storage::RunSet> sort_splits(Splits& splits, storage::SpillFile& spill,

@@ -26,6 +26,9 @@ void read_all(storage::RecordCursor& split, const auto& read_rows, const auto& r
   }
 }
 
+/// Visits a split's documents until `visit` returns false, but of rows that are alike in their columns, only the first.
+void read_distinct(storage::RecordCursor& split, FunctionRef<bool(bson::View)> visit);
+
 /// Sorts on every thread. `add` gives a split's documents to a sorter, with the split's number as their order.
 std::shared_ptr<storage::RunSet> sort_splits(
     Splits& splits, storage::SpillFile& spill, const storage::Resources& resources, std::optional<std::uint64_t> wanted,

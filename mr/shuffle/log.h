@@ -24,11 +24,15 @@ class Log {
   virtual void rewind() = 0;
   /// Whether it did not come through the shuffle, and so holds only values even in a fold.
   virtual bool is_listed() const { return false; }
+  /// Whether its values are earlier results of `reduce`, as under `out: {reduce}`.
+  virtual bool holds_results() const { return false; }
 };
 
 /// A log of a few values that are at hand.
 class ListedValues final : public Log {
  public:
+  explicit ListedValues(bool are_results = false) : are_results_(are_results) {}
+
   void add(bson::ValueView value) {
     entries_.push(value_slot);
     bson::append_tagged(entries_, value);
@@ -51,8 +55,10 @@ class ListedValues final : public Log {
   std::string_view next_block() override { return std::exchange(read_, true) ? std::string_view() : entries_.view(); }
   void rewind() override { read_ = false; }
   bool is_listed() const override { return !folded_; }
+  bool holds_results() const override { return are_results_; }
 
  private:
+  bool are_results_;
   Buffer entries_;
   std::uint64_t count_ = 0;
   bool read_ = false;

@@ -10,8 +10,12 @@ namespace {
 /// In the range `values`, before every key.
 constexpr std::string_view basis_key("\0", 1);
 
+/// Raise it with any change to what blocks.h and stages.h describe, and every view is built again.
+constexpr std::uint64_t layout_of_ranges = 2;
+
 std::uint64_t hash_surroundings(const storage::Reader& reader, const std::string& database) {
   Buffer bytes(DOCFOLD_VERSION);
+  bytes.append_number(layout_of_ranges);
   // Winter and summer, decades apart, tell nearly all zones from each other.
   for (const double year : {1975, 1995, 2010, 2025}) {
     for (const double month : {0, 6})

@@ -19,6 +19,8 @@ namespace docfold::mr::view {
 inline constexpr std::string_view open_bound = "\xFF";
 inline constexpr std::size_t emitted_block_size = 4 << 10;
 inline constexpr std::size_t values_block_size = 16 << 10;
+/// A first build closes a key's last block too, if it has this many bytes, so that a roll-up need not read it.
+inline constexpr std::size_t least_summarized = 2 << 10;
 
 struct ListEntry {
   std::string_view id_key;

@@ -38,11 +38,13 @@ storage::RunSet map_entries(const Job& job, const Input& input, const storage::S
   return group_splits(splits, 0, spill, job.resources, map_split);
 }
 
-void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& values, StagedRange::Part& documents,
+/// Returns whether any key was an array.
+bool reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& values, StagedRange::Part& documents,
                   const Interrupt& interrupt) {
   BlockCutter cutter(values_block_size);
   std::vector<std::pair<std::string, std::string>> summaries;
   std::string key;
+  bool has_array_keys = false;
   const auto add = [&](char tag, std::string_view bound, std::string_view bytes) {
     key.assign(groups.encoded_key()).append(1, tag).append(bound);
     values.add(key, bytes);
@@ -57,44 +59,55 @@ void reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& v
     summaries.clear();
     for (std::string_view piece; !(piece = groups.next_block()).empty();)
       for_each_entry(piece, [&](const ListEntry& entry) { cutter.add(entry, close); });
-    add(blocks_tag, open_bound, cutter.rest());
+    if (cutter.rest().size() >= least_summarized) {
+      close(cutter.last_id_key(), cutter.rest());
+      cutter.clear();
+    } else {
+      add(blocks_tag, open_bound, cutter.rest());
+    }
     for (const auto& [bound, summary] : summaries) {
       add(summaries_tag, bound, summary);
       reducer.add_summary(summary);
     }
-    const bson::View document = reducer.finish_key(cutter.rest(), groups).value();
-    documents.add(groups.encoded_key(), document.bytes());
+    reducer.add_block(cutter.rest());
+    has_array_keys |= groups.key().is(bson::Type::Array);
+    documents.add(groups.encoded_key(), reducer.finish(groups).value().bytes());
   }
   values.finish();
   documents.finish();
+  return has_array_keys;
 }
 
 }  // namespace
 
 void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, const storage::Snapshot& snapshot,
-           const Job& job, ScriptProgram& program) {
+           const ViewJob& job) {
+  const ScriptProgram& program = *job.program;
+  const storage::Resources& resources = job.job.resources;
   storage::Store& store = upkeep.store();
   storage::SpillFile spill(store.spill_folder());
-  PerThread<ScriptWorker> workers(job.resources.threads,
-                                  [&] { return std::make_unique<ScriptWorker>(program, job.resources); });
-  const storage::Resources& resources = job.resources;
+  PerThread<ScriptWorker> workers(resources.threads,
+                                  [&] { return std::make_unique<ScriptWorker>(program, resources); });
   std::vector<storage::Sorter> sorters;
   while (sorters.size() < resources.threads)
     sorters.emplace_back(spill, resources.memory_limit / 8 / resources.threads);
-  Input input = job.input;
+  Input input = job.job.input;
   input.paths = program.paths();
   input.paths.add("_id");
-  const storage::RunSet shuffle = map_entries(job, input, snapshot, workers, spill, sorters);
+  const storage::RunSet shuffle = map_entries(job.job, input, snapshot, workers, spill, sorters);
   const storage::RunSet emitted_blocks(sorters, spill, resources);
 
   const std::vector<bson::KeyRange> partitions = shuffle.partition(resources);
   StagedRange documents(store, partitions.size());
   StagedRange values(store, partitions.size());
   StagedRange emitted(store, 1);
+  std::atomic<bool> has_array_keys = false;
   run_tasks(resources.threads, partitions.size() + 1, [&](std::size_t number, unsigned worker) {
     if (number < partitions.size()) {
-      return reduce_lists({shuffle, partitions[number]}, {job, program, workers[worker]}, values.part(number),
-                          documents.part(number), resources.interrupt);
+      if (reduce_lists({shuffle, partitions[number]}, {job, workers[worker]}, values.part(number),
+                       documents.part(number), resources.interrupt))
+        has_array_keys = true;
+      return;
     }
     for (const storage::CursorPointer blocks = emitted_blocks.open(); blocks->next();)
       emitted.part(0).add(blocks->record().key, blocks->record().value);
@@ -105,6 +118,7 @@ void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, con
   values.install(upkeep);
   view.view->emitted = emitted.id();
   view.view->values = values.id();
+  view.view->has_array_keys = has_array_keys;
   Basis::of_source(snapshot, view.view->source).record(upkeep, view);
   storage::replace_documents(upkeep, std::move(view), documents, resources);
   emitted.keep();

@@ -1,7 +1,6 @@
 #include <map>
 
-#include "mr/view/stages.h"
-#include "mr/view/view.h"
+#include "mr/view/stored_rows.h"
 #include "storage/document_writer.h"
 
 namespace docfold::mr::view {
@@ -10,47 +9,35 @@ namespace {
 /// A catch-up is one batch in memory. One that outgrows this share of the memory limit gives way to a build.
 constexpr std::size_t share_of_memory = 4;
 
-/// All the blocks of one key.
-class StoredBlocks final : public Log {
- public:
-  explicit StoredBlocks(const BlockList& list) : list_(list) {}
-
-  std::uint64_t count() const override { return 0; }
-  std::string_view next_block() override {
-    if (!blocks_) blocks_ = list_.transaction.scan(list_.range, bson::KeyRange::with_prefix(list_.prefix));
-    at_end_ = at_end_ || !blocks_->next();
-    return at_end_ ? std::string_view() : blocks_->record().value;
-  }
-  void rewind() override {
-    blocks_.reset();
-    at_end_ = false;
-  }
-
- private:
-  const BlockList& list_;
-  storage::CursorPointer blocks_;
-  bool at_end_ = false;
-};
-
 class CatchUp {
  public:
   struct TooLarge {};
 
-  CatchUp(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view, const Job& job,
-          ScriptProgram& program)
-      : upkeep_(upkeep), view_(view), job_(job), program_(program), worker_(program, job.resources) {}
+  CatchUp(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view, const ViewJob& job,
+          FunctionRef<void(bson::ValueView)> changed)
+      : upkeep_(upkeep),
+        view_(view),
+        job_(job.job),
+        worker_(*job.program, job_.resources),
+        reducer_(job, worker_),
+        changed_(changed) {}
 
   void run(const storage::Snapshot& snapshot, storage::RangeId source, std::span<const std::string> id_keys) {
     forget_old_emits(map_changed(snapshot, source, id_keys));
-    EntryReducer reducer(job_, program_, worker_);
     storage::DocumentWriter writer(upkeep_, view_.name);
     for (const auto& [key, by_id] : touched_) {
       job_.resources.interrupt.check();
       std::vector<Replacement> replacements;
       for (const auto& [id_key, entries] : by_id) replacements.push_back({id_key, entries});
-      const BlockList list{upkeep_, view_.view->values, key + blocks_tag, values_block_size};
-      replace_values(list, key, replacements, reducer);
-      write_document(key, reduce(list, key, reducer), writer);
+      if (!replace_values(key, replacements)) continue;
+      const bson::KeyRange records = bson::KeyRange::with_prefix(key);
+      write_document(
+          key, reduce_stored(upkeep_, view_.view->values, {{&records, 1}}, reducer_, job_.resources.interrupt), writer);
+    }
+    if (has_array_keys_ && !view_.view->has_array_keys) {
+      storage::CollectionEntry entry = *upkeep_.require(view_.name);
+      entry.view->has_array_keys = true;
+      upkeep_.define(std::move(entry));
     }
   }
 
@@ -97,29 +84,23 @@ class CatchUp {
     });
   }
 
-  void replace_values(const BlockList& list, const std::string& key, std::span<const Replacement> replacements,
-                      EntryReducer& reducer) {
+  /// Returns whether that changed any.
+  bool replace_values(const std::string& key, std::span<const Replacement> replacements) {
+    const BlockList list{upkeep_, view_.view->values, key + blocks_tag, values_block_size};
     const auto write = [&](std::string_view bound, std::string_view block) {
       store(list.range, list.prefix + std::string(bound), block);
       if (bound != open_bound)
-        store(list.range, key + summaries_tag + std::string(bound), block.empty() ? "" : reducer.summarize(block));
+        store(list.range, key + summaries_tag + std::string(bound), block.empty() ? "" : reducer_.summarize(block));
     };
-    list.replace(replacements, write, [](const ListEntry& /*old*/) {});
-  }
-
-  std::optional<bson::View> reduce(const BlockList& list, const std::string& key, EntryReducer& reducer) const {
-    const bson::KeyRange rest{list.prefix + std::string(open_bound), bson::KeyRange::with_prefix(key).end};
-    std::string open_block;
-    for (const storage::CursorPointer cursor = upkeep_.scan(list.range, rest); cursor->next();) {
-      const storage::Record& record = cursor->record();
-      if (record.key == rest.begin) {
-        open_block = record.value;
-      } else {
-        reducer.add_summary(record.value);
-      }
-    }
-    StoredBlocks blocks(list);
-    return reducer.finish_key(open_block, blocks);
+    Buffer removed;
+    list.replace(replacements, write, [&](const ListEntry& old) { removed.append(old.bytes); });
+    Buffer added;
+    for (const Replacement& replacement : replacements) added.append(replacement.entries.view());
+    if (added.view() == removed.view()) return false;
+    const bson::ValueView emitted = first_key((added.empty() ? removed : added).view());
+    has_array_keys_ |= emitted.is(bson::Type::Array);
+    changed_(emitted);
+    return true;
   }
 
   void write_document(const std::string& key, std::optional<bson::View> after, storage::DocumentWriter& writer) {
@@ -133,8 +114,10 @@ class CatchUp {
   storage::WriteTransaction& upkeep_;
   const storage::CollectionEntry& view_;
   const Job& job_;
-  const ScriptProgram& program_;
   ScriptWorker worker_;
+  EntryReducer reducer_;
+  FunctionRef<void(bson::ValueView)> changed_;
+  bool has_array_keys_ = false;
   std::size_t spent_ = 0;
   /// By key and then by `_id`: the entries that the key's list is to have.
   std::map<std::string, std::map<std::string, Buffer>> touched_;
@@ -143,14 +126,14 @@ class CatchUp {
 }  // namespace
 
 bool catch_up(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view,
-              const storage::Snapshot& snapshot, const Job& job, ScriptProgram& program) {
+              const storage::Snapshot& snapshot, const ViewJob& job, FunctionRef<void(bson::ValueView key)> changed) {
   const std::optional<Basis> old = Basis::of_view(snapshot, view);
   const Basis now = Basis::of_source(snapshot, view.view->source);
   if (!old || old->source != now.source || old->surroundings != now.surroundings) return false;
-  const auto changed = storage::changed_since(snapshot, *snapshot.require(view.view->source), old->position);
-  if (!changed) return false;
+  const auto ids = storage::changed_since(snapshot, *snapshot.require(view.view->source), old->position);
+  if (!ids) return false;
   try {
-    CatchUp(upkeep, view, job, program).run(snapshot, now.source, *changed);
+    CatchUp(upkeep, view, job, changed).run(snapshot, now.source, *ids);
   } catch (const CatchUp::TooLarge&) {
     return false;
   }

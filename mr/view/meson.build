@@ -3,5 +3,7 @@ sources += files(
   'blocks.cpp',
   'build.cpp',
   'catch_up.cpp',
+  'rows.cpp',
   'stages.cpp',
+  'stored_rows.cpp',
 )

@@ -1,5 +1,6 @@
 #include "mr/view/stages.h"
 
+#include "lib/bson/builder.h"
 #include "mr/job/failure.h"
 
 namespace docfold::mr::view {
@@ -8,32 +9,31 @@ namespace {
 /// A summary that is not much shorter than its block would save nothing.
 constexpr std::size_t least_gain = 4;
 
-/// An entry's content is the key, tagged, as it was emitted, and then the value.
-std::pair<bson::ValueView, bson::ValueView> pair_in(const ListEntry& entry) {
-  const char* at = entry.content.data();
-  const bson::ValueView key = bson::take_tagged(at);
-  return {key, bson::load_tagged(at)};
-}
+/// A group's values are joined in at most this share of the memory limit. Beyond that, they are read a second time.
+constexpr std::size_t share_for_joining = 16;
 
-void add_values(std::string_view block, ListedValues& values) {
-  for_each_entry(block, [&](const ListEntry& entry) { values.add(pair_in(entry).second); });
-}
-
-bson::ValueView first_key(std::string_view block) {
-  const char* at = block.data();
-  return pair_in(take_entry(at)).first;
+void add_values(std::string_view block, ViewJob::Reducer reducer, ListedValues& values) {
+  for_each_entry(block, [&](const ListEntry& entry) {
+    const EmittedRow row(entry);
+    if (reducer != ViewJob::Reducer::OfRows) return values.add(row.value);
+    const auto push_all = [&](bson::Builder& items) { items.push(row.key).push(row.id).push(row.value); };
+    values.add(bson::make_value(bson::array(push_all)).get());
+  });
 }
 
 /// The values in a log of entries.
 class BareValues final : public Log {
  public:
-  BareValues(Log& blocks, std::uint64_t count) : blocks_(blocks), count_(count) { rewind(); }
+  BareValues(Log& blocks, ViewJob::Reducer reducer, std::uint64_t count)
+      : blocks_(blocks), reducer_(reducer), count_(count) {
+    rewind();
+  }
 
   std::uint64_t count() const override { return count_; }
   std::string_view next_block() override {
     ListedValues& values = std::exchange(at_start_, false) ? first_ : later_;
     values.clear();
-    add_values(blocks_.next_block(), values);
+    add_values(blocks_.next_block(), reducer_, values);
     return values.next_block();
   }
   void rewind() override {
@@ -44,6 +44,7 @@ class BareValues final : public Log {
 
  private:
   Log& blocks_;
+  ViewJob::Reducer reducer_;
   std::uint64_t count_;
   bool at_start_ = true;
   ListedValues first_;
@@ -51,6 +52,18 @@ class BareValues final : public Log {
 };
 
 }  // namespace
+
+EmittedRow::EmittedRow(const ListEntry& entry) {
+  const char* at = entry.content.data();
+  key = bson::take_tagged(at);
+  value = bson::take_tagged(at);
+  id = bson::load_tagged(at);
+}
+
+bson::ValueView first_key(std::string_view block) {
+  const char* at = block.data();
+  return EmittedRow(take_entry(at)).key;
+}
 
 void EntryMapper::map(bson::View document, Buffer& emitted,
                       FunctionRef<void(bson::ValueView, std::string_view, const ListEntry&)> visit) {
@@ -63,22 +76,24 @@ void EntryMapper::map(bson::View document, Buffer& emitted,
     const bson::ValueView key = bson::take_tagged(at);
     bson::take_tagged(at);
     try {
-      check_storable_key(key);
+      if (!key.is(bson::Type::Array)) check_storable_key(key);
     } catch (const Error&) {
       fail_on_document("map", document);
     }
     encoded_key_.clear();
     bson::append_key(encoded_key_, key);
     keys_.append_sized(encoded_key_.view());
+    content_.assign({pair, at});
+    bson::append_tagged(content_, document.front().value);
     entry_.clear();
-    visit(key, encoded_key_.view(), append_entry(entry_, id_key_.view(), {pair, at}));
+    visit(key, encoded_key_.view(), append_entry(entry_, id_key_.view(), content_.view()));
   }
   append_entry(emitted, id_key_.view(), keys_.view());
 }
 
 std::string EntryReducer::summarize(std::string_view block) {
   ListedValues values;
-  add_values(block, values);
+  add_values(block, job_.reducer, values);
   Buffer summary;
   summary.append_varint(values.count());
   bson::append_tagged(summary, first_key(block));
@@ -88,34 +103,51 @@ std::string EntryReducer::summarize(std::string_view block) {
   return std::string(summary.view());
 }
 
-void EntryReducer::add_summary(std::string_view summary) {
-  const char* at = summary.data();
-  const std::uint64_t count = take_varint(at);
-  const bson::ValueView key = bson::take_tagged(at);
-  if (joined_.count() == 0) {
+void EntryReducer::count(bson::ValueView key, std::uint64_t values) {
+  if (count_ == 0) {
     key_.clear();
     bson::append_tagged(key_, key);
   }
-  all_folded_ &= at != summary.end();
-  joined_.add_folded({at, summary.end()}, count);
+  count_ += values;
+  is_joined_ &= joined_.bytes() <= job_.job.resources.memory_limit / share_for_joining;
 }
 
-std::optional<bson::View> EntryReducer::finish_key(std::string_view open_block, Log& blocks) {
-  if (joined_.count() == 0 && open_block.empty()) return std::nullopt;
-  const bson::ValueView key = joined_.count() == 0 ? first_key(open_block) : bson::load_tagged(key_.data());
-  add_values(open_block, joined_);
-  std::optional<bson::View> document;
+void EntryReducer::add_summary(std::string_view summary) {
+  const char* at = summary.data();
+  const std::uint64_t values = take_varint(at);
+  count(bson::take_tagged(at), values);
+  is_joined_ &= at != summary.end();
+  if (is_joined_) joined_.add_folded({at, summary.end()}, values);
+}
+
+void EntryReducer::add_block(std::string_view block) {
+  if (block.empty()) return;
+  std::uint64_t values = 0;
+  for_each_entry(block, [&](const ListEntry& /*entry*/) { ++values; });
+  count(first_key(block), values);
+  if (is_joined_) add_values(block, job_.reducer, joined_);
+}
+
+bson::View EntryReducer::reduce(bson::ValueView key, Log& blocks) {
+  if (job_.reducer == ViewJob::Reducer::None) {
+    document_.clear();
+    return bson::Builder(document_).add("_id", key).add("count", static_cast<double>(count_)).finish();
+  }
   try {
-    if (all_folded_) document = reducer_.write_document(key, joined_, document_);
+    if (is_joined_) return reducer_.write_document(key, joined_, document_);
   } catch (const Restart&) {
     // The values will have to do.
   }
-  if (!document) {
-    BareValues values(blocks, joined_.count());
-    document = reducer_.write_document(key, values, document_);
-  }
+  BareValues values(blocks, job_.reducer, count_);
+  return reducer_.write_document(key, values, document_);
+}
+
+std::optional<bson::View> EntryReducer::finish(Log& blocks, bson::ValueView key) {
+  if (count_ == 0) return std::nullopt;
+  const bson::View document = reduce(key ? key : bson::load_tagged(key_.data()), blocks);
+  count_ = 0;
   joined_.clear();
-  all_folded_ = true;
+  is_joined_ = true;
   return document;
 }
 

@@ -8,12 +8,27 @@
 #include "mr/job/reduce_phase.h"
 #include "mr/job/script_worker.h"
 #include "mr/view/blocks.h"
+#include "mr/view/view.h"
 
 namespace docfold::mr::view {
 
 /// In the range `values`, what comes between a key and a bound. The open block thus lies just before the summaries.
 inline constexpr char blocks_tag = 'b';
 inline constexpr char summaries_tag = 's';
+
+/// The content of an entry in the range `values`: three tagged values.
+struct EmittedRow {
+  explicit EmittedRow(const ListEntry& entry);
+
+  /// As it was emitted.
+  bson::ValueView key;
+  bson::ValueView value;
+  bson::ValueView id;
+};
+
+bson::ValueView first_key(std::string_view block);
+/// Tells the records of the range `values` apart: a summary starts with a count, which is never 0.
+inline bool is_block(std::string_view record) { return record.front() == value_slot; }
 
 /// Not thread-safe.
 class EntryMapper {
@@ -31,28 +46,37 @@ class EntryMapper {
   Buffer id_key_;
   Buffer encoded_key_;
   Buffer keys_;
+  Buffer content_;
   Buffer entry_;
 };
 
 /// Not thread-safe.
 class EntryReducer {
  public:
-  EntryReducer(const Job& job, const ScriptProgram& program, ScriptWorker& worker)
-      : worker_(worker), reducer_(job, program, worker) {}
+  EntryReducer(const ViewJob& job, ScriptWorker& worker)
+      : job_(job), worker_(worker), reducer_(job.job, *job.program, worker) {}
 
   std::string summarize(std::string_view block);
 
-  /// Takes the current key's summaries, in order.
+  /// These take a group's entries in order: those of one key, or of many in a roll-up.
   void add_summary(std::string_view summary);
-  /// Ends the key, and gives its document, which lasts until the next call; or nothing, if it has no values. `blocks`
-  /// are all of the key's, and are read only if the summaries will not do.
-  std::optional<bson::View> finish_key(std::string_view open_block, Log& blocks);
+  void add_block(std::string_view block);
+  /// Ends the group, and gives its document, which lasts until the next call; or nothing, if it has no values. Its key
+  /// is the first one, unless one is given. `blocks` are all of the group's, and are read only if the summaries will
+  /// not do.
+  std::optional<bson::View> finish(Log& blocks, bson::ValueView key = {});
 
  private:
+  void count(bson::ValueView key, std::uint64_t values);
+  bson::View reduce(bson::ValueView key, Log& blocks);
+
+  const ViewJob& job_;
   ScriptWorker& worker_;
   KeyReducer reducer_;
+  std::uint64_t count_ = 0;
   ListedValues joined_;
-  bool all_folded_ = true;
+  /// Whether `joined_` stands for all of the group's values.
+  bool is_joined_ = true;
   Buffer key_;
   Buffer document_;
 };

@@ -7,6 +7,20 @@
 /// Keeps a job's output current. The job must be pure, and its input in `_id` order. blocks.h and stages.h say how.
 namespace docfold::mr::view {
 
+struct ViewJob {
+  enum class Reducer {
+    /// A key's document has the `count` of its emits, and no value.
+    None,
+    OfValues,
+    /// For CouchDB's first argument, it gets `[key, id, value]` in the place of each value.
+    OfRows,
+  };
+
+  Job job;
+  std::unique_ptr<ScriptProgram> program = {};
+  Reducer reducer = Reducer::OfValues;
+};
+
 /// What a view's documents were made from.
 struct Basis {
   /// None if the source does not exist.
@@ -29,11 +43,11 @@ struct Basis {
 /// job fails.
 ///
 /// Maps only the documents that have changed, and reduces only the keys that they touch. Returns false if that cannot
-/// be done, or not cheaply, and the transaction must then be discarded.
+/// be done, or not cheaply, and the transaction must then be discarded. `changed` gets each key whose emits differ.
 bool catch_up(storage::WriteTransaction& upkeep, const storage::CollectionEntry& view,
-              const storage::Snapshot& snapshot, const Job& job, ScriptProgram& program);
+              const storage::Snapshot& snapshot, const ViewJob& job, FunctionRef<void(bson::ValueView key)> changed);
 /// Starts from nothing, on every core and in bounded memory.
 void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, const storage::Snapshot& snapshot,
-           const Job& job, ScriptProgram& program);
+           const ViewJob& job);
 
 }  // namespace docfold::mr::view

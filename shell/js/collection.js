@@ -84,7 +84,18 @@ class DBCollection {
 
   mapReduce(map, reduce, ...given) {
     const options = given.map(option => typeof option === "string" ? {out: option} : __docfold_object(option));
-    return new MapReduceResult(this._db, this._db._run(Object.assign({mapReduce: this._name, map, reduce}, ...options)));
+    const result = new MapReduceResult(this._db, this._db._run(Object.assign({mapReduce: this._name, map, reduce}, ...options)));
+    if (result.warnings) MapReduceResult._warned = result;
+    return result;
+  }
+
+  tryMap(map, filter, options) { return this._run("tryMap", {map, query: this._filter(filter)}, options).results; }
+
+  /** Null is a key, so an option that is undefined has to be left out. */
+  rows(options) {
+    const given = Object.entries(__docfold_object(options) ?? {}).filter(([, value]) => value !== undefined);
+    const reply = this._run("rows", Object.fromEntries(given));
+    return new DBCommandCursor(this._db, () => reply);
   }
 
   watch(pipeline, options) { return new ChangeStreamCursor(this._db, this._name, pipeline, options); }

@@ -60,6 +60,7 @@ class DB {
   createCollection(name, options) { return this._run({create: name}, options); }
   createView(name, viewOn, pipeline, options) { return this._run({create: name, viewOn, pipeline}, options); }
   createMapReduceView(name, source, map, reduce, options) { return this._run({createMapReduceView: name, source, map, reduce}, options); }
+  createDesignViews(source, design, options) { return this._run({createDesignViews: source, design}, options); }
   aggregate(pipeline, options) { return new DBCollection(this._plain, 1).aggregate(pipeline, options); }
   dropDatabase(writeConcern) { return this._run({dropDatabase: 1, writeConcern}); }
 

@@ -19,6 +19,10 @@ var __docfold_last_value;
 /** Follows each statement at the prompt. */
 function __docfold_echo(value) {
   __docfold_show(__docfold_last_value = __docfold_loop.await(value));
+  // A result that is shown whole has its warnings in it.
+  const warned = MapReduceResult._warned;
+  MapReduceResult._warned = null;
+  if (warned && warned !== __docfold_last_value) warned.warnings.forEach(warning => __docfold_warn(warning));
   __docfold_finish();
 }
 

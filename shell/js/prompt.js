@@ -24,6 +24,7 @@ __docfold.methods(DB.prototype, {
 db.getCollectionNames()             db.getCollectionInfos()
 db.createCollection(name)           db.dropDatabase()
 db.createMapReduceView(name, source, map, reduce, options)
+db.createDesignViews(source, designDocument)
 db.getSiblingDB(name)               db.getName(), db.stats()
 db.runCommand(command)              db.getLastError()
 db.loadServerScripts()              define the functions of system.js
@@ -38,6 +39,8 @@ __docfold.methods(DBCollection.prototype, {
   find(filter, projection)            then .sort() .skip() .limit() .count() .explain() .pretty() .table() .chart() .export()
   findOne(filter, projection)         countDocuments(filter), distinct(field, filter)
   mapReduce(map, reduce, options)     out, query, sort, limit, finalize, scope, verbose, threads, memoryLimitMB
+  tryMap(map, filter)                 what a few documents emit
+  rows(options)                       of a view: key, keys, startKey, endKey, descending, groupLevel, reduce, includeDocs
   aggregate(pipeline)                 schema(filter)
   import(paths, options)              export(path, options)
   insertOne(document)                 insertMany(documents), insert, save

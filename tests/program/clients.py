@@ -24,7 +24,7 @@ class Clients(ProgramTest):
     def test_node(self) -> None:
         self.environment["NODE_PATH"] = str(PEERS / "node/node_modules")
         uri = self.serve()[1]
-        for app in ("node_app.js", "mongoose_app.js"):
+        for app in ("node_app.js", "mongoose_app.js", "pouchdb_views.js"):
             with self.subTest(app):
                 self.assertEqual(self.output("node", CLIENTS / app, uri), "done\n")
 

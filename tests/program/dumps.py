@@ -123,6 +123,19 @@ class Dumps(ProgramTest):
         self.assertNotIn("skipped", self.restored())
         self.assertEqual(self.evaluate(RULES_HOLD, "copy"), "ok")
 
+    def test_a_view_keeps_its_kind_and_its_indexes_in_every_copy(self) -> None:
+        self.evaluate("""db.c.insertMany([{_id: 1, at: [2026, 1]}, {_id: 2, at: [2026, 2]}]);
+            db.createDesignViews('c', {views: {months: {map: 'doc => emit(doc.at)', reduce: 'keys => keys.length'}}});
+            db.months.createIndex({value: 1}); db.c.insertOne({_id: 3, at: [2026, 2]})""")
+        self.output("bash", "-e", "-c", "docfold dump --dbpath store; docfold backup --dbpath store backup")
+        self.restored()
+        read = """[db.months.rows({groupLevel: 1}).next().value, db.months.getIndexes()[1].name,
+                   db.months.findOne({value: 2})._id].join(' ')"""
+        self.assertEqual(self.output(PROGRAM, "--dbpath", "store", "--readOnly", "--eval", read), "3 value_1 2026,2\n")
+        for store in ("store", "copy", "backup"):
+            self.assertEqual(self.evaluate(read, store), "3 value_1 2026,2")
+            self.output(PROGRAM, "check", "--dbpath", store)
+
     def test_old_dumps(self) -> None:
         self.write_dump("""{ "options" : { "create" : "boats", "flags" : 1 }, "indexes" : [
             { "v" : 0, "key" : { "_id" : NumberLong(1) }, "ns" : "yard.boats", "name" : "_id_" },

@@ -117,3 +117,10 @@ class Repl(ProgramTest):
     def test_tables_align_wide_characters(self) -> None:
         code = "db.c.insertMany([{_id: '東京', value: 1}, {_id: 'Oslo', value: 20}]); db.c.find().table()"
         self.assertEqual(self.evaluate(code).splitlines()[2:], ["Oslo     20", "東京      1"])
+
+    def test_a_warning_is_shown_once_however_the_result_is(self) -> None:
+        self.start()
+        self.type("db.c.insertOne({total: 1})\n")
+        for ending in ("", ".table()"):
+            shown = self.type(f"db.c.mapReduce(d => emit(d.totl, 1), '_sum', {{out: {{inline: 1}}}}){ending}\n")
+            self.assertEqual(shown.count("the nearest path is 'total'"), 1, shown)

@@ -33,6 +33,7 @@ class Scripts(ProgramTest):
                     const [compiled, plain] = ["auto", "duktape"].map(engine => db[input].mapReduce(
                       map, reduce, {out: {inline: 1}, verbose: true, finalize, scope, engine}));
                     assert.eq(compiled.results, plain.results, name);
+                    assert.eq(compiled.warnings, undefined, name);
                     for (const {tier, repeatedOnDuktape} of Object.values(compiled.stats.functions))
                       assert.eq([tier, repeatedOnDuktape], ["compiled", 0], name);
                   }

@@ -28,7 +28,7 @@ for (const read of [
 // A document that breaks map is stored, and the view fails until it is mended.
 db.posts.insertOne({_id: 3, tags: "z"});
 for (let attempt = 0; attempt < 2; attempt++) refused(() => contents(db.tags), "map failed on {_id: 3}");
-db.posts.updateOne({_id: 3}, {$set: {tags: [["z"]]}});
+db.posts.updateOne({_id: 3}, {$set: {tags: [/z/]}});
 refused(() => contents(db.tags), "{_id: 3}");
 refused(() => db.createMapReduceView("broken", "posts", post => emit(post.a.b, 1), count), "{_id: 1}");
 db.posts.updateOne({_id: 3}, {$set: {tags: ["z"]}});
@@ -38,7 +38,7 @@ for (const write of [
   () => db.tags.insertOne({}), () => db.tags.updateOne({_id: "none"}, {$set: {a: 1}}), () => db.tags.deleteMany({}),
   () => db.tags.findOneAndDelete({}), () => db.posts.aggregate({$out: "tags"}), () => db.posts.aggregate({$merge: "tags"}),
   () => db.posts.mapReduce(post => emit(1, 1), count, "tags"),
-  () => db._run({createIndexes: "tags", indexes: [{key: {value: 1}}]}),
+  () => db._run({createIndexes: "tags", indexes: [{key: {value: 1}, unique: true}]}),
   () => db._run({renameCollection: "test.tags", to: "test.other"}),
   () => db._run({renameCollection: "test.posts", to: "test.tags", dropTarget: true}),
 ]) refused(write, "is a view");

@@ -51,7 +51,7 @@ class MetadataReader {
   Blueprint read(MetadataUse use) {
     const bson::OwnedDocument metadata = parse_metadata(dumped_);
     bson::Options fields("the metadata", metadata);
-    if (const std::optional<std::string_view> view = fields.string(view_field)) return read_view(parse_notation(*view));
+    const std::optional<std::string_view> view = fields.string(view_field);
     const bson::View options = fields.document("options");
     if (options["timeseries"]) {
       fail(ErrorCode::InvalidOptions,
@@ -59,8 +59,8 @@ class MetadataReader {
            dumped_.full_name());
     }
     if (options["viewOn"]) return read_view(options);  // as mongodump writes one, from `docfold serve` too
-    Blueprint blueprint;
-    if (use.options) blueprint.options = read_options(options);
+    Blueprint blueprint = view ? read_view(parse_notation(*view)) : Blueprint();
+    if (use.options && !view) blueprint.options = read_options(options);
     for (const bson::Element& entry : use.indexes ? fields.array("indexes") : bson::View()) {
       if (!entry.value.is(Type::Document)) fail(ErrorCode::FailedToParse, "an index is not an object");
       if (std::optional<storage::Index> index = read_index(entry.value.as_document()))

@@ -144,6 +144,13 @@ void restore_view(const Context& context, const Namespace& name, const Blueprint
                  out.add("create", name.collection)
                      .add_all(collection_options({.name = name, .view = view.view, .options = view.options}));
                }));
+  if (view.indexes.empty()) return;
+  const auto push_indexes = [&](bson::Builder& list) {
+    for (const storage::Index& index : view.indexes) list.push(index.specification.view());
+  };
+  run_or_throw(context, name.database, bson::make_document([&](bson::Builder& out) {
+                 out.add("createIndexes", name.collection).add("indexes", bson::array(push_indexes));
+               }));
 }
 
 }  // namespace

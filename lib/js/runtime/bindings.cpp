@@ -60,6 +60,7 @@ duk_ret_t call_host(duk_context* context) {
 duk_ret_t emit(duk_context* context) {
   Interpreter& interpreter = Interpreter::of(context);
   if (interpreter.emitted == nullptr) fail(ErrorCode::JSInterpreterFailure, "emit can be called only from map");
+  if (duk_get_top(context) == 1 && interpreter.options.value_is_optional) duk_push_null(context);
   if (duk_get_top(context) != 2) fail(ErrorCode{10077}, "emit takes 2 arguments, a key and a value");
   // A script may catch a failure and go on, so half a pair must not be left behind.
   thread_local Buffer spare;

@@ -55,6 +55,8 @@ struct HeapOptions {
   /// Makes it an error when `ObjectId(x)` or its kin, given no value, would make one up, and a breach when an isolated
   /// call draws on chance or the clock.
   bool repeatable = false;
+  /// Lets `emit(key)` emit null.
+  bool value_is_optional = false;
 };
 
 /// The top-level fields that a function reads from its document. Nothing means that it may read any.
