@@ -20,6 +20,7 @@ sources += files(
   'operations/reads.cpp',
   'operations/schema.cpp',
   'operations/statistics.cpp',
+  'operations/view_changes.cpp',
   'operations/view_job.cpp',
   'operations/view_rows.cpp',
   'operations/views.cpp',

@@ -1,6 +1,5 @@
 #include "api/operations/view_rows.h"
 
-#include <algorithm>
 #include <set>
 
 #include "api/operations/readable.h"
@@ -17,16 +16,6 @@ namespace {
 using bson::KeyRange;
 using bson::ValueView;
 using mr::view::RowRequest;
-using storage::Announcement;
-
-storage::CollectionPointer require_view(const storage::Reader& reader, const storage::Namespace& name) {
-  storage::CollectionPointer found = reader.find(name);
-  if (!found || !found->view) {
-    fail(found ? ErrorCode::InvalidOptions : ErrorCode::NamespaceNotFound, "{} is not a map-reduce view",
-         name.to_string());
-  }
-  return found;
-}
 
 /// Null is a key like any other.
 std::optional<std::string> key_option(bson::Options& options, std::string_view name) {
@@ -57,36 +46,6 @@ std::vector<KeyRange> parse_ranges(bson::Options& options, bool descending) {
   }
   return ranges;
 }
-
-/// Gathers what the upkeep of one view has changed, whoever ran that. Thread-safe.
-class PendingKeys {
- public:
-  explicit PendingKeys(storage::Namespace view) : view_(std::move(view)) {}
-
-  void note(std::span<const Announcement> changes) {
-    const std::lock_guard lock(mutex_);
-    for (const Announcement& change : changes) {
-      if (change.collection != view_) continue;
-      is_reset_ |= change.kind == Announcement::Kind::Reset;
-      if (!is_reset_) keys_.try_emplace(bson::key_of(change.id.get()), change.id);
-    }
-  }
-
-  void deliver(const ViewListener& listener) {
-    std::unique_lock lock(mutex_);
-    std::vector<bson::OwnedValue> keys;
-    for (auto& [encoded, key] : std::exchange(keys_, {})) keys.push_back(std::move(key));
-    const bool is_reset = std::exchange(is_reset_, false);
-    lock.unlock();
-    if (is_reset || !keys.empty()) listener(is_reset ? std::nullopt : std::optional(std::move(keys)));
-  }
-
- private:
-  storage::Namespace view_;
-  std::mutex mutex_;
-  std::map<std::string, bson::OwnedValue> keys_;
-  bool is_reset_ = false;
-};
 
 }  // namespace
 
@@ -123,28 +82,6 @@ storage::CursorPointer view_rows(const Context& context, const storage::Namespac
                                 : reduces ? reduced_rows(reader, request)
                                           : emitted_rows(reader, request);
   return detached(context, storage::owning(kept, storage::window(std::move(rows), skip, limit)));
-}
-
-std::shared_ptr<void> subscribe(Instance& instance, const storage::Namespace& name, ViewListener listener) {
-  require_view(storage::Snapshot(instance.store), name);
-  refresh({instance}, name);
-  const auto pending = std::make_shared<PendingKeys>(name);
-  const auto on_upkeep = [pending](std::span<const Announcement> changes) { pending->note(changes); };
-  const auto on_commit = [&instance, name, pending,
-                          listener = std::move(listener)](std::span<const Announcement> changes) {
-    if (std::ranges::none_of(changes, [&](const auto& change) { return change.collection.database == name.database; }))
-      return;
-    pending->note(changes);  // it may have been dropped or replaced
-    try {
-      refresh({instance}, name);
-    } catch (const Error&) {
-      // The listener meets the error when it reads the view.
-      pending->note(std::array{Announcement{Announcement::Kind::Reset, name}});
-    }
-    pending->deliver(listener);
-  };
-  return std::make_shared<std::array<std::shared_ptr<void>, 2>>(
-      std::array{instance.view_watchers.add(on_upkeep), instance.store.watchers().add(on_commit)});
 }
 
 }  // namespace docfold::api

@@ -41,7 +41,6 @@ bool update(const Context& context, const Namespace& name, bool builds) {
       };
       if (builds) {
         mr::view::build(upkeep, *view, snapshot, job);
-        changes.push_back({Announcement::Kind::Reset, name});
       } else if (!mr::view::catch_up(upkeep, *view, snapshot, job, note)) {
         return false;
       }
@@ -183,6 +182,15 @@ std::optional<storage::ViewDefinition> view_in_options(const Namespace& name, bs
   if (!options.value("mapReduce")) return std::nullopt;
   return storage::ViewDefinition{{name.database, options.required_string("viewOn")},
                                  bson::OwnedDocument(options.document("mapReduce"))};
+}
+
+storage::CollectionPointer require_view(const storage::Reader& reader, const Namespace& name) {
+  storage::CollectionPointer found = reader.find(name);
+  if (!found || !found->view) {
+    fail(found ? ErrorCode::InvalidOptions : ErrorCode::NamespaceNotFound, "{} is not a map-reduce view",
+         name.to_string());
+  }
+  return found;
 }
 
 void refresh(const Context& context, const Namespace& name) {

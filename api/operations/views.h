@@ -18,6 +18,8 @@ bson::OwnedDocument collection_options(const storage::CollectionEntry& collectio
 /// Nothing unless they are those of a map-reduce view.
 std::optional<storage::ViewDefinition> view_in_options(const storage::Namespace& name, bson::Options& options);
 
+/// Throws Error unless it is a map-reduce view.
+storage::CollectionPointer require_view(const storage::Reader& reader, const storage::Namespace& name);
 /// Brings the collection up to date if it is a view. Every read of documents starts with this.
 void refresh(const Context& context, const storage::Namespace& name);
 

@@ -5,6 +5,7 @@
 
 #include "api/operations/collections.h"
 #include "api/operations/reads.h"
+#include "api/operations/views.h"
 #include "lib/base/fail.h"
 #include "mr/pipeline/pipeline.h"
 #include "storage/change_events.h"
@@ -61,10 +62,7 @@ FeedReader::FeedReader(const Context& context, std::string_view database, std::o
     fail(ErrorCode::BadValue, "fullDocument takes \"default\" or \"updateLookup\"; '{}' is not supported",
          full_document);
   if (resume_after && start_after) fail(ErrorCode::BadValue, "give resumeAfter or startAfter, but not both");
-  if (const storage::CollectionPointer found = collection ? context.store().find({database, *collection}) : nullptr;
-      found && found->is_view())
-    fail(ErrorCode::CommandNotSupportedOnView, "a view cannot be watched; watch {}.{}", database,
-         sources_of(*found).back());
+  if (collection) refuse_pipeline_view(*context.reader(), {database, *collection}, "watch");
   check_stages(stages);
   pass_through_stages(context, {});
 
@@ -75,6 +73,11 @@ FeedReader::FeedReader(const Context& context, std::string_view database, std::o
     if (read_to_.phase == Phase::Invalidated) read_to_.phase = Phase::Open;
   } else {
     read_to_.position = context.store().feed().watch(context.interrupt);
+  }
+  if (const storage::CollectionPointer found = collection ? context.store().find({database, *collection}) : nullptr;
+      found && found->view) {
+    view_ = std::make_unique<ViewChanges>(context, found->name);
+    owes_rewrite_ = resume_after || start_after;  // which keys changed meanwhile is not kept
   }
   read_more(context);
 }
@@ -130,6 +133,12 @@ bool FeedReader::read_more(const Context& context) {
     return has_room && point.phase == Phase::Open;
   };
   if (point.phase == Phase::Open) context.store().feed().read(point.position, take);
+  if (view_ && point.phase == Phase::Open) {
+    has_room &= read_view(context, [&](bson::View event) {
+      events.push_back(
+          bson::make_document([&](Builder& out) { out.add("_id", token_of(point).view()).add_all(event); }));
+    });
+  }
   if (point.phase == Phase::Invalidating) {
     point.phase = Phase::Invalidated;
     events.push_back(bson::make_document(
@@ -138,6 +147,30 @@ bool FeedReader::read_more(const Context& context) {
   if (!events.empty()) pass_through_stages(context, std::move(events));
   read_to_ = point;
   return has_room;
+}
+
+bool FeedReader::read_view(const Context& context, FunctionRef<void(bson::View)> give) {
+  const storage::Namespace name(database_, collection_.value());
+  if (changed_keys_.empty()) {
+    const ChangedKeys keys = view_->take(context);
+    if (std::exchange(owes_rewrite_, false) || !keys) {
+      give(storage::rewrite_event(name));
+    } else {
+      changed_keys_.assign(keys->begin(), keys->end());
+    }
+  }
+  if (!changed_keys_.empty()) refresh(context, name);  // a key is noted just before its change commits
+  std::string current;
+  for (std::size_t size = 0; !changed_keys_.empty() && size < bytes_read_at_once; changed_keys_.pop_front()) {
+    const bson::ValueView key = changed_keys_.front().get();
+    const bool exists = context.store().get_document(name, bson::key_of(key), current);
+    const bson::OwnedDocument before = bson::make_document([&](Builder& out) { out.add("_id", key); });
+    const bson::OwnedDocument event = storage::document_event(
+        name, before.view(), exists ? std::optional(bson::View(current.data())) : std::nullopt, true);
+    give(event);
+    size += event.view().bytes().size();
+  }
+  return changed_keys_.empty();
 }
 
 void FeedReader::pass_through_stages(const Context& context, std::vector<bson::OwnedDocument> events) {
@@ -158,7 +191,7 @@ std::optional<bson::View> FeedReader::peek(const Context& context, std::chrono::
   while (ready_.empty() && !has_ended()) {
     const bool is_at_end = read_more(context);
     if (!ready_.empty() || context.interrupt.fired() || (is_at_end && waiting.fired())) break;
-    context.store().feed().wait_for(read_to_.position, waiting);
+    if (is_at_end) context.store().feed().wait_for(read_to_.position, waiting);
   }
   return ready_.empty() ? std::nullopt : std::optional(ready_.front().view());
 }

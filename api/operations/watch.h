@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "api/context.h"
+#include "api/operations/view_changes.h"
 
 namespace docfold::api {
 
@@ -38,12 +38,18 @@ class FeedReader {
   bool is_invalidating(bson::View event) const;
   /// Returns whether it has come to the end of the feed.
   bool read_more(const Context& context);
+  /// A view has no events in the feed, so these are made from its keys. Returns whether it has given them all.
+  bool read_view(const Context& context, FunctionRef<void(bson::View event)> give);
   void pass_through_stages(const Context& context, std::vector<bson::OwnedDocument> events);
 
   std::string database_;
   std::optional<std::string> collection_;
   bson::OwnedDocument stages_;
   bool looks_up_ = false;
+  /// Null unless it watches a map-reduce view.
+  std::unique_ptr<ViewChanges> view_;
+  std::deque<bson::OwnedValue> changed_keys_;
+  bool owes_rewrite_ = false;
   ResumePoint read_to_;
   /// Events before `read_to_` that have yet to be given, and the token that lies before them.
   std::deque<bson::OwnedDocument> ready_;

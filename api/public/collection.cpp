@@ -1,6 +1,7 @@
 #include "api/operations/collections.h"
 #include "api/operations/explain.h"
 #include "api/operations/indexes.h"
+#include "api/operations/view_changes.h"
 #include "api/operations/view_rows.h"
 #include "api/operations/views.h"
 #include "api/operations/writes.h"
@@ -175,7 +176,7 @@ Cursor Collection::rows(const Document& options) const {
 }
 
 Subscription Collection::subscribe(std::function<void(const ViewChange&)> callback) const {
-  const auto forward = [callback = std::move(callback)](const std::optional<std::vector<bson::OwnedValue>>& keys) {
+  const auto forward = [callback = std::move(callback)](const api::ChangedKeys& keys) {
     ViewChange change{.keys = {}, .everything = !keys};
     for (const bson::OwnedValue& key : keys ? std::span(*keys) : std::span<const bson::OwnedValue>())
       change.keys.push_back(Access::value(key.get()));

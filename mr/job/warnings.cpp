@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -23,6 +24,12 @@ constexpr std::uint64_t sample_size = 200;
 /// Bounds on the search for a similar path.
 constexpr std::size_t most_candidates = 2000;
 constexpr std::size_t longest_candidate = 200;
+
+bool any_leaf(ValueView value, bool (*test)(ValueView)) {
+  if (!value.is_container()) return test(value);
+  return std::ranges::any_of(value.as_document(),
+                             [&](const bson::Element& each) { return any_leaf(each.value, test); });
+}
 
 void list_tips(const query::PathSet& paths, FieldNames& names, std::vector<FieldNames>& tips) {
   if (paths.branches().empty() && !names.empty()) tips.push_back(names);
@@ -150,6 +157,14 @@ std::optional<std::string> find_cause(const Job& job, const ScriptProgram& progr
 }
 
 }  // namespace
+
+bool holds_nan(ValueView value) {
+  // Every result is asked, so it first looks for the last two bytes of the NaNs that arithmetic makes.
+  const std::string_view bytes = value.payload();
+  if (bytes.find("\xF8\x7F") == std::string_view::npos && bytes.find("\xF8\xFF") == std::string_view::npos)
+    return false;
+  return any_leaf(value, [](ValueView leaf) { return leaf.is(Type::Double) && std::isnan(leaf.to_double()); });
+}
 
 std::vector<std::string> find_warnings(const Job& job, const ScriptProgram& program, const storage::Snapshot& snapshot,
                                        const JobResult& result) {

@@ -84,17 +84,23 @@ void dispatch(Splits&& splits, SplitReader read) {
 void read_distinct(storage::RecordCursor& split, FunctionRef<bool(bson::View)> visit) {
   std::optional<columns::SlotClasses> classes;
   std::vector<bool> is_seen;
+  std::size_t unseen = SIZE_MAX;
   for (Buffer document;;) {
     const columns::Rows* rows = split.next_rows();
     if (rows == nullptr) {
       if (!split.next() || !visit(split.document())) return;
       continue;
     }
-    if (rows->opens_segment) classes = columns::SlotClasses::of(*rows->selection);
-    if (rows->opens_segment && classes) is_seen.assign(classes->limit(), false);
+    if (rows->opens_segment) {
+      classes = columns::SlotClasses::of(*rows->selection);
+      unseen = classes ? classes->limit() : SIZE_MAX;
+      if (classes) is_seen.assign(unseen, false);
+    }
     for (const std::uint32_t row : rows->numbers) {
+      if (unseen == 0) break;
       if (classes && is_seen[classes->by_slot()[row]]) continue;
       if (classes) is_seen[classes->by_slot()[row]] = true;
+      --unseen;
       if (!visit(rows->selection->document(row, document))) return;
     }
   }

@@ -78,6 +78,27 @@ assert.eq(oldest(), 1);
 db.ages.dropIndexes();
 assert.eq(db.ages.getIndexes().length, 1);
 
+// A watcher learns which keys have changed, or that any may have.
+const heard = stream => {
+  const events = [];
+  for (let event; (event = stream.tryNext());) events.push([event.operationType, event.documentKey?._id, event.fullDocument?.value].join());
+  return events;
+};
+db.createMapReduceView("decades", "people", person => emit(Math.floor(person.age / 10), 1), "_count");
+const stream = db.decades.watch();
+db.people.insertOne({_id: 4, age: 31});
+assert.eq(db.decades.count(), 3);
+db.people.deleteOne({_id: 3});
+db.people.updateOne({_id: 2}, {$set: {unread: true}});
+assert.eq(heard(stream), ["replace,3,2", "delete,9,"]);
+assert.eq(heard(db.decades.watch([], {resumeAfter: stream.getResumeToken()})), ["rewrite,,"]);
+db.createMapReduceView("decades", "people", person => emit(0, 1), "_count", {replace: true});
+assert.eq(heard(stream), ["rewrite,,"]);
+db.people.deleteOne({_id: 4});
+assert.eq(heard(stream), ["replace,0,2"]);
+db.decades.drop();
+assert.eq([stream.next().operationType, stream.next().operationType], ["drop", "invalidate"]);
+
 // A design document's reducers get CouchDB's arguments and helpers.
 const byName = "function (doc) { log(doc); if (isArray(doc.name)) emit(doc.name, doc.age); }";
 const design = {_id: "_design/app", language: "javascript", views: {
