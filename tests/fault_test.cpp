@@ -128,7 +128,8 @@ bool survives_failure(const std::vector<Step>& steps, const std::vector<std::str
       REQUIRE((found == states[i] || (found == states[i + 1] && contains(error, "may or may not"))));
     }
     mended = true;
-    take([](TestStore& again) { again.run("{'delete': 'input', 'deletes': [{'q': {'_id': 'none'}, 'limit': 1}]}"); }, store, disk);
+    take([](TestStore& again) { again.run("{'delete': 'input', 'deletes': [{'q': {'_id': 'none'}, 'limit': 1}]}"); },
+         store, disk);
     if (summary(*store) != states[i + 1]) take(steps[i], store, disk);
     REQUIRE(summary(*store) == states[i + 1]);
   }
