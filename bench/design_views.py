@@ -72,7 +72,7 @@ def run_in(system: Union[InDocfold, InCouchDB], count: int) -> None:
                         "day": f"{rng.randint(2024, 2026)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"}
                        for _ in range(how_many)])
 
-    def measure(name: str, read: Callable[[], Rows]) -> None:
+    def measure(name: str, read: Callable[[], Any]) -> None:
         start = time.perf_counter()
         rows = read()
         millis = (time.perf_counter() - start) * 1000

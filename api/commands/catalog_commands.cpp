@@ -67,12 +67,14 @@ void rename(CommandCall& call) {
 
 void list_collections_command(CommandCall& call) {
   const query::Filter filter(call.options.document("filter"));
-  call.options.accept({"cursor", "nameOnly", "authorizedCollections"});
+  const bool names_only = call.options.flag("nameOnly");
+  call.options.accept({"cursor", "authorizedCollections"});
   call.options.finish();
   std::vector<bson::OwnedDocument> entries;
   for (const storage::CollectionPointer& collection : list_collections(*call.context.reader(), call.database)) {
     bson::OwnedDocument entry = bson::make_document([&](Builder& out) {
       out.add("name", collection->name.collection).add("type", collection->is_view() ? "view" : "collection");
+      if (names_only) return;
       out.add("options", collection_options(*collection).view());
       out.add("info", bson::document([&](Builder& info) { info.add("readOnly", collection->is_view()); }));
       if (!collection->is_view()) out.add("idIndex", list_indexes(*collection).front().view());

@@ -55,8 +55,10 @@ bson::OwnedDocument read_entry(const bson::Element& entry, bson::View options) {
   if (entry.name == "lib") fail(ErrorCode::InvalidOptions, "views.lib and require are not supported; use scope");
   if (!entry.value.is(bson::Type::Document)) fail(ErrorCode::TypeMismatch, "the view {} must be an object", entry.name);
   bson::Options functions(entry.name, entry.value.as_document());
+  bson::ValueView reduce = functions.value("reduce");
+  if (reduce.is(bson::Type::String) && reduce.as_string().empty()) reduce = {};
   bson::OwnedDocument definition = bson::make_document([&](bson::Builder& out) {
-    out.add("map", functions.required("map")).add("reduce", functions.value("reduce")).add("couchdb", true);
+    out.add("map", functions.required("map")).add("reduce", reduce).add("couchdb", true);
     out.add_all(options);
   });
   functions.finish();

@@ -38,7 +38,7 @@ ViewJob parse_view(const Context& context, const storage::Reader& reader, const 
   });
   Buffer definition;
   bson::Options options("a view", storage::overlay(given, changes, definition));
-  options.flag("couchdb");
+  parsed.drops_undefined = options.flag("couchdb");
   parsed.job.input.query.filter = parse_query(reader, view.source, options);
   parsed.job.reduce_singles = options.flag("reduceSingles");
   parse_resources(options, parsed.job);

@@ -220,9 +220,9 @@ void copy_with_sources(const Context& context, const Namespace& name, storage::S
     needed.insert(*source);
   for (const Namespace& each : needed) {
     if (const storage::CollectionPointer found = snapshot.find(each)) {
-      storage::CollectionEntry unindexed = *found;
-      unindexed.indexes.clear();
-      storage::copy_collection(snapshot, unindexed, target, context.resources());
+      storage::CollectionEntry copy = *found;
+      if (each != name) copy.indexes.clear();  // only a query of the view itself can ask for one
+      storage::copy_collection(snapshot, copy, target, context.resources());
     }
   }
 }

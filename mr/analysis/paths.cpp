@@ -227,6 +227,22 @@ bool collect_fields(const Node* node, const Node& map, const Node* this_owner, s
   return true;
 }
 
+/// Returns the place of the node's own path among `paths`, or null if it is none.
+PathSet* add_named(const Node* node, const Node& map, const Node* this_owner, PathSet& paths) {
+  if (node == nullptr) return nullptr;
+  if (is_document(*node, map, this_owner)) return &paths;
+  if (node->is(Kind::Member)) {
+    PathSet* parent = add_named(node->object(), map, this_owner, paths);
+    return parent != nullptr ? &parent->within(node->text) : nullptr;
+  }
+  if (node->is(Kind::Function) && !node->arrow) this_owner = node;
+  for (const Node* child : node->children) {
+    const bool is_method = node->is_call() && child == node->callee() && child->is(Kind::Member);
+    add_named(is_method ? child->object() : child, map, this_owner, paths);
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 PathSet paths_read(const Node& map) { return is_opaque(map) ? PathSet::everything() : DemandWalker(map).walk(); }
@@ -240,6 +256,16 @@ std::optional<std::vector<std::string>> fields_named(const Node& map) {
   std::vector<std::string> fields;
   if (is_opaque(map) || !collect_fields(&map, map, nullptr, fields)) return std::nullopt;
   return fields;
+}
+
+PathSet paths_named(const Node& map) {
+  const auto changes_something = [&](const Node& node) {
+    const Node* target = node.assigned();
+    return target != nullptr && (target->is_access() || is_document(*target, map, nullptr));
+  };
+  PathSet paths;
+  if (!js::contains(&map, changes_something)) add_named(&map, map, nullptr, paths);
+  return paths;
 }
 
 }  // namespace docfold::mr

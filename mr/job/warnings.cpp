@@ -9,6 +9,7 @@
 
 #include "lib/base/text.h"
 #include "lib/bson/json_writer.h"
+#include "mr/analysis/paths.h"
 #include "mr/job/script_worker.h"
 #include "mr/scan/dispatch.h"
 #include "storage/cursors.h"
@@ -29,6 +30,11 @@ bool any_leaf(ValueView value, bool (*test)(ValueView)) {
   if (!value.is_container()) return test(value);
   return std::ranges::any_of(value.as_document(),
                              [&](const bson::Element& each) { return any_leaf(each.value, test); });
+}
+
+/// Unlike `PathSet::add`, it never lets a whole value swallow the paths within it.
+void add_names(const query::PathSet& paths, query::PathSet& to) {
+  for (const query::PathSet::Branch& branch : paths.branches()) add_names(branch.parts, to.within(branch.name));
 }
 
 void list_tips(const query::PathSet& paths, FieldNames& names, std::vector<FieldNames>& tips) {
@@ -110,7 +116,8 @@ void warn_of_absent_paths(const Job& job, const ScriptProgram& program, const st
   const auto sample = [&] { return storage::window(snapshot.scan(collection->id), 0, sample_size); };
   // If the query matched nothing, the slip may be in that.
   const bool blames_query = result.input == 0;
-  const query::PathSet paths = blames_query ? job.input.query.filter.paths() : program.plan().paths;
+  query::PathSet paths = blames_query ? query::PathSet() : paths_named(*program.plan().functions[0].tree->function());
+  add_names(blames_query ? job.input.query.filter.paths() : program.plan().paths, paths);
   std::vector<FieldNames> sought;
   FieldNames names;
   list_tips(paths, names, sought);

@@ -90,6 +90,28 @@ class LookupStage final : public JoinStage {
       return inner_.constants.now();
     };
     [[maybe_unused]] const SourcedPipeline is_valid(outer_, trial);
+    if (!local_ && inner_.source) look_for_equality(source, std::move(trial));
+  }
+
+  /// A pipeline that starts by matching a field to a variable need only run on the documents that have that value. To
+  /// find such a match, each variable gets a value that nothing else has.
+  void look_for_equality(const StageSource& source, Request trial) {
+    const bson::ObjectIds marks(bindings_.size());
+    for (std::size_t i = 0; i < bindings_.size(); ++i)
+      trial.constants.define(bindings_[i].first, bson::make_value(marks[i]).get());
+    const SourcedPipeline pipeline(outer_, trial);
+    const Input input = pipeline.input();
+    const storage::CollectionPointer collection = outer_.reader->find(input.collection);
+    if (!collection || input.collection != inner_.source || input.query.filter.text_search() != nullptr ||
+        !storage::make_plan(*collection, input.query).reads_everything())
+      return;
+    for (const query::Condition& condition : input.query.filter.conjuncts()) {
+      for (std::size_t i = 0; i < bindings_.size() && !table_; ++i) {
+        if (!bson::equal(condition.equals, bson::make_value(marks[i]).get())) continue;
+        matched_variable_ = bindings_[i].first;
+        table_.emplace(source, *inner_.source, condition.path);
+      }
+    }
   }
 
   void join(bson::View document, bson::Builder& found) const override {
@@ -110,7 +132,9 @@ class LookupStage final : public JoinStage {
     share.threads = 1;
     Environment environment{outer_.reader, outer_.database, std::move(share)};
     const Request request = bound_to(document);
-    if (table_) {
+    if (!matched_variable_.empty()) wanted = {request.constants.named.at(matched_variable_)->get()};
+    // An expression gathers a path through arrays into one array, which the table does not have.
+    if (table_ && (local_ || !wanted.front().is(Type::Array))) {
       Buffer matches;
       table_->find(wanted, [&](bson::View match) { matches.append(match.bytes()); });
       const Pipeline pipeline(environment, request.stages, request.constants);
@@ -143,6 +167,8 @@ class LookupStage final : public JoinStage {
   query::Path foreign_;
   std::optional<JoinTable> table_;
   std::vector<std::pair<std::string_view, query::Expression>> bindings_;
+  /// Empty unless `table_` finds documents by the value of this variable.
+  std::string matched_variable_;
   bool is_the_same_for_all_ = false;
   mutable std::mutex mutex_;
   mutable std::optional<bson::OwnedDocument> shared_;

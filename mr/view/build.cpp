@@ -13,13 +13,14 @@ namespace {
 using storage::StagedRange;
 
 /// Returns the shuffle. Each split gives its own blocks of `emitted` to its worker's sorter.
-storage::RunSet map_entries(const Job& job, const Input& input, const storage::Snapshot& snapshot,
+storage::RunSet map_entries(const ViewJob& view, const Input& input, const storage::Snapshot& snapshot,
                             PerThread<ScriptWorker>& workers, storage::SpillFile& spill,
                             std::vector<storage::Sorter>& emitted) {
+  const Job& job = view.job;
   Splits splits = Splits::of_input(snapshot, input, job.resources);
   ProgressMeter meter(job.progress, WorkProgress::Phase::Map, splits.known_documents());
   const auto map_split = [&](unsigned worker, storage::CursorPointer documents, GroupTable& table) {
-    EntryMapper mapper(workers[worker]);
+    EntryMapper mapper(view, workers[worker]);
     BlockCutter cutter(emitted_block_size);
     const auto keep = [&](std::string_view bound, std::string_view block) { emitted[worker].add({bound, block}); };
     ProgressMeter::Share progress(meter);
@@ -94,7 +95,7 @@ void build(storage::WriteTransaction& upkeep, storage::CollectionEntry view, con
   Input input = job.job.input;
   input.paths = program.paths();
   input.paths.add("_id");
-  const storage::RunSet shuffle = map_entries(job.job, input, snapshot, workers, spill, sorters);
+  const storage::RunSet shuffle = map_entries(job, input, snapshot, workers, spill, sorters);
   const storage::RunSet emitted_blocks(sorters, spill, resources);
 
   const std::vector<bson::KeyRange> partitions = shuffle.partition(resources);

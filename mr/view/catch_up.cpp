@@ -19,6 +19,7 @@ class CatchUp {
         view_(view),
         job_(job.job),
         worker_(*job.program, job_.resources),
+        mapper_(job, worker_),
         reducer_(job, worker_),
         changed_(changed) {}
 
@@ -55,7 +56,6 @@ class CatchUp {
   /// Returns the documents' new entries in `emitted`.
   std::vector<Replacement> map_changed(const storage::Snapshot& snapshot, storage::RangeId source,
                                        std::span<const std::string> id_keys) {
-    EntryMapper mapper(worker_);
     std::vector<Replacement> emitted;
     std::string document;
     for (const std::string& id_key : id_keys) {
@@ -63,11 +63,11 @@ class CatchUp {
       Buffer& keys = emitted.emplace_back(Replacement{id_key}).entries;
       if (!snapshot.get(source, id_key, document) || !job_.input.query.filter.matches(bson::View(document.data())))
         continue;
-      mapper.map(bson::View(document.data()), keys,
-                 [&](bson::ValueView /*key*/, std::string_view key, const ListEntry& entry) {
-                   spend(entry.bytes.size());
-                   touched_[std::string(key)][id_key].append(entry.bytes);
-                 });
+      mapper_.map(bson::View(document.data()), keys,
+                  [&](bson::ValueView /*key*/, std::string_view key, const ListEntry& entry) {
+                    spend(entry.bytes.size());
+                    touched_[std::string(key)][id_key].append(entry.bytes);
+                  });
     }
     return emitted;
   }
@@ -115,6 +115,7 @@ class CatchUp {
   const storage::CollectionEntry& view_;
   const Job& job_;
   ScriptWorker worker_;
+  EntryMapper mapper_;
   EntryReducer reducer_;
   FunctionRef<void(bson::ValueView)> changed_;
   bool has_array_keys_ = false;

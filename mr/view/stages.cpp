@@ -21,6 +21,27 @@ void add_values(std::string_view block, ViewJob::Reducer reducer, ListedValues& 
   });
 }
 
+bson::Type write_defined(Buffer& out, bson::ValueView value) {
+  if (!value.is_container()) return value.is_nullish() ? bson::Type::Null : bson::write(out, value);
+  bson::Builder container(out);
+  for (const bson::Element& element : value.as_document()) {
+    if (value.is(bson::Type::Array) || !element.value.is(bson::Type::Undefined))
+      container.add(element.name, [&](Buffer& to) { return write_defined(to, element.value); });
+  }
+  container.finish();
+  return value.type();
+}
+
+/// Moves a tagged value from `at` to the end of `out`.
+void copy_emitted(const char*& at, Buffer& out, bool drops_undefined) {
+  const bson::ValueView value = bson::take_tagged(at);
+  if (!drops_undefined) return bson::append_tagged(out, value);
+  const std::size_t tag = out.size();
+  out.push(0);
+  const bson::Type type = write_defined(out, value);
+  out.data()[tag] = static_cast<char>(type);
+}
+
 /// The values in a log of entries.
 class BareValues final : public Log {
  public:
@@ -72,9 +93,11 @@ void EntryMapper::map(bson::View document, Buffer& emitted,
   if (pairs_.empty()) return;
   bson::append_key(id_key_, document.front().value);
   for (const char* at = pairs_.data(); at != pairs_.view().end();) {
-    const char* pair = at;
-    const bson::ValueView key = bson::take_tagged(at);
-    bson::take_tagged(at);
+    content_.clear();
+    copy_emitted(at, content_, job_.drops_undefined);
+    copy_emitted(at, content_, job_.drops_undefined);
+    bson::append_tagged(content_, document.front().value);
+    const bson::ValueView key = bson::load_tagged(content_.data());
     try {
       if (!key.is(bson::Type::Array)) check_storable_key(key);
     } catch (const Error&) {
@@ -83,8 +106,6 @@ void EntryMapper::map(bson::View document, Buffer& emitted,
     encoded_key_.clear();
     bson::append_key(encoded_key_, key);
     keys_.append_sized(encoded_key_.view());
-    content_.assign({pair, at});
-    bson::append_tagged(content_, document.front().value);
     entry_.clear();
     visit(key, encoded_key_.view(), append_entry(entry_, id_key_.view(), content_.view()));
   }

@@ -33,7 +33,7 @@ inline bool is_block(std::string_view record) { return record.front() == value_s
 /// Not thread-safe.
 class EntryMapper {
  public:
-  explicit EntryMapper(ScriptWorker& worker) : worker_(worker) {}
+  EntryMapper(const ViewJob& job, ScriptWorker& worker) : job_(job), worker_(worker) {}
 
   /// Visits the document's entries for the lists of `values`, in the order of its emits, and appends the one for
   /// `emitted`, if it emits at all.
@@ -41,6 +41,7 @@ class EntryMapper {
            FunctionRef<void(bson::ValueView key, std::string_view encoded_key, const ListEntry&)> visit);
 
  private:
+  const ViewJob& job_;
   ScriptWorker& worker_;
   Buffer pairs_;
   Buffer id_key_;

@@ -19,6 +19,8 @@ struct ViewJob {
   Job job;
   std::unique_ptr<ScriptProgram> program = {};
   Reducer reducer = Reducer::OfValues;
+  /// As in CouchDB, whose emits go through JSON: what is undefined becomes null, or in an object is left out.
+  bool drops_undefined = false;
 };
 
 /// What a view's documents were made from.

@@ -46,6 +46,10 @@ show({$fill: {sortBy: {_id: 1}, output: {v: {method: "linear"}, up: {value: 0}}}
 show({$lookup: {from: "c", localField: "_id", foreignField: "up", pipeline: [ids], as: "down"}}, {$project: {down: 1}});
 show({$lookup: {from: "c", let: {t: "$t"}, pipeline: [{$match: {$expr: {$gt: ["$t", "$$t"]}}}, {$count: "n"}], as: "later"}},
      {$project: {later: 1}});
+["$up", "$v", "$tags"].forEach(function (field) {
+  show({$lookup: {from: "c", let: {mine: field}, pipeline: [{$match: {$expr: {$eq: [field, "$$mine"]}}}, ids], as: "same"}},
+       {$project: {same: "$same._id"}});
+});
 show({$graphLookup: {from: "c", startWith: "$up", connectFromField: "up", connectToField: "_id", depthField: "depth", as: "line"}},
      {$project: {line: {$sortArray: {input: "$line._id", sortBy: 1}}, deepest: {$max: "$line.depth"}}});
 show({$facet: {few: [{$limit: 1}, ids], all: [{$count: "n"}]}});
@@ -53,4 +57,5 @@ show({$documents: [{_id: 0}]}, {$unionWith: {coll: "c", pipeline: [{$match: {g: 
 show({$match: {g: "b"}}, ids, {$out: "copy"});
 show({$match: {t: 1}}, {$project: {v: 1}}, {$merge: {into: "copy", whenMatched: [{$set: {was: "$$new.v"}}]}});
 db.createView("late", "copy", [{$match: {_id: {$gt: 1}}}]);
+print(tojsononeline(db.runCommand({listCollections: 1, nameOnly: true, filter: {type: "view"}}).cursor.firstBatch));
 print(tojsononeline(db.late.find().sort({_id: 1}).toArray()), db.late.count({was: 7}), db.runCommand({insert: "late", documents: [{}]}).n || 0);

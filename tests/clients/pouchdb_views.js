@@ -6,6 +6,7 @@ const PouchDB = require("pouchdb-core").plugin(require("pouchdb-adapter-memory")
 const byDay = "function (doc) { if (doc.type === 'sale') emit(doc.day.split('-').map(Number), doc.cents); }";
 const design = {_id: "_design/shop", views: {
   plain: {map: "function (doc) { if (doc.day) emit(doc.day.split('-').map(Number)); }"},
+  gaps: {map: "function (doc) { emit([2026, 2, doc.absent], {type: doc.type, absent: doc.absent}); }"},
   counts: {map: byDay, reduce: "_count"},
   sums: {map: byDay, reduce: "_sum"},
   stats: {map: byDay, reduce: "_stats"},

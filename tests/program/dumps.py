@@ -17,7 +17,8 @@ STORE = f"""db.c.insertMany(Array.from({{length: 3000}}, (_, n) => ({{_id: n, te
 LISTING = """db.getMongo().getDBNames().map(name => db.getSiblingDB(name)).forEach(each => each.getCollectionInfos()
     .forEach(({name, type}) => print(each, name, type, hex_md5(tojson([each[name].find().toArray(),
                                                                         each[name].getIndexes()])))))"""
-RULES = """db.createCollection('people', {collation: {locale: 'fr', strength: 2}, validator: {name: {$type: 'string'}}});
+RULES = """
+    db.createCollection('people', {collation: {locale: 'fr', strength: 2}, validator: {name: {$type: 'string'}}});
     db.people.insertMany([{_id: 'a', name: 'Zoé'}, {_id: 'b', name: 'Émile'}]);
     db.people.createIndex({name: 1}, {unique: true});
     db.people.createIndex({name: 'text'}, {collation: {locale: 'simple'}, weights: {name: 3}});

@@ -1,8 +1,9 @@
 """Dumps to and from real MongoDB, with its own tools. `./dev peers` installs them, and runs this."""
+from clients import PEERS
 from dumps import LISTING, LONG_NAME, RULES, RULES_HOLD, STORE
 from files import EVERY_TYPE
 from harness import PROGRAM
-from reference import PEERS, SHELL, BesideMongoDB
+from reference import SHELL, BesideMongoDB
 
 FORMS = (["--out=plain"], ["--out=packed", "--gzip"], ["--archive=one"], ["--archive=two", "--gzip"])
 # What MongoDB has, and we lack.

@@ -15,6 +15,8 @@ for (const size of [10, 30000]) {
             ["map reads 'items.Prise', which no input document has; the nearest path is 'items.price'"]);
   assert.eq(warnings(o => emit(1, 1), sum, {query: {totl: 5}}), ["query reads 'totl', which no document has; the nearest path is 'total'"]);
   assert.eq(warnings(o => emit(1, 1), sum, {query: {total: -1}}), undefined);
+  assert(warnings(function () { emit(this.customer.cty, this); }, "_count")[0].includes("'customer.cty'"));
+  assert.eq(warnings(o => { o.made = 1; emit(o.made, o); }, "_count"), undefined);
   assert(warnings(o => emit(o.gift, 1), sum, early)[0].includes("'gift'"));
 
   assert.eq(warnings(o => emit(1, o.totl), sum), [

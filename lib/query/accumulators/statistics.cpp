@@ -127,15 +127,28 @@ class PercentileAccumulator final : public Accumulator {
     for (std::size_t level = 0; levels_[level].size() == level_size; ++level) promote(level);
   }
 
+  bool remove(ValueView earliest) override {
+    if (!earliest.is_number() || std::isnan(earliest.to_double())) return true;
+    if (levels_.size() > 1) return false;
+    sort_newcomers();
+    levels_[0].erase(std::ranges::lower_bound(levels_[0], earliest.to_double()));
+    --sorted_;
+    --count_;
+    return true;
+  }
+
   Type write(Buffer& out) override {
+    sort_newcomers();
+    const bool is_exact = levels_.size() == 1 && count_ > 0;
     std::vector<std::pair<double, double>> weighted;
-    for (double weight = 1; const std::vector<double>& level : levels_) {
-      for (const double number : level) weighted.emplace_back(number, weight);
-      weight *= 2;
+    for (std::size_t level = 0; !is_exact && level < levels_.size(); ++level) {
+      for (const double number : levels_[level]) weighted.emplace_back(number, std::exp2(level));
     }
     std::ranges::sort(weighted);
     const auto at_share = [&](double share) {
       return [&, share](Buffer& to) {
+        if (is_exact)
+          return bson::write(to, levels_[0][static_cast<std::size_t>(std::max(std::ceil(share * count_), 1.0)) - 1]);
         double rank = 0;
         for (const auto& [number, weight] : weighted) {
           rank += weight;
@@ -153,7 +166,20 @@ class PercentileAccumulator final : public Accumulator {
  private:
   static constexpr std::size_t level_size = 1 << 20;
 
+  /// A window asks for a result after each value, so what is in order is not sorted again.
+  void sort_newcomers() {
+    std::vector<double>& numbers = levels_[0];
+    if (numbers.size() == sorted_ + 1) {
+      std::rotate(std::upper_bound(numbers.begin(), numbers.end() - 1, numbers.back()), numbers.end() - 1,
+                  numbers.end());
+    } else if (numbers.size() > sorted_) {
+      std::ranges::sort(numbers);
+    }
+    sorted_ = numbers.size();
+  }
+
   void promote(std::size_t level) {
+    sorted_ = 0;
     if (level + 1 == levels_.size()) levels_.emplace_back();
     std::ranges::sort(levels_[level]);
     for (std::size_t at = 0; at < level_size; at += 2) levels_[level + 1].push_back(levels_[level][at]);
@@ -164,6 +190,8 @@ class PercentileAccumulator final : public Accumulator {
   bool gives_array_;
   double count_ = 0;
   std::vector<std::vector<double>> levels_{1};
+  /// How many at the start of the first level are in order.
+  std::size_t sorted_ = 0;
 };
 
 std::vector<double> read_shares(const Expression& given) {
