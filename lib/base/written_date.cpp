@@ -158,6 +158,9 @@ std::optional<WrittenDate> parse_written(std::string_view text, DayOrder order) 
 }
 
 std::optional<IsoTime> parse_everyday(std::string_view text) {
+  constexpr std::string_view space = " \t\n\v\f\r";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  text = text.substr(0, text.find_last_not_of(space) + 1);
   constexpr std::size_t shortest = sizeof "1/2/21" - 1;
   if (text.size() < shortest) return std::nullopt;
   std::optional<IsoTime> time = parse_iso(text);

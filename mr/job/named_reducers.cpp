@@ -6,6 +6,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/bson/json_writer.h"
+#include "lib/js/standard/unicode.h"
 #include "lib/query/number.h"
 
 namespace docfold::mr {
@@ -162,9 +163,7 @@ constexpr NamedReducer named_reducers[] = {
 }  // namespace
 
 const NamedReducer* find_named_reducer(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  text = text.substr(0, text.find_last_not_of(space) + 1);
+  text = js::trim_end(js::trim_start(text));
   const auto is_in_name = [](unsigned char letter) { return letter == '_' || std::isalnum(letter) != 0; };
   if (!text.starts_with('_') || !std::ranges::all_of(text, is_in_name)) return nullptr;
   const NamedReducer* found = std::ranges::find(named_reducers, text, &NamedReducer::name);

@@ -17,7 +17,7 @@ using bson::Decimal;
 
 /// A number may start with a plus sign.
 std::string_view without_plus(std::string_view text) {
-  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+  return text.starts_with('+') && text.find_first_of("+-", 1) != 1 ? text.substr(1) : text;
 }
 
 std::optional<std::int64_t> to_whole(ValueView value) {
@@ -144,6 +144,8 @@ ValueView general(const OperatorCall& call) {
   const ValueView value = call[Input];
   const ValueView to = call[To];
   const bool has_subtype = to.is(Type::Document);
+  if (has_subtype && !to.as_document()["type"])
+    fail(ErrorCode::FailedToParse, "an object as $convert's 'to' needs a type");
   const std::optional<Type> type = target_type(has_subtype ? to.as_document()["type"] : to);
   const ValueView subtype = has_subtype && type == Type::Binary ? to.as_document()["subtype"] : ValueView();
   const BinaryForm form = BinaryForm::parse(subtype, call[Format], call[ByteOrder]);
