@@ -222,7 +222,8 @@ CursorPointer run(std::shared_ptr<Environment> environment, const Request& reque
     SourcedPipeline pipeline;
   };
   bson::check_limits(request.stages);
-  const std::shared_ptr<Running> running(new Running{environment, {*environment, request}});
+  Environment& shared = *environment;
+  const std::shared_ptr<Running> running(new Running{std::move(environment), {shared, request}});
   Stream last = running->pipeline.run();
   const auto finish = [pending = Stream{nullptr, last.pending}](CursorPointer documents) {
     return pending.transformed(std::move(documents));
