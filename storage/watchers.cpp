@@ -20,6 +20,8 @@ void Watchers::notify(std::span<const Announcement> changes) {
   std::unique_lock lock(mutex_);
   const std::vector<std::shared_ptr<Watcher>> current = watchers_;
   lock.unlock();
+  if (current.empty()) return;
+  const std::lock_guard turn(notifying_);
   for (const std::shared_ptr<Watcher>& watcher : current) {
     const std::lock_guard calling(watcher->calling);
     try {

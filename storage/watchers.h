@@ -26,7 +26,7 @@ class Watchers {
   /// The callback is called until the result is destroyed, which waits for calls under way on other threads.
   std::shared_ptr<void> add(Callback callback);
   bool any() const { return count_ > 0; }
-  /// Drops what a callback throws.
+  /// Calls them one at a time, and drops what they throw.
   void notify(std::span<const Announcement> changes);
 
  private:
@@ -37,6 +37,8 @@ class Watchers {
     bool active = true;
   };
 
+  /// Threads take turns. Otherwise two callbacks that write, on two threads, would each wait to call the other.
+  std::recursive_mutex notifying_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Watcher>> watchers_;
   std::atomic<std::size_t> count_ = 0;

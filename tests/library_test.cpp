@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "lib/base/parallel.h"
 #include "tests/support/testing.h"
 
 namespace docfold::testing {
@@ -79,9 +80,8 @@ TEST_CASE("a missing value never changes what a call means") {
     CHECK(is_refused([&] { all.map_reduce("emit(0, 0)", "() => 0", {{"query", filter}}); }));
     CHECK(is_refused([&] { all.create_index({{"odd", 1}}, {{"partialFilterExpression", filter}}); }));
     CHECK(is_refused([&] { db.create_map_reduce_view("v", "numbers", "emit(0, 0)", "() => 0", {{"query", filter}}); }));
-    CHECK(is_refused([&] {
-      db.run_command({{"delete", "numbers"}, {"deletes", Array{Document{{"q", filter}, {"limit", 0}}}}});
-    }));
+    CHECK(is_refused(
+        [&] { db.run_command({{"delete", "numbers"}, {"deletes", Array{Document{{"q", filter}, {"limit", 0}}}}}); }));
   }
   CHECK(is_refused([&] { all.update_many({}, {{"$pull", {{"items", gap}}}}); }));
   CHECK(is_refused([&] { all.update_many({}, Array{Document{{"$replaceWith", gap}}}); }));
@@ -111,9 +111,8 @@ TEST_CASE("a duplicate says which key it is") {
     }
     return Document{{"threw", false}};
   };
-  CHECK(details_of([&] {
-          collection.insert_one({{"_id", 2}});
-        }) == R"({"keyPattern": {"_id": 1}, "keyValue": {"_id": 2}})"_json);
+  CHECK(details_of([&] { collection.insert_one({{"_id", 2}}); }) ==
+        R"({"keyPattern": {"_id": 1}, "keyValue": {"_id": 2}})"_json);
   const Document index = R"({"createIndexes": "numbers", "indexes": [{"key": {"odd": -1}, "unique": true}]})"_json;
   CHECK(details_of([&] { db.run_command(index); }) ==
         R"({"keyPattern": {"odd": -1}, "keyValue": {"odd": false}})"_json);
@@ -130,6 +129,18 @@ TEST_CASE("a callback that throws neither fails the commit nor keeps it from the
   const Subscription subscriptions[] = {db.on_commit(throwing), db.on_commit(throwing)};
   CHECK(numbers(db, 3).count() == 3);
   CHECK(calls == 2);
+}
+
+TEST_CASE("callbacks that write do not wait for each other" * doctest::test_suite("concurrency")) {
+  const Database db = Database::in_memory();
+  const auto log = [&](const std::vector<Change>& changes) {
+    if (changes.front().collection == "input") db.collection("log").insert_one({});
+  };
+  const Subscription subscriptions[] = {db.on_commit(log), db.on_commit(log)};
+  run_workers(4, [&](unsigned /*worker*/) {
+    for (int step = 0; step < 100; ++step) db.collection("input").insert_one({});
+  });
+  CHECK(db.collection("log").count() == 800);
 }
 
 TEST_CASE("a batch with a duplicate inserts nothing") {

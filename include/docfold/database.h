@@ -232,8 +232,8 @@ class DOCFOLD_API Database {
   /// Copies the whole store, as it is now, into a new store, while it stays in use. The folder must be absent or empty.
   void backup(const std::filesystem::path& folder) const;
 
-  /// Calls back with this database's part of each commit, once that is on disk, on the thread that committed. The
-  /// callback may use the store. What it throws is dropped, since the commit stands.
+  /// Calls back with this database's part of each commit, once that is on disk, on the thread that committed. A
+  /// store's callbacks run one at a time, and may use it. What they throw is dropped, since the commit stands.
   [[nodiscard]] Subscription on_commit(std::function<void(const std::vector<Change>&)> callback) const;
 
   /// The changes to all of its collections.
