@@ -4,23 +4,25 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'optimization=2', 'warning_level=2'],
+  default_options: ['buildtype=release', 'b_ndebug=if-release', 'optimization=2', 'warning_level=2'],
 )
 
 compiler = meson.get_compiler('cpp')
+# Clang, which lints and sanitizes, has to use GCC's standard library.
+if not compiler.compiles('#include <cstddef>\nstatic_assert(_GLIBCXX_RELEASE >= 16);', name: 'GCC 16')
+  error('docfold needs GCC 16 or later. Set CXX to it.')
+endif
 add_project_arguments(
+  '-std=c++23', # not as cpp_std, for which Debian 12's Meson has no such value
   compiler.get_supported_arguments(
     '-Wshadow=local',
     '-Wno-missing-field-initializers',
-    '-Wno-restrict', # GCC 12 sees overlapping copies in plain std::string code (its bug 105329)
     '-fvect-cost-model=dynamic', # at -O2, GCC otherwise leaves loops over columns unvectorised
     '-fno-tree-slp-vectorize', # pairing 8-byte stores with 16-byte loads stalls the compiled tier
   ),
   '-DDOCFOLD_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )
-# A parent project's own standard must not replace ours.
-standard = ['cpp_std=c++20']
 
 fmt = dependency('fmt')
 libbson = dependency('libbson-1.0', include_type: 'system')
@@ -52,6 +54,7 @@ foreach name : ['snappy', 'lz4', 'zstd', 'bz2', 'z']
 endforeach
 
 includes = include_directories('.', 'include')
+precompiled = 'tools/pch/common.h'
 embed = find_program('tools/embed.py')
 
 sources = []
@@ -66,15 +69,21 @@ core_library = static_library(
   include_directories: [includes, duktape_includes],
   dependencies: [libraries, decimal_library],
   link_whole: duktape,
+  cpp_pch: precompiled,
   gnu_symbol_visibility: 'inlineshidden',
-  override_options: standard,
 )
 
 subdir('packaging')
 if not meson.is_subproject()
   # libarchive is linked statically, since its shared library loads libxml2 and more, which would slow every start.
   unpackers = [compiler.find_library('archive', static: true, has_headers: 'archive.h'), dependency('liblzma')]
-  file_library = static_library('docfold_files', file_sources, include_directories: includes, dependencies: [libraries, unpackers])
+  file_library = static_library(
+    'docfold_files',
+    file_sources,
+    include_directories: includes,
+    dependencies: [libraries, unpackers],
+    cpp_pch: precompiled,
+  )
   # For our own programs, which see every header.
   core = declare_dependency(
     link_with: [file_library, core_library],

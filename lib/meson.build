@@ -70,6 +70,5 @@ duktape = static_library(
   include_directories: [includes, duktape_includes],
   # It casts any number to an index, and only then checks that nothing was lost.
   cpp_args: ['-w', '-fno-sanitize=float-cast-overflow'],
-  override_options: standard,
   gnu_symbol_visibility: 'hidden',
 )

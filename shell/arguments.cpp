@@ -57,7 +57,7 @@ void CommandLine::refuse(std::initializer_list<std::string_view> flags, std::str
 bson::OwnedDocument CommandLine::as_options(std::initializer_list<std::string_view> except) const {
   return bson::make_document([&](bson::Builder& out) {
     for (const Flag& flag : flags_) {
-      if (!has(flag.name) || std::ranges::find(except, flag.name) != except.end()) continue;
+      if (!has(flag.name) || std::ranges::contains(except, flag.name)) continue;
       const std::string joined = fmt::format("{}", fmt::join(all(flag.name), ","));
       if (!is_utf8(joined)) fail(ErrorCode::InvalidOptions, "the value of --{} is not UTF-8", flag.name);
       flag.takes_value ? out.add(flag.name, joined) : out.add(flag.name, true);

@@ -18,8 +18,7 @@ Type import_files(const api::Context& context, const api::Notice& notice, bson::
   bson::Options request("import", call);
   std::vector<std::string> paths;
   for (const bson::Element& path : request.array("paths")) paths.emplace_back(text_argument("import", path.value));
-  if (paths.empty() || std::ranges::find(paths, "-") != paths.end())
-    fail(ErrorCode::BadValue, "import needs a file or a folder");
+  if (paths.empty() || std::ranges::contains(paths, "-")) fail(ErrorCode::BadValue, "import needs a file or a folder");
   api::FileImport import(paths, request.document("options"), notice);
   const std::uint64_t count = import.run(context, storage::Namespace::parse(request.required_string("ns")));
   const auto add_columns = [&](bson::Builder& columns) {

@@ -66,7 +66,7 @@ constexpr Flag export_flags[] = {dbpath_flag,
                                  {"jsonFormat"}};
 
 std::string collection_to_import(const CommandLine& arguments, std::span<const std::string> paths) {
-  const bool is_named_by_path = paths.size() == 1 && paths[0] != "-" && paths[0].find('*') == std::string::npos;
+  const bool is_named_by_path = paths.size() == 1 && paths[0] != "-" && !paths[0].contains('*');
   return arguments.has("collection") || !is_named_by_path ? arguments.required("collection")
                                                           : api::collection_for(paths[0]);
 }
@@ -92,7 +92,7 @@ bson::OwnedDocument document_flag(const CommandLine& arguments, std::string_view
 int run_import(std::span<char*> words) {
   const CommandLine arguments(words, import_flags);
   std::vector<std::string> paths = arguments.all("file");
-  paths.insert(paths.end(), arguments.operands().begin(), arguments.operands().end());
+  paths.append_range(arguments.operands());
   if (paths.empty()) paths = {"-"};
   const storage::Namespace name(arguments.value("db").value_or("test"), collection_to_import(arguments, paths));
   Reporter reporter(arguments);

@@ -37,8 +37,7 @@ LineReader::LineReader(std::function<Completion(std::string_view)> complete) : c
   el_set(editor_, EL_CLIENTDATA, this);
   el_set(editor_, EL_EDITOR, "emacs");
   el_set(editor_, EL_HIST, ::history, history_);
-  el_set(
-      editor_, EL_PROMPT, +[](EditLine* editor) { return of(editor).prompt_.data(); });
+  el_set(editor_, EL_PROMPT, +[](EditLine* editor) { return of(editor).prompt_.data(); });
   el_set(
       editor_, EL_GETCFN, +[](EditLine* editor, wchar_t* character) { return of(editor).next_character(*character); });
   el_set(

@@ -41,5 +41,6 @@ program = executable(
   'stream.cpp',
   'value_natives.cpp',
   dependencies: [core, dependency('libedit')],
+  cpp_pch: '..' / precompiled,
   install: true,
 )

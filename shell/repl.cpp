@@ -88,8 +88,7 @@ class Repl {
       return true;
     } catch (const Error& error) {
       std::fflush(stdout);
-      const bool needs_place =
-          statement.find('\n') != std::string::npos || std::string_view(error.what()).starts_with("SyntaxError");
+      const bool needs_place = statement.contains('\n') || std::string_view(error.what()).starts_with("SyntaxError");
       fmt::print(stderr, fmt::runtime(wants_colour(STDERR_FILENO) ? "\x1B[31m{}\x1B[0m\n" : "{}\n"),
                  needs_place ? describe_error(error) : error.what());
       return false;

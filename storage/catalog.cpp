@@ -156,7 +156,7 @@ CollectionPointer Catalog::find_by_id(RangeId documents) const {
 
 std::vector<CollectionPointer> Catalog::list() const {
   std::vector<CollectionPointer> all;
-  for (const std::shared_ptr<const Page>& page : pages_) all.insert(all.end(), page->begin(), page->end());
+  for (const std::shared_ptr<const Page>& page : pages_) all.append_range(*page);
   return all;
 }
 

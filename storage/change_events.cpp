@@ -31,9 +31,7 @@ bson::OwnedDocument make_event(std::string_view operation, std::string_view data
 constexpr auto add_nothing = [](Builder& /*event*/) {};
 
 bool has_plain_names(bson::ValueView value) {
-  const auto is_plain = [](const bson::Element& field) {
-    return !field.name.empty() && field.name.find('.') == std::string_view::npos;
-  };
+  const auto is_plain = [](const bson::Element& field) { return !field.name.empty() && !field.name.contains('.'); };
   return value.is(bson::Type::Document) && std::ranges::all_of(value.as_document(), is_plain);
 }
 

@@ -16,7 +16,7 @@ using bson::Type;
 std::string one_of(bson::Options& options, std::string_view name, std::initializer_list<std::string_view> words,
                    std::string otherwise) {
   const std::optional<std::string_view> given = options.string(name);
-  if (given && std::ranges::find(words, *given) == words.end())
+  if (given && !std::ranges::contains(words, *given))
     fail(ErrorCode::BadValue, "'{}' is not a value of {}", *given, name);
   return given ? std::string(*given) : std::move(otherwise);
 }

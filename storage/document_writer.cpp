@@ -122,8 +122,7 @@ void DocumentWriter::update_catalog() {
   if (defined_ && newly_multikey_.empty()) return;
   defined_ = true;
   CollectionEntry changed = *collection_;
-  for (Index& index : changed.indexes)
-    index.multikey |= std::ranges::find(newly_multikey_, index.id) != newly_multikey_.end();
+  for (Index& index : changed.indexes) index.multikey |= std::ranges::contains(newly_multikey_, index.id);
   newly_multikey_.clear();
   collection_ = transaction_.define(std::move(changed));
 }

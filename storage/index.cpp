@@ -30,7 +30,7 @@ void check_partial_filter(bson::View filter) {
       refuse(name.starts_with('$') ? name : "$regex");
     } else if (value.is(bson::Type::Document)) {
       for (const auto& [operation, operand] : value.as_document()) {
-        const bool known = std::ranges::find(allowed, operation) != std::end(allowed);
+        const bool known = std::ranges::contains(allowed, operation);
         if (operation.starts_with('$') && (!known || (operation == "$exists" && !operand.is_truthy())))
           refuse(operation);
       }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "storage/catalog.h"
 
@@ -29,7 +30,7 @@ inline constexpr std::string_view count_prefix = "count ";
 
 inline std::string key(RangeId range, std::string_view within = {}) {
   std::string key(prefix_size + within.size(), '\0');
-  store(key.data(), __builtin_bswap64(static_cast<std::uint64_t>(range)));
+  store(key.data(), std::byteswap(static_cast<std::uint64_t>(range)));
   copy_bytes(key.data() + prefix_size, within);
   return key;
 }
@@ -47,7 +48,7 @@ inline std::string key_after(RangeId range) { return key(RangeId{static_cast<std
 
 inline std::string number(std::uint64_t value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
 /// As a key, so that numbers sort.
-inline std::string ordered(std::uint64_t value) { return number(__builtin_bswap64(value)); }
+inline std::string ordered(std::uint64_t value) { return number(std::byteswap(value)); }
 /// Bytes that are lacking count as zeros.
 inline std::uint64_t read_number(std::string_view bytes) {
   std::uint64_t value = 0;
@@ -58,9 +59,7 @@ inline std::uint64_t read_number(std::string_view bytes) {
 /// A key about halfway between two others, read as fractions. It is above `low`, and not above `high`.
 inline std::string midpoint(std::string_view low, std::string_view high) {
   const auto common = static_cast<std::size_t>(std::ranges::mismatch(low, high).in1 - low.begin());
-  const auto next_bytes = [common](std::string_view whole) {
-    return __builtin_bswap64(read_number(whole.substr(common)));
-  };
+  const auto next_bytes = [common](std::string_view whole) { return std::byteswap(read_number(whole.substr(common))); };
   Buffer middle(low.substr(0, common));
   middle.append_ordered(next_bytes(high) - (next_bytes(high) - next_bytes(low)) / 2);
   return std::string(std::min(middle.view(), high));

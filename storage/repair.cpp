@@ -204,7 +204,9 @@ std::unique_ptr<Engine> rebuild(Engine::StoreSite site, const fs::path& copy, st
   options.create_if_missing = options.create_missing_column_families = true;
   rocks::check(rocksdb::RepairDB(copy, options, rocks::families(options), options), repair_failed);
   losses.emplace_back("the list of the store's files; if one is gone, so are its changes, deletions included");
-  { const Engine creates_missing_families({site.env, copy, nullptr}, Engine::Mode::Write); }
+  {
+    const Engine creates_missing_families({site.env, copy, nullptr}, Engine::Mode::Write);
+  }
   return std::make_unique<Engine>(site, Engine::Mode::ReadPastDamage);
 }
 

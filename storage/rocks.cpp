@@ -97,7 +97,7 @@ class StoreFileSystem final : public rocksdb::FileSystemWrapper {
   // all the same, and the store would never open again. The next opening deletes them if it does not.
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* context) override {
-    if (ingesting != nullptr && std::ranges::find(*ingesting, path) == ingesting->end()) return {};
+    if (ingesting != nullptr && !std::ranges::contains(*ingesting, path)) return {};
     if (!may_be_read(path)) return target()->DeleteFile(path, options, context);
     // What is still waiting when the store closes is deleted when it next opens.
     const std::lock_guard lock(mutex_);

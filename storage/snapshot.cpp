@@ -86,7 +86,7 @@ Snapshot::~Snapshot() {
 
 void Snapshot::build_columns_later(RangeId documents) const {
   const std::lock_guard lock(mutex_);
-  if (std::ranges::find(wanting_columns_, documents) == wanting_columns_.end()) wanting_columns_.push_back(documents);
+  if (!std::ranges::contains(wanting_columns_, documents)) wanting_columns_.push_back(documents);
 }
 
 bool Snapshot::get(RangeId range, std::string_view key, std::string& value) const {

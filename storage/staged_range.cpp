@@ -96,7 +96,7 @@ void StagedRange::install(const WriteTransaction& transaction) {
   rocksdb::WriteBatch batch;
   for (const Part& part : parts_) {
     assert(!part.writer_ && "each part is finished");
-    files.insert(files.end(), part.files_.begin(), part.files_.end());
+    files.append_range(part.files_);
     for_each_waiting(part.waiting_, [&](auto key, auto value) {
       rocks::check(batch.Put(layout::key(id_, key), value), write_failed);
     });

@@ -135,7 +135,9 @@ void Store::open_for_writing() {
 void Store::open_empty() {
   env_ = rocks::make_memory_env();
   const Engine::StoreSite site{*env_, std::string(memory_root), nullptr};
-  { const Engine creates_it(site, Engine::Mode::Write); }
+  {
+    const Engine creates_it(site, Engine::Mode::Write);
+  }
   adopt(std::make_shared<Engine>(site, Engine::Mode::Read));
 }
 
@@ -232,7 +234,7 @@ void Store::write(Engine& engine, rocksdb::WriteBatch& batch, const CatalogChang
   engine.put_number(batch, layout::next_id_key, next_id_);
   engine.write(batch);
   set_catalog(std::move(changed));
-  dropped_.insert(dropped_.end(), dropped.begin(), dropped.end());
+  dropped_.append_range(dropped);
 }
 
 void Store::ingest(Engine& engine, const std::vector<std::string>& files) {

@@ -73,9 +73,8 @@ TEST_CASE("transfers, queries, index builds and jobs agree with a ledger") {
       CHECK(accounts.map_reduce("doc => emit(0, doc.cents)", sum, options)["results.0.value"].as_int64() == 0);
     };
   };
-  race({transferrer(1), transferrer(2)}, {through_index, by_job("auto"), by_job("duktape"), [&] {
-                                            accounts.drop_index(accounts.create_index({{"cents", 1}}));
-                                          }});
+  race({transferrer(1), transferrer(2)}, {through_index, by_job("auto"), by_job("duktape"),
+                                          [&] { accounts.drop_index(accounts.create_index({{"cents", 1}})); }});
   for (const Document& account : accounts.find())
     CHECK(account["cents"].as_int64() == model.at(static_cast<std::size_t>(account["_id"].as_int64())));
 }

@@ -49,9 +49,7 @@ struct Victim {
   /// A file that holds nothing else.
   std::string table_of_columns() const {
     const std::string prefix = layout::key(input().columns, "v");
-    const auto is_it = [&](const auto& file) {
-      return file.first.ends_with(".sst") && file.second.find(prefix) != std::string::npos;
-    };
+    const auto is_it = [&](const auto& file) { return file.first.ends_with(".sst") && file.second.contains(prefix); };
     return std::ranges::find_if(image, is_it)->first;
   }
 
@@ -161,7 +159,7 @@ TEST_CASE("damage: it is reported, the evidence stays, and a repair says what wa
   }
   SUBCASE("the catalog's table") {
     const auto is_it = [](const auto& file) {
-      return file.first.ends_with(".sst") && file.second.find("test.input") != std::string::npos;
+      return file.first.ends_with(".sst") && file.second.contains("test.input");
     };
     victim.flip(std::ranges::find_if(victim.image, is_it)->first, 20);
     expected_loss = "now lost+found.range";

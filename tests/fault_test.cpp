@@ -216,7 +216,7 @@ TEST_CASE("failing I/O: a commit whose sync failed gives the same answer again, 
   const std::string first = show(store.try_run(json("{'commitTransaction': 1" + session)));
   disk.on_operation({});
   CHECK(contains(first, "may or may not"));
-  CHECK(first.find("Transient") == std::string::npos);
+  CHECK(!first.contains("Transient"));
   CHECK(show(store.try_run(json("{'commitTransaction': 1" + session))) == first);
 }
 

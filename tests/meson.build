@@ -39,6 +39,7 @@ if doctest.found()
     'view_test.cpp',
     dependencies: [core, doctest, libbson],
     cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root())],
+    cpp_pch: '..' / precompiled,
     override_options: ['optimization=0'],
     build_by_default: false,
   )

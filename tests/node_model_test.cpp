@@ -24,7 +24,7 @@ constexpr std::string_view not_specified[] = {"ocale",        "Math.pow",    "Ma
                                               ".sort((a, b)", "toString(16)"};
 
 bool is_standard(std::string_view text) {
-  const auto appears = [text](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  const auto appears = [text](std::string_view part) { return text.contains(part); };
   return std::ranges::none_of(not_in_node, appears) && std::ranges::none_of(not_specified, appears);
 }
 

@@ -109,7 +109,7 @@ bool is_chosen(const Value& key, const Document& options) {
   const Value low = options[descending ? "endKey" : "startKey"];
   const Value high = options[descending ? "startKey" : "endKey"];
   return (!low || key >= low) && (!high || key <= high) && (!options["key"] || key == options["key"]) &&
-         (!options["keys"] || std::ranges::count(options["keys"].as_array(), key) > 0);
+         (!options["keys"] || std::ranges::contains(options["keys"].as_array(), key));
 }
 
 Value group_of(const Value& key, const Value& level) {
@@ -191,16 +191,14 @@ TEST_CASE("a subscriber learns which keys of a view have changed") {
     return Value(std::exchange(heard, {}));
   };
   CHECK(after([&] { sales.insert_one({{"_id", 1}, {"shop", "a"}, {"cents", 5}}); }) == Array{"all"});
-  CHECK(after([&] {
-          sales.insert_one({{"_id", 2}, {"shop", "a"}, {"cents", 2}});
-        }) == R"({"a": [[[5], [7]]]})"_json["a"]);
+  CHECK(after([&] { sales.insert_one({{"_id", 2}, {"shop", "a"}, {"cents", 2}}); }) ==
+        R"({"a": [[[5], [7]]]})"_json["a"]);
   CHECK(after([&] { sales.update_one({{"_id", 2}}, {{"$set", {{"note", "unread"}}}}); }) == Array{});
   CHECK(after([&] { sales.insert_one({{"_id", 3}}); }) == Array{"all"});
   CHECK_THROWS_AS(stacked.rows(), Error);
   CHECK(after([&] { sales.delete_many({{"_id", {{"$gt", 1}}}}); }) == R"({"a": [[[5], [7]]]})"_json["a"]);
-  CHECK(after([&] {
-          db.create_map_reduce_view("by_total", "sales", "sale => emit(1)", "", {{"replace", true}});
-        }) == Array{"all"});
+  CHECK(after([&] { db.create_map_reduce_view("by_total", "sales", "sale => emit(1)", "", {{"replace", true}}); }) ==
+        Array{"all"});
   subscription.reset();
   CHECK(after([&] { sales.delete_many({}); }) == Array{});
   CHECK_THROWS_AS(subscription = sales.subscribe([](const ViewChange& /*change*/) {}), Error);

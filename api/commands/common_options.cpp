@@ -18,7 +18,7 @@ constexpr std::string_view stable_commands =
     "endSessions explain find findAndModify getMore hello insert killCursors listCollections listDatabases listIndexes "
     "ping update";
 
-bool is_among(std::string_view word, std::string_view words) { return std::ranges::count(words_of(words), word) > 0; }
+bool is_among(std::string_view word, std::string_view words) { return std::ranges::contains(words_of(words), word); }
 
 void check_write_concern(bson::View concern) {
   bson::Options options("writeConcern", concern);

@@ -33,7 +33,7 @@ void refuse_other_kinds(std::string_view start) {
   if (start.starts_with("PAR1")) refuse("Parquet is not supported; save it as CSV or JSON");
   if (start.starts_with("\x6D\xE2\x99\x81")) refuse("the file is an archive from mongodump; use docfold restore");
   if (start.starts_with("```")) refuse("the file starts with a Markdown code fence; remove the lines of backticks");
-  if (start.substr(0, 4).find('\0') != std::string_view::npos)
+  if (start.substr(0, 4).contains('\0'))
     refuse("the file is not UTF-8; for UTF-16 use --encoding utf-16le, and for BSON --type bson");
 }
 

@@ -20,7 +20,7 @@ using bson::Type;
 
 /// Copies the fields that the names lead to. In an array, it does so to each item that has fields.
 Type keep_fields(Buffer& out, bson::ValueView value, std::span<const std::string_view> names) {
-  if (std::ranges::find(names, "") != names.end()) return bson::write(out, value);
+  if (std::ranges::contains(names, "")) return bson::write(out, value);
   if (names.empty() || !value.is_container()) return Type::Missing;
   bson::Builder kept(out);
   std::vector<std::string_view> inner;

@@ -22,7 +22,7 @@ InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
       is_standard_input_(path == "-"),
       may_be_packed_(!path.ends_with(".bson")) {  // the length that BSON starts with could pass for gzip's signature
-  struct stat status {};
+  struct stat status{};
   if (!is_standard_input_ && ::stat(path.c_str(), &status) != 0) fail_with_errno("cannot open " + path);
   is_pipe_ = !S_ISREG(status.st_mode);
   size_ = is_pipe_ ? 0 : static_cast<std::uint64_t>(status.st_size);
@@ -199,7 +199,7 @@ std::size_t Unpacker::read(Buffer& out, std::size_t count) {
 std::string unpacked_name(const std::string& path) {
   constexpr std::string_view suffixes[] = {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"};
   const std::filesystem::path name = std::filesystem::path(path).filename();
-  const bool is_packed = std::ranges::find(suffixes, ascii_lower_case(name.extension().native())) != std::end(suffixes);
+  const bool is_packed = std::ranges::contains(suffixes, ascii_lower_case(name.extension().native()));
   return is_packed ? name.stem() : name;
 }
 

@@ -87,7 +87,7 @@ class Loader {
     constexpr ErrorCode not_about_a_record[] = {ErrorCode::OutOfDiskSpace, ErrorCode::FileStreamFailed,
                                                 ErrorCode::InvalidOptions, ErrorCode::HostUnreachable,
                                                 ErrorCode::Interrupted};
-    const bool is_bad_record = std::ranges::find(not_about_a_record, error.code()) == std::end(not_about_a_record);
+    const bool is_bad_record = !std::ranges::contains(not_about_a_record, error.code());
     if (!options_.skip || !is_bad_record) throw error;
     const std::lock_guard lock(mutex_);
     options_.skip(error);

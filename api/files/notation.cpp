@@ -90,8 +90,7 @@ class NotationTranslator {
     const std::string_view written = tree_.text(node->span);
     const std::string_view escapes = written.starts_with('"') ? "\"'\\/bfnrtu" : "\"'\\/bfnrtuxv`$";
     for (std::size_t at = written.find('\\'); at != std::string_view::npos; at = written.find('\\', at + 2)) {
-      if (escapes.find(written[at + 1]) == std::string_view::npos)
-        reject(node, "unknown escape; write a backslash as \\\\", at);
+      if (!escapes.contains(written[at + 1])) reject(node, "unknown escape; write a backslash as \\\\", at);
     }
     text += node->text;
   }

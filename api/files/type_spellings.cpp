@@ -150,13 +150,9 @@ constexpr std::pair<std::string_view, js::BsonCall> constructors[] = {
     {"Buffer.from", make_buffer},
     {"Binary", make_binary},
     {"Binary.createFromBase64",
-     [](Arguments in, Buffer& out) {
-       return call("BinData", {subtype_or_zero(in[1]), in[0]}, out);
-     }},
+     [](Arguments in, Buffer& out) { return call("BinData", {subtype_or_zero(in[1]), in[0]}, out); }},
     {"Binary.createFromHexString",
-     [](Arguments in, Buffer& out) {
-       return call("HexData", {subtype_or_zero(in[1]), in[0]}, out);
-     }},
+     [](Arguments in, Buffer& out) { return call("HexData", {subtype_or_zero(in[1]), in[0]}, out); }},
     {"Int8Array", typed_array},
     {"Uint8Array", typed_array},
     {"Float32Array", typed_array},

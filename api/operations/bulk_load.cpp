@@ -52,7 +52,7 @@ class BulkLoad final : public RecordSink {
     if (!match_paths_.empty()) adopt_ids(transaction, target, reject);
     const std::size_t indexes_before = target.indexes.size();
     std::ranges::copy_if(rules_.indexes, std::back_inserter(target.indexes), [&](const storage::Index& index) {
-      return std::ranges::find(target.indexes, index.name, &storage::Index::name) == target.indexes.end();
+      return !std::ranges::contains(target.indexes, index.name, &storage::Index::name);
     });
     // A store that stays open has to expire documents from now on. Any other does when it next opens.
     const auto expires = [](const storage::Index& index) { return index.expire_after_seconds.has_value(); };

@@ -239,7 +239,7 @@ void distinct(const Context& context, const storage::Namespace& name, std::strin
   refresh(context, name);
   const std::shared_ptr<const storage::Reader> reader = context.reader();
   const CompiledFind compiled(context, *reader, name, request);
-  if (path.find('\0') != std::string_view::npos) fail(ErrorCode{31032}, "the key of distinct cannot hold a NUL");
+  if (path.contains('\0')) fail(ErrorCode{31032}, "the key of distinct cannot hold a NUL");
   const query::Path field(path);
   // Of equal values, the one from the earliest split stays.
   std::unordered_map<std::string, std::pair<std::size_t, bson::OwnedValue>> found;

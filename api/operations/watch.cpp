@@ -24,7 +24,7 @@ void check_stages(bson::View stages) {
                                           "$unset", "$replaceRoot", "$replaceWith"};
   for (const bson::Element& stage : stages) {
     const std::string_view name = stage.value.is(Type::Document) ? stage.value.as_document().front().name : "this";
-    if (std::ranges::find(allowed, name) == std::end(allowed))
+    if (!std::ranges::contains(allowed, name))
       fail(ErrorCode::IllegalOperation, "{} is not permitted in a $changeStream pipeline", name);
   }
 }

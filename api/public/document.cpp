@@ -29,8 +29,7 @@ bson::ValueView require(const Value& value, bool holds, std::string_view wanted)
 }
 
 std::string_view checked_name(std::string_view name) {
-  if (!is_utf8(name) || name.find('\0') != std::string_view::npos)
-    fail(ErrorCode::BadValue, "a field name must be UTF-8, without NUL");
+  if (!is_utf8(name) || name.contains('\0')) fail(ErrorCode::BadValue, "a field name must be UTF-8, without NUL");
   return name;
 }
 
@@ -72,7 +71,7 @@ Value part(bson::ValueView found, std::string_view path, const Gaps& gaps, const
 }
 
 bson::ValueView follow(bson::View document, std::string_view path) {
-  const bool is_dotted = path.find('.') != std::string_view::npos;
+  const bool is_dotted = path.contains('.');
   const bson::ValueView nested = is_dotted ? query::Path(path).find(document) : bson::ValueView();
   return nested ? nested : document[path];
 }

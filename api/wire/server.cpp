@@ -157,7 +157,7 @@ class Server::Listeners {
   std::string listen(const std::string& path) {
     if (!fits_socket(path)) fail(ErrorCode::BadValue, "{} is too long for the path of a socket", path);
     std::string uri = "mongodb://" + percent_encode(path);
-    if (std::ranges::find(socket_paths_, path) != socket_paths_.end()) return uri;
+    if (std::ranges::contains(socket_paths_, path)) return uri;
     const asio::local::stream_protocol::endpoint endpoint(path);
     remove_if_stale(endpoint);
     Acceptor acceptor(io_, Protocol(endpoint.protocol()));

@@ -128,7 +128,7 @@ class Buffer {
   }
 
   /// Big-endian, so that the bytes compare as the numbers do.
-  void append_ordered(std::uint64_t number) { append_number(__builtin_bswap64(number)); }
+  void append_ordered(std::uint64_t number) { append_number(std::byteswap(number)); }
 
   void append_varint(std::uint64_t number) {
     for (; number >= 0x80; number >>= 7) push(static_cast<char>(number | 0x80));
@@ -172,6 +172,6 @@ inline std::string_view take_sized(const char*& at) {
   return {std::exchange(at, at + size), size};
 }
 
-inline std::uint64_t load_ordered(const char* bytes) { return __builtin_bswap64(load<std::uint64_t>(bytes)); }
+inline std::uint64_t load_ordered(const char* bytes) { return std::byteswap(load<std::uint64_t>(bytes)); }
 
 }  // namespace docfold

@@ -35,7 +35,7 @@ File::~File() {
 }
 
 std::uint64_t File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0) fail_with_errno("cannot read " + path_);
   return static_cast<std::uint64_t>(status.st_size);
 }
@@ -164,7 +164,7 @@ void translating_file_errors(FunctionRef<void()> work) {
 }
 
 void replace_file(const std::string& path, FunctionRef<void(File&)> write) {
-  struct stat old {};
+  struct stat old{};
   const bool exists = ::lstat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     File device(path, O_WRONLY | O_TRUNC);

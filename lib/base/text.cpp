@@ -30,8 +30,7 @@ int hex_value(char c) {
 
 bool is_utf8(std::string_view text) {
   // libbson lets C0 80, an overlong NUL, pass wherever NUL is allowed.
-  return is_ascii(text) ||
-         (text.find('\xC0') == std::string_view::npos && bson_utf8_validate(text.data(), text.size(), true));
+  return is_ascii(text) || (!text.contains('\xC0') && bson_utf8_validate(text.data(), text.size(), true));
 }
 
 char32_t take_code_point(std::string_view text, std::size_t& at) {
@@ -108,8 +107,7 @@ std::string ascii_lower_case(std::string_view text) {
 std::string percent_encode(std::string_view text) {
   std::string encoded;
   for (const char byte : text) {
-    const bool plain =
-        is_letter(byte) || is_digit(byte) || std::string_view("-_.~").find(byte) != std::string_view::npos;
+    const bool plain = is_letter(byte) || is_digit(byte) || std::string_view("-_.~").contains(byte);
     encoded += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<std::uint8_t>(byte));
   }
   return encoded;

@@ -115,7 +115,7 @@ class WrittenDateReader {
     const char mark = rest_[0];
     rest_.remove_prefix(1);
     if ((mark != '+' && mark != '-') || !(parsed_.has_time || parsed_.offset_minutes)) {
-      return std::string_view(" ,/.-\t").find(mark) != std::string_view::npos;
+      return std::string_view(" ,/.-\t").contains(mark);
     }
     const Number zone = number();
     const int minutes =

@@ -19,7 +19,7 @@ Type write(Buffer& out, RegularExpression regex) {
   std::string options(regex.options);
   std::ranges::sort(options);
   for (const std::string_view text : {regex.pattern, std::string_view(options)}) {
-    if (text.find('\0') != std::string_view::npos) fail(ErrorCode::BadValue, "a regular expression cannot hold a NUL");
+    if (text.contains('\0')) fail(ErrorCode::BadValue, "a regular expression cannot hold a NUL");
     out.append(text);
     out.push('\0');
   }

@@ -61,7 +61,7 @@ Decimal Decimal::nearest_to(double number) {
 std::optional<Decimal> Decimal::parse(std::string_view text) {
   bson_decimal128_t parsed;
   const std::string terminated(text);
-  if (terminated.find('\0') != std::string::npos || !bson_decimal128_from_string(terminated.c_str(), &parsed)) {
+  if (terminated.contains('\0') || !bson_decimal128_from_string(terminated.c_str(), &parsed)) {
     return std::nullopt;
   }
   return Decimal(parsed.low, parsed.high);

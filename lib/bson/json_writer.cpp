@@ -21,7 +21,7 @@ std::string sorted(std::string_view letters) {
 
 constexpr std::int64_t year_10000 = 253'402'300'800'000;
 
-std::string quoted(std::string_view text) {
+std::string json_string(std::string_view text) {
   std::string out;
   append_quoted(out, text);
   return out;
@@ -55,15 +55,16 @@ class JsonWriter {
                        load<std::uint32_t>(value.data() + 4), load<std::uint32_t>(value.data()));
       case Type::Regex:
         return wrapped(R"({{"$regularExpression":{{"pattern":{0},"options":{1}}}}})", "/{2}/{3}",
-                       quoted(value.regex_pattern()), quoted(sorted(value.regex_options())), value.regex_pattern(),
-                       value.regex_options());
-      case Type::Symbol: return wrapped(R"({{"$symbol":{}}})", "{}", quoted(value.as_string()));
-      case Type::Code: return wrapped(R"({{"$code":{}}})", "Code({})", quoted(value.as_string()));
+                       json_string(value.regex_pattern()), json_string(sorted(value.regex_options())),
+                       value.regex_pattern(), value.regex_options());
+      case Type::Symbol: return wrapped(R"({{"$symbol":{}}})", "{}", json_string(value.as_string()));
+      case Type::Code: return wrapped(R"({{"$code":{}}})", "Code({})", json_string(value.as_string()));
       case Type::CodeWithScope:
-        return wrapped(R"({{"$code":{},"$scope":{}}})", "Code({}, {})", quoted(value.as_string()),
+        return wrapped(R"({{"$code":{},"$scope":{}}})", "Code({}, {})", json_string(value.as_string()),
                        to_json(value.code_scope().value(), style_));
       case Type::DbPointer:
-        return wrapped(R"({{"$dbPointer":{{"$ref":{},"$id":{}}}}})", "DBPointer({}, {})", quoted(value.as_string()),
+        return wrapped(R"({{"$dbPointer":{{"$ref":{},"$id":{}}}}})", "DBPointer({}, {})",
+                       json_string(value.as_string()),
                        to_json(ValueView(Type::ObjectId, value.as_string().end() + 1), style_));
     }
   }

@@ -7,6 +7,7 @@
 #include "lib/bson/key.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "lib/bson/decimal.h"
@@ -30,7 +31,7 @@ void invert(Buffer& out, std::size_t from) {
 void append_double(Buffer& out, double number, Remainder remainder) {
   const auto bits = std::bit_cast<std::uint64_t>(number + 0.0);  // adding zero turns -0 into 0
   char* bytes = out.extend(sizeof bits + sizeof remainder);
-  store(bytes, __builtin_bswap64(std::isnan(number) ? 0 : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit));
+  store(bytes, std::byteswap(std::isnan(number) ? 0 : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit));
   bytes[sizeof bits] = static_cast<char>(remainder);
 }
 
@@ -43,7 +44,7 @@ void append_decimal(Buffer& out, Decimal number) {
   append_double(out, below, Remainder::Digits);
   const std::size_t start = out.size();
   const Decimal::Normalized magnitude = number.normalized();
-  out.append_number(__builtin_bswap16(static_cast<std::uint16_t>(magnitude.exponent + exponent_bias)));
+  out.append_number(std::byteswap(static_cast<std::uint16_t>(magnitude.exponent + exponent_bias)));
   out.append_ordered(magnitude.high_digits);
   out.append_ordered(magnitude.low_digits);
   if (number.is_negative()) invert(out, start);
@@ -95,7 +96,7 @@ void append_payload(Buffer& out, ValueView value) {
     case Type::Timestamp: return out.append_ordered(static_cast<std::uint64_t>(value.as_integer()));
     case Type::Binary:
     case Type::DbPointer:  // shorter ones come first
-      out.append_number(__builtin_bswap32(load<std::uint32_t>(value.data())));
+      out.append_number(std::byteswap(load<std::uint32_t>(value.data())));
       return out.append(value.payload().substr(4));
     case Type::CodeWithScope:
       append_text(out, value.as_string());

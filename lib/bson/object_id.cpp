@@ -1,5 +1,6 @@
 #include "lib/bson/object_id.h"
 
+#include <bit>
 #include <chrono>
 #include <mutex>
 
@@ -25,8 +26,8 @@ ObjectIds::ObjectIds(std::uint64_t count) {
 
 ObjectId ObjectIds::operator[](std::uint64_t index) const {
   ObjectId id;
-  store(id.data(), __builtin_bswap32(seconds_));
-  store(id.data() + 4, __builtin_bswap64(first_ + index));
+  store(id.data(), std::byteswap(seconds_));
+  store(id.data() + 4, std::byteswap(first_ + index));
   return id;
 }
 

@@ -108,15 +108,14 @@ void Options::accept(std::initializer_list<std::string_view> names) {
 OwnedDocument Options::rest() const {
   return make_document([this](Builder& out) {
     for (const Element& option : document_) {
-      if (std::ranges::find(known_, option.name) == known_.end()) out.add(option);
+      if (!std::ranges::contains(known_, option.name)) out.add(option);
     }
   });
 }
 
 void Options::finish(ErrorCode code, Nulls nulls) const {
   for (const Element& element : document_) {
-    if ((nulls == Nulls::Count || !element.value.is_nullish()) &&
-        std::ranges::find(known_, element.name) == known_.end()) {
+    if ((nulls == Nulls::Count || !element.value.is_nullish()) && !std::ranges::contains(known_, element.name)) {
       fail(code, "{} does not support the option '{}'", owner_, element.name);
     }
   }

@@ -100,9 +100,8 @@ void check_field_name(std::string_view name) {
   if (name.starts_with('$') && name != "$id" && name != "$ref" && name != "$db") {
     fail(ErrorCode{16410}, "FieldPath field names may not start with '$': {}", name);
   }
-  if (name.find('\0') != std::string_view::npos) fail(ErrorCode{16411}, "FieldPath field names may not contain a NUL.");
-  if (name.find('.') != std::string_view::npos)
-    fail(ErrorCode{16412}, "FieldPath field names may not contain '.': {}", name);
+  if (name.contains('\0')) fail(ErrorCode{16411}, "FieldPath field names may not contain a NUL.");
+  if (name.contains('.')) fail(ErrorCode{16412}, "FieldPath field names may not contain '.': {}", name);
 }
 
 Path field_path(std::string_view dotted) {

@@ -23,7 +23,7 @@ constexpr std::pair<std::string_view, Kind> logical_operators[] = {
 bool is_top_level(std::string_view name) {
   constexpr std::string_view names[] = {"$and",        "$or",         "$nor",     "$where",      "$expr",       "$text",
                                         "$jsonSchema", "$sampleRate", "$comment", "$alwaysTrue", "$alwaysFalse"};
-  return std::ranges::find(names, name) != std::end(names);
+  return std::ranges::contains(names, name);
 }
 
 bool is_reference_field(std::string_view name) { return name == "$ref" || name == "$id" || name == "$db"; }

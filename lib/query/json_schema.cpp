@@ -98,7 +98,7 @@ Rule of_type(const Keyword& keyword) {
   const std::vector<std::string_view> names = distinct_names(keyword, one_or_many(keyword.operand));
   const bson::OwnedValue bson_names = bson::make_value(bson::array([&](bson::Builder& out) {
     for (const std::string_view name : names) {
-      keyword.require(keyword.name != "type" || std::ranges::count(json_types, name) > 0,
+      keyword.require(keyword.name != "type" || std::ranges::contains(json_types, name),
                       "among the types of JSON; bsonType takes those of BSON");
       out.push(keyword.name == "type" && name == "boolean" ? "bool" : name);
     }

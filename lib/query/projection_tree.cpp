@@ -90,7 +90,7 @@ class ProjectionParser {
     const auto [name, operand] = operation.front();
     if (operation.count() != 1) return false;
     if (name == "$elemMatch") {
-      if (!operand.is(Type::Document) || path.find('.') != std::string_view::npos)
+      if (!operand.is(Type::Document) || path.contains('.'))
         fail(ErrorCode{31274}, "$elemMatch in a projection takes an object, and a top-level field: {}", path);
       add(path, Kind::FirstMatch).test = item_test(operand.as_document(), constants_.collation);
       has_first_match_ = true;

@@ -144,12 +144,12 @@ Condition among(std::span<const ValueView> operands, const Collation& collation)
   std::vector<KeyRange> first_items;
   for (const ValueView operand : operands) {
     if (operand.is(Type::Undefined)) fail(ErrorCode::BadValue, "cannot compare to undefined");
-    std::ranges::copy(Bounds::of(Comparison::Equal, operand, collation).ranges(), std::back_inserter(ranges));
+    ranges.append_range(Bounds::of(Comparison::Equal, operand, collation).ranges());
     if (operand.is(Type::Array)) first_items.push_back(point(operand.as_document().front().value, collation));
   }
   Condition condition = within(Bounds(ranges), collation);
   if (!first_items.empty()) {
-    ranges.insert(ranges.end(), first_items.begin(), first_items.end());
+    ranges.append_range(first_items);
     condition.bounds = Bounds(std::move(ranges));
     condition.exact = false;
   }
@@ -278,10 +278,10 @@ constexpr std::pair<std::string_view, Condition (*)(ValueView, const Collation&)
 
 /// The text that every match starts with, when the pattern plainly says.
 std::string_view literal_prefix(std::string_view pattern, std::string_view options) {
-  if (!pattern.starts_with('^') || !options.empty() || pattern.find('|') != std::string_view::npos) return {};
+  if (!pattern.starts_with('^') || !options.empty() || pattern.contains('|')) return {};
   pattern.remove_prefix(1);
   std::size_t size = std::min(pattern.find_first_of("\\^$.[()?*+{"), pattern.size());
-  if (size > 0 && size < pattern.size() && std::string_view("?*{").find(pattern[size]) != std::string_view::npos) {
+  if (size > 0 && size < pattern.size() && std::string_view("?*{").contains(pattern[size])) {
     while (is_continuation_byte(pattern[--size])) {
     }
   }

@@ -330,7 +330,7 @@ class FoldFinder {
     }
     for (const auto& [position, found] : contests_) {
       const auto reaches_rank = [&](const FoldUpdate& other) {
-        const bool is_own = std::ranges::find(found.places, other.place) != found.places.end();
+        const bool is_own = std::ranges::contains(found.places, other.place);
         return !is_own && js::contains(found.holder, [&](const Node& step) { return step.text == other.place->text; });
       };
       if (!stands_apart(all[position], all) || std::ranges::any_of(all, reaches_rank)) return false;

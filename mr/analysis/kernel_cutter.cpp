@@ -14,8 +14,7 @@ namespace docfold::mr {
 namespace {
 
 void add_once(std::vector<const Node*>& identifiers, const Node& identifier) {
-  if (std::ranges::find(identifiers, identifier.binding, &Node::binding) == identifiers.end())
-    identifiers.push_back(&identifier);
+  if (!std::ranges::contains(identifiers, identifier.binding, &Node::binding)) identifiers.push_back(&identifier);
 }
 
 /// For a part of the document, which is the same value wherever it is named.
@@ -42,7 +41,7 @@ bool is_operation(const Node& node) {
 bool KernelCutter::is_variable(const Node& node) const {
   if (!node.is(Kind::Identifier)) return false;
   if (node.is_global()) return effects_.scratch.contains(node.text);
-  return std::ranges::find(helpers_, node.binding) == helpers_.end();
+  return !std::ranges::contains(helpers_, node.binding);
 }
 
 bool KernelCutter::is_path(const Node& node) const {

@@ -348,7 +348,7 @@ class PassFinder {
       if (!is_own(*member->value())) updates.push_back(nodes_.statement(nodes_.assign(own(), member->value())));
     }
     statements.pop_back();
-    statements.insert(statements.end(), updates.begin(), updates.end());
+    statements.append_range(updates);
     Node* count = nodes_.intrinsic(Intrinsic::ValueCount);
     Node* has_steps = nodes_.operation(Kind::Binary, Operator::Greater, {count, nodes_.number(pass.number)});
     return nodes_.operation(Kind::Logical, Operator::And, {has_steps, assign(total, copy)});

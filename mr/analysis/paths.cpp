@@ -223,7 +223,7 @@ bool collect_fields(const Node* node, const Node& map, const Node* this_owner, s
   }
   const std::string* name = property_name(*node);
   if (name == nullptr || is_inherited_name(*name)) return false;
-  if (std::ranges::find(fields, *name) == fields.end()) fields.push_back(*name);
+  if (!std::ranges::contains(fields, *name)) fields.push_back(*name);
   return true;
 }
 

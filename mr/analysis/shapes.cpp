@@ -95,8 +95,8 @@ bool has_fixed_names(const Node& literal) {
   return std::ranges::all_of(literal.members(), [&names](const Node* member) {
     if (member->is(Kind::Spread) || member->accessor != js::Accessor::None) return false;
     const Node* key = member->key();
-    return key->is(Kind::String) && key->text != "__proto__" && key->text.find('\0') == std::string::npos &&
-           is_utf8(key->text) && !js::array_index(key->text) && names.insert(key->text).second;
+    return key->is(Kind::String) && key->text != "__proto__" && !key->text.contains('\0') && is_utf8(key->text) &&
+           !js::array_index(key->text) && names.insert(key->text).second;
   });
 }
 

@@ -42,8 +42,8 @@ Vector resolve(Workspace& space, std::span<const Piece> pieces, Lanes lanes) {
     assert(piece != pieces.rend());
     if (piece->lanes.empty()) continue;
     const Places places = locate(space, piece->lanes, {space.gather(lanes.data(), open), open.size()});
-    const bool has_all = piece + 1 == pieces.rend() || space.is_counting(places.data()) ||
-                         std::ranges::find(places, absent) == places.end();
+    const bool has_all =
+        piece + 1 == pieces.rend() || space.is_counting(places.data()) || !std::ranges::contains(places, absent);
     if (has_all && found.empty()) return take(space, piece->values, places);
 
     const auto is_here = [places](std::size_t i) { return places[i] != absent; };
@@ -97,7 +97,7 @@ Yield in_order(Workspace& space, std::span<const Yield> yields) {
       sources[place] = source++;
     }
   }
-  const auto merged = [&](Vector Yield::*part) {
+  const auto merged = [&](Vector Yield::* part) {
     std::vector<Vector> vectors;
     for (const Yield& yield : yields) vectors.push_back(yield.*part);
     return take(space, concatenate(space, vectors), {sources, size});

@@ -123,15 +123,14 @@ Pieces listed_by_class(Workspace& space, const Piece& subjects, const std::optio
     const std::span<const JsValue> own = list.as_array().items(space.arena());
     starts[code] = static_cast<std::uint32_t>(items.size());
     lengths[code] = static_cast<std::uint32_t>(own.size());
-    items.insert(items.end(), own.begin(), own.end());
+    items.append_range(own);
     require(items.size() <= 2 * size + most_steps);
   });
   auto* entries = space.make<JsValue>(items.size());
   std::ranges::copy(items, entries);
   return by_position(space, subjects.lanes, space.gather<std::uint32_t>(starts, classes.codes),
-                     space.gather<std::uint32_t>(lengths, classes.codes), [&](Places codes) {
-                       return Vector::of_codes(codes, {entries, items.size()});
-                     });
+                     space.gather<std::uint32_t>(lengths, classes.codes),
+                     [&](Places codes) { return Vector::of_codes(codes, {entries, items.size()}); });
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ Vector join_entries(Workspace& space, std::span<const Vector> vectors, std::size
       std::iota(next, next + coded.size, first);
       next += coded.size;
     } else {
-      entries.insert(entries.end(), coded.entries.begin(), coded.entries.end());
+      entries.append_range(coded.entries);
       next = std::transform(coded.codes, coded.codes + coded.size, next, [first](Code code) { return first + code; });
     }
   }

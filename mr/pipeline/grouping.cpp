@@ -234,7 +234,7 @@ query::Accumulation compile_field(const bson::Element& field, const query::Const
   const auto& [name, value] = field;
   if (!value.is(Type::Document) || !value.as_document().front().name.starts_with('$'))
     fail(ErrorCode{40234}, "The field '{}' must be an accumulator object", name);
-  if (name.starts_with('$') || name.find('.') != std::string_view::npos)
+  if (name.starts_with('$') || name.contains('.'))
     fail(ErrorCode{name.starts_with('$') ? 40236 : 40235}, "'{}' cannot be the name of an accumulated field", name);
   if (value.as_document().count() != 1) fail(ErrorCode{40238}, "The field '{}' must specify one accumulator", name);
   std::optional<query::Accumulation> accumulation = query::compile_accumulator(value.as_document().front(), constants);

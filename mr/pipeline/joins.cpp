@@ -14,7 +14,7 @@ using bson::ValueView;
 std::vector<ValueView> values_at(const query::Path& path, bson::View document) {
   std::vector<ValueView> values;
   path.any(document, false, [&](ValueView value, std::string_view /*position*/) {
-    if (value) std::ranges::copy(one_or_many(value), std::back_inserter(values));
+    if (value) values.append_range(one_or_many(value));
     return false;
   });
   return values;

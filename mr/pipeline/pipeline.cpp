@@ -265,7 +265,7 @@ std::vector<std::string_view> looked_up(bson::View stages) {
     for (const auto& [name, value] : operand.is(Type::Document) ? operand.as_document() : bson::View()) {
       if ((name == "from" || name == "coll") && value.is(Type::String)) names.push_back(value.as_string());
       if ((name == "pipeline" || stage == "$facet") && value.is(Type::Array))
-        std::ranges::copy(looked_up(value.as_document()), std::back_inserter(names));
+        names.append_range(looked_up(value.as_document()));
     }
   }
   return names;

@@ -118,8 +118,7 @@ class AdoptIdsStage final : public DocumentStage {
 
 std::string_view mode(bson::Options& options, std::string_view name, std::initializer_list<std::string_view> modes) {
   const std::string_view chosen = options.string(name).value_or(*modes.begin());
-  if (std::ranges::find(modes, chosen) == modes.end())
-    fail(ErrorCode::BadValue, "$merge does not know {}: '{}'", name, chosen);
+  if (!std::ranges::contains(modes, chosen)) fail(ErrorCode::BadValue, "$merge does not know {}: '{}'", name, chosen);
   return chosen;
 }
 
@@ -152,7 +151,7 @@ Merging parse_merge(const StageSource& source) {
   const ValueView on = options.value("on");
   for (const ValueView field : on ? one_or_many(on) : std::vector<ValueView>()) {
     if (!field.is(Type::String)) fail(ErrorCode{51134}, "$merge's 'on' takes names of fields");
-    if (std::ranges::count(how.on, field.as_string(), &query::Path::dotted) > 0)
+    if (std::ranges::contains(how.on, field.as_string(), &query::Path::dotted))
       fail(ErrorCode{31465}, "$merge's 'on' repeats '{}'", field.as_string());
     how.on.push_back(query::field_path(field.as_string()));
   }

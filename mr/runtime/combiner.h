@@ -26,7 +26,7 @@ inline void require_exact(bool is_exact, std::size_t slot = 0) {
 
 /// Whether to put this name in a set might change another accumulator.
 inline bool is_reserved(const CompiledPass& pass, std::string_view name) {
-  return std::ranges::find(pass.reserved_names, name) != pass.reserved_names.end();
+  return std::ranges::contains(pass.reserved_names, name);
 }
 
 /// The map side of a fold: runs the pass's body on a value, and puts its operands in the key's group. See

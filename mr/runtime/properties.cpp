@@ -88,7 +88,7 @@ void set(CallArena& arena, JsValue object, std::string_view name, JsValue value)
   if (object.is(Tag::Object) && name != "__proto__") {
     JsValue& slot = object.as_object().slot(arena, name);
     // BSON has no such names, so no object here gets one.
-    require(!slot.is(Tag::Unset) || name.find('\0') == std::string_view::npos);
+    require(!slot.is(Tag::Unset) || !name.contains('\0'));
     slot = value;
     return;
   }

@@ -1,6 +1,7 @@
 #include "storage/columns/column_directory.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "lib/base/fail.h"
 #include "lib/base/hash.h"
@@ -109,8 +110,8 @@ ColumnDirectory read_directory(const Snapshot& snapshot, const CollectionEntry& 
 std::string segment_value_key(std::uint64_t segment, std::uint64_t value) {
   std::string key(1 + sizeof segment + sizeof(std::uint16_t), value_prefix);
   assert(value <= UINT16_MAX);
-  store(&key[1], __builtin_bswap64(segment));
-  store(&key[1 + sizeof segment], __builtin_bswap16(static_cast<std::uint16_t>(value)));
+  store(&key[1], std::byteswap(segment));
+  store(&key[1 + sizeof segment], std::byteswap(static_cast<std::uint16_t>(value)));
   return key;
 }
 

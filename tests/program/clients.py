@@ -33,7 +33,7 @@ class Clients(ProgramTest):
         (self.folder / ".mongodb/mongosh").mkdir(parents=True)
         (self.folder / ".mongodb/mongosh/config").write_text(
             '{"enableTelemetry": false, "updateURL": "", "snippetIndexSourceURLs": ""}')
-        printed = self.output(PEERS / "mongosh/node_modules/.bin/mongosh", "--quiet", "--apiVersion", "1",
+        printed = self.output(PEERS / "node/node_modules/.bin/mongosh", "--quiet", "--apiVersion", "1",
                               self.serve("--port", "0")[1], "--eval", """
             db.runs.insertMany([{seconds: 41}, {seconds: 38}]);
             const ranked = db.runs.aggregate({$setWindowFields: {sortBy: {seconds: 1}, output: {place: {$rank: {}}}}});

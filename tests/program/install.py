@@ -34,7 +34,7 @@ class Install(ProgramTest):
         shutil.rmtree(self.folder / "books")
 
     def check_both_build_systems(self, cmake_target: str) -> None:
-        self.compile("c++ -std=c++20", "app/expenses.cpp")
+        self.compile("c++ -std=c++23", "app/expenses.cpp")
         self.check_app("./a.out")
         lists = self.folder / "app/CMakeLists.txt"
         lists.write_text(lists.read_text().replace("docfold::docfold", cmake_target))
@@ -57,8 +57,11 @@ class Install(ProgramTest):
         self.assertEqual({language for language, _, _ in blocks}, {"c", "cpp"})
         for language, source, printed in blocks:
             (self.folder / f"example.{language}").write_text(source)
-            self.compile("cc" if language == "c" else "c++ -std=c++20", f"example.{language}")
+            self.compile("cc -std=c23" if language == "c" else "c++ -std=c++23", f"example.{language}")
             self.assertEqual(self.output("./a.out"), printed)
+        for compiler, header in (("c++ -std=c++20 -x c++", "docfold.h"), ("cc -std=c99 -x c", "c.h")):
+            (self.folder / "older").write_text(f"#include <docfold/{header}>\nint main(void) {{ return 0; }}\n")
+            self.compile(compiler, "older")
 
     def test_from_the_package(self) -> None:
         self.output("dpkg-deb", "--extract", self.output(ROOT / "packaging/deb.sh", BUILD).strip(), "root")

@@ -61,7 +61,7 @@ std::string error_of(FunctionRef<void()> action) {
 }
 
 bool contains(std::string_view text, std::string_view part) {
-  const bool found = text.find(part) != std::string_view::npos;
+  const bool found = text.contains(part);
   if (!found) MESSAGE("looked in: ", std::string(text));
   return found;
 }

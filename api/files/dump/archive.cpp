@@ -55,8 +55,7 @@ class ArchiveReader {
 
   /// A view or a time series need have no blocks under its own name.
   static bool is_only_a_definition(const ArchiveEntry& entry) {
-    return entry.dumped.metadata.find(R"("viewOn")") != std::string::npos ||
-           entry.dumped.metadata.find(R"("timeseries")") != std::string::npos;
+    return entry.dumped.metadata.contains(R"("viewOn")") || entry.dumped.metadata.contains(R"("timeseries")");
   }
 
   [[noreturn]] void fail_damaged(std::string_view reason) const {

@@ -18,7 +18,7 @@ using bson::ValueView;
 constexpr std::string_view view_field = "docfoldView";
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 /// Old tools wrote the shell's notation, and for a collection with nothing to say, nothing.

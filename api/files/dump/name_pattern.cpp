@@ -35,9 +35,8 @@ NamePattern::NamePattern(std::string_view pattern) {
 bool NamePattern::matches(std::string_view name) const { return is_utf8(name) && regex_->find(name); }
 
 bool NamePattern::can_fill(const NamePattern& target) const {
-  return std::ranges::all_of(target.wildcards_, [this](const std::string& wildcard) {
-    return std::ranges::find(wildcards_, wildcard) != wildcards_.end();
-  });
+  return std::ranges::all_of(
+      target.wildcards_, [this](const std::string& wildcard) { return std::ranges::contains(wildcards_, wildcard); });
 }
 
 std::optional<std::string> NamePattern::rename(std::string_view name, const NamePattern& target) const {

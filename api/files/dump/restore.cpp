@@ -83,8 +83,7 @@ std::vector<DumpedCollection> read_dump(const Context& context, const RestoreOpt
 /// Whether it is a server's own, and not the user's data. It says so of what a user could miss.
 bool skip_internal(const DumpedCollection& dumped, const Notice& notice) {
   const std::string& name = dumped.collection;
-  if (name == "system.js" ||
-      !(dumped.database.empty() || name.starts_with("system.") || name.find('$') != std::string::npos))
+  if (name == "system.js" || !(dumped.database.empty() || name.starts_with("system.") || name.contains('$')))
     return false;
   if (name != "system.indexes" && name != "system.version" && name != "system.views" &&
       !name.starts_with("system.buckets."))

@@ -1,6 +1,7 @@
 #include "api/files/table/column_tree.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "lib/base/fail.h"
@@ -42,7 +43,7 @@ PathSteps steps_of(const std::string& name, bool digits_are_positions) {
     const std::optional<std::size_t> position =
         digits_are_positions && !steps.empty() ? query::array_position(part) : std::nullopt;
     backwards.push_back(position ? position_step(*position) : PathStep{std::string(part)});
-    steps.insert(steps.end(), backwards.rbegin(), backwards.rend());
+    steps.append_range(std::views::reverse(backwards));
   }
   if (steps.size() > bson::max_depth)
     fail(ErrorCode::Overflow, "the column \"{}\" is nested too deep", abbreviate(name));
@@ -93,8 +94,9 @@ ColumnTree ColumnTree::of(std::span<const std::string> names, bool digits_are_po
   ColumnTree root;
   for (std::size_t column = 0; column < names.size(); ++column) {
     const std::string& name = names[column];
-    if (!name.empty())
-      add_column(root, has_no_gap(paths[column], prefixes) ? paths[column] : PathSteps{{name}}, column, name);
+    if (name.empty()) continue;
+    if (!has_no_gap(paths[column], prefixes)) paths[column].assign(1, PathStep{name});
+    add_column(root, paths[column], column, name);
   }
   sort_items(root);
   return root;

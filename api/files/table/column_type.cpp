@@ -57,7 +57,7 @@ bool is_named(std::string_view name, std::initializer_list<std::string_view> wor
       return name[at] != ascii_lower(name[at]) && name[at - 1] == ascii_lower(name[at - 1]);
     };
     while (is_letter(name[begin]) && end < name.size() && is_letter(name[end]) && !starts_word(end)) ++end;
-    if (std::ranges::find(words, ascii_lower_case(name.substr(begin, end - begin))) != words.end()) return true;
+    if (std::ranges::contains(words, ascii_lower_case(name.substr(begin, end - begin)))) return true;
     begin = end;
   }
   return false;
@@ -105,9 +105,7 @@ char decimal_mark_of(const CellCounts& counts, const ColumnSetting& setting) {
 
 /// As a shell takes it.
 std::string as_argument(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || std::string_view("_./-").find(c) != std::string_view::npos;
-  };
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || std::string_view("_./-").contains(c); };
   return std::ranges::all_of(text, is_plain) ? std::string(text) : fmt::format("'{}'", abbreviate(text, 40));
 }
 

@@ -79,8 +79,7 @@ DateLayout::DateLayout(Dialect dialect, std::string_view layout) {
   }
   // cctz would skip the name of a zone, and so get the time wrong.
   const std::size_t name = format_.find("%Z");
-  has_named_zone_ =
-      name != std::string::npos && format_.find("%z") == std::string::npos && format_.find("%Ez") == std::string::npos;
+  has_named_zone_ = name != std::string::npos && !format_.contains("%z") && !format_.contains("%Ez");
   if (has_named_zone_) format_.replace(name, 2, "%z");
 }
 

@@ -76,8 +76,7 @@ class TableSample {
     Row cells;
     for (std::size_t start = 0; rows_.size() < sample_size && reader.next(cells); start = reader.offset()) {
       const std::string_view line = text.substr(start, reader.offset() - start);
-      const bool is_prose =
-          line.find(spaced_delimiter) != std::string_view::npos && line.find('"') == std::string_view::npos;
+      const bool is_prose = line.contains(spaced_delimiter) && !line.contains('"');
       if (!is_blank(cells)) rows_.push_back({cells, line, reader.fault(), follows_blank, is_prose});
       follows_blank = is_blank(cells);
     }

@@ -5,12 +5,12 @@
 namespace docfold::api {
 
 void QuotingSurvey::add(std::string_view lines) {
-  if (lines.find('"') == std::string_view::npos) return;
+  if (!lines.contains('"')) return;
   Row row;
   Row as_quoted;
   for (RowReader rows(lines, '\t', false); rows.next(row);) {
     for (const Cell& cell : row) {
-      if (cell.written.find('"') == std::string_view::npos) continue;
+      if (!cell.written.contains('"')) continue;
       RowReader again(cell.written, '\t', true);
       again.next(as_quoted);
       const bool is_enclosed = as_quoted[0].quoted && again.fault() == RowReader::none;

@@ -8,8 +8,7 @@ namespace docfold::api {
 namespace {
 
 bool is_listed(const std::vector<std::string>& list, const std::string& column) {
-  return std::ranges::find(list, column) != list.end() ||
-         std::ranges::find(list, without_positions(column)) != list.end();
+  return std::ranges::contains(list, column) || std::ranges::contains(list, without_positions(column));
 }
 
 }  // namespace

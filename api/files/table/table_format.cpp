@@ -100,7 +100,7 @@ void TableFormat::for_each_row(std::string_view chunk, FunctionRef<void(const Ro
 
 bool TableFormat::is_null(std::string_view cell) const {
   const std::vector<std::string>& nulls = options_->null_cells;
-  return !nulls.empty() && std::ranges::find(nulls, trim_cell(cell)) != nulls.end();
+  return !nulls.empty() && std::ranges::contains(nulls, trim_cell(cell));
 }
 
 void TableFormat::parse(std::string_view chunk, bool is_last, Accept accept, Reject reject) const {

@@ -19,7 +19,7 @@ constexpr std::size_t most_fields_in_an_object = 200;
 void append_text_cell(std::string& out, std::string_view text, char delimiter) {
   const std::size_t first = text.find_first_not_of(' ');
   const bool looks_like_formula =
-      first != std::string_view::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
+      first != std::string_view::npos && std::string_view("=+-@\t\r\n").contains(text[first]);
   const bool needs_quotes = delimiter == '\t'
                                 ? text.find_first_of("\t\"\r\n") != std::string_view::npos
                                 : first != 0 || text.find_first_of(",;\t\"\r\n") != std::string_view::npos;

@@ -1,4 +1,5 @@
-project('expenses', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=release'])
+project('expenses', 'cpp', default_options: ['buildtype=release'])
 
 # An installed docfold, or else a clone in subprojects/docfold.
-executable('expenses', 'expenses.cpp', dependencies: dependency('docfold', fallback: 'docfold'))
+docfold = dependency('docfold', fallback: 'docfold')
+executable('expenses', 'expenses.cpp', cpp_args: '-std=c++23', dependencies: docfold)

@@ -45,7 +45,7 @@ std::string reword(const std::string& message, const SourcePlace& place) {
   if (message.starts_with("identifier '") && message.ends_with("' undefined")) {
     return message.substr(12, message.size() - 23) + " is not defined";
   }
-  if (!callee.empty() && message.find(" not callable") != std::string::npos) {
+  if (!callee.empty() && message.contains(" not callable")) {
     const std::size_t of = message.find("' of ");
     if (object.empty() || of == std::string::npos) return callee + " is not a function";
     return fmt::format("{} is not a function ({} is {})", callee, object,

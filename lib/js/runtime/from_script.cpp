@@ -19,7 +19,7 @@ constexpr std::size_t max_size = 4 * bson::max_document_size;
 
 /// `scratch` holds the result if it differs from `raw`.
 std::string_view as_utf8(std::string_view raw, std::string& scratch) {
-  const bool plain = is_ascii(raw) || (raw.find('\xED') == std::string_view::npos && is_utf8(raw));
+  const bool plain = is_ascii(raw) || (!raw.contains('\xED') && is_utf8(raw));
   return plain ? raw : scratch = join_surrogates(raw, LoneSurrogates::Replace);
 }
 
@@ -129,7 +129,7 @@ class Converter {
   void add_field(bson::Builder& fields) const {
     std::string scratch;
     const std::string_view name = as_utf8(raw_text(context_, -2), scratch);
-    if (name.find('\0') != std::string_view::npos) fail(ErrorCode{16985}, "a field name cannot hold a NUL");
+    if (name.contains('\0')) fail(ErrorCode{16985}, "a field name cannot hold a NUL");
     fields.add(name, *this);
     duk_pop(context_);
   }

@@ -70,7 +70,7 @@ duk_ret_t Isolation::set_scratch(duk_context* context) {
 
 void Isolation::note_write(std::string_view global) {
   if (global.empty()) return note_breach("it changes an object that outlives the call");
-  if (std::ranges::find(writable_, global) == writable_.end()) note_breach("it sets the global " + std::string(global));
+  if (!std::ranges::contains(writable_, global)) note_breach("it sets the global " + std::string(global));
 }
 
 void Isolation::note_breach(std::string reason) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "lib/base/text.h"
 #include "lib/js/runtime/interpreter.h"
@@ -38,7 +39,7 @@ struct RegExpText {
 [[noreturn]] void throw_in_script(duk_context* context, duk_errcode_t kind, const char* message) {
   duk_push_error_object(context, kind, "%s", split_surrogates(message).c_str());
   duk_throw_raw(context);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 std::shared_ptr<const Pattern> parsed(duk_context* context, std::string_view pattern, std::string_view flags) {
@@ -414,7 +415,7 @@ void push_regexp(duk_context* context, bson::ValueView stored) {
   std::string flags(stored.regex_options());
   std::erase_if(flags, std::not_fn(is_letter));
   // Python marks every pattern with `u`, under which JavaScript has a stricter syntax than PCRE2.
-  if (flags.find('u') != std::string::npos) {
+  if (flags.contains('u')) {
     try {
       regex::parse(pattern, "u");
     } catch (const Error&) {

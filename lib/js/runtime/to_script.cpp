@@ -96,7 +96,7 @@ void push_fields(Interpreter& interpreter, bson::View document, const std::vecto
   duk_push_object(interpreter.context());
   std::size_t missing = names.size();
   for (auto field = document.begin(); missing > 0 && field != document.end(); ++field) {
-    if (std::ranges::find(names, field->name) == names.end()) continue;
+    if (!std::ranges::contains(names, field->name)) continue;
     put_field(interpreter, *field, nullptr);
     --missing;
   }

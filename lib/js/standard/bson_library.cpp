@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <md5.h>
 
+#include <bit>
 #include <chrono>
 #include <cmath>
 
@@ -69,7 +70,7 @@ Type number_long(Arguments in, Buffer& out) {
 Type number_int(Arguments in, Buffer& out) {
   const ValueView given = in[0];
   return write(out, to_int32(given.is(Type::String) ? string_to_number(given.as_string())
-                             : given.is_number()    ? given.to_double()
+                             : given.is_number() ? given.to_double()
                                                  : static_cast<double>(given.is(Type::Boolean) && given.as_boolean())));
 }
 
@@ -166,9 +167,7 @@ constexpr BsonFunction functions[] = {
     {"HexData", hex_data},
     {"UUID", uuid, Type::Missing, true},
     {"MD5",
-     [](Arguments in, Buffer& out) {
-       return write(out, bson::Binary{md5_subtype, hex_bytes("MD5", in[0], 16)});
-     }},
+     [](Arguments in, Buffer& out) { return write(out, bson::Binary{md5_subtype, hex_bytes("MD5", in[0], 16)}); }},
     {"ISODate", iso_date, Type::Missing, true},
     {"hex_md5", hex_md5},
     {"bsonWoCompare", compare_values},
@@ -191,7 +190,7 @@ Type half(Arguments in, Buffer& out) {
 }
 
 Type id_time(Arguments in, Buffer& out) {
-  return write(out, bson::Date{std::int64_t{__builtin_bswap32(load<std::uint32_t>(in[0].data()))} * 1000});
+  return write(out, bson::Date{std::int64_t{std::byteswap(load<std::uint32_t>(in[0].data()))} * 1000});
 }
 
 Type id_equals(Arguments in, Buffer& out) {

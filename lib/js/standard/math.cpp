@@ -10,10 +10,7 @@ double round_half_up(double number) {
   return std::copysign(number - below >= 0.5 ? below + 1 : below, number);
 }
 
-#define FROM_CMATH(name)                         \
-  {                                              \
-    #name, [](double x) { return std::name(x); } \
-  }
+#define FROM_CMATH(name) {#name, [](double x) { return std::name(x); }}
 
 constexpr MathFunction functions[] = {
     FROM_CMATH(abs),

@@ -29,7 +29,7 @@ std::string from_utf16(std::u16string_view units, LoneSurrogates lone) {
 
 bool is_white_space(char32_t code_point) {
   if (code_point < 0x80) return code_point == ' ' || (code_point >= '\t' && code_point <= '\r');
-  return white_space_characters.find(code_point) != std::u32string_view::npos;
+  return white_space_characters.contains(code_point);
 }
 
 std::string_view trim_start(std::string_view text) {

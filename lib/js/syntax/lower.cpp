@@ -164,9 +164,7 @@ class Es5Printer {
       case Kind::Assign:
         return modify(node->target(), "", spelling(node->op), "=(", node->value(), origin_of(node->target()), ")");
       case Kind::Binary:
-      case Kind::Logical:
-        return enclosed(
-            "(", [&] { operation(node); }, ")");
+      case Kind::Logical: return enclosed("(", [&] { operation(node); }, ")");
       case Kind::Conditional: return put("(", node->test(), "?", node->consequent(), ":", node->alternate(), ")");
       case Kind::Call:
       case Kind::New: return call(node);
@@ -175,9 +173,7 @@ class Es5Printer {
         put(node->object(), "[");
         key(node);
         return put(origin_of(node), "]");
-      case Kind::Sequence:
-        return enclosed(
-            "(", [&] { list(node->items()); }, ")");
+      case Kind::Sequence: return enclosed("(", [&] { list(node->items()); }, ")");
       case Kind::Intrinsic:
         put("__docfold.", function_for(node->intrinsic), "(", node->is(Intrinsic::Rest) ? "arguments," : "");
         list(node->arguments());
@@ -327,16 +323,13 @@ class Es5Printer {
     if (node == nullptr) return put(";");
     switch (node->kind) {
       case Kind::Block: return scoped(node, [&] { statements(node->statements()); });
-      case Kind::Declare:
-        return enclosed(
-            "var __docfold_void", [&] { declarators(node); }, ";");
+      case Kind::Declare: return enclosed("var __docfold_void", [&] { declarators(node); }, ";");
       case Kind::If: return if_statement(node);
       case Kind::For: return for_loop(node);
       case Kind::ForIn:
       case Kind::ForOf: return iteration(node);
       case Kind::DoWhile:
-        enclosed(
-            "do{", [&] { statement(node->body()); }, "}");
+        enclosed("do{", [&] { statement(node->body()); }, "}");
         return put("while(", node->test(), ");");
       case Kind::Return:
         if (node->expression() == nullptr) return put("return;");
@@ -363,8 +356,7 @@ class Es5Printer {
   }
 
   void scoped(const Node* scope, const auto& print_inside) {
-    enclosed(
-        "{", [&] { enter(scope); }, ";");
+    enclosed("{", [&] { enter(scope); }, ";");
     print_inside();
     leave(scope);
     put("}");
@@ -436,8 +428,7 @@ class Es5Printer {
     for (const Node* clause : node->cases()) {
       if (clause->test() != nullptr) tests.push_back(clause->test());
     }
-    enclosed(
-        "switch(", [&] { early_operand(node->subject(), tests); }, "){");
+    enclosed("switch(", [&] { early_operand(node->subject(), tests); }, "){");
     for (const Node* clause : node->cases()) {
       if (clause->test() != nullptr) {
         put("case ", clause->test(), ":");

@@ -23,7 +23,7 @@ const Binding* assigned_variable(const Node& node) {
 bool may_call_function(const Node* node) { return !node->children.empty() || node->is_global(); }
 
 bool has_arguments_object(const Node* function) {
-  return std::ranges::find(function->declares, Binding::Kind::Arguments, &Binding::kind) != function->declares.end();
+  return std::ranges::contains(function->declares, Binding::Kind::Arguments, &Binding::kind);
 }
 
 }  // namespace

@@ -73,9 +73,7 @@ class FormattedDateReader {
     if (letter == 'b' || letter == 'B') return read_month_name();
     if (letter == 'z') return read_zone();
     const bool is_negative = letter == 'Z' && !skip_character(rest_, '+') && skip_character(rest_, '-');
-    const std::size_t width = std::string_view("YGZ").find(letter) != std::string_view::npos ? 4
-                              : letter == 'L' || letter == 'j'                               ? 3
-                                                                                             : 2;
+    const std::size_t width = std::string_view("YGZ").contains(letter) ? 4 : letter == 'L' || letter == 'j' ? 3 : 2;
     std::string digits(take("0123456789", width));
     if (digits.empty()) return false;
     if (letter == 'L') digits.resize(width, '0');
@@ -126,7 +124,7 @@ class FormattedDateReader {
 void check_date_format(std::string_view format, FormatUse use) {
   const std::string_view letters = use == FormatUse::Writing ? "YmbBdHMSLjuVGzZ%wU" : "YmbBdHMSLjuVGzZ%";
   for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 2)) {
-    if (at + 1 == format.size() || letters.find(format[at + 1]) == std::string_view::npos)
+    if (at + 1 == format.size() || !letters.contains(format[at + 1]))
       fail(ErrorCode{18536}, "in the date format \"{}\", each % must come before one of {}", abbreviate(format),
            letters);
   }

@@ -1,6 +1,7 @@
 #include "lib/query/dates/time_zone.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "lib/base/fail.h"
 #include "lib/base/text.h"
@@ -89,7 +90,7 @@ std::optional<std::int64_t> parse_offset(std::string_view text) {
 std::optional<std::int64_t> time_of(bson::ValueView value) {
   if (value.is(Type::Date)) return value.as_integer();
   if (value.is(Type::Timestamp)) return load<std::uint32_t>(value.data() + 4) * second_millis;
-  if (value.is(Type::ObjectId)) return __builtin_bswap32(load<std::uint32_t>(value.data())) * second_millis;
+  if (value.is(Type::ObjectId)) return std::byteswap(load<std::uint32_t>(value.data())) * second_millis;
   return std::nullopt;
 }
 

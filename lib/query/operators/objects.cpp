@@ -16,7 +16,7 @@ ValueView object_to_array(const OperatorCall& call) {
 
 std::string_view field_name(const OperatorCall& call, ValueView given) {
   const std::string_view name = call.string(given, 40394);
-  if (name.find('\0') != std::string_view::npos) fail(ErrorCode{4940400}, "a field name cannot hold a NUL");
+  if (name.contains('\0')) fail(ErrorCode{4940400}, "a field name cannot hold a NUL");
   return name;
 }
 

@@ -138,7 +138,7 @@ class ExpressionCompiler {
 /// Runs an expression from `with_variables`.
 inline ValueView evaluate_with(Evaluation& evaluation, std::span<const ValueView> values,
                                const Expression& expression) {
-  evaluation.variables.insert(evaluation.variables.end(), values.begin(), values.end());
+  evaluation.variables.append_range(values);
   const ValueView result = expression(evaluation);
   evaluation.variables.resize(evaluation.variables.size() - values.size());
   return result;

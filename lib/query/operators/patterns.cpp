@@ -41,8 +41,7 @@ ValueView search(const OperatorCall& call) {
   const std::string_view source = literal                ? pattern.regex_pattern()
                                   : pattern.is_nullish() ? ""
                                                          : call.string(pattern, 51105);
-  if (source.find('\0') != std::string_view::npos)
-    fail(ErrorCode{51109}, "the pattern of {} cannot hold a NUL", call.name);
+  if (source.contains('\0')) fail(ErrorCode{51109}, "the pattern of {} cannot hold a NUL", call.name);
   const std::string_view text = subject.is_nullish() ? "" : call.string(subject, 51104);
   const Regex& regex = compiled(source, pattern.is_nullish() ? "" : flags);
   std::optional<Regex::Match> match = subject.is_nullish() || pattern.is_nullish() ? std::nullopt : regex.find(text);

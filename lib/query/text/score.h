@@ -9,9 +9,7 @@ namespace docfold::query {
 inline constexpr std::string_view score_field = "\xFFscore";
 
 /// Whether a projection, a sort or a pipeline may ask for the score.
-inline bool mentions_score(bson::View specification) {
-  return specification.bytes().find("textScore") != std::string_view::npos;
-}
+inline bool mentions_score(bson::View specification) { return specification.bytes().contains("textScore"); }
 
 /// Content for a Builder: the document with this score, or with none if it is missing.
 inline auto with_score(bson::View document, bson::ValueView score) {

@@ -31,7 +31,7 @@ void TextSearch::parse(std::string_view search, Language language) {
       phrases_.push_back({fold_text(phrase, sensitivity_), is_wanted});
       if (is_wanted) add_terms(phrase, language, true);
       search.remove_prefix(closing + 1);
-    } else if (!search.empty() && spaces.find(search[0]) == std::string_view::npos) {
+    } else if (!search.empty() && !spaces.contains(search[0])) {
       const std::string_view word = search.substr(0, std::min(search.find_first_of(spaces), search.find('"', 1)));
       add_terms(word, language, is_wanted);
       search.remove_prefix(word.size());
@@ -65,7 +65,7 @@ bool TextSearch::matches(bson::View document) const {
     }
     const std::string folded = phrases_.empty() ? "" : fold_text(text, sensitivity_);
     for (std::size_t i = 0; i < phrases_.size(); ++i)
-      has_phrase[i] = has_phrase[i] || folded.find(phrases_[i].text) != std::string::npos;
+      has_phrase[i] = has_phrase[i] || folded.contains(phrases_[i].text);
   });
   return has_wanted && !has_unwanted && std::ranges::equal(has_phrase, phrases_, {}, {}, &Phrase::is_wanted);
 }

@@ -134,7 +134,7 @@ void DocumentUpdate::add_step(std::string_view name, const Element& field, const
       fail(ErrorCode::BadValue, "$rename of '{}' needs two plain paths, neither within the other", field.name);
     }
   }
-  has_positional_ |= std::ranges::count(step.path.parts(), "$") > 0;
+  has_positional_ |= std::ranges::contains(step.path.parts(), "$");
   steps_.push_back(std::move(step));
 }
 

@@ -324,9 +324,7 @@ constexpr Builtin functions[] = {
      [](Machine& machine, JsValue, Arguments in) { return JsValue::boolean(contains(machine, in[0], in[1])); }},
     {"Array.isArray", [](Machine&, JsValue, Arguments in) { return JsValue::boolean(in[0].is(Tag::Array)); }},
     {"Array.of",
-     [](Machine& machine, JsValue, Arguments in) {
-       return copy_array(machine.arena, {in.begin(), in.end()});
-     }},
+     [](Machine& machine, JsValue, Arguments in) { return copy_array(machine.arena, {in.begin(), in.end()}); }},
 };
 
 }  // namespace

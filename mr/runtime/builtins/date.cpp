@@ -98,7 +98,7 @@ double from_fields(Machine& machine, Arguments in, Zone zone) {
 }
 
 double parse(Machine& machine, JsValue text) {
-  require(to_text(machine.arena, text).find('\0') == std::string_view::npos);
+  require(!to_text(machine.arena, text).contains('\0'));
   return js::parse_date(to_text(machine.arena, text));
 }
 

@@ -44,7 +44,7 @@ JsValue delegate(Machine& machine, std::string_view helper, std::string_view nam
     require(is_plain(value));
     append_tagged(machine.arena, value, given);
   }
-  require(given.view().find("$ref") == std::string_view::npos);  // its copy would be a DBRef
+  require(!given.view().contains("$ref"));  // its copy would be a DBRef
   const char* at = given.data();
   const std::array<bson::ValueView, 3> values = {bson::take_tagged(at), bson::take_tagged(at), bson::take_tagged(at)};
   Buffer result;
@@ -53,7 +53,7 @@ JsValue delegate(Machine& machine, std::string_view helper, std::string_view nam
   } catch (const Error&) {
     bail();
   }
-  require(result.view().find("\uFFFD") == std::string_view::npos);  // it may stand for half of a surrogate pair
+  require(!result.view().contains("\uFFFD"));  // it may stand for half of a surrogate pair
   return from_bson(machine.arena, bson::load_tagged(machine.arena.copy(result.view()).data()));
 }
 

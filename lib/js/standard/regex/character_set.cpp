@@ -73,7 +73,7 @@ constexpr std::string_view binary_properties =
     "Uppercase Upper Variation_Selector VS White_Space WSpace space XID_Continue XIDC XID_Start XIDS";
 
 bool has_word(std::string_view words, std::string_view word) {
-  return fmt::format(" {} ", words).find(fmt::format(" {} ", word)) != std::string::npos;
+  return fmt::format(" {} ", words).contains(fmt::format(" {} ", word));
 }
 
 std::optional<std::string> category_name(std::string_view name) {
@@ -141,7 +141,7 @@ bool folds_only_in_unicode(char32_t character) {
   // only if the letter is. This has one side of each pair that those rules part.
   constexpr std::u32string_view singles = U"\u017F\u03F4\u1E9E\u1FBC\u1FCC\u1FD3\u1FE3\u1FFC\u2126\u212A\u212B\uFB05";
   const bool is_capital_with_iota = character >= 0x1F88 && character <= 0x1FAF && (character & 8) != 0;
-  return is_capital_with_iota || singles.find(character) != std::u32string_view::npos;
+  return is_capital_with_iota || singles.contains(character);
 }
 
 CharacterSet::CharacterSet(std::initializer_list<Range> ranges) {

@@ -30,7 +30,7 @@ CharacterSet white_space() {
   return spaces;
 }
 
-bool is_one_of(char32_t character, std::u32string_view list) { return list.find(character) != list.npos; }
+bool is_one_of(char32_t character, std::u32string_view list) { return list.contains(character); }
 bool is_ascii_letter(char32_t character) { return character < 0x80 && is_letter(static_cast<char>(character)); }
 
 /// `base` if the character is no digit in it.

@@ -23,7 +23,7 @@ struct Flags {
 struct FlagName {
   char letter;
   std::string_view property;
-  bool Flags::*flag;
+  bool Flags::* flag;
 };
 
 inline constexpr FlagName flag_names[] = {
