@@ -170,6 +170,45 @@ TEST_CASE("a view equals a fresh job through writes, reads, reopenings and power
   }
 }
 
+TEST_CASE("a hot key's summaries of summaries follow its changes") {
+  // Under so long a key, eight entries fill a block at any level, so these documents make four.
+  const char* map = "d => emit('k'.repeat(2100), {n: d.n, name: 'name' + d.n % 7, rare: 'r'.repeat(40) + d.n})";
+  const Definition views[] = {
+      {"sum", map, "(k, vs) => { let n = 0; for (const v of vs) n += v.n; return n; }"},
+      {"most", map, "(k, vs) => { let most = vs[0].n; for (const v of vs) most = Math.max(most, v.n); return most; }"},
+      {"tally", map, "(k, vs) => { const t = {}; for (const v of vs) t[v.name] = (t[v.name] || 0) + 1; return t; }"},
+      {"set", map, "(k, vs) => { const seen = new Set(); for (const v of vs) seen.add(v.rare); return [...seen]; }"},
+      {"list", map, "(k, vs) => vs.map(v => v.n).join()"},
+  };
+  constexpr const char* inexact[] = {"0.1", "4e15", "-4e15"};
+  Dice dice(1);
+  TestStore store;
+  const auto put = [&](std::size_t first, std::size_t count) {
+    std::string updates;
+    for (std::size_t id = first; id < first + count; ++id) {
+      const std::string n = dice.one_in(900) ? dice.pick(inexact) : std::to_string(dice.below(1000));
+      updates += fmt::format("{{'q': {{'_id': {}}}, 'u': {{'n': {}}}, 'upsert': true}},", id, n);
+    }
+    updates.pop_back();
+    store.run(fmt::format("{{'update': 'input', 'updates': [{}]}}", updates));
+  };
+  put(500, 700);
+  for (const Definition& view : views) store.run(command_for(view));
+  const storage::RangeId built = documents_of(store, "sum");
+  for (std::uint64_t step = 0; step < rounds(60) / stride(); ++step) {
+    INFO("step ", step);
+    const std::size_t first = dice.below(1600);
+    if (dice.one_in(3)) {
+      store.run(fmt::format("{{'delete': 'input', 'deletes': [{{'q': {}, 'limit': 0}}]}}",
+                            fmt::format("{{'_id': {{'$gte': {}, '$lt': {}}}}}", first, first + 150)));
+    } else {
+      put(first, 1 + dice.below(150));
+    }
+    for (const Definition& view : views) require_fresh(store, view);
+  }
+  CHECK(documents_of(store, "sum") == built);
+}
+
 TEST_CASE("a view follows a few changes in place, and is built again after many") {
   const TemporaryFolder folder;
   FaultyDisk disk(folder.path());

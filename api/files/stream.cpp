@@ -168,21 +168,18 @@ void stream_map(const Context& context, bson::View options, const InputFile& inp
   const StreamedJob parsed(context, options);
   mr::ScriptWorker worker(*parsed.program, parsed.job.resources);
   Lines lines(output);
-  Buffer pairs;
   Buffer pair;
   std::uint64_t documents = 0;
   read_records(input, *json_format(), context.interrupt, [&](bson::View document) {
     bson::check_limits(document);
     if (!parsed.job.input.query.filter.matches(document)) return;
-    pairs.clear();
-    worker.list_emits(document, pairs);
     const bson::ValueView id = document["_id"];
     const std::string place = id ? to_hex(bson::key_of(id)) : fmt::format("{:012x}", documents++);
     std::uint32_t number = 0;
-    for (const char* at = pairs.data(); at != pairs.view().end(); pair.clear()) {
-      const bson::ValueView key = bson::take_tagged(at);
+    for (const auto& [key, value] : worker.list_emits(document)) {
+      pair.clear();
       lines.add(fmt::format("{}\t{}{:08x}\t", to_hex(bson::key_of(key)), place, number++),
-                bson::Builder(pair).push(key).push(bson::take_tagged(at)).finish_array());
+                bson::Builder(pair).push(key).push(value).finish_array());
     }
   });
   lines.finish(0);

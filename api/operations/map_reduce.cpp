@@ -84,20 +84,17 @@ void write_result(const mr::Job& job, bool names_database, const mr::JobResult& 
 
 void write_trial(mr::ScriptWorker& worker, bson::View document, Builder& out) {
   out.add("_id", document["_id"]);
-  Buffer pairs;
+  std::span<const mr::ScriptWorker::Pair> pairs;
   try {
-    worker.list_emits(document, pairs);
+    pairs = worker.list_emits(document);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::JSInterpreterFailure) throw;
     out.add("error", error.what());
     return;
   }
   out.add("emits", bson::array([&](Builder& emits) {
-            for (const char* at = pairs.data(); at != pairs.view().end();) {
-              const ValueView key = bson::take_tagged(at);
-              const ValueView value = bson::take_tagged(at);
+            for (const auto& [key, value] : pairs)
               emits.push(bson::document([&](Builder& pair) { pair.add("key", key).add("value", value); }));
-            }
           }));
 }
 

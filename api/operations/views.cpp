@@ -98,35 +98,44 @@ bool is_defined_as(const storage::CollectionPointer& found, const storage::ViewD
   return has_all(found->view->definition, wanted.definition) && has_all(wanted.definition, found->view->definition);
 }
 
+void build_as(const Context& context, storage::CollectionEntry entry) {
+  storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), entry.name, context.interrupt);
+  {
+    const storage::Snapshot snapshot(context.store());
+    upkeep.adopt_catalog(snapshot);
+    const mr::view::ViewJob job = parse_view(context, snapshot, *entry.view);
+    mr::view::build(upkeep, std::move(entry), snapshot, job);
+  }
+  upkeep.commit();
+}
+
 /// Readers see the old view until the new one has been built.
 void replace_view(const Context& context, const Namespace& name, const Namespace& old_source,
                   const storage::ViewDefinition& view) {
   // A new source keeps no journal for it yet, and so must not change meanwhile.
-  context.write(view.source == old_source ? std::vector{name} : std::vector<Namespace>(),
-                [&](storage::WriteTransaction& transaction) {
-                  if (source_of(transaction.find(name)) != old_source)
-                    fail(ErrorCode::WriteConflict, "the view {} was changed while it was being replaced",
-                         name.to_string());
-                  storage::CollectionEntry entry = *transaction.require(name);
-                  entry.view = view;
-                  check_view(transaction, entry);
-                  refresh(context, view.source);
-                  storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), name, context.interrupt);
-                  {
-                    const storage::Snapshot snapshot(context.store());
-                    upkeep.adopt_catalog(snapshot);
-                    mr::view::build(upkeep, std::move(entry), snapshot, parse_view(context, snapshot, view));
-                  }
-                  upkeep.commit();
-                  transaction.announce(Announcement::Kind::Reset, name);
-                });
+  const std::vector locked = view.source == old_source ? std::vector{name} : std::vector<Namespace>();
+  context.write(locked, [&](storage::WriteTransaction& transaction) {
+    if (source_of(transaction.find(name)) != old_source)
+      fail(ErrorCode::WriteConflict, "the view {} was changed while it was being replaced", name.to_string());
+    storage::CollectionEntry entry = *transaction.require(name);
+    entry.view = view;
+    check_view(transaction, entry);
+    refresh(context, view.source);
+    build_as(context, std::move(entry));
+    transaction.announce(Announcement::Kind::Reset, name);
+  });
 }
 
-}  // namespace
-
-bool define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
-  context.refuse_in_transaction("creating a view");
+/// Throws unless the definition is of a job that a view can keep.
+mr::view::ViewJob checked_job(const Context& context, const storage::ViewDefinition& view) {
   bson::check_limits(view.definition);
+  mr::view::ViewJob job = parse_view(context, storage::Snapshot(context.store()), view);
+  refuse_if_suspect(job);
+  return job;
+}
+
+/// Returns false if it is there already.
+bool add_to_catalog(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
   bool is_new = false;
   // It waits for every writer, since those that began earlier keep no journal.
   context.write({}, [&](storage::WriteTransaction& transaction) {
@@ -138,11 +147,18 @@ bool define_view(const Context& context, const Namespace& name, const storage::V
     }
     const storage::CollectionEntry entry{.name = name, .id = context.store().new_range(), .view = view};
     check_view(transaction, entry);
-    refuse_if_suspect(parse_view(context, storage::Snapshot(context.store()), view));
     transaction.define(entry);
     is_new = true;
   });
   return is_new;
+}
+
+}  // namespace
+
+bool define_view(const Context& context, const Namespace& name, const storage::ViewDefinition& view) {
+  context.refuse_in_transaction("creating a view");
+  checked_job(context, view);
+  return add_to_catalog(context, name, view);
 }
 
 bool create_view(const Context& context, const Namespace& name, std::string_view source, bson::View given) {
@@ -152,15 +168,12 @@ bool create_view(const Context& context, const Namespace& name, std::string_view
   const storage::ViewDefinition view{{name.database, source}, options.rest()};
   const storage::CollectionPointer found = context.store().find(name);
   if (is_defined_as(found, view)) return false;
-  bson::check_limits(view.definition);
-  const mr::view::ViewJob job = parse_view(context, storage::Snapshot(context.store()), view);
-  refuse_couchdb_reducer(*job.program);
-  refuse_if_suspect(job);
+  refuse_couchdb_reducer(*checked_job(context, view).program);
   if (replaces && found && found->view) {
     replace_view(context, name, found->view->source, view);
     return false;
   }
-  if (!define_view(context, name, view)) return false;
+  if (!add_to_catalog(context, name, view)) return false;
   try {
     refresh(context, name);
   } catch (const Error&) {

@@ -19,8 +19,8 @@ class NumberAccumulators {
   /// `workers` of them share one allowance.
   explicit NumberAccumulators(unsigned workers) : allowance_(workers) {}
 
-  /// For when the totals so far will never meet the later ones here. It gets a whole allowance.
-  void renew_allowance() { allowance_ = SumAllowance(); }
+  /// For when the totals so far will never meet the later ones here. It gets one of `shares` parts of an allowance.
+  void renew_allowance(unsigned shares) { allowance_ = SumAllowance(shares); }
 
   /// Notes what it does on this tape from now on, or on none.
   void record_on(TableTape* tape) { tape_ = tape; }

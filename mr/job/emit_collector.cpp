@@ -86,18 +86,34 @@ inline void EmitCollector::take(const Emit& emit, GroupTable& table, TableTape* 
   add_value(unpacks ? runtime::from_bson(combiner_->arena(), emit.value.as_bson()) : emit.value, group, table);
 }
 
+void EmitCollector::take_entries(std::string_view entries, GroupTable& table) {
+  for (const char* at = entries.begin(); at != entries.end();) {
+    const auto slot = static_cast<std::uint8_t>(*at++);
+    Emit emit{JsValue::number(0), JsValue::bson(bson::take_tagged(at)), true};
+    if (slot == value_slot) {
+      take_all({&emit, 1}, table);
+      continue;
+    }
+    const JsValue name = is_named(combiner_->treatment(slot)) ? JsValue::string(take_sized(at)) : JsValue();
+    prepare_keys({&emit, 1}, table);
+    const auto [group, is_new] = find_group(emit, table, [&emit] { return emit.value; });
+    assert(!is_new && "a log starts with a value");
+    table.count_emits(group, 1);  // or a group with no second value would be written without its operands
+    combiner_->take_operand(table, group, slot, runtime::from_bson(combiner_->arena(), emit.value.as_bson()), name);
+    release();
+  }
+}
+
 bool EmitCollector::summarize(Log& values, Buffer& log) {
   if (program_.combining() != Combining::Accumulators) return false;
   storage::SpillFile never_used("");
   GroupTable table(never_used, SIZE_MAX, program_.accumulators());
-  // The values are neighbours, so no sum on the way through them is further from its start than one allowance.
-  accumulators_.renew_allowance();
+  // The values are neighbours, so a sum on the way through them is no further from its start than the allowances of
+  // all levels together.
+  accumulators_.renew_allowance(most_summary_levels);
   try {
-    ValueReader reader(values);
-    while (const bson::ValueView value = reader.next()) {
-      Emit emit{JsValue::number(0), JsValue::bson(value), true};
-      take_all({&emit, 1}, table);
-    }
+    for (std::string_view block = values.next_block(); !block.empty(); block = values.next_block())
+      take_entries(block, table);
   } catch (const Restart&) {
     return false;
   }

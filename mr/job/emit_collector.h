@@ -35,11 +35,14 @@ class EmitCollector {
   /// Null unless the job combines.
   runtime::Combiner* combiner() { return combiner_ ? &*combiner_ : nullptr; }
 
-  /// Appends the log that a table would hold after these values of one key. False unless a fold combines them.
+  /// Appends the log that a table would hold after these values of one key. False unless a fold combines them. They may
+  /// be such logs themselves, up to `most_summary_levels` deep.
   bool summarize(Log& values, Buffer& log);
+  static constexpr unsigned most_summary_levels = 16;
 
  private:
   void take(const Emit& emit, GroupTable& table, TableTape* tape);
+  void take_entries(std::string_view entries, GroupTable& table);
 
   const ScriptProgram& program_;
   NumberAccumulators accumulators_;

@@ -101,21 +101,25 @@ void ScriptWorker::take_held_back(GroupTable& table) {
   }
 }
 
-void ScriptWorker::list_emits(bson::View document, Buffer& pairs) {
-  const bool compiled = map_.try_call([&](Machine& machine) { machine.call_map(document); });
-  if (!compiled) {
-    for (const EmitCollector::Emit& emit : map_on_duktape(document)) {
-      bson::append_tagged(pairs, emit.key.as_bson());
-      bson::append_tagged(pairs, emit.value.as_bson());
-    }
-    return;
+std::span<const ScriptWorker::Pair> ScriptWorker::list_emits(bson::View document) {
+  pairs_.clear();
+  if (!map_.try_call([&](Machine& machine) { machine.call_map(document); })) {
+    for (const EmitCollector::Emit& emit : map_on_duktape(document))
+      pairs_.emplace_back(emit.key.as_bson(), emit.value.as_bson());
+    return pairs_;
   }
   Machine& machine = *map_.machine();
+  listed_.clear();
   for (const EmitCollector::Emit& emit : machine.emits) {
-    runtime::append_tagged(machine.arena, emit.key, pairs);
-    runtime::append_tagged(machine.arena, emit.value, pairs);
+    runtime::append_tagged(machine.arena, emit.key, listed_);
+    runtime::append_tagged(machine.arena, emit.value, listed_);
   }
   machine.reset();
+  for (const char* at = listed_.data(); at != listed_.view().end();) {
+    const bson::ValueView key = bson::take_tagged(at);
+    pairs_.emplace_back(key, bson::take_tagged(at));
+  }
+  return pairs_;
 }
 
 std::span<EmitCollector::Emit> ScriptWorker::map_on_duktape(bson::View document) {

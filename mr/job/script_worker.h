@@ -17,8 +17,12 @@ class ScriptWorker final : public Worker {
   void reduce(bson::ValueView key, Log& values, Buffer& result) override;
   void finalize(bson::ValueView key, bson::ValueView value, Buffer& result) override;
 
-  /// Maps a document, and appends a tagged key and a tagged value for each emit.
-  void list_emits(bson::View document, Buffer& pairs);
+  struct Pair {
+    bson::ValueView key;
+    bson::ValueView value;
+  };
+  /// Maps a document. The pairs last until the next call.
+  std::span<const Pair> list_emits(bson::View document);
   EmitCollector& collector() { return collector_; }
 
  private:
@@ -33,6 +37,8 @@ class ScriptWorker final : public Worker {
   CompiledTier finalize_;
   DuktapeTier duktape_;
   EmitCollector collector_;
+  Buffer listed_;
+  std::vector<Pair> pairs_;
   BatchTier batches_;
   /// For the split that is under way, if it is a segment.
   std::optional<ColumnMapper> column_mapper_;

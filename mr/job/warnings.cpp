@@ -150,11 +150,8 @@ std::optional<std::string> find_cause(const Job& job, const ScriptProgram& progr
   query.in_id_order = true;
   const storage::CursorPointer documents =
       storage::run_query(snapshot, snapshot.require(job.input.collection), query, job.resources.interrupt);
-  for (Buffer pairs; documents->next(); pairs.clear()) {
-    worker.list_emits(documents->document(), pairs);
-    for (const char* at = pairs.data(); at != pairs.view().end();) {
-      const ValueView emitted_key = bson::take_tagged(at);
-      const ValueView value = bson::take_tagged(at);
+  while (documents->next()) {
+    for (const auto& [emitted_key, value] : worker.list_emits(documents->document())) {
       if ((holds_nan(key) || holds_nan(value) || any_leaf(value, is_undefined)) && bson::equal(emitted_key, key))
         return fmt::format("{{_id: {}}} emitted {}", bson::describe(documents->document()["_id"]),
                            holds_nan(key) ? "that key" : bson::describe(value));
@@ -168,8 +165,7 @@ std::optional<std::string> find_cause(const Job& job, const ScriptProgram& progr
 bool holds_nan(ValueView value) {
   // Every result is asked, so it first looks for the last two bytes of the NaNs that arithmetic makes.
   const std::string_view bytes = value.payload();
-  if (bytes.find("\xF8\x7F") == std::string_view::npos && bytes.find("\xF8\xFF") == std::string_view::npos)
-    return false;
+  if (!bytes.contains("\xF8\x7F") && !bytes.contains("\xF8\xFF")) return false;
   return any_leaf(value, [](ValueView leaf) { return leaf.is(Type::Double) && std::isnan(leaf.to_double()); });
 }
 

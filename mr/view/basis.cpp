@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view basis_key("\0", 1);
 
 /// Raise it with any change to what blocks.h and stages.h describe, and every view is built again.
-constexpr std::uint64_t layout_of_ranges = 2;
+constexpr std::uint64_t layout_of_ranges = 3;
 
 std::uint64_t hash_surroundings(const storage::Reader& reader, const std::string& database) {
   Buffer bytes(DOCFOLD_VERSION);

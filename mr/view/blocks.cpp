@@ -33,12 +33,18 @@ ListEntry take_entry(const char*& at) {
 }
 
 void BlockCutter::add(const ListEntry& entry, BlockSink sink) {
-  if (block_.size() >= block_size_ && entry.id_key != last_id_key()) {
+  if (block_.size() >= block_size_.bytes && entries_ >= block_size_.entries && entry.id_key != last_id_key()) {
     sink(last_id_key(), block_.view());
-    block_.clear();
+    clear();
   }
+  ++entries_;
   last_entry_ = block_.size();
   block_.append(entry.bytes);
+}
+
+void BlockCutter::clear() {
+  block_.clear();
+  entries_ = 0;
 }
 
 std::string_view BlockCutter::last_id_key() const {
@@ -51,7 +57,7 @@ void BlockList::replace(std::span<const Replacement> replacements, BlockSink sin
   Buffer merged;
   for (auto next = replacements.begin(); next != replacements.end(); merged.clear()) {
     storage::CursorPointer found =
-        transaction.scan(range, {prefix + std::string(next->id_key), prefix + std::string(open_bound) + '\0'});
+        transaction.scan(range, {prefix + next->id_key, prefix + std::string(open_bound) + '\0'});
     const bool exists = found->next();
     const std::string bound(exists ? found->record().key.substr(prefix.size()) : open_bound);
     const auto take_up_to = [&](std::string_view id_key) {
@@ -67,7 +73,7 @@ void BlockList::replace(std::span<const Replacement> replacements, BlockSink sin
     found.reset();  // the sink writes
 
     // A block grows to twice its size before it is cut, or each insertion into a full one would leave a sliver.
-    BlockCutter cutter(merged.size() < 2 * block_size ? SIZE_MAX : block_size);
+    BlockCutter cutter(merged.size() < 2 * block_size.bytes ? BlockSize{SIZE_MAX} : block_size);
     for_each_entry(merged.view(), [&](const ListEntry& entry) { cutter.add(entry, sink); });
     sink(bound, cutter.rest());
   }

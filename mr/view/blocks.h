@@ -1,7 +1,7 @@
 // What a view keeps besides its documents is lists of entries, each from one source document, in `_id` order:
 //
 //     in the range `emitted`    one list, with the keys that each document emitted
-//     in the range `values`     a list for each key, with each pair that was emitted under it
+//     in the range `values`     a list for each key, with each pair that was emitted under it; and see stages.h
 //
 // A list is stored in blocks, so that a first build writes few records and a change rewrites few bytes. A block lies
 // under its list's prefix and its bound, which is at or above every `_id` in it, and below those in later blocks. So
@@ -17,8 +17,17 @@
 namespace docfold::mr::view {
 
 inline constexpr std::string_view open_bound = "\xFF";
-inline constexpr std::size_t emitted_block_size = 4 << 10;
-inline constexpr std::size_t values_block_size = 16 << 10;
+
+/// A block is full when it has at least this much of both.
+struct BlockSize {
+  std::size_t bytes;
+  std::size_t entries = 1;
+};
+
+inline constexpr BlockSize emitted_block_size{.bytes = 4 << 10};
+inline constexpr BlockSize values_block_size{.bytes = 16 << 10};
+/// However long a key is, each level of its summaries is a fraction of the one below.
+inline constexpr BlockSize summaries_block_size{.bytes = 4 << 10, .entries = 8};
 /// A first build closes a key's last block too, if it has this many bytes, so that a roll-up need not read it.
 inline constexpr std::size_t least_summarized = 2 << 10;
 
@@ -45,23 +54,24 @@ using BlockSink = FunctionRef<void(std::string_view bound, std::string_view bloc
 /// Cuts a list into blocks. One document's entries stay together.
 class BlockCutter {
  public:
-  explicit BlockCutter(std::size_t block_size) : block_size_(block_size) {}
+  explicit BlockCutter(BlockSize block_size) : block_size_(block_size) {}
 
   void add(const ListEntry& entry, BlockSink sink);
   /// What has not been given to the sink, and the least bound that it can have.
   std::string_view rest() const { return block_.view(); }
   std::string_view last_id_key() const;
-  void clear() { block_.clear(); }
+  void clear();
 
  private:
-  std::size_t block_size_;
+  BlockSize block_size_;
   Buffer block_;
+  std::size_t entries_ = 0;
   std::size_t last_entry_ = 0;
 };
 
 /// The entries that a document now has in a list, which may be none.
 struct Replacement {
-  std::string_view id_key;
+  std::string id_key;
   Buffer entries = {};
 };
 
@@ -70,9 +80,9 @@ struct BlockList {
   const storage::WriteTransaction& transaction;
   storage::RangeId range;
   std::string prefix;
-  std::size_t block_size;
+  BlockSize block_size;
 
-  /// Gives `sink` the blocks that change, and `removed` the entries that go. The replacements are in `_id` order.
+  /// Gives `sink` the blocks that change, and `removed` the entries that go. These and the replacements are in order.
   void replace(std::span<const Replacement> replacements, BlockSink sink,
                FunctionRef<void(const ListEntry&)> removed) const;
 };

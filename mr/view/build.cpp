@@ -39,38 +39,72 @@ storage::RunSet map_entries(const ViewJob& view, const Input& input, const stora
   return group_splits(splits, 0, spill, job.resources, map_split);
 }
 
+/// Writes one of a key's lists, and gathers the summaries of the blocks that it closes.
+class ListWriter {
+ public:
+  ListWriter(unsigned level, EntryReducer& reducer, StagedRange::Part& values, const Interrupt& interrupt)
+      : level_(level), reducer_(reducer), values_(values), interrupt_(interrupt), cutter_(block_size_at(level)) {}
+
+  void start(std::string_view encoded_key) {
+    encoded_key_ = encoded_key;
+    cutter_.clear();
+    summaries_.clear();
+  }
+
+  void add(std::string_view entries) {
+    const auto close_full = [&](std::string_view bound, std::string_view block) { close(bound, block); };
+    for_each_entry(entries, [&](const ListEntry& entry) { cutter_.add(entry, close_full); });
+  }
+
+  /// Writes the last block, and then the levels above.
+  void finish() {
+    if (level_ == 0 && open_block().size() >= least_summarized) {
+      close(cutter_.last_id_key(), open_block());
+      cutter_.clear();
+    } else {
+      write(open_bound, open_block());
+    }
+    if (summaries_.empty()) return;
+    ListWriter above(level_ + 1, reducer_, values_, interrupt_);
+    above.start(encoded_key_);
+    above.add(summaries());
+    above.finish();
+  }
+
+  std::string_view summaries() const { return summaries_.view(); }
+  std::string_view open_block() const { return cutter_.rest(); }
+
+ private:
+  void write(std::string_view bound, std::string_view block) {
+    values_.add(list_prefix(encoded_key_, level_).append(bound), block);
+  }
+
+  void close(std::string_view bound, std::string_view block) {
+    interrupt_.check();
+    write(bound, block);
+    reducer_.summarize(level_, bound, block, summaries_);
+  }
+
+  unsigned level_;
+  EntryReducer& reducer_;
+  StagedRange::Part& values_;
+  const Interrupt& interrupt_;
+  BlockCutter cutter_;
+  std::string encoded_key_;
+  Buffer summaries_;
+};
+
 /// Returns whether any key was an array.
 bool reduce_lists(GroupReader groups, EntryReducer reducer, StagedRange::Part& values, StagedRange::Part& documents,
                   const Interrupt& interrupt) {
-  BlockCutter cutter(values_block_size);
-  std::vector<std::pair<std::string, std::string>> summaries;
-  std::string key;
+  ListWriter list(0, reducer, values, interrupt);
   bool has_array_keys = false;
-  const auto add = [&](char tag, std::string_view bound, std::string_view bytes) {
-    key.assign(groups.encoded_key()).append(1, tag).append(bound);
-    values.add(key, bytes);
-  };
-  const auto close = [&](std::string_view bound, std::string_view block) {
-    interrupt.check();
-    add(blocks_tag, bound, block);
-    summaries.emplace_back(bound, reducer.summarize(block));
-  };
   for (InterruptPoll poll(interrupt); groups.next_key(); poll.tick()) {
-    cutter.clear();
-    summaries.clear();
-    for (std::string_view piece; !(piece = groups.next_block()).empty();)
-      for_each_entry(piece, [&](const ListEntry& entry) { cutter.add(entry, close); });
-    if (cutter.rest().size() >= least_summarized) {
-      close(cutter.last_id_key(), cutter.rest());
-      cutter.clear();
-    } else {
-      add(blocks_tag, open_bound, cutter.rest());
-    }
-    for (const auto& [bound, summary] : summaries) {
-      add(summaries_tag, bound, summary);
-      reducer.add_summary(summary);
-    }
-    reducer.add_block(cutter.rest());
+    list.start(groups.encoded_key());
+    for (std::string_view piece; !(piece = groups.next_block()).empty();) list.add(piece);
+    list.finish();
+    for_each_entry(list.summaries(), [&](const ListEntry& entry) { reducer.add_summary(Summary(entry)); });
+    reducer.add_block(list.open_block());
     has_array_keys |= groups.key().is(bson::Type::Array);
     documents.add(groups.encoded_key(), reducer.finish(groups).value().bytes());
   }

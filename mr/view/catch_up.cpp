@@ -60,7 +60,7 @@ class CatchUp {
     std::string document;
     for (const std::string& id_key : id_keys) {
       job_.resources.interrupt.check();
-      Buffer& keys = emitted.emplace_back(Replacement{id_key}).entries;
+      Buffer& keys = emitted.emplace_back(id_key).entries;
       if (!snapshot.get(source, id_key, document) || !job_.input.query.filter.matches(bson::View(document.data())))
         continue;
       mapper_.map(bson::View(document.data()), keys,
@@ -84,16 +84,25 @@ class CatchUp {
     });
   }
 
-  /// Returns whether that changed any.
-  bool replace_values(const std::string& key, std::span<const Replacement> replacements) {
-    const BlockList list{upkeep_, view_.view->values, key + blocks_tag, values_block_size};
+  /// Edits one of a key's lists, and then the summaries of the blocks that this changes.
+  void replace_at(unsigned level, const std::string& key, std::span<const Replacement> replacements,
+                  FunctionRef<void(const ListEntry&)> removed) {
+    const BlockList list{upkeep_, view_.view->values, list_prefix(key, level), block_size_at(level)};
+    std::vector<Replacement> summaries;
     const auto write = [&](std::string_view bound, std::string_view block) {
       store(list.range, list.prefix + std::string(bound), block);
-      if (bound != open_bound)
-        store(list.range, key + summaries_tag + std::string(bound), block.empty() ? "" : reducer_.summarize(block));
+      if (bound == open_bound) return;
+      Replacement& summary = summaries.emplace_back(std::string(bound));
+      if (!block.empty()) reducer_.summarize(level, bound, block, summary.entries);
     };
+    list.replace(replacements, write, removed);
+    if (!summaries.empty()) replace_at(level + 1, key, summaries, [](const ListEntry& /*old*/) {});
+  }
+
+  /// Returns whether that changed any.
+  bool replace_values(const std::string& key, std::span<const Replacement> replacements) {
     Buffer removed;
-    list.replace(replacements, write, [&](const ListEntry& old) { removed.append(old.bytes); });
+    replace_at(0, key, replacements, [&](const ListEntry& old) { removed.append(old.bytes); });
     Buffer added;
     for (const Replacement& replacement : replacements) added.append(replacement.entries.view());
     if (added.view() == removed.view()) return false;

@@ -29,7 +29,7 @@ class EmittedRowCursor final : public storage::RecordCursor {
   bool next() override {
     while (waiting_.empty()) {
       if (!records_->next()) return false;
-      if (!is_block(records_->record().value)) continue;
+      if (BlockPlace(records_->record()).level > 0) continue;
       for_each_entry(records_->record().value, [&](const ListEntry& entry) { waiting_.push_back(entry); });
       if (request_.direction == Direction::Forward) std::ranges::reverse(waiting_);
     }

@@ -32,9 +32,7 @@ bson::Type write_defined(Buffer& out, bson::ValueView value) {
   return value.type();
 }
 
-/// Moves a tagged value from `at` to the end of `out`.
-void copy_emitted(const char*& at, Buffer& out, bool drops_undefined) {
-  const bson::ValueView value = bson::take_tagged(at);
+void append_emitted(Buffer& out, bson::ValueView value, bool drops_undefined) {
   if (!drops_undefined) return bson::append_tagged(out, value);
   const std::size_t tag = out.size();
   out.push(0);
@@ -81,21 +79,34 @@ EmittedRow::EmittedRow(const ListEntry& entry) {
   id = bson::load_tagged(at);
 }
 
+Summary::Summary(const ListEntry& entry) {
+  const char* at = entry.content.data();
+  key = bson::take_tagged(at);
+  count = take_varint(at);
+  log = {at, entry.content.end()};
+}
+
 bson::ValueView first_key(std::string_view block) {
   const char* at = block.data();
-  return EmittedRow(take_entry(at)).key;
+  return bson::load_tagged(take_entry(at).content.data());
 }
+
+BlockPlace::BlockPlace(const storage::Record& record)
+    : encoded_key(record.key.substr(0, bson::key_of(first_key(record.value)).size())),
+      level(static_cast<unsigned char>(record.key[encoded_key.size()])),
+      is_open(record.key.substr(encoded_key.size() + 1) == open_bound) {}
 
 void EntryMapper::map(bson::View document, Buffer& emitted,
                       FunctionRef<void(bson::ValueView, std::string_view, const ListEntry&)> visit) {
-  for (Buffer* buffer : {&pairs_, &id_key_, &keys_}) buffer->clear();
-  worker_.list_emits(document, pairs_);
-  if (pairs_.empty()) return;
+  const std::span pairs = worker_.list_emits(document);
+  if (pairs.empty()) return;
+  id_key_.clear();
+  keys_.clear();
   bson::append_key(id_key_, document.front().value);
-  for (const char* at = pairs_.data(); at != pairs_.view().end();) {
+  for (const ScriptWorker::Pair& pair : pairs) {
     content_.clear();
-    copy_emitted(at, content_, job_.drops_undefined);
-    copy_emitted(at, content_, job_.drops_undefined);
+    append_emitted(content_, pair.key, job_.drops_undefined);
+    append_emitted(content_, pair.value, job_.drops_undefined);
     bson::append_tagged(content_, document.front().value);
     const bson::ValueView key = bson::load_tagged(content_.data());
     try {
@@ -112,16 +123,26 @@ void EntryMapper::map(bson::View document, Buffer& emitted,
   append_entry(emitted, id_key_.view(), keys_.view());
 }
 
-std::string EntryReducer::summarize(std::string_view block) {
+void EntryReducer::summarize(unsigned level, std::string_view bound, std::string_view block, Buffer& summaries) {
   ListedValues values;
-  add_values(block, job_.reducer, values);
+  bool may_fold = level < EmitCollector::most_summary_levels;
+  if (level == 0) {
+    add_values(block, job_.reducer, values);
+  } else {
+    for_each_entry(block, [&](const ListEntry& entry) {
+      const Summary part(entry);
+      values.add_folded(part.log, part.count);
+      may_fold &= !part.log.empty();
+    });
+  }
   Buffer summary;
-  summary.append_varint(values.count());
   bson::append_tagged(summary, first_key(block));
+  summary.append_varint(values.count());
   const std::size_t head = summary.size();
-  if (!worker_.collector().summarize(values, summary) || summary.size() > head + block.size() / least_gain)
+  if (may_fold &&
+      (!worker_.collector().summarize(values, summary) || summary.size() > head + block.size() / least_gain))
     summary.truncate(head);
-  return std::string(summary.view());
+  append_entry(summaries, bound, summary.view());
 }
 
 void EntryReducer::count(bson::ValueView key, std::uint64_t values) {
@@ -133,12 +154,10 @@ void EntryReducer::count(bson::ValueView key, std::uint64_t values) {
   is_joined_ &= joined_.bytes() <= job_.job.resources.memory_limit / share_for_joining;
 }
 
-void EntryReducer::add_summary(std::string_view summary) {
-  const char* at = summary.data();
-  const std::uint64_t values = take_varint(at);
-  count(bson::take_tagged(at), values);
-  is_joined_ &= at != summary.end();
-  if (is_joined_) joined_.add_folded({at, summary.end()}, values);
+void EntryReducer::add_summary(const Summary& summary) {
+  count(summary.key, summary.count);
+  is_joined_ &= !summary.log.empty();
+  if (is_joined_) joined_.add_folded(summary.log, summary.count);
 }
 
 void EntryReducer::add_block(std::string_view block) {

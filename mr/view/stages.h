@@ -1,8 +1,15 @@
 // Mapping and reducing for a view, which a first build and a catch-up share.
 //
-// Each closed block of a key's values has a summary: how many there are, the key's form, and, if `reduce` is a fold,
-// the log that a worker's table would hold after those values. Logs join end to end, so a hot key is reduced from its
-// summaries and its open block. Whatever would make a job restart only sends that key back to its values.
+// Each closed block of a key's values has a summary: the key's form, how many values there are, and, if `reduce` is a
+// fold, the log that a worker's table would hold after them. A key's summaries are a list too, in which a block's bound
+// takes the place of an `_id`, and so its closed blocks have summaries in turn:
+//
+//     level 2   (S           S)                         [ ] is a closed block, and ( ) an open one
+//     level 1   [s   s   s ][s   s   s ](s   s )
+//     level 0   [vv][vv][vv][vv][vv][vv][vv][vv](v)
+//
+// Logs join end to end, so a hot key is reduced from the open block of each level, from the top down, and a change
+// rewrites one block at each. Whatever would make a job restart only sends the key back to its values.
 #pragma once
 
 #include "mr/job/reduce_phase.h"
@@ -12,11 +19,14 @@
 
 namespace docfold::mr::view {
 
-/// In the range `values`, what comes between a key and a bound. The open block thus lies just before the summaries.
-inline constexpr char blocks_tag = 'b';
-inline constexpr char summaries_tag = 's';
+/// In the range `values`, what comes before the bounds of one of a key's lists.
+inline std::string list_prefix(std::string_view encoded_key, unsigned level) {
+  return std::string(encoded_key).append(1, static_cast<char>(level));
+}
 
-/// The content of an entry in the range `values`: three tagged values.
+inline BlockSize block_size_at(unsigned level) { return level == 0 ? values_block_size : summaries_block_size; }
+
+/// The content of an entry at level 0: three tagged values.
 struct EmittedRow {
   explicit EmittedRow(const ListEntry& entry);
 
@@ -26,9 +36,27 @@ struct EmittedRow {
   bson::ValueView id;
 };
 
+/// The content of an entry at a higher level: a tagged key, a varint and the rest.
+struct Summary {
+  explicit Summary(const ListEntry& entry);
+
+  bson::ValueView key;
+  std::uint64_t count;
+  /// Empty if there is no fold, or it would not save enough.
+  std::string_view log;
+};
+
+/// Of a block at any level.
 bson::ValueView first_key(std::string_view block);
-/// Tells the records of the range `values` apart: a summary starts with a count, which is never 0.
-inline bool is_block(std::string_view record) { return record.front() == value_slot; }
+
+/// Where a record of the range `values` lies.
+struct BlockPlace {
+  explicit BlockPlace(const storage::Record& record);
+
+  std::string_view encoded_key;
+  unsigned level;
+  bool is_open;
+};
 
 /// Not thread-safe.
 class EntryMapper {
@@ -43,7 +71,6 @@ class EntryMapper {
  private:
   const ViewJob& job_;
   ScriptWorker& worker_;
-  Buffer pairs_;
   Buffer id_key_;
   Buffer encoded_key_;
   Buffer keys_;
@@ -57,11 +84,14 @@ class EntryReducer {
   EntryReducer(const ViewJob& job, ScriptWorker& worker)
       : job_(job), worker_(worker), reducer_(job.job, *job.program, worker) {}
 
-  std::string summarize(std::string_view block);
+  /// Appends a closed block's entry for the level above.
+  void summarize(unsigned level, std::string_view bound, std::string_view block, Buffer& summaries);
 
   /// These take a group's entries in order: those of one key, or of many in a roll-up.
-  void add_summary(std::string_view summary);
+  void add_summary(const Summary& summary);
   void add_block(std::string_view block);
+  /// Whether it is too late for any summary to spare the group a reading of its values.
+  bool needs_values() const { return !is_joined_; }
   /// Ends the group, and gives its document, which lasts until the next call; or nothing, if it has no values. Its key
   /// is the first one, unless one is given. `blocks` are all of the group's, and are read only if the summaries will
   /// not do.
