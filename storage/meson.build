@@ -14,6 +14,7 @@ sources += files(
   'housekeeping.cpp',
   'index.cpp',
   'journal.cpp',
+  'memtable.cpp',
   'notes.cpp',
   'plan.cpp',
   'query_cursor.cpp',

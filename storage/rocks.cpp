@@ -16,6 +16,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/file.h"
 #include "storage/layout.h"
+#include "storage/memtable.h"
 #include "storage/table_format.h"
 
 namespace docfold::storage::rocks {
@@ -301,6 +302,7 @@ rocksdb::Options options(rocksdb::Env& env) {
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = 32 << 20;
+  options.memtable_factory = memtable_factory();
   options.memtable_insert_with_hint_prefix_extractor = std::make_shared<RangePrefix>();
   options.allow_concurrent_memtable_write = false;  // which would ignore the hints
   options.max_total_wal_size = 4 * options.write_buffer_size;
