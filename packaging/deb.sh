@@ -16,7 +16,9 @@ find "$root" -name docfold.pc -exec sed -i 's|^prefix=.*|prefix=/usr|' {} +
 
 cd "$work"
 touch debian/control
-depends=$(find "$root" -type f \( -name docfold -o -name 'libdocfold.so.*' \) -exec dpkg-shlibdeps -O {} + 2>/dev/null)
+# GCC 16's libstdc++ may belong to no package.
+depends=$(find "$root" -type f \( -name docfold -o -name 'libdocfold.so.*' \) \
+  -exec dpkg-shlibdeps --ignore-missing-info --warnings=0 -O {} +)
 cat >"$root/DEBIAN/control" <<END
 Package: docfold
 Version: $version

@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const mongoose = require("mongoose");
 
 async function main() {
-  await mongoose.connect(`${process.argv[2]}/app`, {serverApi: "1", timeoutMS: 20000});
+  await mongoose.connect(`${process.argv[2]}/app`, {serverApi: "1"});
   const User = mongoose.model("User", new mongoose.Schema({email: {type: String, unique: true}},
                                                           {collation: {locale: "en", strength: 2}}));
   const notes = new mongoose.Schema({title: String, body: String, author: {type: mongoose.ObjectId, ref: "User"}}, {timestamps: true});
@@ -18,8 +18,8 @@ async function main() {
   assert.deepEqual(found.map(note => [note.title, note.author.email]), [["Baked bread", ann.email], ["Shopping", ann.email]]);
   assert.deepEqual(await Note.syncIndexes(), []);
 
-  const endless = Note.collection.find({$where: "for (;;);"}, {timeoutMS: 200});
-  await assert.rejects(endless.toArray(), {name: "MongoOperationTimeoutError"});
+  const endless = Note.collection.find({$where: "for (;;);"}, {maxTimeMS: 200});
+  await assert.rejects(endless.toArray(), {codeName: "MaxTimeMSExpired"});
   await mongoose.disconnect();
   console.log("done");
 }

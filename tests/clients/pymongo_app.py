@@ -49,6 +49,9 @@ assert db.users.distinct("name") == ["a", "b"]
 assert sorted(db.users.index_information()) == ["_id_", "name_1"]
 assert (sorted(db.list_collection_names()), client.list_database_names()) == (["big", "typed", "users"], ["shop"])
 failure(errors.ExecutionTimeout, lambda: list(db.users.find({"$where": "for (;;);"}).max_time_ms(20)))
+if pymongo.version_tuple[0] >= 4:
+    hurried: Any = pymongo.MongoClient(sys.argv[1], timeoutMS=500)
+    assert failure(errors.PyMongoError, lambda: hurried.shop.users.find_one({"$where": "for (;;);"})).timeout
 assert failure(errors.OperationFailure, lambda: db.command("shardCollection", "users")).code == 59
 
 
