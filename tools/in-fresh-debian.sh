@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command in a copy of this checkout, within a new and minimal root of a Debian release, plus GCC 16. That shows
 # what the packages already on this machine would hide. It needs root, and micromamba.
-# Usage: in-fresh-debian.sh CODENAME COMMAND...
+# Usage: in-fresh-debian.sh CODENAME [NAME=VALUE...] COMMAND...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 release=$1

@@ -1,5 +1,4 @@
-// Precompiled, since parsing these would take most of the build's time. Each file still includes what it uses:
-// clang-tidy reads the sources without this header.
+// Precompiled, since parsing these would take most of the time of the build, and of clang-tidy.
 #include <fmt/format.h>
 
 #include <algorithm>
