@@ -124,6 +124,17 @@ class Dumps(ProgramTest):
         self.assertNotIn("skipped", self.restored())
         self.assertEqual(self.evaluate(RULES_HOLD, "copy"), "ok")
 
+    def test_a_validator_judges_an_import_and_a_restore(self) -> None:
+        self.evaluate("db.getSiblingDB('yard').createCollection('boats', {validator: {name: /^S/}})", "copy")
+        self.write_dump({})
+        self.assertRegex(self.complaint(*RESTORE), "failed validation.*name")
+        importing = (PROGRAM, "import", "--dbpath", "copy", "-d", "yard", "-c", "boats")
+        for count in (1, 100_000):  # a large import takes another path
+            boats = b'{"name": "Skua"}\n' * count + b'{"name": "Tern"}\n'
+            self.assertRegex(self.complaint(*importing, stdin=boats), "failed validation.*name")
+        self.output(*importing, stdin=b'{"name": "Swan"}')
+        self.assertEqual(self.evaluate("db.getSiblingDB('yard').boats.distinct('name').join()", "copy"), "Swan")
+
     def test_a_view_keeps_its_kind_and_its_indexes_in_every_copy(self) -> None:
         self.evaluate("""db.c.insertMany([{_id: 1, at: [2026, 1]}, {_id: 2, at: [2026, 2]}]);
             db.createDesignViews('c', {views: {months: {map: 'doc => emit(doc.at)', reduce: 'keys => keys.length'}}});
