@@ -97,9 +97,11 @@ void Shell::define_natives() {
   });
   heap_.define("sleep", [this](BsonArguments in, Buffer& /*out*/) {
     if (!in[0].is_number()) fail(ErrorCode::BadValue, "sleep needs a number of milliseconds");
-    for (double left = in[0].to_double(); left > 0; left -= 20) {
+    using Milliseconds = std::chrono::duration<double, std::milli>;
+    constexpr Milliseconds between_checks(20);
+    for (Milliseconds left(in[0].to_double()); left.count() > 0; left -= between_checks) {
       context_.interrupt.check();
-      std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(std::min(left, 20.0)));
+      std::this_thread::sleep_for(std::min(left, between_checks));
     }
     return Type::Undefined;
   });

@@ -14,7 +14,7 @@ constexpr std::chrono::milliseconds interrupt_check_period(20);
 /// It is trimmed once it has outgrown its size by one part in this many.
 constexpr std::uint64_t slack_share = 8;
 
-const RangeId events_range = layout::journal_of(layout::system_range);
+constexpr RangeId events_range = layout::journal_of(layout::system_range);
 
 bson::KeyRange state_key() { return bson::KeyRange::with_prefix(std::string(layout::feed_key)); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "storage/catalog.h"
 
@@ -30,7 +31,7 @@ inline constexpr std::string_view count_prefix = "count ";
 
 inline std::string key(RangeId range, std::string_view within = {}) {
   std::string key(prefix_size + within.size(), '\0');
-  store(key.data(), std::byteswap(static_cast<std::uint64_t>(range)));
+  store(key.data(), std::byteswap(std::to_underlying(range)));
   copy_bytes(key.data() + prefix_size, within);
   return key;
 }
@@ -40,11 +41,11 @@ inline std::string count_key(RangeId documents) { return std::string(count_prefi
 
 /// A collection's journal changes with it, so it lies in the system family too.
 inline constexpr std::uint64_t journal_bit = std::uint64_t{1} << 63;
-inline RangeId journal_of(RangeId documents) { return RangeId{static_cast<std::uint64_t>(documents) | journal_bit}; }
+constexpr RangeId journal_of(RangeId documents) { return RangeId{std::to_underlying(documents) | journal_bit}; }
 inline bool is_in_system_family(RangeId range) { return range == system_range || range >= RangeId{journal_bit}; }
 
 /// The first key that is past the range.
-inline std::string key_after(RangeId range) { return key(RangeId{static_cast<std::uint64_t>(range) + 1}); }
+inline std::string key_after(RangeId range) { return key(RangeId{std::to_underlying(range) + 1}); }
 
 inline std::string number(std::uint64_t value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
 /// As a key, so that numbers sort.

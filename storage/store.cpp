@@ -127,7 +127,7 @@ void Store::open_for_writing() {
   const std::set<RangeId> named = ranges_in(state().catalog->list());
   rocks::for_each_range(engine->db(), [&](RangeId range, const rocksdb::Status& status) {
     if (!status.IsCorruption()) rocks::check(status, "cannot open the store");  // damage is for a reader to report
-    if (range >= RangeId{next_id_.load()}) next_id_ = static_cast<std::uint64_t>(range) + 1;
+    if (range >= RangeId{next_id_.load()}) next_id_ = std::to_underlying(range) + 1;
     if (status.ok() && !named.contains(range)) discard(*engine, range);
   });
 }

@@ -11,6 +11,10 @@
 namespace docfold::testing {
 namespace {
 
+bool succeeds(const std::string& command) {
+  return std::system(command.c_str()) == 0;  // NOLINT(bugprone-command-processor): the commands are our own
+}
+
 /// Node.js has no BSON types, nor the mongo shell's helpers.
 constexpr std::string_view not_in_node[] = {
     "$numberLong",  "$oid",           "$numberDecimal", "$undefined",  "$minKey",    "$regex",
@@ -52,7 +56,7 @@ Coverage check_against_node(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_
   const TemporaryFolder folder;
   const std::string command = fmt::format("node '{}/tests/support/node_model.js' '{}' >'{}'", source_folder().string(),
                                           folder.write("trials", lines), folder.path("results"));
-  REQUIRE(std::system(command.c_str()) == 0);
+  REQUIRE(succeeds(command));
 
   const auto describe = [](bson::ValueView value) { return canonical(value); };
   Coverage coverage;
@@ -66,7 +70,7 @@ Coverage check_against_node(Trial (*generate)(Dice&, ChoiceFilter), std::uint64_
   return coverage;
 }
 
-bool lacks_node() { return std::system("command -v node >/dev/null") != 0; }
+bool lacks_node() { return !succeeds("command -v node >/dev/null"); }
 
 }  // namespace
 

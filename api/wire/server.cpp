@@ -227,7 +227,7 @@ class Server::Listeners {
   /// A server that was killed leaves its socket behind.
   void remove_if_stale(const asio::local::stream_protocol::endpoint& endpoint) {
     asio::error_code refusal;
-    asio::local::stream_protocol::socket(io_).connect(endpoint, refusal);
+    std::ignore = asio::local::stream_protocol::socket(io_).connect(endpoint, refusal);
     if (refusal == asio::error::connection_refused && fs::is_socket(endpoint.path())) ::unlink(endpoint.path().c_str());
   }
 

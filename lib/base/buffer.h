@@ -24,7 +24,7 @@ Number load(const char* bytes) {
 /// Writes a little-endian number to any address.
 template <class Number>
 void store(char* bytes, Number number) {
-  std::memcpy(bytes, &number, sizeof number);
+  std::memcpy(bytes, static_cast<const void*>(&number), sizeof number);
 }
 
 /// Copies ranges that do not overlap. Keys and names are mostly short, and a call to memcpy costs more than they do.

@@ -46,7 +46,8 @@ struct Keyword {
     return {"", name, fmt::format("is {}, and breaks {}: {}", bson::describe(value), name, bson::describe(operand))};
   }
   Rule holds_if(auto passes) const {
-    return [*this, passes](ValueView value) { return passes(value) ? Verdict() : broken_by(value); };
+    return
+        [*this, passes = std::move(passes)](ValueView value) { return passes(value) ? Verdict() : broken_by(value); };
   }
 };
 
@@ -57,7 +58,7 @@ Verdict within(std::string_view part, Verdict verdict) {
 
 /// A rule that `check`s each field or item, until one fails.
 Rule for_each_in(Type container, auto check) {
-  return [container, check](ValueView value) -> Verdict {
+  return [container, check = std::move(check)](ValueView value) -> Verdict {
     for (const bson::Element& element : value.is(container) ? value.as_document() : bson::View()) {
       if (Verdict verdict = check(element)) return within(element.name, std::move(verdict));
     }

@@ -266,6 +266,7 @@ class BatchPlanner {
   }
 
   static const Node& source_of_items(const Node& node) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): nodes live as long as their tree
     return refines_items(node) ? source_of_items(*node.callee()->object()) : node;
   }
 

@@ -18,7 +18,7 @@ class CallArena : public Arena {
  public:
   using Arena::Arena;
 
-  void reset() {
+  void reset() {  // NOLINT(bugprone-derived-method-shadowing-base-method): only its owner resets it
     Arena::reset();
     last_place.text = {};
     long_subjects.clear();

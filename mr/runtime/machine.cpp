@@ -152,7 +152,8 @@ js::Heap& Machine::heap_with(std::string_view library) {
 JsValue Machine::call_with_frame(const CompiledFunction& function, Frame environment, JsValue self,
                                  Arguments arguments) {
   if (function.native != nullptr) return function.native(*this, self, arguments);
-  require(++depth_ < deepest_call && (depth_ < 4 || !stack_is_low()));
+  ++depth_;
+  require(depth_ < deepest_call && (depth_ < 4 || !stack_is_low()));
   tick();
   alignas(JsValue) std::array<char, slots_on_stack * sizeof(JsValue)> local;
   Frame frame = function.frame_escapes || function.frame_size > slots_on_stack

@@ -14,7 +14,8 @@ namespace {
 
 /// `parse` gives an optional value for a cell that is not blank. `expected` is such as "an int32".
 CellType parsed_cells(std::string name, std::string expected, auto parse) {
-  return {std::move(name), [expected = std::move(expected), parse](std::string_view cell, Buffer& out) {
+  return {std::move(name),
+          [expected = std::move(expected), parse = std::move(parse)](std::string_view cell, Buffer& out) {
             const std::string_view text = trim_cell(cell);
             if (text.empty()) return bson::Type::Null;
             const auto parsed = parse(text);

@@ -1,6 +1,7 @@
 // An offline expense tracker with a monthly report.
 #include <docfold/docfold.h>
 
+#include <cstdio>
 #include <print>
 #include <string>
 #include <vector>
@@ -49,6 +50,6 @@ int main(int count, char** words) try {
   const docfold::Database db = docfold::Database::open(arguments[0]);
   adds ? add(db, arguments[2], arguments[3], std::stol(arguments[4])) : report(db);
 } catch (const std::exception& error) {
-  std::println(stderr, "expenses: {}", error.what());
+  std::fprintf(stderr, "expenses: %s\n", error.what());
   return 1;
 }

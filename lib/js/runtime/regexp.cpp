@@ -244,7 +244,7 @@ duk_ret_t get_flag(duk_context* context) {
   const std::optional<std::string_view> letters = own_flags(context);
   if (!letters) return 0;
   const char letter = regex::flag_names[current_variant(context)].letter;
-  duk_push_boolean(context, static_cast<duk_bool_t>(letters->find(letter) != std::string_view::npos));
+  duk_push_boolean(context, static_cast<duk_bool_t>(letters->contains(letter)));
   return 1;
 }
 

@@ -50,7 +50,9 @@ class FormattedDateReader {
 
   std::optional<calendar::IsoTime> read(std::string_view format) {
     for (std::size_t at = 0; at < format.size(); ++at) {
-      const bool is_field = format[at] == '%' && format[++at] != '%';
+      const bool follows_percent = format[at] == '%';
+      if (follows_percent) ++at;
+      const bool is_field = follows_percent && format[at] != '%';
       if (!(is_field ? read_field(format[at]) : skip_character(rest_, format[at]))) return std::nullopt;
     }
     calendar::IsoTime time{.time = {part('Y'), part('m'), part('d'), part('H'), part('M'), part('S'), part('L')}};

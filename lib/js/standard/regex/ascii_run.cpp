@@ -7,7 +7,7 @@ constexpr char32_t ascii_limit = 0x80;
 
 const Term& unwrapped(const Term& term) {
   const bool wraps = (term.is(Term::Kind::Sequence) || term.is(Term::Kind::Alternatives)) && term.children.size() == 1;
-  return wraps ? unwrapped(term.body()) : term;
+  return wraps ? unwrapped(term.body()) : term;  // NOLINT(bugprone-return-const-ref-from-parameter): a tree's node
 }
 
 }  // namespace
