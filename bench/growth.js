@@ -39,6 +39,12 @@ const growthPatterns = {
     const join = {from: "c", localField: "k", foreignField: "k", as: "same"};
     return () => assert.eq(60, store.c.aggregate([{$skip: size - 60}, {$lookup: join}, {$unwind: "$same"}]).itcount());
   }],
+  "windows a tenth as long as the input": [10000, (store, size) => {
+    fillNumbered(store.c, size);
+    const window = {documents: [-size / 10, 0]};
+    const output = {least: {$min: "$k", window}, best: {$maxN: {n: 3, input: "$k"}, window}, kinds: {$addToSet: "$pad", window}};
+    return () => store.c.aggregate([{$setWindowFields: {sortBy: {k: 1}, output}}, {$sort: {least: -1}}, {$limit: 1}]).next();
+  }],
   "text built with +=": [6000, (store, size) => () => {
     let text = "";
     for (let i = 0; i < size; i++) text += `a row of some thirty letters,${i}`;

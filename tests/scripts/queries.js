@@ -34,4 +34,21 @@ assert.gt(db.many.aggregate([{$match: {kind: 1}}, {$group: {_id: {$add: ["$kind"
 const sampled = db.many.countDocuments({kind: 0, $sampleRate: 0.5});
 assert(sampled > 6000 && sampled < 9000);
 
+// A window that slides gives what a group of its documents does, down to the order and the type of equal values.
+const readings = Array.from({length: 150}, (_, _id) => {
+  const n = _id < 60 ? _id : _id * 7 % 13;
+  return _id % 11 === 0 ? {_id, tags: []} : {_id, x: [n, NumberLong(n), null, "aA"[n % 2]][_id % 5 % 4], tags: [n % 9, n % 4]};
+});
+db.readings.insertMany(readings);
+const few = {n: 3, input: "$x"}, ranked = {sortBy: {x: -1}, output: "$_id"};
+const accumulators = Object.entries({$min: "$x", $max: "$x", $addToSet: "$x", $setUnion: "$tags", $firstN: few, $lastN: few, $minN: few,
+                                     $maxN: few, $top: ranked, $bottom: ranked, $topN: {n: 3, ...ranked}, $bottomN: {n: 3, ...ranked}});
+const outputs = more => Object.fromEntries(accumulators.map(([name, operand]) => [name.slice(1), {[name]: operand, ...more}]));
+db.readings.aggregate([{$setWindowFields: {sortBy: {_id: 1}, output: outputs({window: {documents: [-25, 4]}})}}, {$unset: ["x", "tags"]}],
+                      {collation: anyCase}).forEach(slid => {
+  const window = {$match: {_id: {$gte: slid._id - 25, $lte: slid._id + 4}}};
+  const grouped = db.readings.aggregate([window, {$group: {_id: slid._id, ...outputs({})}}], {collation: anyCase}).next();
+  assert.eq(tojson(slid), tojson(grouped));
+});
+
 assert.eq(db.aggregate([{$documents: [{}]}, {$project: {half: {$sigmoid: 0}}}]).next().half, 0.5);

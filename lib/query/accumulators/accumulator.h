@@ -15,6 +15,9 @@ class Accumulator {
   /// Takes back the earliest value that it has, as a window moves on. If it cannot, it returns false, and is of no
   /// further use.
   virtual bool remove(bson::ValueView /*earliest*/) { return false; }
+  /// Asked while it is empty: one that gives the same results, but keeps enough to `remove` any value. Null if there is
+  /// none better than itself.
+  virtual std::unique_ptr<Accumulator> for_sliding() const { return nullptr; }
   /// Appends the payload of the result so far.
   virtual bson::Type write(Buffer& out) = 0;
 

@@ -1,4 +1,7 @@
 // The accumulators that give all of their values, in an array or an object.
+#include <list>
+#include <map>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "lib/query/accumulators/kinds.h"
@@ -7,16 +10,21 @@
 namespace docfold::query {
 namespace {
 
+/// Visits a value, or if it `spreads`, the items of that array.
+void for_each_member(ValueView value, bool spreads, const auto& visit) {
+  if (!value) return;
+  if (!spreads) return visit(value);
+  if (!value.is(Type::Array))
+    fail(ErrorCode::TypeMismatch, "$concatArrays and $setUnion need arrays, not {}", type_name(value.type()));
+  for (const bson::Element& item : value.as_document()) visit(item.value);
+}
+
 class ListAccumulator : public Accumulator {
  public:
   explicit ListAccumulator(bool spreads) : spreads_(spreads) {}
 
   void add(ValueView value) final {
-    if (!value) return;
-    if (!spreads_) return keep(value);
-    if (!value.is(Type::Array))
-      fail(ErrorCode::TypeMismatch, "$concatArrays and $setUnion need arrays, not {}", type_name(value.type()));
-    for (const bson::Element& item : value.as_document()) keep(item.value);
+    for_each_member(value, spreads_, [this](ValueView item) { keep(item); });
   }
 
   Type write(Buffer& out) final {
@@ -25,6 +33,9 @@ class ListAccumulator : public Accumulator {
                            items.push(bson::take_tagged(at));
                        }));
   }
+
+ protected:
+  bool spreads() const { return spreads_; }
 
  private:
   virtual bool is_new(ValueView /*item*/) { return true; }
@@ -39,10 +50,61 @@ class ListAccumulator : public Accumulator {
   Buffer kept_;
 };
 
+/// It keeps every arrival of a member, so that when the earliest leaves, the next takes its place in the order.
+class SlidingSetAccumulator final : public Accumulator {
+ public:
+  SlidingSetAccumulator(bool spreads, locale::Collation collation)
+      : spreads_(spreads), collation_(std::move(collation)) {}
+
+  void add(ValueView value) override {
+    for_each_member(value, spreads_, [this](ValueView item) {
+      std::list<Arrival>& arrivals = by_key_[collation_.key_of(item)];
+      const Arrival& arrival = arrivals.emplace_back(arrived_++, bson::OwnedValue(item));
+      if (arrivals.size() == 1) show(arrival);
+    });
+  }
+
+  bool remove(ValueView earliest) override {
+    for_each_member(earliest, spreads_, [this](ValueView item) {
+      const auto found = by_key_.find(collation_.key_of(item));
+      std::list<Arrival>& arrivals = found->second;
+      shown_.erase(arrivals.front().number);
+      arrivals.pop_front();
+      if (!arrivals.empty()) return show(arrivals.front());
+      by_key_.erase(found);
+    });
+    return true;
+  }
+
+  Type write(Buffer& out) override {
+    return bson::write(out, bson::array([this](bson::Builder& items) {
+                         for (const auto& [number, member] : shown_) items.push(member);
+                       }));
+  }
+
+ private:
+  struct Arrival {
+    std::uint64_t number;
+    bson::OwnedValue value;
+  };
+
+  void show(const Arrival& arrival) { shown_.emplace(arrival.number, arrival.value.get()); }
+
+  bool spreads_;
+  locale::Collation collation_;
+  std::uint64_t arrived_ = 0;
+  std::unordered_map<std::string, std::list<Arrival>> by_key_;
+  std::map<std::uint64_t, ValueView> shown_;
+};
+
 class SetAccumulator final : public ListAccumulator {
  public:
   SetAccumulator(bool spreads, locale::Collation collation)
       : ListAccumulator(spreads), collation_(std::move(collation)) {}
+
+  AccumulatorPointer for_sliding() const override {
+    return std::make_unique<SlidingSetAccumulator>(spreads(), collation_);
+  }
 
  private:
   bool is_new(ValueView item) override { return keys_.insert(collation_.key_of(item)).second; }

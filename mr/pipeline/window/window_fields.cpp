@@ -92,6 +92,8 @@ class WindowRunner {
 
   void start_again() {
     accumulator_ = function_.accumulation.start({});
+    if (auto sliding = kept_.size() >= most_to_add_again ? accumulator_->for_sliding() : nullptr)
+      accumulator_ = std::move(sliding);
     removed_ = 0;
     has_changed_ = true;
     for (const KeptRow& row : kept_) {
