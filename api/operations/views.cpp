@@ -98,13 +98,12 @@ bool is_defined_as(const storage::CollectionPointer& found, const storage::ViewD
   return has_all(found->view->definition, wanted.definition) && has_all(wanted.definition, found->view->definition);
 }
 
-void build_as(const Context& context, storage::CollectionEntry entry) {
+void build_as(const Context& context, const storage::CollectionEntry& entry) {
   storage::WriteTransaction upkeep(context.store(), storage::Upkeep(), entry.name, context.interrupt);
   {
     const storage::Snapshot snapshot(context.store());
     upkeep.adopt_catalog(snapshot);
-    const mr::view::ViewJob job = parse_view(context, snapshot, *entry.view);
-    mr::view::build(upkeep, std::move(entry), snapshot, job);
+    mr::view::build(upkeep, entry, snapshot, parse_view(context, snapshot, *entry.view));
   }
   upkeep.commit();
 }
@@ -121,7 +120,7 @@ void replace_view(const Context& context, const Namespace& name, const Namespace
     entry.view = view;
     check_view(transaction, entry);
     refresh(context, view.source);
-    build_as(context, std::move(entry));
+    build_as(context, entry);
     transaction.announce(Announcement::Kind::Reset, name);
   });
 }
