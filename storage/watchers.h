@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <span>
+#include <thread>
 
 #include "storage/catalog.h"
 
@@ -32,14 +34,17 @@ class Watchers {
  private:
   struct Watcher {
     Callback callback;
-    /// Recursive, because a callback may write, or stop watching.
-    std::recursive_mutex calling = {};
     bool active = true;
+    /// The thread that is in the callback, if any.
+    std::thread::id caller = {};
   };
 
-  /// Threads take turns. Otherwise two callbacks that write, on two threads, would each wait to call the other.
+  void call(Watcher& watcher, std::span<const Announcement> changes);
+
+  /// Threads take turns, or two callbacks that write would each wait to call the other. Such a write notifies again.
   std::recursive_mutex notifying_;
   std::mutex mutex_;
+  std::condition_variable call_ended_;
   std::vector<std::shared_ptr<Watcher>> watchers_;
   std::atomic<std::size_t> count_ = 0;
 };
