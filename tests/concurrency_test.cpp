@@ -150,6 +150,18 @@ TEST_CASE("a second opener is told so, under any spelling, and the first keeps i
     CHECK(contains(error_of([&] { Database::open(folder.path(spelling)); }), "already open"));
 }
 
+TEST_CASE("a cancel that comes in the middle of a check is not taken for a time limit") {
+  for (int round = 0; round < 200; ++round) {
+    std::stop_source stop;
+    const Interrupt interrupt(stop.get_token());
+    const std::jthread canceller([&] { stop.request_stop(); });
+    const auto poll = [&] {
+      for (;;) interrupt.check();
+    };
+    REQUIRE(contains(error_of(poll), "11601"));
+  }
+}
+
 TEST_CASE("a cancel from another thread ends a runaway job on both tiers") {
   const Collection input = Database::in_memory().collection("input");
   input.insert_many({{}, {}});

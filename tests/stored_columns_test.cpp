@@ -253,14 +253,15 @@ TEST_CASE("a transaction that began before the columns did leaves no hole in the
   const std::string session = ", 'lsid': {'id': 1}, 'txnNumber': 1, 'autocommit': false}";
   store.run("{'delete': 'input', 'deletes': [{'q': {'_id': 5}, 'limit': 1}], 'startTransaction': true" + session);
   stretches(store);
+  upkeep(store).wait();
+  REQUIRE(stretches(store) == four_full);
   store.run("{'insert': 'input', 'documents': [{'_id': 6.5}]" + session);
   store.run("{'commitTransaction': 1" + session);
-  upkeep(store).wait();
-  CHECK(stretches(store) == four_full);
+  CHECK(stretches(store) == "100+2 100 100 100 rows");
   require_sound(store);
 }
 
-TEST_CASE("closing finishes columns that were waiting for an abandoned transaction") {
+TEST_CASE("closing finishes columns beside an abandoned transaction") {
   const TemporaryFolder folder;
   const storage::StoreOptions options{.folder = folder.path(), .columns = unasked};
   {

@@ -20,7 +20,7 @@ bool Interrupt::is_past_deadline() const {
 
 void Interrupt::check() const {
   if (cancel_.stop_requested()) fail(ErrorCode::Interrupted, "operation was interrupted");
-  if (fired()) fail(ErrorCode::MaxTimeMSExpired, "operation exceeded time limit");
+  if (deadline_ && is_past_deadline()) fail(ErrorCode::MaxTimeMSExpired, "operation exceeded time limit");
 }
 
 }  // namespace docfold
